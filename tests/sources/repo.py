@@ -1,10 +1,9 @@
 """A git repository to plan in, a chart repository, and short ways to write what goes in them."""
 
 import hashlib
-import io
 import json
 import subprocess
-import tarfile
+import tempfile
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
@@ -161,18 +160,18 @@ class ChartRepository:
 
     def publish(self, version, files=None, **options):
         """Gives the digest of the OCI manifest."""
-        archive = io.BytesIO()
-        with tarfile.open(fileobj=archive, mode="w:gz") as tar:
+        with tempfile.TemporaryDirectory() as folder:
             for name, text in {**chart(version=version, **options), **(files or {})}.items():
-                member = tarfile.TarInfo(f"web/{name}")
-                member.size = len(text.encode())
-                tar.addfile(member, io.BytesIO(text.encode()))
+                Path(folder, "web", name).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, "web", name).write_text(text)
+            subprocess.run(["helm", "package", "web"], cwd=folder, check=True, capture_output=True)
+            archive = Path(folder, f"web-{version}.tgz").read_bytes()
         entry = {"apiVersion": "v2", "name": "web", "version": version}
         self._entries.append({**entry, "urls": [f"web-{version}.tgz"]})
-        self.responses[f"/web-{version}.tgz"] = archive.getvalue()
+        self.responses[f"/web-{version}.tgz"] = archive
         self.responses["/index.yaml"] = to_yaml({"apiVersion": "v1", "entries": {"web": self._entries}}).encode()
         config = self._blob(json.dumps(entry).encode(), "application/vnd.cncf.helm.config.v1+json")
-        layer = self._blob(archive.getvalue(), "application/vnd.cncf.helm.chart.content.v1.tar+gzip")
+        layer = self._blob(archive, "application/vnd.cncf.helm.chart.content.v1.tar+gzip")
         manifest = json.dumps({"schemaVersion": 2, "config": config, "layers": [layer]}).encode()
         for reference in (version, _digest(manifest)):
             self.responses[f"/v2/charts/web/manifests/{reference}"] = manifest

@@ -1,22 +1,19 @@
 """Pulls charts with the user's helm and its credentials, and keeps them in the user's cache."""
 
 import hashlib
-import io
 import json
 import os
 import re
 import tempfile
-import zlib
 from contextlib import suppress
 from typing import Final, NamedTuple
 
-from fieldlock.documents.limits import MAX_FILE_BYTES
+from fieldlock.sources.helm.archive import ArchiveError, unpack
 from fieldlock.sources.repository import without_credentials
 from fieldlock.sources.tools import Toolbox, ToolError, UnavailableError, find_program, run, scratch_folder, shortened
 
 _EXACT_VERSION: Final = re.compile(r"v?\d+\.\d+\.\d+(?:[-+_][\w.+-]+)?|sha256:[0-9a-f]{64}")
 _CHART_NAME: Final = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)*")
-_MAX_MEMBERS: Final = 50_000
 
 
 class RemoteChart(NamedTuple):
@@ -37,7 +34,7 @@ class RemoteChart(NamedTuple):
         return self
 
     def files(self, tools: Toolbox) -> dict[str, bytes]:
-        return tools.once(self, lambda: _unpacked(self, _archive(self, tools)))
+        return tools.once(self, lambda: _cached_or_pulled(self, tools))
 
 
 def run_helm(arguments: list[str], scratch: str) -> bytes:
@@ -58,30 +55,33 @@ def cache_folder() -> str:
     return os.path.join(os.environ.get("FIELDLOCK_CACHE_DIR") or user_cache_dir("fieldlock"), "charts")
 
 
-def _archive(chart: RemoteChart, tools: Toolbox) -> bytes:
+def _cached_or_pulled(chart: RemoteChart, tools: Toolbox) -> dict[str, bytes]:
     """A range is resolved anew on every run; offline, it means what it last resolved to."""
     identity = json.dumps([chart.repository.rstrip("/"), chart.name, chart.version])
     file = os.path.join(cache_folder(), f"{hashlib.sha256(identity.encode()).hexdigest()}.tgz")
+    lack = f"the chart {chart} is not in the cache"
     if tools.offline or _EXACT_VERSION.fullmatch(chart.version):
-        with suppress(OSError), open(file, "rb") as stream:
-            archive = stream.read()
-            with suppress(zlib.error):
-                zlib.decompressobj(wbits=31).decompress(archive, 1)
-                return archive
+        try:
+            with suppress(OSError), open(file, "rb") as stream:
+                return unpack(stream.read())
+        except ArchiveError:
+            lack = f"the cache's copy of the chart {chart} is damaged"
     if tools.offline:
-        raise UnavailableError(f"the chart {chart} is not in the cache, and --offline pulls nothing")
+        raise UnavailableError(f"{lack}, and --offline pulls nothing")
     try:
         archive = _pull(chart, tools)
+        files = unpack(archive)
     except ToolError as error:
         raise UnavailableError(f"the chart {chart} could not be pulled: {shortened(error.cause)}") from None
-    _unpacked(chart, archive)
+    except ArchiveError as error:
+        raise UnavailableError(f"the archive that was pulled for the chart {chart} {error}") from None
     # A cache that cannot be written costs only time.
     with suppress(OSError):
         os.makedirs(os.path.dirname(file), exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=os.path.dirname(file), delete=False) as partial:
             partial.write(archive)
         os.replace(partial.name, file)
-    return archive
+    return files
 
 
 def _pull(chart: RemoteChart, tools: Toolbox) -> bytes:
@@ -128,21 +128,3 @@ def _known_repositories(scratch: str) -> dict[str, str]:
     except (ToolError, ValueError):
         return {}
     return {key: entry["name"] for entry in listed for key in (entry["url"].rstrip("/"), f"@{entry['name']}")}
-
-
-def _unpacked(chart: RemoteChart, archive: bytes) -> dict[str, bytes]:
-    """The regular files, by their path inside the chart."""
-    import tarfile
-
-    files, size = {}, 0
-    try:
-        with tarfile.open(fileobj=io.BytesIO(archive), mode="r|gz") as members:
-            for count, member in enumerate(members):
-                if (size := size + member.size) > MAX_FILE_BYTES or count > _MAX_MEMBERS:
-                    raise UnavailableError(f"the chart {chart} is too large to unpack")
-                steps = [step for step in member.name.split("/") if step not in ("", ".")][1:]
-                if member.isfile() and steps and ".." not in steps and (content := members.extractfile(member)):
-                    files["/".join(steps)] = content.read()
-    except (tarfile.TarError, EOFError, OSError, zlib.error):
-        raise UnavailableError(f"the archive of the chart {chart} is damaged; the cache is {cache_folder()}") from None
-    return files
