@@ -67,7 +67,9 @@ class Entry(NamedTuple):
     def is_ordinary(self) -> bool:
         """Whether there is nothing to say of it but its action."""
         outcome = self.item.outcome
-        return not (self.item.verdict.findings or (outcome and (outcome.message or outcome.destroys)))
+        return not (
+            self.item.blocks or self.item.verdict.findings or (outcome and (outcome.message or outcome.destroys))
+        )
 
 
 def _outside_cause(change: PlannedChange) -> str | None:

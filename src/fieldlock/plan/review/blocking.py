@@ -7,6 +7,8 @@ from fieldlock.plan.review.outcomes import Outcome, Result
 
 FailOn: TypeAlias = Literal["replace", "reject", "never"]
 
+STRICT_NOTE = "--strict fails on an object that was not checked. A CRD (--crds) or a policy (--policy) adds its kind."
+
 
 def gravity(outcome: Outcome) -> Literal["replace", "reject"] | None:
     """The mildest `--fail-on` that it would not pass, or None if it is harmless."""
@@ -22,3 +24,8 @@ def gravity(outcome: Outcome) -> Literal["replace", "reject"] | None:
 
 def blocks(outcome: Outcome, fail_on: FailOn) -> bool:
     return fail_on != "never" and gravity(outcome) in ("reject", fail_on)
+
+
+def is_unchecked(outcome: Outcome) -> bool:
+    """Whether the applier creates, changes or deletes an object that nothing has checked."""
+    return not outcome.verdict.checked and outcome.result not in (Result.KEPT, Result.SKIPPED)

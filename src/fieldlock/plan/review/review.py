@@ -10,7 +10,7 @@ from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.values import Difference, JsonObject
 from fieldlock.plan.changes import Plan, PlannedChange
 from fieldlock.plan.review.allow import Allowance, AllowList
-from fieldlock.plan.review.blocking import FailOn, blocks, gravity
+from fieldlock.plan.review.blocking import STRICT_NOTE, FailOn, blocks, gravity, is_unchecked
 from fieldlock.plan.review.holders import with_holders
 from fieldlock.plan.review.methods import merge_for
 from fieldlock.plan.review.outcomes import Outcome, Result, outcome_of
@@ -73,13 +73,11 @@ def review(plan: Plan, terms: Terms) -> Review:
     allow = AllowList(terms.allow, terms.today or datetime.now(UTC).date())
     paired = zip(plan.changes, with_holders(plan.changes, outcomes), strict=True)
     secrets = SecretTexts(plan.changes)
-    items = [_item(change, outcome, allow, terms.fail_on, secrets) for change, outcome in paired]
+    items = [_item(change, outcome, allow, terms, secrets) for change, outcome in paired]
     return Review(_with_diffs(items, secrets) if terms.diff else items, plan.gaps, terms)
 
 
-def _item(
-    change: PlannedChange, outcome: Outcome | None, allow: AllowList, fail_on: FailOn, secrets: SecretTexts
-) -> Item:
+def _item(change: PlannedChange, outcome: Outcome | None, allow: AllowList, terms: Terms, secrets: SecretTexts) -> Item:
     if change.verdict.findings:
         own, hidden = change.verdict, with_secrets_hidden(change.verdict, change, secrets)
         change = replace(change, verdict=hidden)
@@ -89,14 +87,17 @@ def _item(
         return Item(change)
     if outcome.verdict is not change.verdict:
         outcome = replace(outcome, verdict=with_secrets_hidden(outcome.verdict, change, secrets))
-    if gravity(outcome) is None:
+    fails_strict = terms.strict and is_unchecked(outcome)
+    if fails_strict:
+        outcome = replace(outcome, notes=(*outcome.notes, STRICT_NOTE))
+    elif gravity(outcome) is None:
         return Item(change, outcome)
-    allowance, blocking = allow.allowance(change, outcome), blocks(outcome, fail_on)
+    allowance, blocking = allow.allowance(change, outcome), blocks(outcome, terms.fail_on)
     if outcome.result is Result.GUARDED:
         useless = ("An allow entry does not get it past the guard.",) if allowance.entry else ()
-        return Item(change, outcome, blocking, Allowance(None, useless))
+        return Item(change, outcome, blocking or fails_strict, Allowance(None, useless))
     if allowance.entry or not blocking:
-        return Item(change, outcome, False, allowance)
+        return Item(change, outcome, fails_strict and not allowance.entry, allowance)
     return Item(change, outcome, True, allowance, allow.suggestion(change, outcome))
 
 
