@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import click
 
 from fieldlock.cli.progress import ProgressBar
 from fieldlock.cli.settings import PlanSettings
+from fieldlock.model.objects import Applier, GroupKind, group_kind_of, name_of
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
+from fieldlock.plan.review.recognise import applier_marked_on
 from fieldlock.sources.config_file import find_config
 from fieldlock.sources.inputs import read_branch, read_paths
+from fieldlock.sources.line_ends import as_flux_reads
 from fieldlock.sources.options import ChartOptions, SourceOptions
-from fieldlock.sources.targets import Inputs
+from fieldlock.sources.targets import Inputs, Target
 
 INPUT_OPTIONS = (
     click.argument("paths", nargs=-1, metavar="OLD NEW"),
@@ -56,8 +60,23 @@ def read_inputs(options: dict[str, Any], settings: PlanSettings) -> Inputs:
         raise click.UsageError("--git needs a branch or commit, such as origin/main")
     with _source_options(options, settings) as source_options:
         if options["git"]:
-            return read_branch(options["git"], paths, source_options)
-        return read_paths(paths[0], paths[1], source_options)
+            inputs = read_branch(options["git"], paths, source_options)
+        else:
+            inputs = read_paths(paths[0], paths[1], source_options)
+    return Inputs([_as_applier_reads(target, options["applier"]) for target in inputs.targets], inputs.gaps)
+
+
+def _as_applier_reads(target: Target, named: Applier | None) -> Target:
+    if applier := named or target.applier:
+        return as_flux_reads(target, lambda _: True) if applier == "flux" else target
+
+    @cache
+    def marked() -> set[tuple[GroupKind, str]]:
+        objects = (each.value for each in (*target.old, *target.new))
+        return {(group_kind_of(obj), name_of(obj)) for obj in objects if applier_marked_on(obj) == "flux"}
+
+    # A file may leave out the namespace that the stored object has.
+    return as_flux_reads(target, lambda identity: (identity.group_kind, identity.name) in marked())
 
 
 @contextmanager

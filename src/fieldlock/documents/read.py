@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from fieldlock.documents.block_yaml import UNSURE, parse_block_yaml
 from fieldlock.documents.encoding import decode_text
@@ -40,6 +41,8 @@ class Document(Struct, frozen=True, gc=False):
     index: int = 0
     """Which of the text's documents this is."""
     prefix: Path = ()
+    gained_line_end: bool = False
+    """Whether the text's last character is a newline that the file lacks."""
 
     def locate(self, path: Path) -> Location:
         """The line of `path` (of its key, in a map), or of its nearest ancestor that was written."""
@@ -48,12 +51,22 @@ class Document(Struct, frozen=True, gc=False):
 
     def part(self, path: Path) -> "Document":
         """What is at `path`, as a document of its own."""
-        value = value_at(self.value, path, None)
-        return Document(value, self.file, self.text, self.first_line, self.is_json, self.index, (*self.prefix, *path))
+        return replace(self, value=value_at(self.value, path, None), prefix=(*self.prefix, *path))
+
+    def as_written(self) -> Json:
+        """The value for a tool that does not end the file's last line."""
+        if not self.gained_line_end:
+            return self.value
+        return value_at(_values_of(self.text[:-1])[self.index], self.prefix, None)
 
 
-def read_documents(data: bytes, file: str, parsed: ParsedTexts | None = None) -> list[Document]:
-    """Every document that is not empty. `file` is the name that locations and errors give."""
+def read_documents(
+    data: bytes, file: str, parsed: ParsedTexts | None = None, *, ends_last_line: bool = True
+) -> list[Document]:
+    """Every document that is not empty. `file` is the name that locations and errors give.
+
+    kubectl ends a last line that has no newline, and so does a `|` scalar on that line. kustomize does not.
+    """
     if len(data) > MAX_FILE_BYTES:
         raise InputError(TOO_LARGE, Location(file))
     parsed = {} if parsed is None else parsed
@@ -61,8 +74,8 @@ def read_documents(data: bytes, file: str, parsed: ParsedTexts | None = None) ->
         with collector_paused():
             text = decode_text(data)
             if text[:4096].lstrip().startswith(("{", "[")):
-                return _json_documents(text, file, parsed)
-            return _yaml_documents(text, file, parsed)
+                return _json_documents(text, file, parsed, ends_last_line)
+            return _yaml_documents(text, file, parsed, ends_last_line)
     except TextError as error:
         raise InputError(error.cause, Location(file, error.line + 1)) from None
 
@@ -79,20 +92,21 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _yaml_documents(text: str, file: str, parsed: ParsedTexts) -> list[Document]:
+def _yaml_documents(text: str, file: str, parsed: ParsedTexts, ends_last_line: bool) -> list[Document]:
     budget = AliasBudget(len(text))
     documents = []
     line = 0
     # Each piece starts with the end of its separator's line, so that its place in the file does not alter its text.
     pieces = _SEPARATOR.split(f"\n{text}")
     for number, piece in enumerate(pieces, 1):
-        whole = f"{piece}\n" if number < len(pieces) else piece
+        gains_line_end = ends_last_line and number == len(pieces) and not piece.endswith("\n")
+        whole = f"{piece}\n" if number < len(pieces) or gains_line_end else piece
         if whole not in parsed:
             parsed[whole] = whole, _parse_piece(whole, line - 1, budget)
         whole, values = parsed[whole]
         for index, value in enumerate(values):
             if value is not None:
-                documents.append(Document(value, file, whole, line, False, index))
+                documents.append(Document(value, file, whole, line, False, index, (), gains_line_end))
         line += whole.count("\n")
     return documents
 
@@ -125,7 +139,7 @@ def _explained(error: TextError, text: str, offset: int) -> TextError:
     return TextError(error.cause, offset + error.line)
 
 
-def _json_documents(text: str, file: str, parsed: ParsedTexts) -> list[Document]:
+def _json_documents(text: str, file: str, parsed: ParsedTexts, ends_last_line: bool) -> list[Document]:
     from fieldlock.documents.json_text import NotJsonError, parse_json
 
     documents = []
@@ -140,12 +154,18 @@ def _json_documents(text: str, file: str, parsed: ParsedTexts) -> list[Document]
                 documents.append(Document(value, file, piece, line, True))
     except NotJsonError as error:
         try:
-            return _yaml_documents(text, file, parsed)
+            return _yaml_documents(text, file, parsed, ends_last_line)
         except TextError:
             if re.match(r'[\s\[]*\{\s*["/]', text) and not _SEPARATOR.search(text):
                 raise error from None
             raise
     return documents
+
+
+@lru_cache(maxsize=1)
+def _values_of(text: str) -> list[Json]:
+    """For a text that is known to parse. The items of a List all ask for the same one."""
+    return _parse_piece(text, 0, AliasBudget(MAX_FILE_BYTES))
 
 
 @lru_cache(maxsize=64)

@@ -37,7 +37,7 @@ class Tree(ABC):
     def __init__(self, parsed: ParsedTexts) -> None:
         self.parsed = parsed
         self._contents: dict[str, bytes] = {}
-        self._documents: dict[str, list[Document]] = {}
+        self._documents: dict[tuple[str, bool], list[Document]] = {}
 
     @abstractmethod
     def entries(self, folder: str) -> Mapping[str, Entry]:
@@ -96,11 +96,14 @@ class Tree(ABC):
             self._contents[path] = as_utf8(content) if is_manifest_name(path) else content
         return self._contents[path]
 
-    def documents(self, path: str) -> list[Document]:
-        if path not in self._documents:
+    def documents(self, path: str, *, ends_last_line: bool = False) -> list[Document]:
+        """As kustomize reads the file, or with `ends_last_line` as kubectl does."""
+        key = path, ends_last_line
+        if key not in self._documents:
             shown = self.shown(path)
-            self._documents[path] = read_documents(uncompressed(self.read(path), Location(shown)), shown, self.parsed)
-        return self._documents[path]
+            data = uncompressed(self.read(path), Location(shown))
+            self._documents[key] = read_documents(data, shown, self.parsed, ends_last_line=ends_last_line)
+        return self._documents[key]
 
     def documents_or_none(self, path: str) -> list[Document]:
         """For searching, where a file that does not parse is reported by whatever needs it."""

@@ -185,7 +185,7 @@ def _directory_unit(directory: DirectorySource, tree: Tree, folder: str) -> Unit
     jsonnet = [real for path, real in everything if path.endswith((".jsonnet", ".libsonnet")) and is_selected(path)]
 
     def build(attempt: int) -> Built:
-        manifests = manifests_of(document for file in files for document in tree.documents(file))
+        manifests = manifests_of(each for file in files for each in tree.documents(file, ends_last_line=True))
         caveat = f"{posixpath.basename(jsonnet[0])} is Jsonnet, which is not evaluated" if jsonnet else None
         return Built(mark_written(manifests, variables=False), caveat=caveat)
 

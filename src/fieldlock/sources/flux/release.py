@@ -27,6 +27,7 @@ from fieldlock.sources.helm.folder import installed
 from fieldlock.sources.helm.pull import RemoteChart
 from fieldlock.sources.helm.template import Release, Templated, template
 from fieldlock.sources.kustomize.build import kustomize
+from fieldlock.sources.line_ends import values_as_written
 from fieldlock.sources.tools import Toolbox, UnavailableError
 from fieldlock.sources.tree import Entry
 from fieldlock.sources.units import (
@@ -110,9 +111,10 @@ def _unit(manifest: Manifest, spec: _ReleaseSpec, site: Site, causes: list[Manif
         name=_release_name(spec, name_of(manifest.value)),
         namespace=spec.target_namespace or namespace_of(manifest.value),
         kubernetes_version=site.kubernetes_version,
-        values=(*located.repository_values, *values.files),
+        values=(*map(values_as_written, located.repository_values), *values.files),
         settings=tuple(values.settings),
         chart_values=located.chart_values,
+        parsed_beforehand=tuple(name for name, _ in located.chart_values),
         replaces_defaults=bool(located.repository_values or located.chart_values),
         includes_hooks=not spec.upgrade.disable_hooks,
         counts_revisions=True,

@@ -70,7 +70,7 @@ class Values:
 
     def _add_file(self, reference: ValuesReference, text: str) -> None:
         name = f"{reference.values_key} of {reference.kind} {reference.name}"
-        documents = read_documents(text.encode(), name)
+        documents = read_documents(text.encode(), name, ends_last_line=False)
         values = documents[0].value if documents else {}
         if not isinstance(values, dict):
             raise InputError(f"{name} is not a map of values")

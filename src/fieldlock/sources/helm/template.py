@@ -14,6 +14,7 @@ from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import FixedOrigin, Manifest
 from fieldlock.sources.helm.chart import Chart, LocalChart
 from fieldlock.sources.helm.pull import run_helm
+from fieldlock.sources.line_ends import values_as_written
 from fieldlock.sources.objects import objects_among
 from fieldlock.sources.tools import Toolbox, ToolError, UnavailableError, scratch_folder, shortened
 
@@ -41,6 +42,8 @@ class Release(Struct, frozen=True, kw_only=True):
     settings: tuple[Setting, ...] = ()
     chart_values: tuple[tuple[str, bool], ...] = ()
     """Files of the chart that go before `values`, each with whether it may be missing."""
+    parsed_beforehand: tuple[str, ...] = ()
+    """Values files of the chart that Flux or kustomize reads itself, to give helm the result."""
     replaces_defaults: bool = False
     """The chart's own values.yaml counts only if it is named."""
     api_versions: tuple[str, ...] = ()
@@ -103,6 +106,7 @@ def _templated(document: Document, chart: Chart, at: Location) -> Templated:
 
 def _run(release: Release, tools: Toolbox, attempt: int) -> bytes:
     chart = release.chart.files(tools)
+    chart = chart | {name: values_as_written(chart[name]) for name in release.parsed_beforehand if name in chart}
     for name, may_be_missing in release.chart_values:
         if name not in chart and not may_be_missing:
             raise InputError(f"the chart has no values file {name}")

@@ -12,6 +12,7 @@ from fieldlock.sources.helm.pull import RemoteChart
 from fieldlock.sources.helm.template import Release, template_text
 from fieldlock.sources.kustomize.build import build_stage
 from fieldlock.sources.kustomize.stage import InlineChart, Stage, kustomization_in
+from fieldlock.sources.line_ends import values_as_written
 from fieldlock.sources.tree import Entry, Tree
 from fieldlock.sources.units import Built, Ingredients, Site, Spec, Unit, convert_spec, failing
 
@@ -77,6 +78,9 @@ def _release(inline: InlineChart, tree: Tree, site: Site, read: set[str]) -> Rel
     else:
         raise InputError(f"the chart {entry.name} has no repo and is not in {inline.home}", inline.location)
     own = [values_file(tree, inline.folder, entry.values_file, read)] if entry.values_file else []
+    # kustomize itself merges the inline values with the values file, which by default is the chart's.
+    merges = bool(entry.values_inline) and entry.values_merge != "replace"
+    own = [*map(values_as_written, own)] if merges else own
     inline_values = to_yaml(entry.values_inline).encode()
     by_merge = {"merge": [inline_values, *own], "replace": [inline_values] if entry.values_inline else own}
     more = [values_file(tree, inline.folder, name, read) for name in entry.additional_values_files]
@@ -86,6 +90,7 @@ def _release(inline: InlineChart, tree: Tree, site: Site, read: set[str]) -> Rel
         namespace=entry.namespace,
         kubernetes_version=entry.kube_version or site.kubernetes_version,
         values=(*by_merge.get(entry.values_merge, [*own, inline_values]), *more),
+        parsed_beforehand=("values.yaml",) if merges and not own else (),
         api_versions=tuple(entry.api_versions),
         includes_crds=entry.include_crds,
         includes_hooks=not entry.skip_hooks,

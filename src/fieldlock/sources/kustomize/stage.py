@@ -145,7 +145,8 @@ class Stage:
         field = pattern[0]
         is_inline = "\n" in reference or reference.lstrip().startswith("{")
         if is_inline and field in _PLUGIN_FIELDS:
-            return self._plugins(folder, read_documents(reference.encode(), self.tree.shown(folder))) or reference
+            documents = read_documents(reference.encode(), self.tree.shown(folder), ends_last_line=False)
+            return self._plugins(folder, documents) or reference
         if is_inline and field in ("patchesStrategicMerge", "paths"):
             return reference
         if "files" in pattern:
