@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import click
 
+from fieldlock.cli.signals import exit_on_signals
 from fieldlock.cli.terminal import printable
 from fieldlock.model.errors import FieldlockError
 
@@ -25,6 +26,7 @@ COMMANDS = (
     "schema",
     "completion",
 )
+_RUN_UNTIL_SIGNALLED = {"serve", "reconcile", "sandbox"}
 BAD_INPUT = 2
 
 
@@ -56,6 +58,8 @@ def fieldlock() -> None:
 
 
 def main() -> NoReturn:
+    if _RUN_UNTIL_SIGNALLED.isdisjoint(sys.argv[1:2]):
+        exit_on_signals()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -21,6 +21,7 @@ def command(policy_paths: tuple[str, ...], crd_paths: tuple[str, ...], kubernete
     import shlex
     import signal
 
+    from fieldlock.cli.signals import STOP_SIGNALS, on_first_signal
     from fieldlock.cluster.control_plane import ControlPlane
     from fieldlock.cluster.crds import install_crd
     from fieldlock.cluster.tools import tool_path
@@ -29,8 +30,7 @@ def command(policy_paths: tuple[str, ...], crd_paths: tuple[str, ...], kubernete
     from fieldlock.sources.policies import read_policies
 
     policies, crds = read_policies(policy_paths), read_crds(crd_paths)
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.default_int_handler)
+    on_first_signal(lambda number: signal.default_int_handler(number, None), STOP_SIGNALS)
     with contextlib.suppress(KeyboardInterrupt), ControlPlane(kubernetes_version) as plane:
         for crd in crds:
             install_crd(plane.client, crd)

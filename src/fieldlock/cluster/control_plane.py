@@ -19,6 +19,7 @@ from fieldlock.cluster.processes import ProcessGroup
 from fieldlock.cluster.tools import tool_path
 from fieldlock.model.values import JsonObject
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
+from fieldlock.system import programs
 
 _HOST = "127.0.0.1"
 _START_SECONDS = 300
@@ -202,9 +203,9 @@ class ControlPlane:
 
 def _etcd_command(etcd: Path, port: int, peer_port: int) -> list[str]:
     client_url, peer_url = f"https://{_HOST}:{port}", f"https://{_HOST}:{peer_port}"
-    usage = subprocess.run([etcd, "--help"], capture_output=True, text=True)
+    usage = programs.run([str(etcd), "--help"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     # Without progress notifications quiet watches fail. etcd 3.6 took the flag out of the experimental ones.
-    stable = "--watch-progress-notify-interval" in usage.stdout + usage.stderr
+    stable = b"--watch-progress-notify-interval" in usage.stdout
     tls = ("cert-file=etcd.crt", "key-file=etcd.key", "trusted-ca-file=etcd-ca.crt", "client-cert-auth")
     return [
         str(etcd),

@@ -15,6 +15,7 @@ from msgspec import Struct
 from fieldlock.cluster.errors import ClusterError
 from fieldlock.cluster.kubeconfig import Access, Cluster, ExecPlugin, read_file
 from fieldlock.model.values import JsonObject
+from fieldlock.system import programs
 
 _EXEC_VERSIONS = ("client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1")
 _TOKEN_FILE_SECONDS = 60
@@ -106,7 +107,7 @@ def _run_plugin(plugin: ExecPlugin, cluster: Cluster) -> Credential:
         "KUBERNETES_EXEC_INFO": msgspec.json.encode(_exec_info(plugin, cluster, interactive)).decode(),
     }
     try:
-        done = subprocess.run(
+        done = programs.run(
             [plugin.command, *plugin.args],
             env=environment,
             stdin=None if interactive else subprocess.DEVNULL,

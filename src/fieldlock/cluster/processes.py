@@ -2,13 +2,13 @@
 
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+
+from fieldlock.system import programs, temporary
 
 # The guardian leads the children's process group and waits on a pipe, which the system closes when this process
 # dies, even of SIGKILL. It forks so that one half can leave the group before killing it.
@@ -34,10 +34,10 @@ class ProcessGroup:
     """The group is not the terminal's, so Ctrl-C reaches only the owner, which decides when the children stop."""
 
     def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="fieldlock-sandbox-"))
+        self.folder = Path(temporary.make("fieldlock-sandbox-"))
         self._children: list[subprocess.Popen[bytes]] = []
-        self._guardian = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _GUARDIAN, self.folder],
+        self._guardian = programs.start(
+            [sys.executable, "-I", "-S", "-c", _GUARDIAN, str(self.folder)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -47,7 +47,7 @@ class ProcessGroup:
     def start(self, name: str, command: Sequence[str]) -> subprocess.Popen[bytes]:
         """Runs a program with its output in `log_of(name)`, and none of this process's proxy or etcd settings."""
         with self.log_of(name).open("wb") as log:
-            child = subprocess.Popen(
+            child = programs.start(
                 command,
                 cwd=self.folder,
                 env={"HOME": str(self.folder), "PATH": os.defpath, "GOGC": "200"},
@@ -69,4 +69,4 @@ class ProcessGroup:
         for child in self._children:
             child.wait()
         self._guardian.communicate()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        temporary.remove(str(self.folder))

@@ -13,6 +13,7 @@ import platformdirs
 
 from fieldlock.model.errors import FieldlockError, suggest
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
+from fieldlock.system import programs, temporary
 
 
 class _Tool(NamedTuple):
@@ -28,6 +29,7 @@ _TOOLS = {
     "helm": _Tool("kubernetes-helm"),
     "kustomize": _Tool("kustomize"),
     "go": _Tool("go-nocgo"),
+    "crane": _Tool("crane"),
     "actionlint": _Tool("actionlint"),
 }
 _VERSION = re.compile(r"v?([0-9]+(?:\.[0-9]+){0,2})")
@@ -100,13 +102,19 @@ def _install_once(spec: str, program: Path) -> None:
 
 def _run_installer(spec: str, program: Path, lock: int) -> None:
     """The installer holds the lock too, so that it is never joined by a second one if this process is killed."""
-    print(f"fieldlock: installing {spec} from conda-forge into {program.parents[1]}", file=sys.stderr, flush=True)
     command = [sys.executable, "-P", "-m", "fieldlock.cluster.tool_installer", spec, str(program.parents[1])]
-    done = subprocess.run(
-        [*command, str(_cache_folder())], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, pass_fds=[lock]
-    )
+    with temporary.folder() as own:
+        print(f"fieldlock: installing {spec} from conda-forge into {program.parents[1]}", file=sys.stderr, flush=True)
+        done = programs.run(
+            [*command, str(_cache_folder())],
+            env={**os.environ, "TMPDIR": own},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            pass_fds=[lock],
+        )
     if done.returncode != 0 or not program.exists():
-        cause = done.stdout.strip() or f"the installer ended with status {done.returncode} and left no {program.name}"
+        said = done.stdout.decode(errors="replace").strip()
+        cause = said or f"the installer ended with status {done.returncode} and left no {program.name}"
         raise ToolUnavailable(f"cannot install {spec}: {cause}\nTry again{_other_way(program.name)}.")
 
 

@@ -11,6 +11,7 @@ from fieldlock.documents.read import ParsedTexts
 from fieldlock.model.errors import InputError, Location
 from fieldlock.sources.tools import find_program, shortened
 from fieldlock.sources.tree import Entry, ListedTree, Tree, is_within, load_from_disk
+from fieldlock.system import programs
 
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
 _FETCH_HISTORY = "run `git fetch --unshallow`, or check out with `fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab"
@@ -85,7 +86,7 @@ class GitRepository:
         with self._lock:
             if self._reader is None:
                 pipe = subprocess.PIPE
-                self._reader = subprocess.Popen(
+                self._reader = programs.start(
                     [self._git, "cat-file", "--batch"], cwd=self.root, env=self._environment, stdin=pipe, stdout=pipe
                 )
             requests, answers = self._reader.stdin, self._reader.stdout
@@ -154,8 +155,8 @@ class GitRepository:
         return os.fsdecode(result.stdout)
 
     def _run(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-        command = [self._git, *arguments]
-        return subprocess.run(command, cwd=self.root, env=self._environment, input=b"", capture_output=True)
+        command, pipe = [self._git, *arguments], subprocess.PIPE
+        return programs.run(command, cwd=self.root, env=self._environment, stdin=pipe, stdout=pipe, stderr=pipe)
 
 
 def _entries(blobs: Mapping[str, _Blob]) -> dict[str, Entry]:

@@ -1,9 +1,9 @@
 """Running the user's own programs on files of our making."""
 
+import errno
 import os
 import shutil
 import subprocess
-import tempfile
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from fieldlock.documents.limits import MAX_FILE_BYTES
 from fieldlock.model.errors import FieldlockError, InputError
+from fieldlock.system import programs, temporary
 
 _T = TypeVar("_T")
 _TIME_LIMIT_SECONDS = 300
@@ -58,42 +59,53 @@ def find_program(*names: str, purpose: str) -> str:
 
 
 def run(command: Sequence[str], folder: str, environment: Mapping[str, str]) -> bytes:
-    """The standard output. It goes through a file, so that a runaway template cannot fill our memory."""
+    """The standard output, cut off just past the limit so that a runaway template cannot fill our memory."""
     name = os.path.basename(command[0])
-    with tempfile.TemporaryFile() as output:
+    # What a program leaves in its own temporary folder when it is stopped, such as a clone, goes with ours.
+    with temporary.folder() as own:
         try:
-            result = subprocess.run(
-                command,
-                cwd=folder,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.PIPE,
-                timeout=_TIME_LIMIT_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
+            status, output, errors = _capture(command, folder, {**environment, "TMPDIR": own})
+        except (subprocess.TimeoutExpired, TimeoutError):
             raise UnavailableError(f"{name} did not finish in {_TIME_LIMIT_SECONDS} seconds") from None
         except (OSError, ValueError) as error:
             raise UnavailableError(f"{name} could not be started: {error}") from None
-        if result.returncode:
-            raise ToolError(result.stderr.decode(errors="replace").strip() or f"{name} exited with {result.returncode}")
-        output.seek(0)
-        return output.read(min(os.fstat(output.fileno()).st_size, MAX_FILE_BYTES + 1))
+    if status == 0 or len(output) > MAX_FILE_BYTES:
+        return output
+    for cause in map(os.strerror, (errno.ENOSPC, errno.EDQUOT)):
+        if cause.lower() in errors.lower():
+            raise temporary.TemporaryFolderError(cause)
+    raise ToolError(errors.strip() or f"{name} exited with {status}")
+
+
+def _capture(command: Sequence[str], folder: str, environment: Mapping[str, str]) -> tuple[int, bytes, str]:
+    """Through a pipe, since helm ignores a failed write: a file on a full disk would seem to lack objects."""
+    output: Future[bytes] = Future()
+    pipe = subprocess.PIPE
+    with programs.running(
+        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
+    ) as process:
+        stream, process.stdout = process.stdout, None
+
+        def read() -> None:
+            assert stream is not None
+            with stream:
+                output.set_result(stream.read(MAX_FILE_BYTES + 1))
+
+        threading.Thread(target=read, daemon=True).start()
+        errors = process.communicate(timeout=_TIME_LIMIT_SECONDS)[1]
+    return process.returncode, output.result(_TIME_LIMIT_SECONDS), errors.decode(errors="replace")
 
 
 @contextmanager
 def scratch_folder(files: Mapping[str, bytes]) -> Iterator[str]:
     """A temporary folder that holds these files and no links."""
-    with tempfile.TemporaryDirectory(prefix="fieldlock-") as made:
-        folder = os.path.realpath(made)
+    with temporary.folder() as folder:
         for path, content in files.items():
             try:
                 file = os.path.normpath(os.path.join(folder, path))
                 if not file.startswith(folder + os.sep):
                     raise InputError(f"{path} is outside its folder")
-                os.makedirs(os.path.dirname(file), exist_ok=True)
-                with open(file, "wb") as stream:
-                    stream.write(content)
+                temporary.write(file, content)
             except (OSError, ValueError) as error:
                 raise UnavailableError(f"a working copy of {path} cannot be written: {error}") from None
         yield folder

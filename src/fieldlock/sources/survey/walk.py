@@ -17,6 +17,7 @@ from fieldlock.sources.survey.side import Node, Result, Side, UnitName
 from fieldlock.sources.tools import UnavailableError
 from fieldlock.sources.units import Built, Unit
 from fieldlock.sources.unknown import with_unknown
+from fieldlock.system.temporary import TemporaryFolderError
 
 _MAX_ROUNDS: Final = 60
 _STORAGE_CLASS: Final = GroupKind("storage.k8s.io", "StorageClass")
@@ -38,6 +39,8 @@ class Build(NamedTuple):
     def run(self, attempt: int) -> Result:
         try:
             return self.side.nodes[self.name].unit.build(attempt)
+        except TemporaryFolderError:
+            raise
         except FieldlockError as error:
             return error
 
