@@ -1,12 +1,10 @@
 import os
-import threading
-from functools import partial
-from http.server import ThreadingHTTPServer
 
 import pytest
 
 from fieldlock.cluster.tools import tool_path
-from tests.sources.repo import ChartRepository, ChartRequests, Repo
+from tests.sources.chart_servers import ChartRepository, running_registry, serving
+from tests.sources.repo import Repo
 
 
 @pytest.fixture(scope="session")
@@ -14,11 +12,22 @@ def tool_folders():
     return [str(tool_path(name).parent) for name in ("helm", "kustomize")]
 
 
+@pytest.fixture(scope="session", params=["3", None], ids=["helm 3", "newest helm"])
+def helm_folder(request):
+    return tool_path("helm", request.param).parent
+
+
+@pytest.fixture
+def each_helm(repo, helm_folder, monkeypatch):
+    """Runs the test with Helm 3, and with the newest."""
+    monkeypatch.setenv("PATH", str(helm_folder), prepend=os.pathsep)
+
+
 @pytest.fixture
 def repo(tmp_path, monkeypatch, tool_folders):
     """An empty git repository as the current folder, with real tools on PATH and none of the user's settings."""
     monkeypatch.setenv("PATH", os.pathsep.join([*tool_folders, os.environ["PATH"]]))
-    for name in ("FIELDLOCK_CACHE_DIR", "HELM_CONFIG_HOME", "HELM_CACHE_HOME", "HELM_DATA_HOME"):
+    for name in ("FIELDLOCK_CACHE_DIR", "HELM_CONFIG_HOME", "HELM_CACHE_HOME", "HELM_DATA_HOME", "DOCKER_CONFIG"):
         monkeypatch.setenv(name, str(tmp_path / name))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
@@ -28,11 +37,19 @@ def repo(tmp_path, monkeypatch, tool_folders):
 
 
 @pytest.fixture
-def charts():
-    """A Helm repository and OCI registry on loopback."""
-    repository = ChartRepository()
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(ChartRequests, repository)) as server:
-        repository.host = f"127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+def charts(repo, tmp_path):
+    repository = ChartRepository(tmp_path / "published")
+    with serving(repository.answer) as repository.host:
         yield repository
-        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def crane():
+    return tool_path("crane")
+
+
+@pytest.fixture
+def registry(repo, crane, tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.crt"))
+    with running_registry(crane, tmp_path) as running:
+        yield running

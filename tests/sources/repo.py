@@ -1,10 +1,7 @@
-"""A git repository to plan in, a chart repository, and short ways to write what goes in them."""
+"""A git repository to plan in, and short ways to write what goes in it."""
 
-import hashlib
 import json
 import subprocess
-import tempfile
-from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -29,15 +26,7 @@ class Repo:
         return subprocess.run(["git", *identity, *arguments], cwd=self.root, check=True, capture_output=True).stdout
 
     def write(self, files):
-        """A file is text, one object, a list of objects, or None to remove it."""
-        for name, content in files.items():
-            path = self.root / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if content is None:
-                path.unlink()
-            else:
-                objects = [content] if isinstance(content, dict) else content
-                path.write_text(content if isinstance(content, str) else "---\n".join(map(to_yaml, objects)))
+        write_files(self.root, files)
 
     def commit(self, files=None):
         self.write(files or {})
@@ -60,6 +49,24 @@ class Repo:
         inputs = self.inputs()
         assert inputs.gaps == []
         return {str(id_of(each.value)): each for target in inputs.targets for each in target.new}
+
+
+def write_files(root, files):
+    """A file is text, one object, a list of objects, or None to remove it."""
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if content is None:
+            path.unlink()
+        else:
+            objects = [content] if isinstance(content, dict) else content
+            path.write_text(content if isinstance(content, str) else "---\n".join(map(to_yaml, objects)))
+
+
+def helm(*arguments, input=""):
+    done = subprocess.run(["helm", *arguments], input=input, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done
 
 
 class Planned:
@@ -142,68 +149,3 @@ def chart(folder="", version="1.0.0", app="{{ .Values.app }}", values="app: web\
         **{f"templates/extra-{index}.yaml": to_yaml(extra) for index, extra in enumerate(templates)},
     }
     return {f"{folder}/{name}".lstrip("/"): text for name, text in files.items()}
-
-
-class ChartRepository:
-    """Serves each version of the chart `web`, in an index and by the OCI distribution API."""
-
-    def __init__(self):
-        self.host = None
-        self.authorization = None
-        self.requests = []
-        self.responses = {}
-        self._entries = []
-
-    @property
-    def url(self):
-        return f"http://{self.host}"
-
-    def publish(self, version, files=None, **options):
-        """Gives the digest of the OCI manifest."""
-        with tempfile.TemporaryDirectory() as folder:
-            for name, text in {**chart(version=version, **options), **(files or {})}.items():
-                Path(folder, "web", name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, "web", name).write_text(text)
-            subprocess.run(["helm", "package", "web"], cwd=folder, check=True, capture_output=True)
-            archive = Path(folder, f"web-{version}.tgz").read_bytes()
-        entry = {"apiVersion": "v2", "name": "web", "version": version}
-        self._entries.append({**entry, "urls": [f"web-{version}.tgz"]})
-        self.responses[f"/web-{version}.tgz"] = archive
-        self.responses["/index.yaml"] = to_yaml({"apiVersion": "v1", "entries": {"web": self._entries}}).encode()
-        config = self._blob(json.dumps(entry).encode(), "application/vnd.cncf.helm.config.v1+json")
-        layer = self._blob(archive, "application/vnd.cncf.helm.chart.content.v1.tar+gzip")
-        manifest = json.dumps({"schemaVersion": 2, "config": config, "layers": [layer]}).encode()
-        for reference in (version, _digest(manifest)):
-            self.responses[f"/v2/charts/web/manifests/{reference}"] = manifest
-        return _digest(manifest)
-
-    def _blob(self, content, media_type):
-        self.responses[f"/v2/charts/web/blobs/{_digest(content)}"] = content
-        return {"mediaType": media_type, "digest": _digest(content), "size": len(content)}
-
-
-def _digest(content):
-    return f"sha256:{hashlib.sha256(content).hexdigest()}"
-
-
-class ChartRequests(BaseHTTPRequestHandler):
-    def __init__(self, repository, *arguments):
-        self.repository = repository
-        super().__init__(*arguments)
-
-    def do_HEAD(self):
-        self.repository.requests.append(self.path)
-        body = self.repository.responses.get(self.path, b"")
-        is_allowed = self.headers["Authorization"] == self.repository.authorization
-        self.send_response(401 if not is_allowed else 200 if body else 404)
-        self.send_header("Content-Type", "application/vnd.oci.image.manifest.v1+json")
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("Docker-Content-Digest", _digest(body))
-        self.end_headers()
-        return body
-
-    def do_GET(self):
-        self.wfile.write(self.do_HEAD())
-
-    def log_message(self, *arguments):
-        pass

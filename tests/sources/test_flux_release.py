@@ -68,11 +68,11 @@ def test_pulls_with_the_credentials_of_the_users_helm(fleet, charts):
 
 
 @pytest.mark.parametrize("field", ["tag", "digest"])
-def test_a_bump_of_an_oci_repository_reaches_its_release(fleet, charts, field):
-    digests = charts.publish("1.1.0"), charts.publish("2.0.0", app="renamed")
+def test_a_bump_of_an_oci_repository_reaches_its_release(fleet, charts, registry, field):
+    digests = registry.push(charts.publish("1.1.0")), registry.push(charts.publish("2.0.0", app="renamed"))
     old, new = digests if field == "digest" else ("1.1.0", "2.0.0")
     source = flux_source(
-        "OCIRepository", "web", "shop", url=f"oci://{charts.host}/charts/web", insecure=True, ref={field: old}
+        "OCIRepository", "web", "shop", url=f"oci://{registry.host}/charts/web", insecure=True, ref={field: old}
     )
     fleet.commit({"sources/oci.yaml": source, RELEASE: release(chartRef={"kind": "OCIRepository", "name": "web"})})
     fleet.edit("sources/oci.yaml", old, new)

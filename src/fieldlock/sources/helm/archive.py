@@ -8,6 +8,7 @@ from fieldlock.documents.limits import MAX_FILE_BYTES
 from fieldlock.model.errors import FieldlockError
 from fieldlock.sources.kinds import CHART_FILE
 
+IGNORE_FILE: Final = ".helmignore"
 _MAX_MEMBERS: Final = 50_000
 _TOO_LARGE: Final = "is too large to unpack"
 
@@ -39,4 +40,6 @@ def unpack(archive: bytes) -> dict[str, bytes]:
         raise ArchiveError("is damaged") from None
     if CHART_FILE not in files:
         raise ArchiveError(f"has no {CHART_FILE}")
+    # Helm obeys it in a folder, which these files will become, but not in an archive.
+    files.pop(IGNORE_FILE, None)
     return files

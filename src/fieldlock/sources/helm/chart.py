@@ -9,6 +9,7 @@ from fieldlock.documents.read import read_documents
 from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import text_at
 from fieldlock.model.values import Json, JsonObject, value_at
+from fieldlock.sources.helm.contents import has_packed_subcharts, with_subcharts_unpacked, without_ignored
 from fieldlock.sources.helm.pull import RemoteChart
 from fieldlock.sources.kinds import CHART_FILE
 from fieldlock.sources.tools import Toolbox, UnavailableError
@@ -65,6 +66,8 @@ class LocalChart:
         self.tree = tree
         self.folder = folder
         self._paths: dict[str, str] = {}
+        self._local: dict[str, list[str]] = {}
+        """The files of the chart and of each `file://` dependency, by the folder that they get in the chart."""
         self._remote: dict[str, RemoteChart] = {}
         self._problem: FieldlockError | None = None
         self._gather(folder, "", 0)
@@ -83,7 +86,12 @@ class LocalChart:
     def files(self, tools: Toolbox) -> dict[str, bytes]:
         if self._problem:
             raise self._problem
-        files = dict(self._contents)
+        if len(self._local) == 1 and not self._remote and not has_packed_subcharts(self._contents):
+            return dict(self._contents)
+        files: dict[str, bytes] = {}
+        for prefix, names in self._local.items():
+            own = without_ignored({name: self._contents[prefix + name] for name in names}, tools)
+            files.update((prefix + name, content) for name, content in with_subcharts_unpacked(own).items())
         for prefix, chart in self._remote.items():
             files.update((f"{prefix}{name}", content) for name, content in chart.files(tools).items())
         return files
@@ -98,8 +106,9 @@ class LocalChart:
             cause = "charts depend on each other in a circle" if depth > _MAX_NESTING else "no such file"
             self._problem = self._problem or InputError(cause, location)
             return
-        for path, real in self.tree.walk(folder):
-            self._paths[prefix + path.removeprefix(folder).lstrip("/")] = real
+        paths = {path.removeprefix(folder).lstrip("/"): real for path, real in self.tree.walk(folder)}
+        self._local[prefix] = list(paths)
+        self._paths.update((prefix + name, real) for name, real in paths.items())
         for index, (name, repository, version) in enumerate(self._missing_dependencies(folder)):
             below = f"{prefix}charts/dependency-{index}/"
             if not repository.startswith("file://"):
@@ -120,9 +129,12 @@ class LocalChart:
         for dependency in self._dependencies(folder, CHART_FILE, "requirements.yaml"):
             name, repository = text_at(dependency, ("name",)), text_at(dependency, ("repository",))
             version = str(dependency.get("version") or "")
+            # The lock file has no aliases: a chart that is used twice is in it twice, in the same order.
+            entry = next((entry for entry in locked if entry.get("name") == name), {})
+            locked = [other for other in locked if other is not entry]
             is_exact = re.fullmatch(r"v?\d+\.\d+\.\d+\S*", version) is not None
             if not is_exact:
-                version = next((str(entry.get("version")) for entry in locked if entry.get("name") == name), version)
+                version = str(entry.get("version") or version)
             archive = re.escape(f"{name}-{version}.tgz") if is_exact else rf"{re.escape(name)}-v?\d.*\.tgz"
             is_present = name in present or any(re.fullmatch(archive, file) for file in present)
             if repository and not is_present and (name, version) not in seen:

@@ -4,16 +4,17 @@ import hashlib
 import json
 import os
 import re
-import tempfile
 from contextlib import suppress
 from typing import Final, NamedTuple
 
 from fieldlock.sources.helm.archive import ArchiveError, unpack
 from fieldlock.sources.repository import without_credentials
 from fieldlock.sources.tools import Toolbox, ToolError, UnavailableError, find_program, run, scratch_folder, shortened
+from fieldlock.system import temporary
 
-_EXACT_VERSION: Final = re.compile(r"v?\d+\.\d+\.\d+(?:[-+_][\w.+-]+)?|sha256:[0-9a-f]{64}")
+_EXACT_VERSION: Final = re.compile(r"v?\d+\.\d+\.\d+(?:[-+_][\w.+-]+)?|(?:.*@)?sha256:[0-9a-f]{64}")
 _CHART_NAME: Final = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)*")
+_CACHE_VARIABLES: Final = ("HELM_CACHE_HOME", "HELM_REPOSITORY_CACHE", "HELM_CONTENT_CACHE")
 
 
 class RemoteChart(NamedTuple):
@@ -42,6 +43,8 @@ def run_helm(arguments: list[str], scratch: str) -> bytes:
     program = find_program("helm", purpose="template a chart")
     environment = {**os.environ, "HELM_PLUGINS": os.path.join(scratch, "no-plugins"), "KUBECONFIG": os.devnull}
     environment.pop("HELM_DEBUG", None)
+    # Helm writes to its cache on a pull, and the user's home may be read-only.
+    environment |= {name: os.path.join(scratch, "cache", name) for name in _CACHE_VARIABLES}
     try:
         return run([program, *arguments], os.curdir, environment)
     except ToolError as error:
@@ -76,11 +79,11 @@ def _cached_or_pulled(chart: RemoteChart, tools: Toolbox) -> dict[str, bytes]:
     except ArchiveError as error:
         raise UnavailableError(f"the archive that was pulled for the chart {chart} {error}") from None
     # A cache that cannot be written costs only time.
-    with suppress(OSError):
-        os.makedirs(os.path.dirname(file), exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=os.path.dirname(file), delete=False) as partial:
-            partial.write(archive)
-        os.replace(partial.name, file)
+    with suppress(OSError, temporary.TemporaryFolderError):
+        os.makedirs(cache_folder(), exist_ok=True)
+        with temporary.folder(cache_folder()) as partial:
+            temporary.write(os.path.join(partial, "chart"), archive)
+            os.replace(os.path.join(partial, "chart"), file)
     return files
 
 
@@ -91,18 +94,20 @@ def _pull(chart: RemoteChart, tools: Toolbox) -> bytes:
     if not _CHART_NAME.fullmatch(chart.name) and (chart.name or not is_oci):
         raise UnavailableError(f"{chart.name!r} is not the name of a chart")
     with scratch_folder({"pulled/.keep": b""}) as scratch:
-        indexes, destination = f"--repository-cache={scratch}/indexes", os.path.join(scratch, "pulled")
-        options = [f"--destination={destination}", indexes]
-        is_digest = chart.version.startswith("sha256:")
-        if chart.version and not is_digest:
-            options.append(f"--version={chart.version}")
+        destination = os.path.join(scratch, "pulled")
+        options = [f"--destination={destination}"]
+        # A digest overrules a tag before it. In a tag, `helm push` writes `_` for `+`, and takes only `+` back.
+        version = chart.version.rpartition("@")[2].replace("_", "+") if is_oci else chart.version
+        is_digest = version.startswith("sha256:")
+        if version and not is_digest:
+            options.append(f"--version={version}")
         if is_oci:
             reference = f"{chart.repository.rstrip('/')}/{chart.name}".rstrip("/")
-            reference += f"@{chart.version}" if is_digest else ""
+            reference += f"@{version}" if is_digest else ""
             options.extend(["--plain-http"] if chart.plain_http else [])
         elif known := tools.once("helm repo list", lambda: _known_repositories(scratch)).get(_address(chart)):
             # Helm uses a repository's stored credentials only when it is asked for by name.
-            run_helm(["repo", "update", indexes, "--", known], scratch)
+            run_helm(["repo", "update", "--", known], scratch)
             reference = f"{known}/{chart.name}"
         elif chart.repository.startswith("@"):
             raise UnavailableError(f"helm knows no repository {chart.repository}; add it with `helm repo add`")
