@@ -154,12 +154,12 @@ def test_without_any_configuration_there_is_no_cluster(tmp_path, monkeypatch):
 def test_of_several_files_the_first_to_name_something_wins(tmp_path, monkeypatch):
     (tmp_path / "a").write_text("current-context: x\nclusters: [{name: c, cluster: {server: first}}]\nusers: null")
     (tmp_path / "b").write_text(
-        "current-context: y\nclusters: [{name: c, cluster: {server: second}}]\n"
-        "contexts: [{name: x, context: {cluster: c, namespace: one}}, {name: y, context: {cluster: c}}]"
+        "current-context: z\nclusters: [{name: c, cluster: {server: second}}]\n"
+        "contexts: [{name: x, context: {cluster: c, namespace: one}}, {name: z, context: {cluster: c}}]"
     )
     monkeypatch.setenv("KUBECONFIG", os.pathsep.join(str(tmp_path / name) for name in ("a", "absent", "b")))
     assert (find_access().cluster.server, find_access().namespace) == ("first", "one")
-    assert find_access(context="y").namespace == "default"
+    assert find_access(context="z").namespace == "default"
 
 
 CONTEXT = "current-context: prod\ncontexts: [{name: prod, context: {cluster: c}}]\n"

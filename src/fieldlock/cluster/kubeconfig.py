@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-import yaml
 from msgspec import Struct, field
 
 from fieldlock.cluster.errors import NoCluster
+from fieldlock.documents.read import read_documents
 from fieldlock.model.errors import InputError, Location, suggest
 from fieldlock.model.values import Json, JsonObject, without_nulls
 
@@ -157,12 +157,12 @@ class _Kubeconfig:
 
 
 def _parse(file: Path) -> JsonObject:
+    content = read_file(file)
     try:
-        config = without_nulls(yaml.safe_load(read_file(file)) or {})
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        # The parser's own text quotes the line, which may hold a token.
-        mark = getattr(error, "problem_mark", None)
-        raise InputError("this kubeconfig is not valid YAML", Location(str(file), mark and mark.line + 1)) from None
+        documents = read_documents(content, str(file))
+    except InputError as error:
+        raise InputError("this kubeconfig is not valid YAML", error.location) from None
+    config = without_nulls((documents[0].value if documents else None) or {})
     if not isinstance(config, dict):
         raise InputError("a kubeconfig must be a map with clusters, users and contexts", Location(str(file)))
     return config

@@ -4,12 +4,12 @@ import ipaddress
 import os
 import re
 import ssl
-import tempfile
 import threading
 import time
 import urllib.request
 import warnings
 from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -22,6 +22,7 @@ from fieldlock.cluster.credentials import Credential, Credentials
 from fieldlock.cluster.errors import ApiError, ClusterError, Unreachable, WatchExpired
 from fieldlock.cluster.kubeconfig import Access, Cluster, User, read_file
 from fieldlock.model.values import JsonObject
+from fieldlock.system import temporary
 
 _KEPT_CONNECTIONS = 32
 _ATTEMPTS = 10
@@ -35,7 +36,8 @@ class Transport:
         self._cluster = access.cluster
         self._url = _parse_address(access.cluster.server, "https", "server")
         self.server = self._url._replace(auth=None).url.rstrip("/")
-        self._credentials = Credentials(access)
+        # As with kubectl: anyone on the way could read a credential, so none is read, fetched or sent.
+        self._credentials = Credentials(access if self._url.scheme == "https" else Access(access.cluster))
         self._impersonation = _impersonation(access.user)
         self._lock = threading.Lock()
         self._pools: dict[bytes, urllib3.PoolManager] = {}
@@ -208,11 +210,15 @@ def _tls_context(cluster: Cluster, credential: Credential) -> ssl.SSLContext:
 
 def _load_client_certificate(context: ssl.SSLContext, credential: Credential) -> None:
     """OpenSSL reads a key only from a file. On Linux that file is in memory, so a read-only root will do."""
-    in_memory = hasattr(os, "memfd_create") and os.path.isdir("/proc/self/fd")
-    with open(os.memfd_create("key"), "wb") if in_memory else tempfile.NamedTemporaryFile() as file:
-        file.write(credential.certificate + b"\n" + credential.key)
-        file.flush()
+    with ExitStack() as cleanup:
+        if hasattr(os, "memfd_create") and os.path.isdir("/proc/self/fd"):
+            descriptor = os.memfd_create("key")
+            cleanup.callback(os.close, descriptor)
+            file = f"/proc/self/fd/{descriptor}"
+        else:
+            file = os.path.join(cleanup.enter_context(temporary.folder()), "key")
+        temporary.write(file, credential.certificate + b"\n" + credential.key)
         try:
-            context.load_cert_chain(f"/proc/self/fd/{file.fileno()}" if in_memory else file.name, password="")
+            context.load_cert_chain(file, password="")
         except ssl.SSLError as error:
             raise ClusterError("the user's client certificate and key are not a matching PEM pair") from error
