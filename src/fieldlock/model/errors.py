@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+MOST_SUGGESTIONS = 20
+"""For one object's values. Each searches all that is valid, so there must be a limit."""
+
 _LONGEST_NAME = 100
 
 

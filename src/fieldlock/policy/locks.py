@@ -1,12 +1,13 @@
 """A policy's `fields`, as rules."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
-from fieldlock.model.errors import suggest
+from fieldlock.model.errors import MOST_SUGGESTIONS, suggest
 from fieldlock.model.findings import Action, Enforcer, Finding, Severity
 from fieldlock.model.paths import fixed_prefix, parse_pattern
 from fieldlock.model.rules import Change
-from fieldlock.model.values import ABSENT, Difference, Json, describe, differences, same, value_at
+from fieldlock.model.values import ABSENT, Difference, Json, describe, differences, identity_of, same, value_at
 from fieldlock.policy.comparisons import Comparison
 from fieldlock.policy.entry_rule import EVALUATION_FAILURES, EntryRule
 from fieldlock.policy.expressions import Environment, old_is_stored
@@ -108,27 +109,39 @@ class AllowedValues:
         written = ABSENT if change.old is change.new else value_at(change.new, self._prefix)
         if written is ABSENT or (change.old is not None and same(written, value_at(change.old, self._prefix))):
             return ()
-        stored = [place.value for place in places(self.pattern, change.old)]
+        stored = {identity_of(place.value) for place in places(self.pattern, change.old)}
+        wrong = (place for place in places(self.pattern, change.new) if not self._is_allowed(place.value))
         return [
             Finding(
                 path=place.path,
                 rule=self.id,
-                message=f"must be one of {', '.join(map(describe, self.allowed))}",
+                message=self._message,
                 new=place.value,
                 old=value_at(change.old, place.path),
-                hint=self._hint(place.value),
+                hint=self._hint(place.value) if number < MOST_SUGGESTIONS else None,
                 enforced_by=self._enforced_by,
             )
-            for place in places(self.pattern, change.new)
-            if not self._is_allowed(place.value) and not any(same(place.value, value) for value in stored)
+            for number, place in enumerate(each for each in wrong if identity_of(each.value) not in stored)
         ]
 
+    @cached_property
+    def _identities(self) -> set[object]:
+        return set(map(identity_of, self.allowed))
+
+    @cached_property
+    def _keys(self) -> set[object]:
+        return set(map(self._comparison.key, self.allowed))
+
+    @cached_property
+    def _message(self) -> str:
+        return f"must be one of {', '.join(map(describe, self.allowed))}"
+
     def _is_allowed(self, value: Json) -> bool:
-        if value is ABSENT or any(same(value, allowed) for allowed in self.allowed):
+        if value is ABSENT or identity_of(value) in self._identities:
             return True
         if isinstance(value, list):
             return all(map(self._is_allowed, value))
-        return any(self._comparison.equal(value, allowed) for allowed in self.allowed)
+        return self._comparison.key(value) in self._keys
 
     def _hint(self, value: Json) -> str | None:
         advice = suggest(value, self._plain) if isinstance(value, str) else ""

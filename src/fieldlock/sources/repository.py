@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import TypeAlias
 
 from fieldlock.documents.read import Document
 from fieldlock.model.objects import GroupKind, Manifest, group_kind_of, name_of, namespace_of
@@ -10,6 +11,14 @@ from fieldlock.model.values import same
 from fieldlock.sources.files import is_manifest_name
 from fieldlock.sources.tools import UnavailableError
 from fieldlock.sources.tree import Entry, Tree
+
+ByName: TypeAlias = dict[tuple[str, str | None], list[Manifest]]
+"""The objects of one kind by name and namespace, and under None those of every namespace."""
+
+
+def file_by_name(index: ByName, manifest: Manifest) -> None:
+    for namespace in (namespace_of(manifest.value), None):
+        index.setdefault((name_of(manifest.value), namespace), []).append(manifest)
 
 
 class Repository:
@@ -24,6 +33,8 @@ class Repository:
         self._sides = (tree, other_side)
         self._names = {_repository_name(url) for url in remote_urls}
         self._tree_at = tree_at
+        self._files_with: dict[str, list[str]] = {}
+        self._definitions: dict[GroupKind, ByName] = {}
 
     def may_be(self, url: str, path: str) -> bool:
         """Only the last part of a URL counts, so that a fork or a mirror is the same repository.
@@ -45,18 +56,30 @@ class Repository:
 
     def only_definition(self, kind: GroupKind, namespace: str, name: str) -> Manifest | None:
         """The object as written anywhere in the repository, unless there are several that disagree."""
+        if kind not in self._definitions:
+            self._definitions[kind] = self._definitions_of(kind)
+        written = self._definitions[kind]
         found = [
-            Manifest(document.value, document)
-            for document in self.documents_with(kind.kind, name)
-            if (group_kind_of(document.value), name_of(document.value)) == (kind, name)
-            and (not namespace or namespace_of(document.value) in ("", namespace))
+            each for place in ((namespace, "") if namespace else (None,)) for each in written.get((name, place), ())
         ]
         agree = all(same(other.value.get("spec"), found[0].value.get("spec")) for other in found)
         return found[0] if found and agree else None
 
+    def _definitions_of(self, kind: GroupKind) -> ByName:
+        written: ByName = {}
+        for document in self.documents_with(kind.kind):
+            if group_kind_of(document.value) == kind:
+                file_by_name(written, Manifest(document.value, document))
+        return written
+
     def files_with(self, *words: str) -> Iterator[str]:
-        """The YAML and JSON files that hold all of these words."""
-        return (path for path in self._manifest_files if all(word.encode() in self.tree.read(path) for word in words))
+        """The YAML and JSON files that hold all of these words. The search for the first is done only once."""
+        first, *others = words or ("",)
+        if first not in self._files_with:
+            self._files_with[first] = [path for path in self._manifest_files if first.encode() in self.tree.read(path)]
+        return (
+            path for path in self._files_with[first] if all(word.encode() in self.tree.read(path) for word in others)
+        )
 
     def documents_with(self, *words: str) -> Iterator[Document]:
         for path in self.files_with(*words):

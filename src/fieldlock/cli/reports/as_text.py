@@ -111,9 +111,9 @@ def _changed_lines(old: object, new: object) -> list[str]:
     """For text of several lines, such as a file in a ConfigMap."""
     if not (isinstance(old, str) and isinstance(new, str) and "\n" in old.strip() + new.strip()):
         return []
-    from difflib import unified_diff
+    from fieldlock.cli.reports.line_diff import unified_diff
 
-    return list(unified_diff(old.split("\n"), new.split("\n"), n=1, lineterm=""))[2:]
+    return list(unified_diff(old.split("\n"), new.split("\n")))
 
 
 def gap_lines(gaps: list[Gap], paint: Painter) -> Iterator[str]:

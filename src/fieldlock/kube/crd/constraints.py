@@ -8,7 +8,7 @@ from fieldlock.kube.crd.fault import UNEVALUATED, Fault
 from fieldlock.kube.crd.ratchet import Ratchet
 from fieldlock.kube.crd.schema import Keywords, Schema
 from fieldlock.kube.crd.structure import wrong_type
-from fieldlock.model.errors import nearest_name
+from fieldlock.model.errors import MOST_SUGGESTIONS, nearest_name
 from fieldlock.model.paths import Path, format_path
 from fieldlock.model.values import Json, describe, same
 
@@ -23,12 +23,13 @@ class Constraints:
     def __init__(self, ratchet: Ratchet, kubernetes_minor: int) -> None:
         self._ratchet = ratchet
         self._minor = kubernetes_minor
+        self._suggestions = 0
 
     def faults(self, value: Json, schema: Schema, path: Path = ()) -> list[Fault]:
         says = schema.says
         if fault := _type_fault(value, says, path):
             return [fault]
-        found = [_not_a_choice(value, says.enum, path)] if says.enum and not _is_choice(value, says.enum) else []
+        found = [self._not_a_choice(value, says.enum, path)] if says.enum and not _is_choice(value, says.enum) else []
         if isinstance(value, str):
             found += self._text_faults(value, says, path)
         elif isinstance(value, dict):
@@ -45,6 +46,15 @@ class Constraints:
         if value is not None and (says.all_of or says.any_of or says.one_of or says.negated is not None):
             found += self._branch_faults(value, schema, path)
         return found
+
+    def _not_a_choice(self, value: Json, choices: list[Json], path: Path) -> Fault:
+        shown = ", ".join(describe(choice) for choice in choices[:_MOST_CHOICES_SHOWN])
+        more = f" and {len(choices) - _MOST_CHOICES_SHOWN} more" if len(choices) > _MOST_CHOICES_SHOWN else ""
+        nearest = None
+        if isinstance(value, str) and self._suggestions < MOST_SUGGESTIONS:
+            self._suggestions += 1
+            nearest = nearest_name(value, [choice for choice in choices if isinstance(choice, str)])
+        return Fault(path, f"must be one of {shown}{more}", value, hint=nearest and f"did you mean {nearest!r}?")
 
     def _member_faults(self, value: Json, schema: Schema | None, path: Path) -> list[Fault]:
         found = [] if schema is None else self.faults(value, schema, path)
@@ -106,13 +116,6 @@ def _is_choice(value: Json, choices: list[Json]) -> bool:
         return value in choices
     whole = int(value) if isinstance(value, float) and math.isfinite(value) else value
     return value is not None and any(same(whole if type(choice) is int else value, choice) for choice in choices)
-
-
-def _not_a_choice(value: Json, choices: list[Json], path: Path) -> Fault:
-    shown = ", ".join(describe(choice) for choice in choices[:_MOST_CHOICES_SHOWN])
-    more = f" and {len(choices) - _MOST_CHOICES_SHOWN} more" if len(choices) > _MOST_CHOICES_SHOWN else ""
-    nearest = nearest_name(value, [c for c in choices if isinstance(c, str)]) if isinstance(value, str) else None
-    return Fault(path, f"must be one of {shown}{more}", value, hint=nearest and f"did you mean {nearest!r}?")
 
 
 def _count_faults(count: int, least: int | None, most: int | None, unit: str, path: Path) -> Iterator[Fault]:

@@ -19,17 +19,22 @@ class Ratchet:
     def __init__(self, old: JsonObject | None, new: JsonObject, schema: Schema) -> None:
         self._root = None if old is None else _Pair(old, new, schema)
         self._old_items: dict[int, dict[object, Json]] = {}
+        self._forgiven: dict[Path, bool] = {}
 
     def forgives(self, path: Path) -> bool:
         """Whether the nearest place at or above `path` that pairs with an old one is unchanged. The root never is."""
         pair = self._root
         if pair is None or path[:1] in (("apiVersion",), ("kind",)):
             return False
-        for step in path:
+        for depth, step in enumerate(path):
             if (below := self._below(pair, step)) is None:
+                path = path[:depth]
                 break
             pair = below
-        return pair is not self._root and self._unchanged(pair)
+        # Every item of an atomic list asks about the whole list.
+        if path not in self._forgiven:
+            self._forgiven[path] = pair is not self._root and self._unchanged(pair)
+        return self._forgiven[path]
 
     def _below(self, pair: _Pair, step: str | int) -> _Pair | None:
         old, new, schema = pair

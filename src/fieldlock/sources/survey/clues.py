@@ -1,7 +1,7 @@
 """What a unit's files show that it could yield, which decides whether an unchanged one has to be built."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Final
 
@@ -45,11 +45,14 @@ class Clues:
     def mentions(self, word: str) -> bool:
         return word.encode(errors="replace") in self._text
 
-    def may_define(self, kind: GroupKind, name: str | None) -> bool:
-        """A name may gain a prefix or a suffix on the way. None is any name."""
-        if not self.mentions(kind.kind[1:]):
-            return False
-        return any(name is None or written in name for written in self._names.get(kind.kind, ()))
+    def may_define(self, sought: Mapping[GroupKind, str | None]) -> bool:
+        """Each kind has its names, one to a line, or None for any. A name may gain a prefix or a suffix on the way."""
+        return any(
+            names is None or written in names
+            for kind, names in sought.items()
+            if self.mentions(kind.kind[1:])
+            for written in self._names.get(kind.kind, ())
+        )
 
     @property
     def written(self) -> set[tuple[str, str]]:

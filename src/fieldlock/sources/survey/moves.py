@@ -19,16 +19,20 @@ def with_moves_followed(targets: Sequence[Target]) -> list[Target]:
         return list(targets)
     lost = [_only_in(target.old, target.new) for target in targets]
     held = [(_identities(target.old), _identities(target.new)) for target in targets]
+    losers: dict[ObjectId, list[int]] = {}
+    for index, identities in enumerate(lost):
+        for identity in identities:
+            losers.setdefault(identity, []).append(index)
     moved: set[int] = set()
     found: list[list[Manifest]] = []
     for target, (old, new) in zip(targets, held, strict=True):
         gained = _only_in(target.new, target.old).keys()
         is_open = not target.old or target.name is None
         sources = [
-            (each, other.name or "")
-            for each, other, (other_old, other_new) in zip(lost, targets, held, strict=True)
-            if (is_open or not other.new or other.name is None) and not each.keys().isdisjoint(gained)
-            if old.isdisjoint(other_old) and new.isdisjoint(other_new)
+            (lost[index], targets[index].name or "")
+            for index in sorted({index for identity in gained for index in losers.get(identity, ())})
+            if is_open or not targets[index].new or targets[index].name is None
+            if old.isdisjoint(held[index][0]) and new.isdisjoint(held[index][1])
         ]
         sources.sort(key=lambda source: (len(source[0].keys() & gained), _likeness(source[1], target.name or "")))
         best = {identity: each[identity] for each, _ in sources for identity in each.keys() & gained}

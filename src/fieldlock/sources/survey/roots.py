@@ -9,7 +9,7 @@ from fieldlock.sources.survey.layout import Layout
 from fieldlock.sources.survey.loose import LooseFiles
 from fieldlock.sources.survey.side import Side
 from fieldlock.sources.survey.walk import Builder, Interest, Walk
-from fieldlock.sources.tree import is_within
+from fieldlock.sources.tree import ancestors, is_within
 from fieldlock.sources.units import Unit
 
 _BOOTSTRAP_FOLDER: Final = "flux-system"
@@ -115,15 +115,19 @@ class Roots:
     def _covered(self, leaders: list[_Candidate]) -> set[str]:
         """A guess, from the paths as written, at which leaders another one delivers. It only spares builds."""
         layout = self._layouts[1]
-        paths = {
-            (each.folder, layout.name_of(posixpath.normpath(f"/{path}").lstrip("/")))
-            for each in leaders
-            for path in each.clues.delivered_paths()
-        }
+        owners: dict[str, set[str]] = {}
+        for each in leaders:
+            for path in each.clues.delivered_paths():
+                name = layout.name_of(posixpath.normpath(f"/{path}").lstrip("/"))
+                owners.setdefault(name.removeprefix("."), set()).add(each.folder)
         return {
             each.folder
             for each in leaders
-            if any(owner != each.folder and is_within(each.folder, path.removeprefix(".")) for owner, path in paths)
+            if any(
+                owner != each.folder
+                for path in (each.folder, *ancestors(each.folder))
+                for owner in owners.get(path, ())
+            )
         }
 
     def _walk_leaders(self, leaders: list[_Candidate], builder: Builder) -> list[Walk]:

@@ -5,17 +5,17 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Final, NamedTuple, TypeAlias
 
 from fieldlock.model.errors import FieldlockError
-from fieldlock.model.objects import GroupKind, Manifest, group_kind_of, name_of, namespace_of
+from fieldlock.model.objects import GroupKind, Manifest, group_kind_of
 from fieldlock.sources import kinds
 from fieldlock.sources.argocd.application import application_units
 from fieldlock.sources.flux.kustomization import flux_kustomization_units
 from fieldlock.sources.flux.release import helm_release_units
-from fieldlock.sources.repository import Repository
+from fieldlock.sources.repository import ByName, Repository, file_by_name
 from fieldlock.sources.tools import Toolbox, UnavailableError
 from fieldlock.sources.units import Built, Site, Unit, unusable
 
 Result: TypeAlias = Built | FieldlockError
-_Index: TypeAlias = dict[GroupKind, dict[str, list[Manifest]]]
+_Index: TypeAlias = dict[GroupKind, ByName]
 _Question: TypeAlias = tuple[GroupKind, str | None]
 
 
@@ -59,7 +59,7 @@ class Outlook:
         self.tools = tools
         self.kubernetes_version = kubernetes_version
         self.index: _Index = {}
-        self.answers: dict[_Question, list[Manifest]] = {}
+        self.answers: dict[tuple[GroupKind, str, str | None], list[Manifest]] = {}
         self.missed: set[_Question] = set()
 
     def over(self, index: _Index) -> "Outlook":
@@ -68,16 +68,14 @@ class Outlook:
         return outlook
 
     def find(self, kind: GroupKind, namespace: str, name: str) -> Manifest | None:
-        found = self.answers[kind, name] = _answer(self.index, kind, name)
-        exact = [each for each in found if namespace_of(each.value) == namespace]
-        possible = exact or [each for each in found if not namespace or not namespace_of(each.value)]
-        if not possible:
+        found = self.answers[kind, namespace, name] = _answer(self.index, kind, namespace, name)
+        if not found:
             self.missed.add((kind, name))
-        return possible[0] if possible else None
+        return found[0] if found else None
 
     def find_all(self, kind: GroupKind) -> list[Manifest]:
         self.missed.add((kind, None))
-        return self.answers.setdefault((kind, None), _answer(self.index, kind, None))
+        return self.answers.setdefault((kind, "", None), _answer(self.index, kind, "", None))
 
     def still_holds(self, index: _Index) -> bool:
         return all(
@@ -85,9 +83,12 @@ class Outlook:
         )
 
 
-def _answer(index: _Index, kind: GroupKind, name: str | None) -> list[Manifest]:
+def _answer(index: _Index, kind: GroupKind, namespace: str, name: str | None) -> list[Manifest]:
+    """With no name, every object of the kind. Otherwise the one in that namespace, or else one that may be."""
     by_name = index.get(kind, {})
-    return [each for named in by_name.values() for each in named] if name is None else by_name.get(name, [])
+    if name is None:
+        return [each for (_, place), named in by_name.items() if place is None for each in named]
+    return (by_name.get((name, namespace)) or by_name.get((name, "" if namespace else None), []))[:1]
 
 
 class Side:
@@ -119,7 +120,7 @@ class Side:
         """Works out the units again. Of two objects with one name, the one nearer to a root stands."""
         indexes: dict[str, _Index] = defaultdict(lambda: defaultdict(dict))
         for cluster, manifest in self.objects():
-            indexes[cluster][group_kind_of(manifest.value)].setdefault(name_of(manifest.value), []).append(manifest)
+            file_by_name(indexes[cluster][group_kind_of(manifest.value)], manifest)
         self.nodes, self.missed = {}, set()
         pending = deque((UnitName("", unit.subject), Node(unit, "", ())) for unit in self._roots)
         while pending:

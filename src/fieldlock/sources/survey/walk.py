@@ -1,7 +1,7 @@
 """Walks both sides of a target in step, and builds what the change can affect and what that needs."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Final, NamedTuple
 
@@ -87,10 +87,11 @@ class Walk:
         self.old.follow()
         self.new.follow()
         unbuilt = [name for name in self.names if self._builds(name) and not self.is_cut_off(name)]
-        charts = [name for name in unbuilt if any(node.unit.is_chart for node in self.nodes(name))]
+        charts = dict.fromkeys(name for name in unbuilt if any(node.unit.is_chart for node in self.nodes(name)))
         others = [name for name in unbuilt if name not in charts]
+        missed = _by_kind(self.old.missed | self.new.missed)
         chosen = (
-            [name for name in others if self._is_due(name) or self._may_answer(name)]
+            [name for name in others if self._is_due(name) or self._clues_of(name).may_define(missed)]
             or self._related(others)
             or [name for name in charts if self._is_due(name)]
         )
@@ -126,10 +127,6 @@ class Walk:
             or self._clues_of(name).leads_on
         )
 
-    def _may_answer(self, name: UnitName) -> bool:
-        clues = self._clues_of(name)
-        return any(clues.may_define(kind, wanted) for kind, wanted in self.old.missed | self.new.missed)
-
     def _related(self, names: list[UnitName]) -> list[UnitName]:
         """Unchanged units with a release that uses something changed, or with what helps to judge a change."""
         if not names:
@@ -137,13 +134,16 @@ class Walk:
         changed, removed = self._changed_objects()
         custom = [each for each in changed if "." in each.group and not each.group.endswith((".k8s.io", ".fluxcd.io"))]
         has_claims = any(each.kind in ("PersistentVolumeClaim", "StatefulSet") for each in changed)
+        wanted = _by_kind([*((each.group_kind, each.name) for each in removed), *[(_STORAGE_CLASS, None)] * has_claims])
+        families: dict[str, list[ObjectId]] = {}
+        for each in custom:
+            families.setdefault(_family(each), []).append(each)
 
         def is_related(clues: Clues) -> bool:
             return (
                 self._may_use(clues, changed)
-                or any(clues.may_define(each.group_kind, each.name) for each in removed)
-                or (has_claims and clues.may_define(_STORAGE_CLASS, None))
-                or any(clues.mentions(_family(each)) and _bears_on(clues, each) for each in custom)
+                or clues.may_define(wanted)
+                or any(_bears_on(clues, each) for name in families if clues.mentions(name) for each in families[name])
             )
 
         return [name for name in names if is_related(self._clues_of(name))]
@@ -160,13 +160,21 @@ class Walk:
         return changed, [key[1] for key in old if key not in new]
 
 
+def _by_kind(sought: Iterable[tuple[GroupKind, str | None]]) -> dict[GroupKind, str | None]:
+    """The names of each kind, one to a line, or None if any name will do."""
+    names: dict[GroupKind, list[str | None]] = {}
+    for kind, name in sought:
+        names.setdefault(kind, []).append(name)
+    return {kind: None if None in listed else "\n".join(filter(None, listed)) for kind, listed in names.items()}
+
+
 def _family(changed: ObjectId) -> str:
     return ".".join(changed.group.split(".")[-3:])
 
 
 def _bears_on(clues: Clues, changed: ObjectId) -> bool:
     """Whether the unit has the object's CRD, or an object of its API that names it."""
-    return clues.mentions(f"ame: {changed.name}\n") or (clues.mentions(changed.kind) and clues.may_define(CRD, None))
+    return clues.mentions(f"ame: {changed.name}\n") or (clues.mentions(changed.kind) and clues.may_define({CRD: None}))
 
 
 class Builder:
