@@ -61,7 +61,7 @@ def _as_yaml(owner: RenderedOwner, namespace: str | None) -> Iterator[str]:
         heading += ", which is paused, so no other field is derived"
     for index, resource in enumerate(owner.resources):
         comments: dict[Path, str] = {(): heading}
-        for field in derivation.derived:
+        for field in owner.derived:
             if field.index == index:
                 comments[field.path] = f"{'derived' if field.required else 'default'} from {field.source}"
         placed = with_value(resource, ("metadata", "namespace"), owner.id.namespace or namespace or ABSENT)
@@ -87,7 +87,7 @@ def _remarks(owners: list[RenderedOwner]) -> Iterator[str]:
 
 def _as_json(owner: RenderedOwner) -> JsonObject:
     """Its keys are a contract: add to them, and never rename or remove one."""
-    derived = owner.derivation.derived if owner.resources else ()
+    derived = owner.derived if owner.resources else ()
     problems = [(problem, _problem_as_json(problem, location)) for problem, location in owner.problems]
     return {
         "apiVersion": owner.manifest.value.get("apiVersion"),

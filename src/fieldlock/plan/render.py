@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from fieldlock.engine.derive import derive, place_of, sensitive_places
+from fieldlock.engine.known_secrets import KnownSecrets, secrets_within
 from fieldlock.engine.simulate import with_defaults
 from fieldlock.model.errors import Location
 from fieldlock.model.lookup import ObjectSet
@@ -14,8 +16,9 @@ from fieldlock.model.values import ABSENT, HIDDEN, Json, JsonObject, value_at, w
 from fieldlock.plan.pairing import pair_up
 from fieldlock.plan.planner import Planner
 from fieldlock.policy.derive.embedding import Embedding, embedding_of
-from fieldlock.policy.derive.outcome import Conflict, Derivation, Fault
+from fieldlock.policy.derive.outcome import Conflict, Derivation, DerivedField, Fault
 from fieldlock.policy.places import places
+from fieldlock.sources.unknown import with_texts
 
 
 class RenderedOwner(Struct, frozen=True, kw_only=True):
@@ -26,6 +29,8 @@ class RenderedOwner(Struct, frozen=True, kw_only=True):
     """Holds sensitive values. Show `resources` instead."""
     resources: list[JsonObject]
     """With each sensitive value replaced by a placeholder."""
+    derived: list[DerivedField]
+    """With paths that fit `resources`, where the values are to be taken from."""
     withheld: frozenset[int]
     """The indexes of the resources that have such a placeholder, and so cannot be applied."""
     problems: list[tuple[Conflict | Fault, Location]]
@@ -44,20 +49,27 @@ def render(manifests: Iterable[Manifest], planner: Planner) -> list[RenderedOwne
     placed = [(pair.id, pair.new, pair.placed(pair.new)) for pair in pairs if pair.new]
     related = ObjectSet(obj for _, _, obj in placed)
     by_id = {id_of(obj): manifest for _, manifest, obj in placed}
+    secrets = KnownSecrets(secret for manifest in manifests for secret in secrets_within(manifest.value))
     owners = []
     for shown, manifest, obj in placed:
         rules = rulebook.rules_of(obj)
         if rules and (embedding := embedding_of(rules)):
             derivation = derive(with_defaults(obj, rules), embedding, related)
-            owners.append(_rendered(shown, manifest, embedding, derivation, by_id))
+            owners.append(_rendered(shown, manifest, embedding, derivation, by_id, secrets))
     return owners
 
 
 def _rendered(
-    shown: ObjectId, manifest: Manifest, embedding: Embedding, derivation: Derivation, by_id: dict[ObjectId, Manifest]
+    shown: ObjectId,
+    manifest: Manifest,
+    embedding: Embedding,
+    derivation: Derivation,
+    by_id: dict[ObjectId, Manifest],
+    secrets: KnownSecrets,
 ) -> RenderedOwner:
     resources = derivation.resources
     safe = [_masked(obj, sensitive_places(embedding, derivation, index)) for index, obj in enumerate(resources)]
+    safe = [_without_copies(obj, secrets) for obj in safe]
     problems = derivation.problems
     holders = (by_id.get(problem.within, manifest) if problem.within else manifest for problem in problems)
     return RenderedOwner(
@@ -66,9 +78,11 @@ def _rendered(
         embedding=embedding,
         derivation=derivation,
         resources=safe,
+        derived=[replace(field, path=secrets.hidden_in_path(field.path)) for field in derivation.derived],
         withheld=frozenset(index for index, obj in enumerate(resources) if safe[index] is not obj),
         problems=[
-            (p, holder.origin.locate(place_of(p, embedding))) for p, holder in zip(problems, holders, strict=True)
+            (_shown(p, secrets), holder.origin.locate(place_of(p, embedding)))
+            for p, holder in zip(problems, holders, strict=True)
         ],
     )
 
@@ -80,6 +94,23 @@ def _masked(resource: JsonObject, sensitive: Iterable[Pattern]) -> JsonObject:
             if value_at(resource, place.path) is not ABSENT:
                 resource = with_value(resource, place.path, _placeholders(place.value))
     return resource
+
+
+def _without_copies(resource: JsonObject, secrets: KnownSecrets) -> JsonObject:
+    """The resource itself, if it holds no Secret's value. A plain word does not count, nor does the resource's name."""
+    hidden: JsonObject = with_texts(resource, secrets.hidden_in_name)
+    for path in (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")):
+        if (public := value_at(resource, path)) is not ABSENT:
+            hidden = with_value(hidden, path, public)
+    return resource if hidden == resource else hidden
+
+
+def _shown(problem: Conflict | Fault, secrets: KnownSecrets) -> Conflict | Fault:
+    path = secrets.hidden_in_path(problem.path)
+    if isinstance(problem, Fault):
+        return replace(problem, path=path, message=secrets.hidden_in(problem.message))
+    written, required = map(secrets.hidden_in, (problem.written, problem.required))
+    return replace(problem, path=path, written=written, required=required)
 
 
 def _placeholders(value: Json) -> Json:

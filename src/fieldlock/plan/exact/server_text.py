@@ -37,8 +37,12 @@ def causes_in(refusal: ApiError) -> list[Cause]:
 def path_of(field: str, obj: JsonObject) -> Path:
     """The server writes `labels[a.b/c]`, `ports[0]`, and in apply's errors `containers[name="web"]`."""
     path: Path = ()
-    for bracketed, name in _STEP.findall("" if field == "<nil>" else field):
-        value = value_at(obj, path)
+    for step in _STEP.finditer("" if field == "<nil>" else field):
+        (bracketed, name), value = step.groups(""), value_at(obj, path)
+        # The server does not escape the dots and brackets of a key.
+        rest = field[step.start() :] if name else field[step.start() + 1 : -1]
+        if isinstance(value, dict) and rest in value:
+            return (*path, rest)
         if name or isinstance(value, dict):
             path += (name or bracketed,)
         elif bracketed.isascii() and bracketed.isdecimal():
@@ -65,7 +69,10 @@ def shown(message: str, sensitive: bool) -> str:
             message = rest[2:] if rest.startswith(": ") else message
     message = " ".join(_DIFF.sub("", message).split())
     half = _LONGEST_MESSAGE // 2
-    return message if len(message) <= _LONGEST_MESSAGE else f"{message[:half]} ... {message[-half:]}"
+    if len(message) <= _LONGEST_MESSAGE:
+        return message
+    # It is cut between words, since part of an encoded Secret could not be recognised and hidden later.
+    return f"{message[:half].rpartition(' ')[0]} ... {message[-half:].partition(' ')[2]}"
 
 
 def _index_of(selector: str, items: list[Json]) -> int | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.objects import ObjectId
-from fieldlock.model.paths import format_path
+from fieldlock.model.paths import Path, format_path
 from fieldlock.model.values import JsonObject
 from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.outcomes import Outcome
@@ -29,12 +29,13 @@ class AllowList:
         for entry in entries:
             self._by_object.setdefault(entry.object.strip(), []).append(entry)
 
-    def allowance(self, change: PlannedChange, outcome: Outcome) -> Allowance:
+    def allowance(self, change: PlannedChange, outcome: Outcome, in_full: Verdict) -> Allowance:
+        """`in_full` is the outcome's verdict before Secrets were hidden in its paths. An entry may give either form."""
         misses = []
         for entry in (entry for name in _spellings(change.id) for entry in self._by_object.get(name, ())):
             if entry.target not in (None, change.target):
                 continue
-            if (miss := self._miss(entry, outcome)) is None:
+            if (miss := self._miss(entry, outcome, in_full)) is None:
                 return Allowance(entry)
             misses.append(f"Its allow entry {miss}.")
         return Allowance(None, tuple(dict.fromkeys(misses)))
@@ -55,7 +56,7 @@ class AllowList:
         }
         return {key: value for key, value in entry.items() if value}
 
-    def _miss(self, entry: AllowEntry, outcome: Outcome) -> str | None:
+    def _miss(self, entry: AllowEntry, outcome: Outcome, in_full: Verdict) -> str | None:
         verdict = outcome.verdict
         if entry.expires < self._today:
             return f"expired on {entry.expires}"
@@ -64,7 +65,13 @@ class AllowList:
         if outcome.destroys and entry.loses not in (None, outcome.destroys):
             return f"does not cover the loss of {outcome.destroys}"
         if entry.paths is not None:
-            uncovered = [path for path in _error_paths(verdict) if not _is_below(path, entry.paths)]
+            allowed = set(entry.paths)
+            pairs = zip(verdict.errors, in_full.errors, strict=True)
+            uncovered = dict.fromkeys(
+                format_path(shown.path)
+                for shown, full in pairs
+                if not (_is_below(shown.path, allowed) or _is_below(full.path, allowed))
+            )
             if uncovered:
                 return f"does not cover {', '.join(uncovered)}"
         return None
@@ -81,5 +88,5 @@ def _error_paths(verdict: Verdict) -> list[str]:
     return list(dict.fromkeys(format_path(finding.path) for finding in verdict.errors))
 
 
-def _is_below(path: str, allowed: tuple[str, ...]) -> bool:
-    return any(path == above or path.startswith((f"{above}.", f"{above}[")) for above in allowed)
+def _is_below(path: Path, allowed: set[str]) -> bool:
+    return format_path(path) in allowed or any(format_path(path[:end]) in allowed for end in range(1, len(path)))

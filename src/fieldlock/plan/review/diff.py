@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from fieldlock.engine.known_secrets import KnownSecrets
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import Merge, as_manifest
 from fieldlock.model.paths import Items, Path, Pattern
 from fieldlock.model.rules import Shape
 from fieldlock.model.values import ABSENT, HIDDEN, Difference, Json, identity_of, same, value_at
-from fieldlock.plan.review.secrets import SecretTexts, sensitive_places
+from fieldlock.plan.review.secrets import sensitive_places
 from fieldlock.plan.trial import Trial
 
 _MOST_SHOWN_WHOLE = 3
@@ -22,7 +23,7 @@ class _Secret(Struct, frozen=True):
 
 
 class Differ:
-    def __init__(self, secrets: SecretTexts) -> None:
+    def __init__(self, secrets: KnownSecrets) -> None:
         self._secrets = secrets
 
     def fields(self, trial: Trial, merge: Merge) -> list[Difference]:
@@ -32,7 +33,8 @@ class Differ:
             return []
         old, new = (_sealed(as_manifest(side), trial.rulebook) for side in (stored, successor))
         found = _differences(old, new, (), trial.rules.shape if trial.rules else None)
-        return [Difference(path, self._shown(before), self._shown(after)) for path, before, after in found]
+        hide = self._secrets.hidden_in_path
+        return [Difference(hide(path), self._shown(before), self._shown(after)) for path, before, after in found]
 
     def _shown(self, value: Json) -> Json:
         return HIDDEN if isinstance(value, _Secret) else self._secrets.hidden_in(_unsealed(value))

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
+from fieldlock.engine.known_secrets import KnownSecrets
 from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.values import Difference, JsonObject
 from fieldlock.plan.changes import Plan, PlannedChange
@@ -14,7 +15,7 @@ from fieldlock.plan.review.blocking import STRICT_NOTE, FailOn, blocks, gravity,
 from fieldlock.plan.review.holders import with_holders
 from fieldlock.plan.review.methods import merge_for
 from fieldlock.plan.review.outcomes import Outcome, Result, outcome_of
-from fieldlock.plan.review.secrets import SecretTexts, with_secrets_hidden
+from fieldlock.plan.review.secrets import secrets_of_plan, shown_outcome, with_secrets_hidden
 from fieldlock.plan.review.setups import Told, setup_for, sources_by_target
 from fieldlock.sources.allow import AllowEntry
 from fieldlock.sources.targets import Gap
@@ -72,27 +73,30 @@ def review(plan: Plan, terms: Terms) -> Review:
     ]
     allow = AllowList(terms.allow, terms.today or datetime.now(UTC).date())
     paired = zip(plan.changes, with_holders(plan.changes, outcomes), strict=True)
-    secrets = SecretTexts(plan.changes)
+    secrets = secrets_of_plan(plan.changes, shows_diffs=terms.diff)
     items = [_item(change, outcome, allow, terms, secrets) for change, outcome in paired]
-    return Review(_with_diffs(items, secrets) if terms.diff else items, plan.gaps, terms)
+    gaps = [replace(gap, reason=secrets.hidden_in_name(gap.reason)) for gap in plan.gaps]
+    return Review(_with_diffs(items, secrets) if terms.diff else items, gaps, terms)
 
 
-def _item(change: PlannedChange, outcome: Outcome | None, allow: AllowList, terms: Terms, secrets: SecretTexts) -> Item:
-    if change.verdict.findings:
-        own, hidden = change.verdict, with_secrets_hidden(change.verdict, change, secrets)
-        change = replace(change, verdict=hidden)
-        if outcome and outcome.verdict is own:
-            outcome = replace(outcome, verdict=hidden)
+def _item(
+    change: PlannedChange, outcome: Outcome | None, allow: AllowList, terms: Terms, secrets: KnownSecrets
+) -> Item:
+    own = change.verdict
+    if own.findings:
+        change = replace(change, verdict=with_secrets_hidden(own, change, secrets))
     if outcome is None:
         return Item(change)
-    if outcome.verdict is not change.verdict:
-        outcome = replace(outcome, verdict=with_secrets_hidden(outcome.verdict, change, secrets))
+    in_full = outcome.verdict
+    shown = change.verdict if in_full is own else with_secrets_hidden(in_full, change, secrets)
+    if own.findings or shown.findings:
+        outcome = shown_outcome(outcome, shown, secrets)
     fails_strict = terms.strict and is_unchecked(outcome)
     if fails_strict:
         outcome = replace(outcome, notes=(*outcome.notes, STRICT_NOTE))
     elif gravity(outcome) is None:
         return Item(change, outcome)
-    allowance, blocking = allow.allowance(change, outcome), blocks(outcome, terms.fail_on)
+    allowance, blocking = allow.allowance(change, outcome, in_full), blocks(outcome, terms.fail_on)
     if outcome.result is Result.GUARDED:
         useless = ("An allow entry does not get it past the guard.",) if allowance.entry else ()
         return Item(change, outcome, blocking or fails_strict, Allowance(None, useless))
@@ -101,7 +105,7 @@ def _item(change: PlannedChange, outcome: Outcome | None, allow: AllowList, term
     return Item(change, outcome, True, allowance, allow.suggestion(change, outcome))
 
 
-def _with_diffs(items: list[Item], secrets: SecretTexts) -> list[Item]:
+def _with_diffs(items: list[Item], secrets: KnownSecrets) -> list[Item]:
     from fieldlock.plan.review.diff import Differ
 
     differ = Differ(secrets)

@@ -2,13 +2,15 @@
 
 import hashlib
 import posixpath
+from functools import partial
 from typing import Final, NamedTuple
 
 from msgspec import field
 from msgspec.structs import replace
 
-from fieldlock.documents.read import ParsedTexts
 from fieldlock.documents.write import to_yaml
+from fieldlock.engine.known_secrets import SECRET_FIELDS
+from fieldlock.engine.secret_values import SHORTEST, SecretValues
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import Delivery, FixedOrigin, Manifest, annotation_of, id_of, name_of, namespace_of
 from fieldlock.model.values import JsonObject
@@ -28,7 +30,7 @@ from fieldlock.sources.helm.pull import RemoteChart
 from fieldlock.sources.helm.template import Release, Templated, template
 from fieldlock.sources.kustomize.build import kustomize
 from fieldlock.sources.line_ends import values_as_written
-from fieldlock.sources.tools import Toolbox, UnavailableError
+from fieldlock.sources.tools import UnavailableError
 from fieldlock.sources.tree import Entry
 from fieldlock.sources.units import (
     Built,
@@ -131,13 +133,16 @@ def _unit(manifest: Manifest, spec: _ReleaseSpec, site: Site, causes: list[Manif
         try:
             objects = template(release, site.tools, attempt, parsed, location)
             for renderer in spec.post_renderers:
-                objects = _post_rendered(objects, renderer.kustomize, spec, site.tools, parsed, location)
+                objects = _post_rendered(objects, renderer.kustomize, spec, site, release, location)
         except InputError as error:
             if values.missing or values.placeholders:
                 raise UnavailableError(f"some of its values are not known, and without them {error.cause}") from None
             raise
         built = installed(objects, delivery, release.namespace, updates_crds=spec.upgrade.crds == "CreateReplace")
-        manifests = [_concealed(spec.common_metadata.put_on(each), release, values) for each in built.manifests]
+        search = partial(SecretValues, release.secrets, shortest=SHORTEST, placeholder="${SECRET}")
+        # Both sides and both attempts give mostly the same texts, and it remembers those that it has searched.
+        secrets = site.tools.once(("secrets", release.secrets), search)
+        manifests = [_concealed(spec.common_metadata.put_on(each), secrets, values) for each in built.manifests]
         installed_as = {"name": release.name, "namespace": release.namespace, "storage": storage}
         if spec.upgrade.chart_name_change_strategy == "Reinstall":
             installed_as["chart"] = chart_name(release.chart, site.tools)
@@ -209,7 +214,7 @@ def _remote(source: SourceSpec, name: str, version: str) -> RemoteChart:
 
 
 def _post_rendered(
-    objects: list[Templated], edits: _Kustomize, spec: _ReleaseSpec, tools: Toolbox, parsed: ParsedTexts, at: Location
+    objects: list[Templated], edits: _Kustomize, spec: _ReleaseSpec, site: Site, release: Release, at: Location
 ) -> list[Templated]:
     def is_passed(each: Templated) -> bool:
         is_hook = annotation_of(each.manifest.value, "helm.sh/hook") is not None
@@ -227,7 +232,7 @@ def _post_rendered(
     origins = {id_of(each.manifest.value): each.manifest.origin for each in objects}
     patched = (
         Templated(Manifest(document.value, origins.get(id_of(document.value), FixedOrigin(at))), False)
-        for document in kustomize(files, "", tools, parsed)
+        for document in kustomize(files, "", site.tools, site.repository.tree.parsed, secrets=release.secrets)
     )
     return [*filter(is_passed, objects), *patched]
 
@@ -238,17 +243,18 @@ def _inline_patch(patch: JsonObject) -> JsonObject:
     return {"patch": text if isinstance(text, str) else to_yaml(text), **target}
 
 
-def _concealed(manifest: Manifest, release: Release, values: Values) -> Manifest:
+def _concealed(manifest: Manifest, secrets: SecretValues, values: Values) -> Manifest:
     """Takes out what came from Secrets. That, placeholders and what missing values leave blank are unknown."""
     value = manifest.value
     if values.missing:
         manifest = with_unknown(manifest, (path for path, leaf in leaves_in(value) if leaf in (None, "")))
-    if release.secrets and value["kind"] != "Secret":
+    if values.secrets:
         identity = {key: value["metadata"][key] for key in ("name", "namespace") if key in value["metadata"]}
-        hidden = with_texts(value, release.without_secrets, keys=False)
-        value = {**hidden, "apiVersion": value["apiVersion"], "kind": value["kind"]}
+        kept = ("apiVersion", "kind", *(("type", *SECRET_FIELDS) if value["kind"] == "Secret" else ()))
+        hidden = with_texts({**value, **dict.fromkeys(value.keys() & kept)}, secrets.hidden_in, secrets.hidden_in_name)
+        value = {**hidden, **{key: value[key] for key in kept if key in value}}
         value["metadata"] = {**hidden["metadata"], **identity}
-    placeholders = values.placeholders | ({"${SECRET}"} if release.secrets else set())
+    placeholders = values.placeholders | ({"${SECRET}"} if values.secrets else set())
     if not placeholders:
         return manifest
     # A chart may have changed their case.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fieldlock.documents.read import read_documents
 from fieldlock.documents.write import to_yaml
+from fieldlock.engine.known_secrets import value_in_key
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import GroupKind, Manifest, namespace_of
 from fieldlock.model.values import Json, JsonObject, value_at
@@ -76,8 +77,11 @@ class Values:
             raise InputError(f"{name} is not a map of values")
         if ENCRYPTED in text:
             values = {key: member for key, member in values.items() if key != "sops"}
-        if reference.kind == "Secret":
-            self.secrets.update(str(leaf) for _, leaf in leaves_in(values) if type(leaf) in (str, int))
+        for path, leaf in leaves_in(values) if reference.kind == "Secret" else ():
+            if type(leaf) in (str, int):
+                self.secrets.add(str(leaf))
+            elif leaf is None and (inside := value_in_key(str(path[-1]), leaf)):
+                self.secrets.add(inside)
         self.files.append(to_yaml(self._without_ciphertext(values)).encode())
 
     def _without_ciphertext(self, values: Json) -> Json:

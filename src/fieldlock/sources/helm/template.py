@@ -1,6 +1,6 @@
 """Runs `helm template` on a copy of a chart."""
 
-import base64
+import posixpath
 import re
 from collections.abc import Hashable, Iterator
 from typing import Final, Literal, NamedTuple
@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from fieldlock.documents.read import Document, ParsedTexts, read_documents
+from fieldlock.engine.secret_values import credentials_in
 from fieldlock.kube.builtin.facts import NEWEST_MINOR, facts_for
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import FixedOrigin, Manifest
@@ -16,12 +17,12 @@ from fieldlock.sources.helm.chart import Chart, LocalChart
 from fieldlock.sources.helm.pull import run_helm
 from fieldlock.sources.line_ends import values_as_written
 from fieldlock.sources.objects import objects_among
-from fieldlock.sources.tools import Toolbox, ToolError, UnavailableError, scratch_folder, shortened
+from fieldlock.sources.tool_errors import shown_error
+from fieldlock.sources.tools import Toolbox, ToolError, UnavailableError, scratch_folder
 
 _TEMPLATE: Final = re.compile(r"(?m)^# Source: [^/\n]+/((?:.*/)?templates/.*)$")
 _REVISION: Final = re.compile(rb"(?<![\w.)$])(?:\$\w*)?(?:\.\w+)*\.Release\.Revision\b")
 _UNSTABLE_API: Final = re.compile(rb'(APIVersions\.Has +)"([\w.]+/v\d+(?:alpha|beta)\d+)"')
-_MIN_SECRET_LENGTH: Final = 4
 
 
 class Setting(NamedTuple):
@@ -59,14 +60,6 @@ class Release(Struct, frozen=True, kw_only=True):
     def key(self) -> Hashable:
         return self.chart.key, *astuple(self)[1:]
 
-    def without_secrets(self, text: str) -> str:
-        """Very short values are left, since they would match by chance."""
-        for secret in sorted(self.secrets, key=len, reverse=True):
-            if len(secret) >= _MIN_SECRET_LENGTH:
-                for form in (base64.b64encode(secret.encode()).decode(), secret):
-                    text = text.replace(form, "${SECRET}")
-        return text
-
 
 class Templated(NamedTuple):
     manifest: Manifest
@@ -88,12 +81,28 @@ def template_text(release: Release, tools: Toolbox, attempt: int) -> bytes:
     try:
         return tools.once(("helm", release.key, attempt), lambda: _run(release, tools, attempt))
     except ToolError as error:
-        # Go's YAML errors quote the start of the value that they stumbled on.
-        cause = f"helm: {shortened(re.sub(r'`[^`]*`', '(a value)', release.without_secrets(error.cause)))}"
+        cause = f"helm: {shown_error(error.cause, _secrets_of(release))}"
         if not isinstance(release.chart, LocalChart) and "execution error" in cause:
             # Published charts often insist on something that only a cluster can show them.
             raise UnavailableError(cause) from None
         raise ToolError(cause) from None
+
+
+def _secrets_of(release: Release) -> Iterator[str]:
+    """A password among the other values is most likely on its way into a Secret."""
+    yield from release.secrets
+    for text in (
+        *_default_values(release.chart),
+        *release.values,
+        *(each.assignment.encode(errors="replace") for each in release.settings),
+    ):
+        yield from credentials_in(text)
+
+
+def _default_values(chart: Chart) -> list[bytes]:
+    if not isinstance(chart, LocalChart):
+        return []
+    return [chart.tree.read(file) for file in chart.ingredients.files if posixpath.basename(file) == "values.yaml"]
 
 
 def _templated(document: Document, chart: Chart, at: Location) -> Templated:

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Final, NamedTuple
 
 from fieldlock.documents.read import Document, ParsedTexts, read_documents
@@ -13,7 +13,8 @@ from fieldlock.model.values import ABSENT, JsonObject, value_at, with_value
 from fieldlock.sources.kustomize.origin import KustomizedOrigin
 from fieldlock.sources.kustomize.stage import MOVED_IN, Stage
 from fieldlock.sources.objects import objects_among
-from fieldlock.sources.tools import Toolbox, ToolError, UnavailableError, find_program, run, scratch_folder, shortened
+from fieldlock.sources.tool_errors import secrets_in_kustomization, shown_error
+from fieldlock.sources.tools import Toolbox, ToolError, UnavailableError, find_program, run, scratch_folder
 from fieldlock.sources.unknown import mark_encrypted
 
 _ORIGIN: Final = "config.kubernetes.io/origin"
@@ -66,9 +67,20 @@ def build_stage(stage: Stage, tools: Toolbox, charts: Mapping[str, bytes] | None
 
 
 def kustomize(
-    files: Mapping[str, bytes], folder: str, tools: Toolbox, parsed: ParsedTexts, *, fetches: bool = False
+    files: Mapping[str, bytes],
+    folder: str,
+    tools: Toolbox,
+    parsed: ParsedTexts,
+    *,
+    fetches: bool = False,
+    secrets: Iterable[str] = (),
 ) -> list[Document]:
-    output = tools.once(("kustomize", folder, frozenset(files.items())), lambda: _run(files, folder, fetches))
+    """`secrets` are values in the files that came from Secrets elsewhere."""
+    try:
+        output = tools.once(("kustomize", folder, frozenset(files.items())), lambda: _run(files, folder, fetches))
+    except ToolError as error:
+        cause = shown_error(error.cause, [*secrets, *secrets_in_kustomization(files)])
+        raise ToolError(f"kustomize: {cause}") from None
     try:
         return list(objects_among(read_documents(output, "kustomize", parsed)))
     except InputError as error:
@@ -89,7 +101,7 @@ def _run(files: Mapping[str, bytes], folder: str, fetches: bool) -> bytes:
             # It runs where the user is, since a version manager's shim picks the version by the folder.
             return run([program, verb, os.path.join(root, folder)], os.curdir, environment)
         except ToolError as error:
-            raise ToolError(f"kustomize: {_cause(error.cause, root)}") from None
+            raise ToolError(_cause(error.cause, root)) from None
 
 
 def _selects_version(name: str) -> bool:
@@ -100,8 +112,7 @@ def _cause(message: str, root: str) -> str:
     message = "\n".join(line for line in message.split("\n") if not line.startswith("# Warning"))
     message = re.sub(rf"[^\s'\"]*{MOVED_IN}/", "", message.replace(f"{root}/", "").replace(root, "."))
     message = re.sub(r"(?<=://)[^/@\s]*@", "", message)
-    message = re.sub(r"`[^`]*`", "(a value)", message)
-    return shortened(_QUOTED_INPUT.sub("...", re.sub(r"(?i)^error: ", "", message.strip())))
+    return _QUOTED_INPUT.sub("...", re.sub(r"(?i)^error: ", "", message.strip()))
 
 
 def _origin(value: JsonObject, stage: Stage) -> Origin:

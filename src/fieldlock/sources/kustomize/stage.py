@@ -37,6 +37,7 @@ _FILE_FIELDS: Final = (
 _PLUGIN_FILE_FIELDS: Final = (("path",), ("paths", _EACH), ("targetFilePath",), ("replacements", _EACH, "path"))
 _REMOTE: Final = re.compile(r"(?i)(?:git::)?(?:(?:https?|ssh)://|[\w.-]+@[\w.-]+[:/]|github\.com[:/])")
 _MAX_NESTING: Final = 50
+_NOT_A_FILE: Final = "this entry names no file of the repository; if it gives a value, it belongs under literals"
 
 
 class InlineChart(NamedTuple):
@@ -119,7 +120,9 @@ class Stage:
                     staged = self._follow(folder, pattern, reference, depth)
                     value = value if staged == reference else with_value(value, path, staged)
                 except InputError as error:
-                    self.problem = self.problem or InputError(error.cause, error.location or document.locate(path))
+                    is_literal = pattern[0] == "secretGenerator" and "=" in reference
+                    cause = _NOT_A_FILE if is_literal else error.cause
+                    self.problem = self.problem or InputError(cause, error.location or document.locate(path))
                 except UnavailableError as error:
                     self.problem = self.problem or error
         for field, kind in _GENERATORS.items():
