@@ -106,3 +106,9 @@ def test_errors_name_their_cause(content, message):
         write("new", content)
     with pytest.raises(InputError, match=message):
         plan(write("old", config_map("a")), "new")
+
+
+def test_a_json_file_with_a_comment_says_so(tmp_path):
+    (tmp_path / "a.json").write_text('// exported\n{\n  "apiVersion": "v1",\n  "kind": "Namespace"\n}\n')
+    with pytest.raises(InputError, match=r"a\.json:1: neither JSON nor YAML has // comments"):
+        read_manifests(str(tmp_path / "a.json"))

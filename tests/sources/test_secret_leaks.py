@@ -87,6 +87,13 @@ def test_a_value_that_breaks_the_yaml_of_a_bare_chart(repo, value):
     assert "helm" in every_report()
 
 
+@pytest.mark.parametrize("key", ["dbPassword", "pw", "clientSecret"])
+def test_a_password_among_the_values_of_a_bare_chart(repo, key):
+    repo.commit(chart("web", values=f"app: web\n{key}: '{MARK}, {MARK}'\n"))
+    repo.write({"web/templates/check.yaml": f'{{{{ fail (printf "%s is weak" (urlquery .Values.{key})) }}}}'})
+    assert "(sensitive) is weak" in every_report()
+
+
 def generator(**fields):
     return {"secretGenerator": [{"name": "login", **fields}]}
 

@@ -24,6 +24,7 @@ ParsedTexts: TypeAlias = dict[str, tuple[str, list[Json]]]
 _SEPARATOR = re.compile(r"\n---[ \t]*(?:#.*)?(?=\n|\Z)")
 _PASTED = (
     (r"(?m)^<{7} ", "a merge conflict is not resolved"),
+    (r"\A\s*//", "neither JSON nor YAML has // comments; take it out"),
     (r"(?m)^```", "a Markdown code fence is not YAML; take it out"),
     (r"(?m)^ *(?:-|[\w./-]+:)?\u00a0", "a no-break space (U+00A0) stands where YAML needs a plain one"),
 )
@@ -129,7 +130,7 @@ def _explained(error: TextError, text: str, offset: int) -> TextError:
     """The error with its usual cause, where the text shows one."""
     for sign, cause in _PASTED:
         if found := re.search(sign, text):
-            return TextError(cause, offset + text.count("\n", 0, found.start()))
+            return TextError(cause, offset + text.count("\n", 0, found.end()))
     nearby = "\n".join(text.split("\n")[: error.line + 2])
     for action in re.finditer(_TEMPLATE_ACTION, nearby):
         line = text.count("\n", 0, action.start())

@@ -31,8 +31,8 @@ _TOKEN: Final = re.compile(rb"[A-Za-z0-9]{8,}")
 _MIXED: Final = re.compile(rb"[0-9][A-Za-z]+[0-9]")
 _TELLING_LINE: Final = re.compile(rb".{24,}|[^\s=]+=*(?<!:)")
 _CREDENTIAL: Final = re.compile(
-    rb"(?i)(?:passw(?:or)?d|pwd|token|(?:api|access|secret)_?key|client_?secret)"
-    rb"""["']?[ \t]*[:=][ \t]*["']?([^\s"',]+)"""
+    rb"(?i)(?:pass(?:w(?:or)?d|phrase)?|pwd?|token|(?:api|access|secret)_?key|(?<!existing)secret)"
+    rb"""["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',]+))"""
     rb"|://[^/:@\s]*:([^/@\s]+)@"
 )
 
@@ -133,7 +133,7 @@ class SecretValues:
 
 def credentials_in(text: bytes) -> list[str]:
     """What a file sets a password or a token to, and the password of each URL."""
-    return [(setting or in_url).decode(errors="replace") for setting, in_url in _CREDENTIAL.findall(text)]
+    return [b"".join(groups).decode(errors="replace") for groups in _CREDENTIAL.findall(text)]
 
 
 def looks_random(text: str) -> bool:

@@ -27,7 +27,8 @@ class AllowList:
         self._today = today
         self._by_object: dict[str, list[AllowEntry]] = {}
         for entry in entries:
-            self._by_object.setdefault(entry.object.strip(), []).append(entry)
+            # This also replaces the no-break space of an entry that was copied from a web page.
+            self._by_object.setdefault(" ".join(entry.object.split()), []).append(entry)
 
     def allowance(self, change: PlannedChange, outcome: Outcome, in_full: Verdict) -> Allowance:
         """`in_full` is the outcome's verdict before Secrets were hidden in its paths. An entry may give either form."""

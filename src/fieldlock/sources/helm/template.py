@@ -19,8 +19,10 @@ from fieldlock.sources.line_ends import values_as_written
 from fieldlock.sources.objects import objects_among
 from fieldlock.sources.tool_errors import shown_error
 from fieldlock.sources.tools import Toolbox, ToolError, UnavailableError, scratch_folder
+from fieldlock.sources.tree import Entry
 
 _TEMPLATE: Final = re.compile(r"(?m)^# Source: [^/\n]+/((?:.*/)?templates/.*)$")
+_UNREAD_FILE: Final = re.compile(r"cannot load (Chart\.yaml|values\.yaml):")
 _REVISION: Final = re.compile(rb"(?<![\w.)$])(?:\$\w*)?(?:\.\w+)*\.Release\.Revision\b")
 _UNSTABLE_API: Final = re.compile(rb'(APIVersions\.Has +)"([\w.]+/v\d+(?:alpha|beta)\d+)"')
 
@@ -81,6 +83,12 @@ def template_text(release: Release, tools: Toolbox, attempt: int) -> bytes:
     try:
         return tools.once(("helm", release.key, attempt), lambda: _run(release, tools, attempt))
     except ToolError as error:
+        unread = _UNREAD_FILE.match(error.cause)
+        if unread and isinstance(chart := release.chart, LocalChart):
+            # Our own reader gives the file and line, where helm names only the chart.
+            chart_file = chart.tree.find(chart.folder, unread[1], Entry.FILE)
+            if chart_file:
+                chart.tree.documents(chart_file)
         cause = f"helm: {shown_error(error.cause, _secrets_of(release))}"
         if not isinstance(release.chart, LocalChart) and "execution error" in cause:
             # Published charts often insist on something that only a cluster can show them.
