@@ -60,7 +60,7 @@ def test_bad_arguments_are_input_errors(old, new, words):
 
 def test_plan_changes_reads_folders_and_gives_lines():
     verdicts = {verdict.kind: verdict for verdict in fieldlock.plan_changes("examples/plan/old", "examples/plan/new")}
-    (finding,) = verdicts["TargetGroupBinding"].findings
+    _, finding = verdicts["TargetGroupBinding"].findings
     with open(finding.file) as stream:
         assert stream.readlines()[finding.line - 1] == "  targetType: ip\n"
 

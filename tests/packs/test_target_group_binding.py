@@ -23,6 +23,15 @@ BY_NAME = {"targetGroupARN": None, "targetGroupName": "web"}
         ({"targetType": None}, {"targetType": None, "nodeSelector": {}}, Action.UPDATE, "nodeSelector"),
         ({"ipAddressType": "ipv4"}, {}, Action.REPLACE, None),
         ({"vpcID": VPC}, {}, Action.REPLACE, None),
+        ({"vpcID": VPC}, {"vpcID": "vpc-76543210"}, Action.INVALID, None),
+        ({"vpcID": VPC}, {"vpcID": "vpc-76543210", "targetGroupARN": arn("other")}, Action.REPLACE, None),
+        (BY_NAME | {"vpcID": VPC}, BY_NAME | {"vpcID": "vpc-76543210"}, Action.INVALID, None),
+        (STORED | {"ipAddressType": "ipv4"}, {"ipAddressType": "ipv6"}, Action.INVALID, None),
+        ({}, {"targetType": "instance"}, Action.REPLACE, "targetType"),
+        ({}, {"targetType": "instance", "targetGroupARN": arn("other")}, Action.REPLACE, None),
+        ({}, {"vpcID": ""}, Action.REPLACE, None),
+        ({"vpcID": ""}, {"vpcID": VPC}, Action.UPDATE, "vpcID"),
+        (STORED, {"vpcID": ""}, Action.UPDATE, None),
         ({"targetGroupProtocol": "TCP"}, {"targetGroupProtocol": "UDP"}, Action.UPDATE, None),
         (STORED, {"ipAddressType": "ipv4"}, Action.UPDATE, None),
         (STORED, {"ipAddressType": "ipv6"}, Action.REPLACE, None),
@@ -31,10 +40,10 @@ BY_NAME = {"targetGroupARN": None, "targetGroupName": "web"}
         (STORED | {"targetType": None}, {"targetType": None, "networking": {}}, Action.REJECT, None),
         ({}, {"targetGroupARN": None}, Action.INVALID, None),
         ({}, {"nodeSelector": {}}, Action.INVALID, None),
-        ({}, {"targetType": ["instance"]}, Action.INVALID, None),
+        ({}, {"targetType": ["instance"]}, Action.INVALID, "targetType"),
         (STORED, {"ipAddressType": ["ipv6"]}, Action.INVALID, None),
-        ({}, {"targetType": "instance", "iamRoleArnToAssume": "role"}, Action.INVALID, None),
-        ({}, {"targetType": "instance", "targetGroupProtocol": "QUIC"}, Action.INVALID, None),
+        ({}, {"targetType": "instance", "iamRoleArnToAssume": "role"}, Action.INVALID, "targetType"),
+        ({}, {"targetType": "instance", "targetGroupProtocol": "QUIC"}, Action.INVALID, "targetType"),
         ({"targetType": "instance"}, {"targetType": "instance", "targetGroupProtocol": "QUIC"}, Action.UPDATE, None),
         ({"vpcID": VPC}, {"vpcID": "vpc-0123456"}, Action.INVALID, None),
         ({"vpcID": "odd"}, {"vpcID": "odd", "networking": {}}, Action.UPDATE, None),
@@ -44,6 +53,11 @@ BY_NAME = {"targetGroupARN": None, "targetGroupName": "web"}
 def test_updates(old, new, action, warned_of):
     verdict = plan(binding(**old), binding(**new))
     assert (verdict.action, warning_paths(verdict)) == (action, [f"spec.{warned_of}"] if warned_of else [])
+
+
+def test_a_new_binding_with_an_empty_vpc_is_warned_of():
+    verdict = plan(None, binding(vpcID=""))
+    assert (verdict.action, warning_paths(verdict)) == (Action.CREATE, ["spec.vpcID"])
 
 
 def test_no_rule_reads_the_fields_that_v1alpha1_lacks():

@@ -21,5 +21,5 @@ metadata:
   namespace: shop
 spec:
   serviceRef: {name: web, port: 80}
-  targetGroupARN: arn:aws:elasticloadbalancing:eu-west-1:111122223333:targetgroup/web/0123456789abcdef
+  targetGroupARN: arn:aws:elasticloadbalancing:eu-west-1:111122223333:targetgroup/web-ip/fedcba9876543210
   targetType: ip

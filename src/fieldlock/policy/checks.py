@@ -47,11 +47,13 @@ class CelCheck(EntryRule):
                 return ()
         except EVALUATION_FAILURES as error:
             return [self.failure(change, self.path, error)]
+        action = self.on_change if change.operation is Operation.UPDATE else Action.REJECT
         finding = self.finding(
             change,
             self.path,
             self._message_for(change),
-            action=self.on_change if change.operation is Operation.UPDATE else Action.REJECT,
+            action=action,
+            on_update=Action.REJECT if action is Action.INVALID else None,
             old=value_at(change.old, self.path),
             new=value_at(change.new, self.path),
             provisional=self.may_be_defaulted(change, (self.expression, *self.conditions)),

@@ -140,6 +140,8 @@ class Check(RuleEntry, frozen=True, kw_only=True):
     """Must be true."""
     message_expression: str | None = None
     """CEL for the message."""
+    on_change: OnChange | Literal["invalid"] | None = None  # type: ignore[assignment]
+    """As for a field; or `invalid` if the new object could not be created in the old one's place either."""
     operations: tuple[OperationName, ...] = ()
     """By default, create and update; or update alone if the check reads `oldObject`."""
 

@@ -118,6 +118,64 @@ spec:
         || !(object.spec.?targetGroupProtocol.orValue('') in ['QUIC', 'TCP_QUIC'])
       message: QUIC cannot be used with the target type instance
 
+    # The controller checked the old values against the target group, and checks the new ones on a create.
+    - name: vpc-of-the-target-group
+      path: spec.vpcID
+      versions: [v1beta1]
+      onChange: invalid
+      when: |-
+        object.spec.?targetGroupARN.orValue('') != '' && oldObject.spec.?targetGroupARN.orValue('') != ''
+        ? object.spec.targetGroupARN == oldObject.spec.targetGroupARN
+        : object.spec.?targetGroupName.orValue('') == oldObject.spec.?targetGroupName.orValue('')
+      expression: |-
+        oldObject.spec.?vpcID.orValue('') == '' || object.spec.?vpcID.orValue('') == ''
+        || object.spec.vpcID == oldObject.spec.vpcID
+      message: the target group is the same and is in the old VPC, so the controller would not create this binding either
+      hint: Revert it, or give the targetGroupARN of a group in that VPC.
+    - name: address-type-of-the-target-group
+      path: spec.ipAddressType
+      versions: [v1beta1]
+      onChange: invalid
+      when: |-
+        object.spec.?targetGroupARN.orValue('') != '' && oldObject.spec.?targetGroupARN.orValue('') != ''
+        ? object.spec.targetGroupARN == oldObject.spec.targetGroupARN
+        : object.spec.?targetGroupName.orValue('') == oldObject.spec.?targetGroupName.orValue('')
+      expression: |-
+        oldObject.spec.?ipAddressType.orValue('') == '' || object.spec.?ipAddressType.orValue('') == ''
+        || object.spec.ipAddressType == oldObject.spec.ipAddressType
+      message: the target group is the same and has the old type, so the controller would not create this binding either
+      hint: Revert it, or give the targetGroupARN of a group with that address type.
+    - name: type-of-the-target-group
+      path: spec.targetType
+      severity: warning
+      when: |-
+        object.spec.?targetGroupARN.orValue('') != '' && oldObject.spec.?targetGroupARN.orValue('') != ''
+        ? object.spec.targetGroupARN == oldObject.spec.targetGroupARN
+        : object.spec.?targetGroupName.orValue('') == oldObject.spec.?targetGroupName.orValue('')
+      expression: |-
+        oldObject.spec.?targetType.orValue('') == '' || object.spec.?targetType.orValue('') == ''
+        || object.spec.targetType == oldObject.spec.targetType
+      message: the target group is the same and its type is fixed, so only one of these two types can register targets
+      hint: Unless the old type was a mistake, give the targetGroupARN of a group of the new type.
+
+    # The controller fills in an empty vpcID on create, and the applier still owns the field.
+    - name: empty-vpc-id
+      path: spec.vpcID
+      versions: [v1beta1]
+      when: "!stored && oldObject.spec.?vpcID.orValue('') == ''"
+      expression: |-
+        object.spec.?vpcID.orValue('') != '' || !(has(object.spec.vpcID) || has(oldObject.spec.vpcID))
+      message: this apply unsets the VPC that AWS filled in, which cannot change
+      hint: Write the target group's VPC ID. Leaving the field out also works, unless it was ever applied empty.
+    - name: empty-vpc-id-on-create
+      path: spec.vpcID
+      versions: [v1beta1]
+      severity: warning
+      operations: [create]
+      expression: "!has(object.spec.vpcID) || object.spec.vpcID != ''"
+      message: AWS fills this in on create, so every later apply unsets it and is refused
+      hint: Leave the field out, or write the target group's VPC ID.
+
     # What only AWS or the controller knows.
     - name: arn-replaced-by-name
       path: spec.targetGroupARN
