@@ -41,7 +41,9 @@ def test_a_plan_in_full():
         "        new.yaml:9, rule aks-machine-pool/spec.maxPods",
         "        Revert it, or add a pool under a new name and remove this one once it is drained.",
         "      Outcome: the Helm upgrade fails.",
-        "      If the lock is wrong, add this annotation in the same change: "
+        "      A waiver lifts only fieldlock's rule: if the lock is real, the operator's webhook still refuses the "
+        "change, and a forced sync then deletes the object. "
+        "If the lock is wrong, add this annotation in the same change: "
         "fieldlock.dev/waive: 'spec.maxPods: REASON'",
         "",
         "If this is intended, give the reason and add it to .fieldlock.yaml:",

@@ -38,7 +38,7 @@ def on_owner(
         enforced_by="cloud",
         on_update=None,
     )
-    return EmbeddedFinding(**asdict(moved))
+    return EmbeddedFinding(**{"entry_enforced_by": finding.enforced_by, **asdict(moved)})
 
 
 def problem_findings(

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from fieldlock.engine.guard import once_unprotected
+from fieldlock.engine.preconditions import Preconditions, has_preconditions
 from fieldlock.engine.sensitive import without_secrets
 from fieldlock.engine.simulate import Merge, Objects, as_manifest, server_side_apply, simulate
 from fieldlock.engine.waiver import WAIVE, waive
-from fieldlock.model.findings import Action, Finding, Verdict, worst
+from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
 from fieldlock.model.objects import annotation_of, is_terminating
 from fieldlock.model.rules import Change, Context, Effect, EmbeddedFinding, KindRules
 from fieldlock.model.values import JsonObject, same
@@ -30,10 +31,15 @@ def judge(objects: Objects, rules: KindRules, context: Context) -> Verdict:
         findings = waive(findings, stored, successor)
         if fresh is not None and any(finding.is_error for finding in findings):
             findings = _with_recreation(findings, _creation_findings(objects, rules, context))
+        elif fresh is not None and not context.at_admission and any(finding.may_refuse for finding in findings):
+            findings = _with_possible_recreation(findings, _creation_findings(objects, rules, context))
 
     refusals = [finding.action for finding in findings if finding.is_error]
     action = worst(refusals) if refusals else _plain_action(stored, successor)
-    destroys = stored is not None and (successor is None or action.refused)
+    may_be_refused = any(finding.may_refuse for finding in findings)
+    if action is Action.UNCHANGED and may_be_refused:
+        action = Action.UPDATE
+    destroys = stored is not None and (successor is None or may_be_refused)
     loses = rules.loses(stored) if rules.loses and stored and destroys else None
     sensitive = rules.sensitive
     if rules.contents:
@@ -53,7 +59,10 @@ def judge_manifests(
 ) -> Verdict:
     """Simulates applying `new` over `old`, then judges that. No rules means that nothing knows the kind."""
     known = rules or _NOTHING_KNOWN
-    verdict = judge(simulate(old, new, known, merge), known, context)
+    objects = simulate(old, new, known, merge)
+    if new is not None and has_preconditions(old, new):
+        known = replace(known, rules=(*known.rules, Preconditions(old, new, server_side=merge is server_side_apply)))
+    verdict = judge(objects, known, context)
     return verdict if rules else replace(verdict, checked=False)
 
 
@@ -110,16 +119,26 @@ def _with_recreation(update: list[Finding], creation: list[Finding]) -> list[Fin
     if any(finding.is_error and finding.action is not Action.REPLACE for finding in update):
         # What new embedded objects would run into matters only to a re-creation, which is already ruled out.
         creation = [finding for finding in creation if not isinstance(finding, EmbeddedFinding)]
-    errors = {_sameness(finding): finding for finding in creation if finding.is_error}
+    errors = {_sameness(finding): finding for finding in creation if finding.may_refuse}
     merged = []
     for finding in update:
-        twin = errors.pop(_sameness(finding), None) if finding.is_error else None
+        twin = errors.pop(_sameness(finding), None) if finding.may_refuse else None
         if twin:
             finding = replace(finding, action=worst((finding.action, twin.action)), on_update=finding.action)
         merged.append(finding)
     said = set(map(_sameness, update))
-    doubts = [f for f in creation if f.undecided and not f.is_error and _sameness(f) not in said]
+    doubts = [f for f in creation if f.undecided and not f.may_refuse and _sameness(f) not in said]
     return [*merged, *errors.values(), *doubts]
+
+
+def _with_possible_recreation(update: list[Finding], creation: list[Finding]) -> list[Finding]:
+    """The same for an update that is only warned of, where what a create would run into must not refuse it."""
+    condition = next(finding.refused_if for finding in update if finding.refused_if)
+    aside = "(this matters only if the object is deleted and created again)"
+    return [
+        replace(f, severity=Severity.WARNING, refused_if=condition, message=f"{f.message} {aside}") if f.is_error else f
+        for f in _with_recreation(update, [f for f in creation if not isinstance(f, EmbeddedFinding)])
+    ]
 
 
 def _without_standing_errors(

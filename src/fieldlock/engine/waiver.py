@@ -5,12 +5,20 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from fieldlock.model.findings import Finding, Severity
+from fieldlock.model.findings import Enforcer, Finding, Severity
 from fieldlock.model.objects import annotation_of
-from fieldlock.model.paths import Path, PathSyntaxError, Pattern, covers, format_path, read_pattern
+from fieldlock.model.paths import PathSyntaxError, Pattern, covers, format_path, read_pattern
 from fieldlock.model.values import JsonObject
 
 WAIVE = "fieldlock.dev/waive"
+IF_THE_LOCK_IS_REAL = "if the lock is real"
+
+# The worst comes first. None of these may hold the words that make Flux delete an object.
+_DESPITE_A_WAIVER: dict[Enforcer, str] = {
+    "webhook422": "the operator's webhook still refuses the change, and a forced sync then deletes {doomed}",
+    "webhook403": "the operator's webhook still refuses the change, and a forced Flux sync may then delete {doomed}",
+    "cloud": "the change is stored and does not take effect",
+}
 
 
 class Waiver(NamedTuple):
@@ -56,13 +64,20 @@ def _waived(finding: Finding, waivers: list[Waiver]) -> Finding:
     if not finding.waivable:
         return replace(finding, message=f"{finding.message} (this rule cannot be waived)")
     message = f"{finding.message} (waived: {waiver.reason})"
-    return replace(finding, severity=Severity.WARNING, message=message, hint=None)
+    refused_if = IF_THE_LOCK_IS_REAL if finding.also_enforced_by else None
+    return replace(finding, severity=Severity.WARNING, message=message, hint=None, refused_if=refused_if)
 
 
-def waiver_advice(errors: Iterable[Finding]) -> str | None:
-    """The way out, if there is one for any of these errors."""
-    paths: dict[Path, None] = {finding.path: None for finding in errors if finding.waivable}
-    if not paths:
+def waiver_advice(errors: Iterable[Finding], loses: str | None = None) -> str | None:
+    """The way out, if there is one for any of these errors. `loses` is what deleting the object destroys."""
+    waivable = [finding for finding in errors if finding.waivable]
+    if not waivable:
         return None
-    listed = ", ".join(map(format_path, paths))
-    return f"If the lock is wrong, add this annotation in the same change: {WAIVE}: '{listed}: REASON'"
+    listed = ", ".join(dict.fromkeys(format_path(finding.path) for finding in waivable))
+    advice = f"If the lock is wrong, add this annotation in the same change: {WAIVE}: '{listed}: REASON'"
+    enforcers = {finding.also_enforced_by for finding in waivable}
+    sequel = next((text for enforcer, text in _DESPITE_A_WAIVER.items() if enforcer in enforcers), None)
+    if sequel is None:
+        return advice
+    doomed = f"the object, and with it {loses}" if loses else "the object"
+    return f"A waiver lifts only fieldlock's rule: {IF_THE_LOCK_IS_REAL}, {sequel.format(doomed=doomed)}. {advice}"

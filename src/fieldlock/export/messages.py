@@ -4,12 +4,15 @@ The server falls back on `message` when a `messageExpression` fails, is empty or
 on the text of the expression when there is no `message`. So each validation has both, and each is safe alone.
 """
 
+from collections.abc import Sequence
+
 from fieldlock.engine.refusal import REPLACE_CAUSE, REPLACE_LEAD, TRIGGERS, defuse, forbidden
 from fieldlock.engine.waiver import WAIVE, waiver_advice
 from fieldlock.export.writing import IS_SUBRESOURCE, Variables, as_text, choose, dyn, first_of, is_a, let, quoted
 from fieldlock.model.findings import Finding
 from fieldlock.model.paths import PLAIN_NAME
 from fieldlock.model.values import JsonObject
+from fieldlock.policy.policy import Policy
 
 ANY_TRIGGER = "(?i)" + "|".join(trigger.replace(" ", r"\s") for trigger in TRIGGERS)
 
@@ -22,11 +25,13 @@ _PRINTABLE = r"[^\x00-\x1f\x7f-\x9f\x{2028}\x{2029}]+"
 _UNREADABLE_WAIVER = f" The annotation {WAIVE} has no effect: write each line as `PATH: REASON`."
 
 
-def refusals(errors: str, may_replace: bool, waiver_is_unreadable: str, variables: Variables) -> list[JsonObject]:
+def refusals(
+    errors: str, may_replace: bool, waiver_is_unreadable: str, variables: Variables, policies: Sequence[Policy]
+) -> list[JsonObject]:
     """A 403, and then a 422 for when every error is one that re-creating mends. They exclude each other."""
     shown = _first_few(errors, variables)
     paths = _sorted_set(f"{shown}.map(f, f.about.waivable, {_PATH})")
-    before, after = (waiver_advice([Finding(path=("PATHS",), rule="", message="", waivable=True)]) or "").split("PATHS")
+    before, _, after = _waiver_advice(policies).rpartition("PATHS")
     advice = let(
         "paths", paths, choose("size(paths) == 0", "''", f"{quoted(f' {before}')} + paths.join(', ') + {quoted(after)}")
     )
@@ -56,6 +61,13 @@ def refusals(errors: str, may_replace: bool, waiver_is_unreadable: str, variable
             }
         )
     return validations
+
+
+def _waiver_advice(policies: Sequence[Policy]) -> str:
+    """With `PATHS` in the place of the paths. It warns of the worst that any of the kind's policies says."""
+    specs = [policy.spec for policy in policies]
+    errors = (Finding(path=("PATHS",), rule="", message="", waivable=True, enforced_by=s.enforced_by) for s in specs)
+    return waiver_advice(errors, next(filter(None, (spec.deletion_loses for spec in specs)), None)) or ""
 
 
 def warnings(findings: str, variables: Variables) -> list[JsonObject]:

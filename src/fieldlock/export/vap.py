@@ -87,7 +87,9 @@ def _add_kind(export: Export, coverage: Coverage, policies: Sequence[Policy]) ->
     if errors.withholds_replace:
         export.omissions.append(Omission(kind.kind, "onChange: replace", _WITHHELD))
     if errors.findings != EMPTY_LIST:
-        validations = messages.refusals(errors.findings, errors.may_replace, errors.waiver.unreadable, errors.variables)
+        validations = messages.refusals(
+            errors.findings, errors.may_replace, errors.waiver.unreadable, errors.variables, policies
+        )
         if kind.group in _GROUPS_WITH_FREE_NAMES:
             creates = whole._replace(operations=tuple(dict.fromkeys(("CREATE", *whole.operations))))
             guarded = {"resourceRules": resource_rules([creates])}, [*conditions, _SAFE_TO_REFUSE]
@@ -111,7 +113,7 @@ def _add_scale(export: Export, coverage: Coverage, policies: Sequence[Policy], r
     export.omissions.extend((*scaled.omissions, *errors.omissions))
     if errors.findings != EMPTY_LIST:
         match = {"resourceRules": resource_rules([coverage], ["scale"])[1:]}
-        validations = messages.refusals(errors.findings, False, FALSE, errors.variables)
+        validations = messages.refusals(errors.findings, False, FALSE, errors.variables, policies)
         export.objects.extend(_pair(_name("-scale", kind), match, [], validations, errors.variables))
 
 

@@ -10,6 +10,8 @@ from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at
 
 RULE = "kubernetes/metadata"
+SCHEMA = "kubernetes/schema"
+"""The rule for what the server cannot decode."""
 _ANNOTATION_BYTES = 256 * 1024
 _TEXTS = ("name", "generateName", "namespace", "uid", "resourceVersion", "selfLink")
 _TIMES = ("creationTimestamp", "deletionTimestamp")
@@ -34,6 +36,8 @@ class MetadataRule:
         if change.new is None:
             return
         problems = self._problems(change.new)
+        metadata = value_at(change.new, ("metadata",), {})
+        is_decodable = not problems or (isinstance(metadata, dict) and not any(_type_problems(metadata)))
         known = self._problems(change.old) if problems and change.old is not None else []
         for problem in problems:
             path = ("metadata", *problem.path)
@@ -42,7 +46,7 @@ class MetadataRule:
             tolerated = problem in known and value == value_at(change.old, path)
             yield Finding(
                 path=path,
-                rule=RULE,
+                rule=RULE if is_decodable else SCHEMA,
                 message=problem.message,
                 action=Action.REPLACE,
                 severity=Severity.WARNING if tolerated else Severity.ERROR,

@@ -76,12 +76,23 @@ class Finding(Struct, frozen=True, kw_only=True):
     """None for a rule of the API server's own."""
     on_update: Action | None = None
     """How the update alone is answered, if `action` also says that the object could not be created again."""
+    refused_if: str | None = None
+    """For a warning: when something other than fieldlock refuses the change even so, as in "if the lock is real"."""
     quoting: Quoting | None = None
     location: Location | None = None
 
     @property
     def is_error(self) -> bool:
         return self.severity is Severity.ERROR
+
+    @property
+    def may_refuse(self) -> bool:
+        return self.is_error or self.refused_if is not None
+
+    @property
+    def also_enforced_by(self) -> Enforcer | None:
+        """What upholds a policy's rule besides fieldlock, and so is not moved by a waiver."""
+        return None if self.enforced_by == "fieldlock" or self.undecided else self.enforced_by
 
 
 class Verdict(Struct, frozen=True):
@@ -97,6 +108,10 @@ class Verdict(Struct, frozen=True):
     @property
     def errors(self) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if finding.is_error)
+
+    @property
+    def may_be_refused(self) -> bool:
+        return any(finding.may_refuse for finding in self.findings)
 
     @property
     def warnings(self) -> tuple[Finding, ...]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from msgspec import Struct
 
-from fieldlock.model.findings import Finding
+from fieldlock.model.findings import Enforcer, Finding
 from fieldlock.model.lookup import Lookup, NoLookup
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import Pattern
@@ -63,6 +63,14 @@ class Rule(Protocol):
 
 class EmbeddedFinding(Finding, frozen=True, kw_only=True):
     """About an object inside another. The server would store that one, so this never makes it `invalid`."""
+
+    entry_enforced_by: Enforcer | None = None
+    """What `enforced_by` is for the embedded object itself, if a policy's rule is broken there."""
+
+    @property
+    def also_enforced_by(self) -> Enforcer | None:
+        """Whatever refuses the embedded object, its owner is stored."""
+        return None if self.entry_enforced_by in (None, "fieldlock") or self.undecided else "cloud"
 
 
 class Effect(NamedTuple):

@@ -11,6 +11,7 @@ from fieldlock.cluster.discovery import Resource
 from fieldlock.cluster.dry_run import Answer
 from fieldlock.cluster.errors import ApiError, ClusterError, KindNotServed
 from fieldlock.cluster.lookup import ClusterLookup
+from fieldlock.engine.waiver import IF_THE_LOCK_IS_REAL
 from fieldlock.model.errors import Location
 from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.lookup import LookupFailed, NothingToAsk, Query
@@ -20,7 +21,7 @@ from fieldlock.plan.changes import Plan, PlannedChange
 from fieldlock.plan.exact.doubts import doubt_in_cluster
 from fieldlock.plan.exact.draft import Draft
 from fieldlock.plan.exact.questions import NoAnswer, Outcome, Progress, ask, concurrently, no_answer, no_progress
-from fieldlock.plan.exact.reconcile import unconfirmed
+from fieldlock.plan.exact.reconcile import UNCONFIRMED, unconfirmed
 from fieldlock.plan.planner import Planner
 from fieldlock.sources.targets import Gap, Inputs, Target
 
@@ -74,8 +75,22 @@ def _plan_target(client: Client, planner: Planner, target: Target, progress: Pro
         new=[reading.new for reading in readings if not reading.failure],
     )
     draft = Draft(planner, target, _RememberingLookup(client))
-    planned = {id(change.new): change for change in draft.revised(_dry_runs(client, draft, progress)) if change.new}
+    revised = draft.revised(_dry_runs(client, draft, progress))
+    planned = {id(change.new): _with_waived_locks_tried(change) for change in revised if change.new}
     return [_unread(reading, target) if reading.failure else planned[id(reading.new)] for reading in readings]
+
+
+def _with_waived_locks_tried(change: PlannedChange) -> PlannedChange:
+    """A dry run that passes has passed the operator's webhook too, so a waived lock of that webhook is not real."""
+    verdict = change.verdict
+    waived = [f for f in verdict.findings if f.refused_if == IF_THE_LOCK_IS_REAL and f.enforced_by != "cloud"]
+    if not (waived and change.trial) or verdict.errors or any(f.rule == UNCONFIRMED for f in verdict.findings):
+        return change
+    findings = tuple(replace(f, refused_if=None) if f in waived else f for f in verdict.findings)
+    verdict = replace(verdict, findings=findings)
+    return replace(
+        change, verdict=verdict if verdict.may_be_refused else replace(verdict, loses=change.trial.contents_lost())
+    )
 
 
 def _check_signed_in(client: Client) -> None:
