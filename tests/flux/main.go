@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/fluxcd/pkg/ssa"
+	"github.com/fluxcd/pkg/ssa/normalize"
 	"github.com/fluxcd/pkg/ssa/utils"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -42,12 +43,17 @@ func run(kubeconfig string, force bool) error {
 	if err != nil {
 		return err
 	}
+	config.QPS = -1 // The default limit would make a large apply wait.
 	cluster, err := client.New(config, client.Options{})
 	if err != nil {
 		return err
 	}
 	objects, err := utils.ReadObjects(os.Stdin)
 	if err != nil {
+		return err
+	}
+	// The controller does this first. It drops the unknown fields of most built-in kinds.
+	if err := normalize.UnstructuredList(objects); err != nil {
 		return err
 	}
 

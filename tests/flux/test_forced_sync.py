@@ -1,10 +1,5 @@
 """What Flux's own apply code does with our refusals, against a real API server."""
 
-import json
-import os
-import subprocess
-from pathlib import Path
-
 import pytest
 
 from fieldlock.cluster.control_plane import ControlPlane
@@ -13,7 +8,7 @@ from fieldlock.cluster.waiting import wait_for
 from fieldlock.install.sandbox import webhook_in
 from tests.admission.crds import PROVIDER_CRDS, crd, one_of
 from tests.admission.rival import rival_webhook
-from tests.flux.toolchain import GoUnavailable, build_go
+from tests.flux.appliers import Appliers
 from tests.objects import aks_control_plane, arn, binding, make
 from tests.webhook.reviews import PROTECTED, database, policies, policy
 
@@ -22,16 +17,6 @@ pytestmark = pytest.mark.timeout(1800)
 
 OWN_POLICY = policy(fields=[{"path": "spec.engine", "message": "the engine is immutable, an immutable field"}])
 STORAGE = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-
-
-@pytest.fixture(scope="module")
-def flux_apply(tmp_path_factory):
-    try:
-        return build_go(Path(__file__).parent, tmp_path_factory.mktemp("flux") / "flux-apply")
-    except GoUnavailable as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(f"the Flux client needs Go and its modules: {error}")
 
 
 @pytest.fixture(scope="module")
@@ -44,34 +29,6 @@ def control_plane(flux_apply):
         plane.client.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "contested"}})
         with rival_webhook(plane, "contested"), webhook_in(plane, policies(OWN_POLICY)):
             yield plane
-
-
-class Appliers:
-    def __init__(self, plane, program):
-        self._plane, self._program = plane, program
-
-    def flux(self, obj, force=True):
-        """Gives the error, or the empty string."""
-        command = [self._program, f"--kubeconfig={self._plane.kubeconfig}", f"--force={force}"]
-        done = subprocess.run(command, input=json.dumps(obj), capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)["error"]
-
-    def kubectl(self, obj):
-        done = self._plane.kubectl("apply", "--force", "-f", "-", input=json.dumps(obj))
-        return done.stderr if done.returncode else ""
-
-    def stored(self, obj):
-        metadata = obj["metadata"]
-        return self._plane.client.find(obj["apiVersion"], obj["kind"], metadata["name"], metadata["namespace"])
-
-    def create(self, obj, applier="flux"):
-        assert getattr(self, applier)(obj) == ""
-        return self.stored(obj)
-
-    def is_gone(self, stored):
-        now = self.stored(stored)
-        return now is None or now["metadata"]["uid"] != stored["metadata"]["uid"]
 
 
 @pytest.fixture
