@@ -42,8 +42,8 @@ def test_a_plan_in_full():
         "        Revert it, or add a pool under a new name and remove this one once it is drained.",
         "      Outcome: the Helm upgrade fails.",
         "      A waiver lifts only fieldlock's rule: if the lock is real, the operator's webhook still refuses the "
-        "change, and a forced sync then deletes the object. "
-        "If the lock is wrong, add this annotation in the same change: "
+        "change, and a forced sync then deletes the object, and with it the AKS node pool and its nodes.",
+        "      If the lock is wrong, add this annotation in the same change: "
         "fieldlock.dev/waive: 'spec.maxPods: REASON'",
         "",
         "If this is intended, give the reason and add it to .fieldlock.yaml:",

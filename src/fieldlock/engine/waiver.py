@@ -12,6 +12,7 @@ from fieldlock.model.values import JsonObject
 
 WAIVE = "fieldlock.dev/waive"
 IF_THE_LOCK_IS_REAL = "if the lock is real"
+IF_THE_LOCK_IS_WRONG = "If the lock is wrong"
 
 # The worst comes first. None of these may hold the words that make Flux delete an object.
 _DESPITE_A_WAIVER: dict[Enforcer, str] = {
@@ -74,7 +75,7 @@ def waiver_advice(errors: Iterable[Finding], loses: str | None = None) -> str | 
     if not waivable:
         return None
     listed = ", ".join(dict.fromkeys(format_path(finding.path) for finding in waivable))
-    advice = f"If the lock is wrong, add this annotation in the same change: {WAIVE}: '{listed}: REASON'"
+    advice = f"{IF_THE_LOCK_IS_WRONG}, add this annotation in the same change: {WAIVE}: '{listed}: REASON'"
     enforcers = {finding.also_enforced_by for finding in waivable}
     sequel = next((text for enforcer, text in _DESPITE_A_WAIVER.items() if enforcer in enforcers), None)
     if sequel is None:

@@ -1,7 +1,7 @@
 """Values that cannot be known are never changed and never invalid."""
 
 from fieldlock.model.findings import Finding
-from fieldlock.model.paths import Path, covers
+from fieldlock.model.paths import Path
 from fieldlock.model.values import ABSENT, JsonObject, value_at, with_value
 from fieldlock.sources.unknown import VARIABLE, surely_differ, texts_in
 
@@ -29,7 +29,7 @@ def drop_unknown_findings(findings: list[Finding], unknown: frozenset[Path]) -> 
 def _rests_on_unknown(finding: Finding, unknown: frozenset[Path]) -> bool:
     if surely_differ(finding.old, finding.new):
         return False
-    if any(covers(path, finding.path) for path in unknown):
+    if any(finding.path[:length] in unknown for length in range(len(finding.path) + 1)):
         return True
     if finding.old is not ABSENT:
         return False

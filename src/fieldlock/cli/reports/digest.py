@@ -12,7 +12,7 @@ from fieldlock.model.paths import format_path
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, HIDDEN, Json, describe, same
 from fieldlock.plan.changes import PlannedChange
-from fieldlock.plan.review.outcomes import Result
+from fieldlock.plan.review.reactions import Result
 from fieldlock.plan.review.review import Item, Review
 from fieldlock.sources.targets import Gap
 

@@ -32,11 +32,13 @@ spec:
     - path: spec.ipAddressType
       versions: [v1beta1]
       enum: [ipv4, ipv6]
+      hint: This follows the target group. Keep it, or re-create the binding for another group.
       filled: {by: AWS}
       when: "!stored || has(oldObject.spec.ipAddressType) || object.spec.ipAddressType != 'ipv4'"
     - path: spec.vpcID
       versions: [v1beta1]
       compare: emptyIsAbsent
+      hint: This follows the target group. Keep it, or re-create the binding for another group.
       filled: {by: AWS}
       when: |-
         !stored || oldObject.spec.?vpcID.orValue('') != ''

@@ -3,7 +3,8 @@
 from typing import Literal, TypeAlias
 
 from fieldlock.model.findings import Action
-from fieldlock.plan.review.outcomes import Outcome, Result
+from fieldlock.plan.review.outcomes import Outcome
+from fieldlock.plan.review.reactions import Result
 
 FailOn: TypeAlias = Literal["replace", "reject", "never"]
 

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from fieldlock.engine.guard import PROTECT, is_protected
 from fieldlock.model.objects import NAMESPACE, GroupKind, is_crd, text_at
 from fieldlock.plan.changes import PlannedChange
-from fieldlock.plan.review.outcomes import Outcome, Result, guarded
+from fieldlock.plan.review.outcomes import Outcome, guarded
+from fieldlock.plan.review.reactions import Result
 
 
 def with_holders(changes: Sequence[PlannedChange], outcomes: list[Outcome | None]) -> list[Outcome | None]:

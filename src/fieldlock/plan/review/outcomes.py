@@ -10,8 +10,16 @@ from fieldlock.model.paths import format_path
 from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.answers import can_be_created
 from fieldlock.plan.review.methods import refused_paths, verdict_under
-from fieldlock.plan.review.reactions import DELETING, FAILURES, NAMES, Reaction, deed_of, reaction_to, sentence_for
-from fieldlock.plan.review.reactions import Result as Result
+from fieldlock.plan.review.reactions import (
+    DELETING,
+    FAILURES,
+    NAMES,
+    Reaction,
+    Result,
+    deed_of,
+    reaction_to,
+    sentence_for,
+)
 from fieldlock.plan.review.setups import Method, Setup, setups_if_known
 
 _GUARD_ADVICE = (
@@ -116,8 +124,9 @@ def _refusal(change: PlannedChange, verdict: Verdict, setup: Setup) -> Outcome:
         if forced.result in DELETING and (setup.applier or surprises):
             notes.append(f"If force is on, {'then ' if forced.condition else ''}{said(forced)}.")
             worst = forced
-    if worst.with_webhook in DELETING and not must_replace and change.id.group_kind not in UNGUARDED:
-        notes += [] if change.old and is_protected(change.old.value) else [_GUARD_ADVICE]
+    can_be_guarded = change.old and not is_protected(change.old.value) and change.id.group_kind not in UNGUARDED
+    if worst.with_webhook in DELETING and can_be_guarded and not must_replace:
+        notes.append(_GUARD_ADVICE)
 
     if reaction.result in DELETING or must_replace:
         destroys = loses

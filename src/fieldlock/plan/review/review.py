@@ -14,7 +14,8 @@ from fieldlock.plan.review.allow import Allowance, AllowList
 from fieldlock.plan.review.blocking import STRICT_NOTE, FailOn, blocks, gravity, is_unchecked
 from fieldlock.plan.review.holders import with_holders
 from fieldlock.plan.review.methods import merge_for
-from fieldlock.plan.review.outcomes import Outcome, Result, outcome_of
+from fieldlock.plan.review.outcomes import Outcome, outcome_of
+from fieldlock.plan.review.reactions import Result
 from fieldlock.plan.review.secrets import secrets_of_plan, shown_outcome, with_secrets_hidden
 from fieldlock.plan.review.setups import Told, setup_for, sources_by_target
 from fieldlock.sources.allow import AllowEntry
