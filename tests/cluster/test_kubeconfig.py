@@ -168,7 +168,8 @@ CONTEXT = "current-context: prod\ncontexts: [{name: prod, context: {cluster: c}}
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("users:\n- token: hunter2: x", r"config:2: this kubeconfig is not valid YAML$"),
+        ("users:\n- token: hunter2: x", r"config:2: this kubeconfig is not valid YAML: (?!.*hunter2)"),
+        ("users:\n- token: *hunter2", r"config:2: this kubeconfig is not valid YAML: (?!.*hunter2)"),
         ("[1]", "must be a map"),
         ("", "there is no current-context"),
         ("clusters: {a: b}", "clusters must be a list"),

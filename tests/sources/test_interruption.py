@@ -162,6 +162,14 @@ def test_the_servers_of_a_sandbox_are_gone_before_the_run_ends(repo, temporary, 
         assert_ends_cleanly(run, signal.SIGTERM, temporary)
 
 
+def test_for_the_sandbox_command_signals_are_the_normal_way_to_stop(temporary):
+    with started(*FIELDLOCK, "sandbox", until="kube-apiserver") as run:
+        assert any("Ctrl-C stops it" in line for line in run.stdout)
+        wait_for(lambda: run.send_signal(signal.SIGINT) or not list(temporary.iterdir()), "the clean-up")
+        assert (run.communicate(timeout=60)[1], list(filter(is_running, run.family))) == ("", [])
+        assert run.returncode == 0
+
+
 def test_what_the_shell_started_is_left_alone_and_an_ignored_signal_stays_ignored(repo, temporary):
     repo.write({**chart("web"), "web/templates/endless.yaml": ENDLESS})
     script = "trap '' HUP; sleep 500 >/dev/null 2>&1 & exec \"$@\""

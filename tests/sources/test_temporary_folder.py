@@ -11,7 +11,8 @@ from tests.sources.repo import chart, config_map, flux_kustomization, flux_sourc
 
 
 def fieldlock(*arguments, before=()):
-    return subprocess.run([*before, sys.executable, "-m", "fieldlock", *arguments], capture_output=True, text=True)
+    command = [*before, sys.executable, "-m", "fieldlock", *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
 
 
 @pytest.fixture
@@ -40,6 +41,14 @@ def test_a_folder_that_is_missing_or_is_a_file(changes, monkeypatch, command):
         done = fieldlock(*command.split())
         message = f"fieldlock: the temporary folder {folder} cannot be used: {cause}; TMPDIR picks another\n"
         assert (done.returncode, done.stdout, done.stderr) == (2, "", message)
+
+
+def test_a_folder_with_a_comma_which_helm_would_take_for_two_files(changes, tmp_path, monkeypatch):
+    (tmp_path / "a,b").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "a,b"))
+    done = fieldlock("plan", os.devnull, "web", "--values=web/values.yaml")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "a,b cannot be used: helm splits" in done.stderr
 
 
 def test_plain_files_need_none(changes, monkeypatch):

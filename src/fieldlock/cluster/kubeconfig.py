@@ -161,7 +161,7 @@ def _parse(file: Path) -> JsonObject:
     try:
         documents = read_documents(content, str(file))
     except InputError as error:
-        raise InputError("this kubeconfig is not valid YAML", error.location) from None
+        raise InputError(f"this kubeconfig is not valid YAML: {error.cause}", error.location) from None
     config = without_nulls((documents[0].value if documents else None) or {})
     if not isinstance(config, dict):
         raise InputError("a kubeconfig must be a map with clusters, users and contexts", Location(str(file)))

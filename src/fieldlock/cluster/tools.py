@@ -30,6 +30,7 @@ _TOOLS = {
     "kustomize": _Tool("kustomize"),
     "go": _Tool("go-nocgo"),
     "crane": _Tool("crane"),
+    "sops": _Tool("go-sops"),
     "actionlint": _Tool("actionlint"),
 }
 _VERSION = re.compile(r"v?([0-9]+(?:\.[0-9]+){0,2})")

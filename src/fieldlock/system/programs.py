@@ -29,7 +29,10 @@ def start(command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
     global _inherited
     with _starting:
         if _inherited is None:
-            _inherited = set(psutil.Process().children())
+            _inherited = set()
+            # Without /proc no child can be found, but programs can still be run.
+            with suppress(psutil.Error, OSError):
+                _inherited.update(psutil.Process().children())
             _adopt_orphans()
         return subprocess.Popen(command, **options)
 

@@ -41,6 +41,8 @@ class RemoteChart(NamedTuple):
 def run_helm(arguments: list[str], scratch: str) -> bytes:
     """Without plugins, and without a cluster."""
     program = find_program("helm", purpose="template a chart")
+    if "," in scratch and any(each.startswith(("--values=", "--set-file=")) for each in arguments):
+        raise temporary.TemporaryFolderError("helm splits the path of a values file at a comma")
     environment = {**os.environ, "HELM_PLUGINS": os.path.join(scratch, "no-plugins"), "KUBECONFIG": os.devnull}
     environment.pop("HELM_DEBUG", None)
     # Helm writes to its cache on a pull, and the user's home may be read-only.
