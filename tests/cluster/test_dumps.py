@@ -13,6 +13,7 @@ TEXTS = {"long": "word " * 60, "lines": "one\n  two \n\n", "odd": "Ã©\t\u2028ðŸ˜
 def manifests(app="web", size="10Gi"):
     return [
         deployment(app),
+        {**deployment(app), "kind": "DaemonSet"},
         resource("apps/v1", "StatefulSet", "db", spec={**deployment()["spec"], "volumeClaimTemplates": [claim(size)]}),
         resource(
             "v1", "Service", "web", spec={"type": "NodePort", "selector": {"app": "web"}, "ports": [{"port": 80}]}
@@ -37,7 +38,7 @@ def test_every_form_of_a_dump_gets_the_servers_verdicts(control_plane, namespace
     accepted = re.findall(r"(?m)^\w+", tried.stdout)
     objects = (each for each in manifests() if each["kind"].lower() not in accepted)
     refused = {f"{each['kind']} {each['metadata']['name']}" for each in objects}
-    assert len(refused) == 2
+    assert len(refused) == 3
     for form in (
         f"-o {output} --show-managed-fields={shown}" for output in ("yaml", "json") for shown in (True, False)
     ):

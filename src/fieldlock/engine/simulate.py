@@ -21,6 +21,7 @@ SET_BY_SERVER = frozenset(
         "selfLink",
     }
 )
+_TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
 
 
 class Objects(NamedTuple):
@@ -95,7 +96,8 @@ def as_manifest(obj: JsonObject) -> JsonObject:
     if not isinstance(metadata, dict) or SET_BY_SERVER.isdisjoint(metadata):
         return obj
     written = {key: value for key, value in metadata.items() if key not in SET_BY_SERVER}
-    written = with_value(written, ("annotations", LAST_APPLIED), ABSENT)
+    for annotation in (LAST_APPLIED, _TEMPLATE_GENERATION):
+        written = with_value(written, ("annotations", annotation), ABSENT)
     if written.get("annotations") == {}:
         del written["annotations"]
     manifest = {**obj, "metadata": written}
