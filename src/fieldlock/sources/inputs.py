@@ -15,6 +15,7 @@ from fieldlock.sources.targets import Inputs, Target
 from fieldlock.sources.unknown import mark_written
 
 _BUILT_FROM = (*KUSTOMIZATION_NAMES, CHART_FILE)
+_CHART_ARCHIVES = (".tgz", ".tar.gz")
 _DELIVERING_KINDS = frozenset(kind.kind for kind in DELIVERERS)
 
 
@@ -60,7 +61,7 @@ def _is_folder(path: str) -> bool:
 
 def _needs_survey(path: str, options: SourceOptions) -> bool:
     if not _is_folder(path):
-        return False
+        return path.endswith(_CHART_ARCHIVES)
     names = (os.path.basename(file) for file in files_below(path))
     return (
         bool(options.exclude)

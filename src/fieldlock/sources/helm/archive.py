@@ -5,8 +5,11 @@ import zlib
 from typing import Final
 
 from fieldlock.documents.limits import MAX_FILE_BYTES
-from fieldlock.model.errors import FieldlockError
+from fieldlock.documents.read import ParsedTexts
+from fieldlock.model.errors import FieldlockError, InputError, Location
+from fieldlock.sources.files import read_bytes
 from fieldlock.sources.kinds import CHART_FILE
+from fieldlock.sources.tree import Entry, ListedTree
 
 IGNORE_FILE: Final = ".helmignore"
 _MAX_MEMBERS: Final = 50_000
@@ -15,6 +18,24 @@ _TOO_LARGE: Final = "is too large to unpack"
 
 class ArchiveError(FieldlockError):
     """The message completes the sentence `the archive ...`."""
+
+
+class ArchiveTree(ListedTree):
+    """The chart in an archive that the user named."""
+
+    def __init__(self, file: str, parsed: ParsedTexts) -> None:
+        try:
+            self._files = unpack(read_bytes(file))
+        except ArchiveError as error:
+            raise InputError(f"this chart archive {error}", Location(file)) from None
+        super().__init__(dict.fromkeys(self._files, Entry.FILE), parsed)
+        self._file = file
+
+    def shown(self, path: str) -> str:
+        return f"{self._file}/{path}".rstrip("/")
+
+    def load(self, path: str) -> bytes:
+        return self._files[path]
 
 
 def unpack(archive: bytes) -> dict[str, bytes]:

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from fieldlock.documents.read import read_documents
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import Delivery
 from fieldlock.sources.files import read_bytes
@@ -53,7 +55,11 @@ def chart_unit(
             objects = template(release, site.tools, attempt, tree.parsed, location)
         except ToolError:
             # Our own reader gives the file and line, where helm names only its working copy.
-            for document in (each for path in sorted(read) for each in tree.documents(path)):
+            inside = (each for path in sorted(read) for each in tree.documents(path))
+            given = (
+                each for file, text in zip(values, contents, strict=True) for each in read_documents(text, file.given)
+            )
+            for document in chain(inside, given):
                 if not isinstance(document.value, dict):
                     raise InputError("a values file must be a map", document.locate(())) from None
             raise

@@ -10,6 +10,7 @@ from fieldlock.documents.read import ParsedTexts
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import Manifest
 from fieldlock.sources.git import GitRepository
+from fieldlock.sources.helm.archive import ArchiveTree
 from fieldlock.sources.helm.chart import LocalChart, is_chart
 from fieldlock.sources.helm.folder import ValuesFile
 from fieldlock.sources.hidden_changes import with_hidden_changes
@@ -53,7 +54,7 @@ def compare_branch(ref: str, paths: Sequence[str], options: SourceOptions) -> In
 
 
 def compare_paths(sides: Sequence[str | list[Manifest]], options: SourceOptions, parsed: ParsedTexts) -> Inputs:
-    """Each side is a folder, or the objects of a file."""
+    """Each side is a folder, a chart archive, or the objects of a file."""
     trees, bases = zip(*(_tree_around(side, parsed) for side in sides), strict=True)
     survey = _Survey((Repository(trees[0], trees[1]), Repository(trees[1], trees[0])), options)
     folders = [side for side in sides if isinstance(side, str)]
@@ -70,6 +71,8 @@ def _tree_around(side: str | list[Manifest], parsed: ParsedTexts) -> tuple[Tree,
     """The tree, and the folder's path in it."""
     if not isinstance(side, str):
         return CopiedTree(DiskTree(".", parsed), {}), ""
+    if not os.path.isdir(side):
+        return ArchiveTree(side, parsed), ""
     bound = bound_of(side)
     base = _inside(bound, side) or ""
     return DiskTree(side if not base else bound if os.path.isabs(side) else os.path.relpath(bound), parsed), base
