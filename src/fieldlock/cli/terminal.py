@@ -44,9 +44,12 @@ class Painter:
         self._colour = colour
         self._width = width
 
+    def fits(self, text: str, indent: int) -> bool:
+        return self._width is None or len(text) + indent <= self._width
+
     def prose(self, text: str, indent: int, *styles: Style) -> list[str]:
         """The lines of a sentence that starts `indent` columns in. It stays on one line unless there is a width."""
-        if self._width is None or len(text) + indent <= self._width:
+        if self._width is None or self.fits(text, indent):
             return [self(text, *styles)]
         from textwrap import wrap
 

@@ -83,7 +83,14 @@ def _hint_follows(verdict: Verdict, index: int) -> bool:
 
 def _finding(finding: Finding, paint: Painter) -> Iterator[str]:
     colour: Style = LOOKS[finding.action].colour if finding.is_error else "yellow"
-    yield f"{paint(subject_of(finding))}  {paint(f'# {mark_of(finding)}', colour)}"
+    subject, mark, values = subject_of(finding), f"# {mark_of(finding)}", values_of(finding.old, finding.new)
+    if paint.fits(f"{subject}  {mark}", len(INDENT)) or values.count(" -> ") != 1:
+        yield f"{paint(subject)}  {paint(mark, colour)}"
+    else:
+        # One above the other, two long values show where they differ.
+        old, new = values.split(" -> ")
+        yield f"{paint(subject.removesuffix(f' {values}'))}  {paint(mark, colour)}"
+        yield from (f"     {paint(old)}", f"  -> {paint(new)}")
     yield from _explanation(finding.message, paint)
     source = f"{finding.location}, rule {finding.rule}" if finding.location else f"rule {finding.rule}"
     yield f"  {paint(source, 'dim')}"

@@ -1,0 +1,17 @@
+from fieldlock.cli.reports.as_text import detail_lines
+from fieldlock.cli.terminal import Painter
+from tests.objects import arn, binding
+from tests.plan.review.samples import item
+
+
+def test_long_values_are_stacked_on_a_terminal_and_stay_on_one_line_in_a_pipe():
+    planned = item(binding(), binding(targetGroupARN=arn("other")))
+
+    narrow, piped = (list(detail_lines(planned, Painter(False, width))) for width in (120, None))
+
+    assert narrow[:3] == [
+        "spec.targetGroupARN:  # forces replacement",
+        f'     "{arn("web")}"',
+        f'  -> "{arn("other")}"',
+    ]
+    assert piped[0] == f'spec.targetGroupARN: "{arn("web")}" -> "{arn("other")}"  # forces replacement'
