@@ -66,6 +66,7 @@ _ANY_KIND = {
     "another uid": {"metadata.uid": "11111111-1111-1111-1111-111111111111"},
     "creationTimestamp": {"metadata.creationTimestamp": "2020-01-01T00:00:00Z", "metadata.generation": 7},
     "deletionTimestamp": {"metadata.deletionTimestamp": "2020-01-01T00:00:00Z"},
+    "deletionGracePeriodSeconds": {"metadata.deletionGracePeriodSeconds": 0},
     "managedFields": {"metadata.managedFields": [{"manager": "kubectl", "operation": "Update", "apiVersion": "v1"}]},
     "dry-run annotation": {'metadata.annotations["topology.cluster.x-k8s.io/dry-run"]': ""},
     "waiver": {_WAIVE: f"spec, {_TEAM}: planned"},

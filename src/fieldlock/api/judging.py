@@ -36,7 +36,8 @@ def judge(
     before, after = (manifests_in([] if obj is None else [obj]) for obj in (old, new))
     target = Target(old=before + others, new=after + others, kubernetes_version=kubernetes_version)
     ours = {id(manifest) for manifest in before + after}
-    changes = [change for change in policies._planner.plan(target) if id(change.manifest) in ours]
+    planned = policies._planner.plan(target, preconditions=False)
+    changes = [change for change in planned if id(change.manifest) in ours]
     if len(changes) != 1:
         raise InputError("give one object, old or new or both, with the same group, kind, namespace and name")
     return _verdict(changes[0])

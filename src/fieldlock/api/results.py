@@ -15,7 +15,7 @@ class Finding:
 
     path: str
     severity: str
-    """`error`, or `warning`, which never changes the action."""
+    """`error`, or `warning`, which never refuses the change."""
     rule: str
     message: str
     hint: str | None

@@ -58,7 +58,12 @@ def report(plan: Plan, options: dict[str, Any], settings: PlanSettings) -> int:
 
 
 def _told(options: dict[str, Any]) -> Told:
-    told = Told(applier=options["applier"], force=options["forced"], server_side=options["server_side"])
+    told = Told(
+        applier=options["applier"],
+        force=options["forced"],
+        server_side=options["server_side"],
+        old_was_applied=bool(options["git"]),
+    )
     if told.applier == "flux" and told.server_side is False:
         raise click.UsageError("--client-side does not go with --applier flux, which always applies server-side")
     if told.applier in ("kubectl", "helm") and told.force and told.server_side:

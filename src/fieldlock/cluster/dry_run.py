@@ -8,7 +8,15 @@ from fieldlock.cluster.client import DEFAULT_MANAGER, Client, WriteOptions
 from fieldlock.cluster.errors import ApiError, Cause
 from fieldlock.engine.simulate import as_manifest
 from fieldlock.model.findings import Action
-from fieldlock.model.objects import GroupKind, group_kind_of, name_of, namespace_of, text_at
+from fieldlock.model.objects import (
+    LAST_APPLIED,
+    GroupKind,
+    annotation_of,
+    group_kind_of,
+    name_of,
+    namespace_of,
+    text_at,
+)
 from fieldlock.model.paths import Path
 from fieldlock.model.values import ABSENT, Json, JsonObject, same, value_at, with_value
 
@@ -16,7 +24,9 @@ SERVICE = GroupKind("", "Service")
 
 _WORDED_AS_LOCKED = re.compile(r"is\simmutable|immutable\sfield")
 _WEBHOOK_DENIAL = re.compile(r'admission webhook "[^"]*" denied the request')
-_UNDECODABLE = re.compile(r"failed to create typed patch object|failed to convert new object|cannot be handled as a")
+_UNDECODABLE = re.compile(
+    r"failed to create typed patch object|failed to convert new object|cannot be handled as a|strict decoding error"
+)
 _NO_VERDICT = re.compile(
     r'is forbidden: User ".*" cannot |is attempting to grant RBAC permissions|does not support dry run'
     r"|because it is being terminated|while custom resource definition is terminating|status unknown for quota"
@@ -68,6 +78,8 @@ def dry_run(
     options = WriteOptions(dry_run=True, manager=manager, warnings=warnings)
     try:
         if merge_patch is not None:
+            # kubectl and Argo CD, which leave this annotation, ask for strict decoding. Helm does not.
+            options["field_validation"] = "Strict" if annotation_of(stored, LAST_APPLIED) else "Warn"
             result = client.patch(*address, merge_patch, **options)
         else:
             result = client.apply(obj, force=True, **options) if name_of(obj) else client.create(obj, **options)

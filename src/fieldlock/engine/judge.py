@@ -6,13 +6,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from fieldlock.engine.guard import once_unprotected
-from fieldlock.engine.preconditions import Preconditions, has_preconditions
 from fieldlock.engine.sensitive import without_secrets
 from fieldlock.engine.simulate import Merge, Objects, as_manifest, server_side_apply, simulate
 from fieldlock.engine.waiver import WAIVE, waive
 from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
 from fieldlock.model.objects import annotation_of, is_terminating
-from fieldlock.model.rules import Change, Context, Effect, EmbeddedFinding, KindRules
+from fieldlock.model.rules import Change, Context, Effect, EmbeddedFinding, KindRules, Rule
 from fieldlock.model.values import JsonObject, same
 
 _NOTHING_KNOWN = KindRules()
@@ -56,13 +55,15 @@ def judge_manifests(
     rules: KindRules | None,
     context: Context,
     merge: Merge = server_side_apply,
+    any_kind: tuple[Rule, ...] = (),
 ) -> Verdict:
-    """Simulates applying `new` over `old`, then judges that. No rules means that nothing knows the kind."""
+    """Simulates applying `new` over `old`, then judges that. No rules means that nothing knows the kind.
+
+    `any_kind` are further rules, which do not make the object count as checked.
+    """
     known = rules or _NOTHING_KNOWN
-    objects = simulate(old, new, known, merge)
-    if new is not None and has_preconditions(old, new):
-        known = replace(known, rules=(*known.rules, Preconditions(old, new, server_side=merge is server_side_apply)))
-    verdict = judge(objects, known, context)
+    judging = replace(known, rules=(*known.rules, *any_kind)) if any_kind else known
+    verdict = judge(simulate(old, new, known, merge), judging, context)
     return verdict if rules else replace(verdict, checked=False)
 
 

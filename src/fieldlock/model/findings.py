@@ -37,7 +37,7 @@ def worst(actions: Iterable[Action]) -> Action:
 class Severity(enum.StrEnum):
     ERROR = "error"
     WARNING = "warning"
-    """Never changes the action: for what cannot be known, and for rules of doubtful grade."""
+    """Never refuses the change: for what cannot be known, and for rules of doubtful grade."""
 
 
 Enforcer: TypeAlias = Literal["fieldlock", "webhook422", "webhook403", "cloud"]
@@ -110,8 +110,9 @@ class Verdict(Struct, frozen=True):
         return tuple(finding for finding in self.findings if finding.is_error)
 
     @property
-    def may_be_refused(self) -> bool:
-        return any(finding.may_refuse for finding in self.findings)
+    def refusals(self) -> tuple[Finding, ...]:
+        """The errors, and the warnings of what something other than fieldlock may refuse."""
+        return tuple(finding for finding in self.findings if finding.may_refuse)
 
     @property
     def warnings(self) -> tuple[Finding, ...]:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from fieldlock.engine.preconditions import has_preconditions
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.model.errors import InputError, Location
@@ -56,9 +57,12 @@ class Planner:
                 )
         return Plan(changes, gaps)
 
-    def plan(self, target: Target, related: Lookup | None = None) -> list[PlannedChange]:
-        """`related` stands in for OLD as the source of related objects, under what NEW has."""
-        return _TargetPlanner(self, target, related).changes()
+    def plan(self, target: Target, related: Lookup | None = None, *, preconditions: bool = True) -> list[PlannedChange]:
+        """`related` stands in for OLD as the source of related objects, under what NEW has.
+
+        Without `preconditions`, NEW may be stored objects, whose uid and resourceVersion nobody means to apply.
+        """
+        return _TargetPlanner(self, target, related, preconditions).changes()
 
     def plan_pair(self, old: JsonObject | None, new: JsonObject | None, context: Iterable[JsonObject] = ()) -> Verdict:
         """The verdict for one object. `context` is other objects, present on both sides."""
@@ -82,8 +86,9 @@ class Planner:
 
 
 class _TargetPlanner:
-    def __init__(self, planner: Planner, target: Target, related: Lookup | None) -> None:
+    def __init__(self, planner: Planner, target: Target, related: Lookup | None, preconditions: bool) -> None:
         self._planner = planner
+        self._preconditions = preconditions
         self._target = target
         self._old_crds = [manifest.value for manifest in target.old if is_crd(manifest.value)]
         new_crds = [manifest.value for manifest in target.new if is_crd(manifest.value)]
@@ -110,10 +115,12 @@ class _TargetPlanner:
         assert manifest is not None
         rules = self._rulebook.rules_of(manifest.value)
         untouched, trial = pair.is_untouched, None
-        if untouched and not (rules and (rules.judges_unchanged or pair.id.group_kind in self._redefined)):
+        pasted = self._preconditions and has_preconditions(manifest.value) and (not untouched or _gains_force(pair))
+        if untouched and not (pasted or (rules and (rules.judges_unchanged or pair.id.group_kind in self._redefined))):
             verdict, affected = _UNCHANGED if rules else _UNCHANGED_UNCHECKED, False
         else:
-            trial = Trial(pair, rules and self._with_earlier_defaults(rules, pair), self._context, self._rulebook)
+            rules = rules and self._with_earlier_defaults(rules, pair)
+            trial = Trial(pair, rules, self._context, self._rulebook, pasted)
             verdict = trial.verdict()
             affected = not untouched or self._is_news(verdict, pair, manifest)
         return PlannedChange(
@@ -145,6 +152,12 @@ class _TargetPlanner:
     @cached_property
     def _old_rulebook(self) -> Rulebook:
         return self._planner.rulebook(self._old_crds, self._target.kubernetes_version)
+
+
+def _gains_force(pair: Pair) -> bool:
+    """Turning force on is what people try when a sync has stalled."""
+    before, after = (bool(side and side.delivery and side.delivery.force) for side in (pair.old, pair.new))
+    return after and not before
 
 
 class _Side:

@@ -4,6 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from fieldlock.engine.judge import judge_manifests, sifted
+from fieldlock.engine.preconditions import Preconditions
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import Merge, Objects, server_side_apply, simulate
 from fieldlock.model.errors import FieldlockError, InputError
@@ -20,6 +21,7 @@ class Trial(Struct, frozen=True):
     rules: KindRules | None
     context: Context
     rulebook: Rulebook
+    has_preconditions: bool = False
 
     def verdict(self, merge: Merge = server_side_apply) -> Verdict:
         pair, rules = self.pair, self.rules
@@ -29,7 +31,9 @@ class Trial(Struct, frozen=True):
         if rules and unknown:
             rules = sifted(rules, lambda findings: drop_unknown_findings(findings, unknown))
         try:
-            verdict = judge_manifests(*self._sides(), rules, self.context, merge)
+            old, new = self._sides()
+            pasted = (Preconditions(old, new, merge is server_side_apply),) if new and self.has_preconditions else ()
+            verdict = judge_manifests(old, new, rules, self.context, merge, pasted)
         except FieldlockError:
             raise
         except Exception as error:

@@ -5,11 +5,18 @@ import json
 import pytest
 from click.testing import CliRunner
 
+import fieldlock
 from fieldlock.cli.plan import command
 from fieldlock.cluster.crds import install_crd
+from fieldlock.model.objects import Delivery
+from fieldlock.plan.changes import Plan
 from fieldlock.plan.planner import Planner
+from fieldlock.plan.review.review import Terms, review
+from fieldlock.plan.review.setups import Told
+from fieldlock.sources.targets import Target
 from tests.cluster.objects import new_group, widget, widget_crd
-from tests.plan.review.samples import claim, config_map, item, marked
+from tests.objects import aks_pool
+from tests.plan.review.samples import claim, config_map, item, marked, reviewed, target
 from tests.plan.review.test_real_appliers import kubectl_result
 
 OTHER_UID = "11111111-1111-1111-1111-111111111111"
@@ -78,11 +85,36 @@ def test_live_knows_that_only_client_side_apply_creates_an_object_with_a_uid(con
     assert control_plane.kubectl("apply", "-f", "-", input=json.dumps(new)).returncode == 0
 
 
-def test_a_paste_that_brings_an_object_under_forced_flux_blocks(pasted):
+def test_a_paste_that_brings_an_object_under_flux_blocks(pasted):
     forced, unforced = (item(None, pasted, "flux", force=force) for force in (True, False))
 
-    assert (forced.verdict.action, forced.outcome.result, forced.blocks) == ("create", "lost", True)
-    assert (unforced.blocks, len(unforced.verdict.warnings)) == (False, 2)
+    assert (forced.change.verdict.action, forced.outcome.result, forced.blocks) == ("create", "lost", True)
+    assert (unforced.outcome.result, unforced.blocks) == ("refused", True)
+    assert not item(None, pasted).blocks
+
+
+def test_turning_force_on_over_a_stalled_paste_blocks():
+    stalled = marked(claim(), resourceVersion="7")
+    unforced, forced = (
+        target(stalled, stalled, Delivery(applier="flux", through="apps", force=f)) for f in (False, True)
+    )
+
+    (planned,) = reviewed(Target(old=unforced.old, new=forced.new)).items
+
+    assert (planned.outcome.result, planned.blocks) == ("recreated", True)
+    assert not reviewed(forced).fails
+
+
+@pytest.mark.parametrize("key", ["uid", "resourceVersion"])
+def test_a_value_without_its_quotes_is_invalid(key):
+    assert item(claim(), marked(claim(), **{key: 12345})).verdict.action == "invalid"
+
+
+def test_the_library_judges_two_stored_objects_as_objects():
+    old, new = (marked(claim(), uid=OTHER_UID, resourceVersion=version) for version in ("7", "8"))
+
+    assert (fieldlock.judge(old, new).action, fieldlock.judge(old, new).findings) == ("unchanged", ())
+    assert fieldlock.plan_changes([new], [old])[0].action == "reject"
 
 
 @pytest.mark.parametrize(
@@ -124,8 +156,27 @@ def test_taking_a_resource_version_out_again_is_refused_for_a_custom_kind(contro
     install_crd(control_plane.client, crd := widget_crd(group))
     results = []
     for new in (widget(group, namespace), marked(config_map(a="1"), namespace=namespace)):
-        old, new = marked(new, resourceVersion="1"), marked(new, labels={"a": "b"})
-        planned = item(old, new, "kubectl", force=True, planner=Planner(crds=[crd]))
-        results.append((planned.outcome.result, kubectl_result(control_plane, old, new, "--force")))
+        old = marked(new, resourceVersion="1")
+        outcome = item(old, new, "kubectl", force=True, planner=Planner(crds=[crd])).outcome
+        results.append((outcome and outcome.result, kubectl_result(control_plane, old, new, "--force")))
+        assert item(old, new, "helm", planner=Planner(crds=[crd])).outcome is None
 
-    assert results == [("recreated", "recreated"), ("applied", "applied")]
+    assert results == [("recreated", "recreated"), (None, "applied")]
+
+
+def test_a_whole_paste_in_a_commit_counts_as_applied_and_a_dump_does_not():
+    paste = marked(aks_pool(), uid=OTHER_UID, resourceVersion="7")
+    plan = Plan(Planner().plan(target(paste, aks_pool())))
+
+    told = (Told(applier="kubectl", force=True, old_was_applied=in_git) for in_git in (True, False))
+
+    assert [review(plan, Terms(told=each)).fails for each in told] == [True, False]
+
+
+def test_live_refuses_an_unknown_field_as_kubectl_does(control_plane, live, namespace):
+    old = marked(config_map(a="1"), namespace=namespace)
+    new = old | {"date": {"b": "2"}}
+
+    really = kubectl_result(control_plane, old, new, "--force")
+
+    assert (live(new, "--applier", "kubectl", "--forced")["outcome"]["result"], really) == ("restored", "restored")

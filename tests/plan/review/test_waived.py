@@ -6,7 +6,8 @@ from fieldlock.engine.refusal import refusal_for
 from fieldlock.engine.waiver import WAIVE
 from fieldlock.model.objects import id_of
 from fieldlock.plan.planner import Planner
-from tests.plan.review.samples import database, item, marked, policies, pool_owner
+from fieldlock.sources.allow import AllowEntry
+from tests.plan.review.samples import TODAY, database, item, marked, policies, pool_owner
 from tests.webhook.reviews import FLUX_DELETES
 
 MOVED = database(region="south")
@@ -39,6 +40,17 @@ def test_the_outcome_is_that_of_whatever_else_enforces_the_lock(enforcer, on_cha
     assert planned.outcome.destroys == ("the data" if blocks else None)
     assert planned.verdict.loses == (None if enforcer == "fieldlock" else "the data")
     assert "unless" not in (planned.outcome.message or "")
+
+
+def test_neither_a_milder_fail_on_nor_an_allow_entry_for_another_path_lets_the_deletion_pass():
+    def blocks(**terms):
+        return item(database(), WAIVED, "flux", force=True, planner=planner("webhook422"), **terms).blocks
+
+    def allowing(path):
+        return [AllowEntry(object="Database shop/web", paths=(path,), reason="agreed", expires=TODAY)]
+
+    assert (blocks(fail_on="reject"), blocks(allow=allowing("spec.size"))) == (True, True)
+    assert not blocks(allow=allowing("spec.region"))
 
 
 def test_a_deletion_that_loses_nothing_does_not_block():

@@ -12,7 +12,7 @@ from fieldlock.model.paths import format_path
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, HIDDEN, Json, describe, same
 from fieldlock.plan.changes import PlannedChange
-from fieldlock.plan.review.reactions import Result
+from fieldlock.plan.review.reactions import DELETING, Result
 from fieldlock.plan.review.review import Item, Review
 from fieldlock.sources.targets import Gap
 
@@ -89,6 +89,10 @@ def look_of(item: Item) -> Look:
     action, result = item.verdict.action, item.outcome and item.outcome.result
     if result in _LOOKS_BY_RESULT:
         return _LOOKS_BY_RESULT[result]
+    if not action.refused and item.verdict.refusals and result in (Result.REFUSED, *DELETING):
+        return LOOKS[action]._replace(
+            phrase="may be refused" if result is Result.REFUSED else "may be deleted by force"
+        )
     if result is Result.IGNORED and action is Action.REJECT:
         return _IGNORED
     return _GUARDED if result is Result.GUARDED and action is Action.DELETE else LOOKS[action]
@@ -99,7 +103,7 @@ def entries_of(review: Review) -> list[Entry]:
     entries: dict[object, Entry] = {}
     for item in review.items:
         change = item.change
-        if change.verdict.action is Action.UNCHANGED and not change.verdict.findings:
+        if item.verdict.action is Action.UNCHANGED and not item.verdict.findings:
             continue
         entry = entries.setdefault(_sameness(item) if change.target else len(entries), Entry(item, []))
         if change.target:

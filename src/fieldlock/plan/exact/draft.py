@@ -98,7 +98,7 @@ class Draft:
         if is_quiet and not outcome.action.refused and (outcome.action is Action.UNCHANGED or not offline.affected):
             return replace(offline, verdict=replace(offline.verdict, checked=True))
         action = revision.verdict.action
-        if {action, outcome.action} <= {Action.UNCHANGED, Action.UPDATE} and not revision.verdict.may_be_refused:
+        if {action, outcome.action} <= {Action.UNCHANGED, Action.UPDATE} and not revision.verdict.refusals:
             action = outcome.action
         newly_refused = outcome.action.refused and offline.id.group_kind in self._redefined
         verdict = replace(revision.verdict, action=action, checked=True)

@@ -89,7 +89,7 @@ def _with_waived_locks_tried(change: PlannedChange) -> PlannedChange:
     findings = tuple(replace(f, refused_if=None) if f in waived else f for f in verdict.findings)
     verdict = replace(verdict, findings=findings)
     return replace(
-        change, verdict=verdict if verdict.may_be_refused else replace(verdict, loses=change.trial.contents_lost())
+        change, verdict=verdict if verdict.refusals else replace(verdict, loses=change.trial.contents_lost())
     )
 
 

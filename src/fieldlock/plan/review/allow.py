@@ -50,7 +50,7 @@ class AllowList:
             "object": _spellings(change.id)[0],
             "target": change.target,
             "action": verdict.action.value,
-            "paths": _error_paths(verdict),
+            "paths": _refused_paths(verdict),
             "loses": loss_varies and (outcome.destroys or "nothing"),
             "reason": _REASON_TO_REPLACE,
             "expires": (self._today + _SUGGESTED_LIFE).isoformat(),
@@ -67,7 +67,7 @@ class AllowList:
             return f"does not cover the loss of {outcome.destroys}"
         if entry.paths is not None:
             allowed = set(entry.paths)
-            pairs = zip(verdict.errors, in_full.errors, strict=True)
+            pairs = zip(verdict.refusals, in_full.refusals, strict=True)
             uncovered = dict.fromkeys(
                 format_path(shown.path)
                 for shown, full in pairs
@@ -85,8 +85,8 @@ def _spellings(key: ObjectId) -> list[str]:
     return [f"{kind}{separator}{name}" for kind in kinds for separator in " /"]
 
 
-def _error_paths(verdict: Verdict) -> list[str]:
-    return list(dict.fromkeys(format_path(finding.path) for finding in verdict.errors))
+def _refused_paths(verdict: Verdict) -> list[str]:
+    return list(dict.fromkeys(format_path(finding.path) for finding in verdict.refusals))
 
 
 def _is_below(path: Path, allowed: set[str]) -> bool:

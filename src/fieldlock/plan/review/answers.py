@@ -52,12 +52,17 @@ def can_be_created(findings: Sequence[Finding], method: Method, with_webhook: bo
 
 def _decoders_answer(refusing: Sequence[Finding], method: Method) -> Answer | None:
     """No webhook is called for a request that cannot be decoded. Only a client-side patch gets a 422 for that."""
-    unreadable = [f for f in refusing if f.rule == SCHEMA or (f.rule == CRD_SCHEMA and _on_update(f) is Action.REJECT)]
-    if method is not Method.CLIENT_SIDE:
-        return Answer.FORBIDDEN if any(map(_refuses_update, unreadable)) else None
     # Outside server-side apply, the types of a custom resource's fields are left to validation.
-    first = (f for f in unreadable if f.rule == SCHEMA or f.message.startswith(UNDECLARED))
-    return Answer.INVALID if any(map(_refuses_update, first)) else None
+    unreadable = (
+        f
+        for f in refusing
+        if f.rule == SCHEMA
+        or (f.rule == CRD_SCHEMA and f.message.startswith(UNDECLARED))
+        or (f.rule == CRD_SCHEMA and _on_update(f) is Action.REJECT and method is not Method.CLIENT_SIDE)
+    )
+    if not any(map(_refuses_update, unreadable)):
+        return None
+    return Answer.INVALID if method is Method.CLIENT_SIDE else Answer.FORBIDDEN
 
 
 def _servers_answer(refusing: Sequence[Finding]) -> Answer | None:

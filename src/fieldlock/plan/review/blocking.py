@@ -20,6 +20,8 @@ def gravity(outcome: Outcome) -> Literal["replace", "reject"] | None:
         return None
     if action in (Action.REJECT, Action.INVALID):
         return "reject"
+    if outcome.destroys and any(finding.action is not Action.REPLACE for finding in outcome.verdict.refusals):
+        return "reject"  # A waiver must not make the same deletion pass a milder --fail-on.
     return "replace" if action is Action.REPLACE or outcome.destroys else None
 
 

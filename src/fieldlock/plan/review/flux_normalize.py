@@ -13,21 +13,28 @@ _SENT_AS_WRITTEN = frozenset({"Role", "ClusterRole", "CustomResourceDefinition",
 _UNKNOWN = "is not a field of this kind"
 
 
+def droppable_fields(change: PlannedChange) -> list[Finding]:
+    """The errors for unknown fields that Flux drops, unless its types are of a later release and have them."""
+    errors = change.verdict.errors
+    # With a value of the wrong type the object cannot be read, and is sent as it is.
+    is_mistyped = any(finding.rule == SCHEMA and finding.message.startswith("must be ") for finding in errors)
+    if is_mistyped or not is_builtin(change.id.group_kind) or change.id.kind in _SENT_AS_WRITTEN:
+        return []
+    return [finding for finding in errors if _is_unknown_field(finding)]
+
+
 def without_unknown_fields(change: PlannedChange) -> Verdict:
-    """The verdict for what Flux sends, with a warning for each field that it drops."""
-    verdict, trial, new = change.verdict, change.trial, change.new
-    unknown = [finding for finding in verdict.errors if _is_unknown_field(finding)]
-    if not (unknown and trial and new and is_builtin(change.id.group_kind)) or change.id.kind in _SENT_AS_WRITTEN:
-        return verdict
-    if any(finding.rule == SCHEMA and finding.message.startswith("must be ") for finding in verdict.errors):
-        return verdict  # With a value of the wrong type it cannot be read, and is sent as it is.
+    """The verdict for what is left, if that is refused too: force can act on that refusal, and not on this one."""
+    trial, new, unknown = change.trial, change.new, droppable_fields(change)
+    if not (unknown and trial and new):
+        return change.verdict
     value = new.value
     for finding in unknown:
         value = with_value(value, finding.path, ABSENT)
     sent = replace(trial, pair=trial.pair._replace(new=replace(new, value=value))).verdict()
-    message = f"{_UNKNOWN}, and Flux drops it without a word"
+    message = f"{_UNKNOWN}, and Flux drops a field that it does not know"
     dropped = (replace(finding, severity=Severity.WARNING, message=message) for finding in unknown)
-    return replace(sent, findings=(*sent.findings, *dropped))
+    return replace(sent, findings=(*sent.findings, *dropped)) if sent.refusals else change.verdict
 
 
 def _is_unknown_field(finding: Finding) -> bool:

@@ -9,6 +9,7 @@ from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.paths import format_path
 from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.answers import can_be_created
+from fieldlock.plan.review.flux_normalize import droppable_fields
 from fieldlock.plan.review.methods import refused_paths, verdict_under
 from fieldlock.plan.review.reactions import (
     DELETING,
@@ -26,6 +27,11 @@ _GUARD_ADVICE = (
     "Do not count on fieldlock's webhook to refuse this first. The delete guard does stop the deletion: "
     f'give the object the label {PROTECT}: "true" in an earlier change.'
 )
+_SCHEMA_NOTE = (
+    "The webhook helps only if the manifest has no unknown field, which the server would refuse first. "
+    "Give the CRD with --crds to have that checked."
+)
+_FLUX_DROPS = "Flux ignores the unknown field if it is misspelt, and the sync stalls if a later Kubernetes has it"
 _WAIVER_NOTE = "The waiver lifts only fieldlock's rule, and the policy says that something else enforces this lock too."
 
 
@@ -81,8 +87,10 @@ def _application(change: PlannedChange, setup: Setup) -> Outcome:
     if setup.recreates and change.old:
         return _routine_recreation(change, setup)
     verdict = verdict_under(change, setup)
-    if verdict.may_be_refused:
+    if verdict.refusals:
         outcome = _refusal(change, verdict, setup)
+        if setup.applier == "flux" and verdict is change.verdict and droppable_fields(change):
+            outcome = replace(outcome, message=_FLUX_DROPS)
     else:
         outcome = Outcome(result=Result.APPLIED, verdict=verdict, setup=setup, destroys=verdict.loses)
     return (
@@ -122,11 +130,13 @@ def _refusal(change: PlannedChange, verdict: Verdict, setup: Setup) -> Outcome:
         # With no applier known, this is worth a line only where the action does not already warn of it.
         surprises = forced.result is not Result.RECREATED or forced.condition or (loses and not must_replace)
         if forced.result in DELETING and (setup.applier or surprises):
-            notes.append(f"If force is on, {'then ' if forced.condition else ''}{said(forced)}.")
+            notes.append(f"{'Force makes it worse:' if forced.condition else 'If force is on,'} {said(forced)}.")
             worst = forced
     can_be_guarded = change.old and not is_protected(change.old.value) and change.id.group_kind not in UNGUARDED
     if worst.with_webhook in DELETING and can_be_guarded and not must_replace:
         notes.append(_GUARD_ADVICE)
+    elif worst.without_webhook in DELETING and worst.with_webhook is Result.REFUSED and _lacks_schema(change, setup):
+        notes.append(_SCHEMA_NOTE)
 
     if reaction.result in DELETING or must_replace:
         destroys = loses
@@ -144,6 +154,12 @@ def _refusal(change: PlannedChange, verdict: Verdict, setup: Setup) -> Outcome:
         destroys=destroys,
         intended=setup.force_asked and must_replace and reaction.result is not Result.LOST,
     )
+
+
+def _lacks_schema(change: PlannedChange, setup: Setup) -> bool:
+    """Whether an unknown field could have gone unseen, under an applier that would delete the object for it."""
+    rules = change.trial and change.trial.rules
+    return setup.method is Method.CLIENT_SIDE and not (rules and rules.shape)
 
 
 def _with_method_named(outcome: Outcome, server_side: Verdict) -> Outcome:

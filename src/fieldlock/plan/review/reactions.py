@@ -13,7 +13,7 @@ from fieldlock.model.values import value_at
 from fieldlock.packs.cluster_api import PROBE_ANNOTATION
 from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.answers import Answer, answer_with_webhook, answer_without_webhook, can_be_created
-from fieldlock.plan.review.setups import Setup
+from fieldlock.plan.review.setups import Method, Setup
 
 NAMES: dict[Applier | None, str] = {
     "flux": "Flux",
@@ -69,9 +69,11 @@ def reaction_to(change: PlannedChange, verdict: Verdict, setup: Setup) -> Reacti
     """It is the worst that the findings allow."""
     worst = _reaction(change, verdict.findings, setup)
     conditions = dict.fromkeys(finding.refused_if for finding in verdict.findings if finding.refused_if)
-    if not conditions or worst == _reaction(change, [f for f in verdict.findings if not f.refused_if], setup):
+    if not conditions:
         return worst
-    return worst._replace(condition=" or ".join(conditions))
+    sure = _reaction(change, [finding for finding in verdict.findings if not finding.refused_if], setup)
+    # A deletion that happens anyway must not read as if it hung on a condition.
+    return worst if sure == worst or sure.result in DELETING else worst._replace(condition=" or ".join(conditions))
 
 
 def sentence_for(reaction: Reaction, change: PlannedChange, setup: Setup, loses: str | None) -> str:
@@ -79,7 +81,7 @@ def sentence_for(reaction: Reaction, change: PlannedChange, setup: Setup, loses:
 
     def deed(result: Result) -> str:
         if result is Result.IGNORED:
-            return f"accepted, but {_left_behind(change)} will not follow"
+            return f"{'it is ' if condition else ''}accepted, but {_left_behind(change)} will not follow"
         return deed_of(result, setup, loses)
 
     if without is Result.APPLIED:
@@ -109,10 +111,12 @@ def _reaction(change: PlannedChange, findings: Sequence[Finding], setup: Setup) 
     refusing = [finding for finding in findings if finding.may_refuse]
     if change.old is None:
         # An object whose manifest was pasted from a cluster is most likely in that cluster, although OLD lacks it.
-        exists = any(finding.rule == preconditions.RULE and finding.refused_if for finding in refusing)
+        exists = any(f.rule == preconditions.RULE and (f.refused_if or f.path != preconditions.UID) for f in refusing)
         setup = replace(setup, force=setup.force and exists)
         refusing = [replace(finding, on_update=Action.REJECT) for finding in refusing]
-    without, with_webhook = answer_without_webhook(refusing, setup.method), answer_with_webhook(refusing, setup.method)
+    methods = (setup.method,) if setup.applier else (Method.SERVER_SIDE, Method.CLIENT_SIDE)
+    without = max(answer_without_webhook(refusing, method) for method in methods)
+    with_webhook = max(answer_with_webhook(refusing, method) for method in methods)
     if _acts_like_flux(setup) and annotation_of(change.manifest.value, PROBE_ANNOTATION) is not None:
         # Flux decides on a dry run, and our webhook lets a dry run with this annotation through.
         with_webhook = min(with_webhook, Answer.FORBIDDEN) if without is Answer.ACCEPTED else without

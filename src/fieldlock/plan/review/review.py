@@ -17,7 +17,7 @@ from fieldlock.plan.review.methods import merge_for
 from fieldlock.plan.review.outcomes import Outcome, outcome_of
 from fieldlock.plan.review.reactions import Result
 from fieldlock.plan.review.secrets import secrets_of_plan, shown_outcome, with_secrets_hidden
-from fieldlock.plan.review.setups import Told, setup_for, sources_by_target
+from fieldlock.plan.review.setups import Sources, Told, setup_for, sources_by_target
 from fieldlock.sources.allow import AllowEntry
 from fieldlock.sources.targets import Gap
 
@@ -66,18 +66,21 @@ class Review(Struct, frozen=True):
 
 def review(plan: Plan, terms: Terms) -> Review:
     sources = sources_by_target(plan.changes)
-    outcomes = [
-        outcome_of(change, setup_for(change, terms.told, sources[change.target]))
-        if change.affected and change.verdict.action is not Action.UNCHANGED
-        else None
-        for change in plan.changes
-    ]
+    outcomes = [_outcome(change, terms.told, sources[change.target]) for change in plan.changes]
     allow = AllowList(terms.allow, terms.today or datetime.now(UTC).date())
     paired = zip(plan.changes, with_holders(plan.changes, outcomes), strict=True)
     secrets = secrets_of_plan(plan.changes, shows_diffs=terms.diff)
     items = [_item(change, outcome, allow, terms, secrets) for change, outcome in paired]
     gaps = [replace(gap, reason=secrets.hidden_in_name(gap.reason)) for gap in plan.gaps]
     return Review(_with_diffs(items, secrets) if terms.diff else items, gaps, terms)
+
+
+def _outcome(change: PlannedChange, told: Told, sources: Sources) -> Outcome | None:
+    if not change.affected:
+        return None
+    outcome = outcome_of(change, setup_for(change, told, sources))
+    # What is no change to the stored object can still be refused for the way that it is sent.
+    return None if outcome.verdict.action is Action.UNCHANGED else outcome
 
 
 def _item(

@@ -34,6 +34,8 @@ class Told(Struct, frozen=True, kw_only=True):
     applier: Applier | None = None
     force: bool = False
     server_side: bool | None = None
+    old_was_applied: bool = False
+    """OLD is a commit, so even an object with a uid in it is a manifest that the applier has applied."""
 
 
 class Method(enum.StrEnum):
@@ -54,6 +56,7 @@ class Setup(Struct, frozen=True, kw_only=True):
     """Whether it answers a 422 by deleting the object. None if its settings are not at hand."""
     force_asked: bool = False
     """The force comes from an annotation on this very object."""
+    old_was_applied: bool = False
     recreates: str | None = None
     """Why it deletes and creates the object without trying an update."""
     skips: str | None = None
@@ -117,12 +120,13 @@ def setup_for(change: PlannedChange, told: Told, sources: Sources) -> Setup:
         delivery = kustomization_delivery(new, known) or kustomization_delivery(old, known)
     if delivery and not delivery.prune and delivery.through in sources.pruning:
         delivery = replace(delivery, prune=True)
+    old_was_applied = told.old_was_applied or bool(change.old and change.old.delivery)
     if named not in (None, applier):
         told = Told()  # The flags speak of another tool, such as the Flux that applies a HelmRelease.
     choices = (delivery.server_side if delivery else None, told.server_side, wrote_server_side(old, applier))
     server_side = next((choice for choice in choices if choice is not None), None)
     force = told.force or (delivery.force if delivery else None)
-    return _SETUPS[applier](_Case(old, new, delivery, force, server_side))
+    return replace(_SETUPS[applier](_Case(old, new, delivery, force, server_side)), old_was_applied=old_was_applied)
 
 
 def _presumed_setup(old: JsonObject, new: JsonObject, told: Told) -> Setup | None:
