@@ -79,6 +79,19 @@ def test_of_a_file_the_credentials_are_hidden_and_the_settings_are_not():
     assert hidden == "region: us-east-1, enabled: true, (sensitive), (sensitive), (sensitive)"
 
 
+@pytest.mark.parametrize(
+    "held",
+    [
+        "postgres://app:open%20sesame%21@db/shop",
+        "app:open-sesame!@tcp(db:3306)/shop",
+        json.dumps({"auths": {"registry.example.com": {"auth": b64("app:open sesame!")}}}),
+    ],
+)
+def test_a_password_that_the_secret_holds_encoded_is_hidden_where_it_is_plain(held):
+    copy = "open-sesame!" if "tcp" in held else "open sesame!"
+    assert SecretValues([held]).hidden_in(f"is {copy} right") == "is (sensitive) right"
+
+
 def test_short_values_and_words_leave_names_readable():
     secrets = SecretValues(["admin", "true", "postgres", "password", "kubernetes"])
     assert secrets.hidden_in("admin is true") == "admin is true"

@@ -37,7 +37,7 @@ NAMED = [
         ("Webhook403CompleteVault", "replacing lock"),
         ("FieldlockOpenVault", "conditional lock that the CRD has too"),
         ("FieldlockOpenVault", "check of a list that the CRD refuses too"),
-        ("FieldlockCompleteVault", "required lock unset"),
+        ("CloudCompleteVault", "replacing lock", "protected"),
         ("PersistentVolumeClaim", "lock", "mistyped field"),
         ("PersistentVolumeClaim", "misspelt class"),
         ("PersistentVolumeClaim", "stale resourceVersion"),

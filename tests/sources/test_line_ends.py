@@ -8,6 +8,7 @@ import pytest
 
 from fieldlock.cluster.tools import tool_path
 from fieldlock.documents.read import read_documents
+from fieldlock.documents.write import to_yaml
 from tests.sources.repo import application, chart, config_map, flux_kustomization, flux_source, plan, release
 
 HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: motd}\nimmutable: true\ndata:\n  text: "
@@ -108,6 +109,14 @@ def test_a_chart_is_read_by_helm(repo, files):
     repo.commit()
     repo.write({**chart("web", values=VALUES), **files})
     assert planned_text(repo) == text_in(output_of("helm", "template", "web"))
+
+
+@pytest.mark.parametrize(("flags", "changes"), [([], True), (["--applier=flux"], True), (["--applier=kubectl"], False)])
+def test_the_values_of_a_release_in_a_plain_file_reach_its_chart_as_the_applier_reads_them(repo, flags, changes):
+    unended = f"{to_yaml(release(source='GitRepository'))}  values:\n    text: |\n      hello"
+    repo.commit({**chart("web"), **SHOWS_VALUES, "cluster/web.yaml": unended})
+    repo.write({"cluster/web.yaml": f"{unended}\n"})
+    assert repo.plan(*flags).actions == ({"HelmRelease web": "update", "ConfigMap motd": "replace"} if changes else {})
 
 
 def test_flux_reads_values_from_a_config_map_to_the_last_byte(repo):

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from fieldlock.cli.main import fieldlock
 from fieldlock.documents.write import to_yaml
 from fieldlock.model.errors import FieldlockError
-from tests.sources.repo import chart, config_map, flux_kustomization, release, resource
+from tests.sources.repo import chart, config_map, deployment, flux_kustomization, release, resource
 
 MARK = "zqxjkvw"
 PASSWORD = f'{MARK} p@ss/"w<&\n{MARK}'
@@ -70,6 +70,36 @@ def test_a_value_in_a_charts_objects(repo):
     head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: shown}\n"
     with_release(repo, f"{head}data:\n{entries}  {{{{ .Values.pw | urlquery | quote }}}}: key\n")
     assert 'data.k0: "${SECRET}"' in every_report()
+
+
+def test_a_value_that_is_also_part_of_a_key_does_not_change_the_verdict(repo):
+    def cluster(domain):
+        values = resource("v1", "Secret", "values", "shop", stringData={"values.yaml": f"domain: {domain}"})
+        return [values, release(source="GitRepository", valuesFrom=[{"kind": "Secret", "name": "values"}])]
+
+    def selecting(tier):
+        return to_yaml(deployment(tier)).replace("app:", "example.com/tier:")
+
+    repo.commit({**chart("web"), "web/templates/deployment.yaml": selecting("a"), "c/web.yaml": cluster("example.com")})
+    repo.write({"c/web.yaml": cluster("example.org")})
+    assert "Deployment web" not in repo.plan().actions
+    repo.write({"c/web.yaml": cluster("example.com"), "web/templates/deployment.yaml": selecting("b")})
+    assert repo.plan().actions["Deployment web"] == "replace"
+
+
+def test_a_line_of_an_env_file_that_is_not_utf_8(repo):
+    repo.write({"app/kustomization.yaml": generator(envs=["s.env"])})
+    (repo.root / "app/s.env").write_bytes(f"a={MARK}\xe9\n".encode("latin-1"))
+    text = run("plan", "/dev/null", "app")
+    assert ("invalid utf8" in text, " ".join(map(str, MARK.encode())) in text) == (True, False)
+
+
+def test_render_keeps_a_resource_that_only_shares_a_host_with_a_secret(repo):
+    objects = list(yaml.safe_load_all((EXAMPLE / "app.yaml").read_text()))
+    unrelated = resource("v1", "Secret", "registry", "other", stringData={"url": "registry.example.com"})
+    repo.write({"alone.yaml": objects, "both.yaml": [*objects, unrelated]})
+    alone, both = (run("render", file, f"--policy={EXAMPLE / 'policy.yaml'}") for file in ("alone.yaml", "both.yaml"))
+    assert ("registry.example.com" in alone, both) == (True, alone)
 
 
 def test_a_value_in_a_post_renderers_error(repo):

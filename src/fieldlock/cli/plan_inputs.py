@@ -94,7 +94,7 @@ def _source_options(options: dict[str, Any], settings: PlanSettings) -> Iterator
     with ProgressBar() as bar:
         yield SourceOptions(
             kubernetes_version=settings.kubernetes_version or DEFAULT_KUBERNETES_VERSION,
-            applier=config.applier if config else None,
+            applier=options["applier"] or (config.applier if config else None),
             exclude=(*(config.exclude if config else ()), *options["exclude"]),
             offline=options["offline"],
             chart=chart,

@@ -41,3 +41,6 @@ def command(policy_paths: tuple[str, ...], crd_paths: tuple[str, ...], kubernete
             click.echo(f"  {shlex.quote(str(kubectl))} get namespaces\n")
             click.echo("Ctrl-C stops it and removes everything.")
             signal.pause()
+    # While it exits, Python puts back the default action of each signal that has a handler.
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)

@@ -120,7 +120,8 @@ def _with_recreation(update: list[Finding], creation: list[Finding]) -> list[Fin
     if any(finding.is_error and finding.action is not Action.REPLACE for finding in update):
         # What new embedded objects would run into matters only to a re-creation, which is already ruled out.
         creation = [finding for finding in creation if not isinstance(finding, EmbeddedFinding)]
-    errors = {_sameness(finding): finding for finding in creation if finding.may_refuse}
+    # The cloud stops no create, so a rule of its that was waived stops none either.
+    errors = {_sameness(f): f for f in creation if f.is_error or (f.may_refuse and f.enforced_by != "cloud")}
     merged = []
     for finding in update:
         twin = errors.pop(_sameness(finding), None) if finding.may_refuse else None

@@ -2,25 +2,33 @@
 
 import binascii
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Final
 
-from fieldlock.engine.secret_values import SecretValues, looks_random
+from fieldlock.engine.secret_values import SecretValues, credentials_in, looks_random
 from fieldlock.model.paths import Path, format_path
 from fieldlock.model.values import HIDDEN, Json, JsonObject
 
 SECRET_FIELDS: Final = ("data", "stringData")
 
 _KEY: Final = r"[-._A-Za-z0-9]+"
+_CREDENTIAL_KEY: Final = re.compile(r"(?i)pass|pw|token|secret|key|credential|auth")
 _QUOTED_STEP: Final = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
 
 
 class KnownSecrets:
     """Hides them in what is to be shown. The Secrets are not read until there is something to show."""
 
-    def __init__(self, secrets: Iterable[JsonObject]) -> None:
+    def __init__(
+        self,
+        secrets: Iterable[JsonObject],
+        more_values: Iterable[str] = (),
+        read_values: Callable[[JsonObject], Iterable[str]] | None = None,
+    ) -> None:
+        self._read_values = read_values or values_of_secret
         self._unread = secrets
+        self._more_values = more_values
 
     def hidden_in(self, value: Json) -> Json:
         if isinstance(value, dict):
@@ -45,7 +53,9 @@ class KnownSecrets:
 
     @cached_property
     def _values(self) -> SecretValues:
-        return SecretValues(text for secret in self._secrets for text in values_of_secret(secret))
+        # Helm's records of its releases are large and compressed, and nothing copies them.
+        secrets = (secret for secret in self._secrets if secret.get("type") != "helm.sh/release.v1")
+        return SecretValues([*self._more_values, *(text for secret in secrets for text in self._read_values(secret))])
 
     @cached_property
     def _mistyped_keys(self) -> dict[str, str]:
@@ -73,6 +83,16 @@ def values_of_secret(secret: JsonObject) -> Iterator[str]:
         for value in entries.values() if isinstance(entries, dict) else [entries]:
             if type(value) in (str, int):
                 yield _plain(str(value)) if field == "data" else str(value)
+
+
+def credentials_of(secret: JsonObject) -> Iterator[str]:
+    """The values that are surely secret. A Secret often holds a host or a user's name as well."""
+    for field in SECRET_FIELDS:
+        entries = secret.get(field)
+        for key, value in entries.items() if isinstance(entries, dict) else ():
+            for text in values_of_secret({field: {key: value}}):
+                is_secret = _CREDENTIAL_KEY.search(key) or looks_random(text)
+                yield from [text] if is_secret else credentials_in(text.encode(errors="replace"))
 
 
 def value_in_key(key: str, value: Json) -> str:

@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Final
+from urllib.parse import unquote_to_bytes
 
 from fieldlock.engine.encodings import BACKSLASH, ESCAPES, Span, base64_texts, places_before
 from fieldlock.model.values import HIDDEN
@@ -33,8 +34,9 @@ _TELLING_LINE: Final = re.compile(rb".{24,}|[^\s=]+=*(?<!:)")
 _CREDENTIAL: Final = re.compile(
     rb"(?i)(?:pass(?:w(?:or)?d|phrase)?|pwd?|token|(?:api|access|secret)_?key|(?<!existing)secret)"
     rb"""["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',]+))"""
-    rb"|://[^/:@\s]*:([^/@\s]+)@"
+    rb"|://[^/:@\s]*:([^/@\s]+)@|:([^:\s]+)@(?:tcp|unix)\("
 )
+_DOCKER_AUTH: Final = re.compile(rb'"auth"\s*:\s*"((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)"')
 
 
 class SecretValues:
@@ -132,8 +134,11 @@ class SecretValues:
 
 
 def credentials_in(text: bytes) -> list[str]:
-    """What a file sets a password or a token to, and the password of each URL."""
-    return [b"".join(groups).decode(errors="replace") for groups in _CREDENTIAL.findall(text)]
+    """What a file sets a password or a token to, and the password of each URL and registry, decoded too."""
+    found = [b"".join(groups) for groups in _CREDENTIAL.findall(text)]
+    found += [unquote_to_bytes(each) for each in found if b"%" in each]
+    found += [binascii.a2b_base64(auth).partition(b":")[2] for auth in _DOCKER_AUTH.findall(text)]
+    return [each.decode(errors="replace") for each in found]
 
 
 def looks_random(text: str) -> bool:

@@ -145,3 +145,5 @@ class Manifest(Struct, frozen=True):
     unknown: frozenset[Path] = frozenset()
     """Places whose real value cannot be known: encrypted, random or not substituted."""
     delivery: Delivery | None = None
+    secrets: frozenset[str] = frozenset()
+    """Values of Secrets that its chart was given, and that its keys may hold."""

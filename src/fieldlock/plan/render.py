@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from fieldlock.engine.derive import derive, place_of, sensitive_places
-from fieldlock.engine.known_secrets import KnownSecrets, secrets_within
+from fieldlock.engine.known_secrets import KnownSecrets, credentials_of, secrets_within
 from fieldlock.engine.simulate import with_defaults
 from fieldlock.model.errors import Location
 from fieldlock.model.lookup import ObjectSet
@@ -49,7 +49,9 @@ def render(manifests: Iterable[Manifest], planner: Planner) -> list[RenderedOwne
     placed = [(pair.id, pair.new, pair.placed(pair.new)) for pair in pairs if pair.new]
     related = ObjectSet(obj for _, _, obj in placed)
     by_id = {id_of(obj): manifest for _, manifest, obj in placed}
-    secrets = KnownSecrets(secret for manifest in manifests for secret in secrets_within(manifest.value))
+    # A resource with a hidden value cannot be applied, so a host's name that a Secret happens to hold is not hidden.
+    found = (secret for manifest in manifests for secret in secrets_within(manifest.value))
+    secrets = KnownSecrets(found, read_values=credentials_of)
     owners = []
     for shown, manifest, obj in placed:
         rules = rulebook.rules_of(obj)

@@ -3,13 +3,13 @@
 It matters to a file that ends inside a `|` or `>` scalar: the value has a final newline for the one and not the other.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
 from fieldlock.documents.read import Document, read_documents
 from fieldlock.model.errors import InputError
-from fieldlock.model.objects import Manifest, ObjectId, id_of
+from fieldlock.model.objects import Applier, Manifest, ObjectId, id_of
 from fieldlock.model.values import differences, with_value
 from fieldlock.sources.targets import Target
 
@@ -32,14 +32,24 @@ def values_as_written(content: bytes) -> bytes:
 
 def as_flux_reads(target: Target, is_applied_by_flux: Callable[[ObjectId], bool]) -> Target:
     """Plain files are read as kubectl reads them, but Flux passes them through kustomize."""
+    old, new = ([_reread(each, is_applied_by_flux) for each in side] for side in (target.old, target.new))
+    return replace(target, old=old, new=new)
 
-    def reread(manifest: Manifest) -> Manifest:
-        document, value = manifest.origin, manifest.value
-        if not (isinstance(document, Document) and document.gained_line_end) or manifest.delivery:
-            return manifest
-        for path, _, written in differences(document.value, document.as_written()):
-            if isinstance(written, str) and is_applied_by_flux(id_of(value)):
-                value = with_value(value, path, written)
-        return manifest if value is manifest.value else replace(manifest, value=value)
 
-    return replace(target, old=[*map(reread, target.old)], new=[*map(reread, target.new)])
+def before_building(manifests: Iterable[Manifest], applier: Applier | None) -> list[Manifest]:
+    """The same for plain files that may give a chart its values. With no applier named, Flux applies its own kinds."""
+
+    def is_applied_by_flux(identity: ObjectId) -> bool:
+        return applier == "flux" if applier else identity.group.endswith(".toolkit.fluxcd.io")
+
+    return [_reread(manifest, is_applied_by_flux) for manifest in manifests]
+
+
+def _reread(manifest: Manifest, is_applied_by_flux: Callable[[ObjectId], bool]) -> Manifest:
+    document, value = manifest.origin, manifest.value
+    if not (isinstance(document, Document) and document.gained_line_end) or manifest.delivery:
+        return manifest
+    for path, _, written in differences(document.value, document.as_written()):
+        if isinstance(written, str) and is_applied_by_flux(id_of(value)):
+            value = with_value(value, path, written)
+    return manifest if value is manifest.value else replace(manifest, value=value)

@@ -31,7 +31,8 @@ def shown_error(message: str, secrets: Iterable[str]) -> str:
 def secrets_in_kustomization(files: Mapping[str, bytes]) -> Iterator[str]:
     """The values of the Secrets that the files of a build hold, patch or generate."""
     for name, content in files.items():
-        yield from credentials_in(content)
+        # Outside a Secret, a plain word after `secretKey:` or `token:` is the name of something.
+        yield from (text for text in credentials_in(content) if not re.fullmatch("[a-z]{1,10}", text))
         yield from _in_yaml(content, posixpath.dirname(name), files)
 
 

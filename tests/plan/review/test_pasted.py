@@ -89,6 +89,7 @@ def test_a_paste_that_brings_an_object_under_flux_blocks(pasted):
     forced, unforced = (item(None, pasted, "flux", force=force) for force in (True, False))
 
     assert (forced.change.verdict.action, forced.outcome.result, forced.blocks) == ("create", "lost", True)
+    assert forced.outcome.message.startswith("Flux deletes it")
     assert (unforced.outcome.result, unforced.blocks) == ("refused", True)
     assert not item(None, pasted).blocks
 

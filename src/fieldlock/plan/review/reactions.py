@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from fieldlock.engine import preconditions
+from fieldlock.engine.guard import is_protected
 from fieldlock.model.findings import Action, Finding, Verdict
 from fieldlock.model.objects import Applier, GroupKind, annotation_of
 from fieldlock.model.values import value_at
@@ -132,7 +133,11 @@ def _reaction(change: PlannedChange, findings: Sequence[Finding], setup: Setup) 
             return Result.RECREATED
         return Result.LOST if _acts_like_flux(setup) or _has_generated_selector(change) else Result.RESTORED
 
-    return Reaction(result_of(without, False), result_of(with_webhook, True))
+    reaction = Reaction(result_of(without, False), result_of(with_webhook, True))
+    if reaction.result not in DELETING and change.old and is_protected(change.old.value):
+        # Only our webhook would ask for the deletion, and the delete guard comes with it.
+        return reaction._replace(with_webhook=Result.REFUSED) if reaction.with_webhook in DELETING else reaction
+    return reaction
 
 
 def _acts_like_flux(setup: Setup) -> bool:

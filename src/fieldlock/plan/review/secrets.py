@@ -19,9 +19,10 @@ _PUBLIC_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
 
 def secrets_of_plan(changes: Sequence[PlannedChange], *, shows_diffs: bool) -> KnownSecrets:
     """Every Secret, and those embedded in the objects whose values the report shows."""
-    searched = (c for c in changes if c.id.kind == "Secret" or c.verdict.findings or (shows_diffs and c.affected))
-    sides = (side.value for change in searched for side in (change.old, change.new) if side)
-    return KnownSecrets(secret for side in sides for secret in secrets_within(side))
+    searched = [c for c in changes if c.id.kind == "Secret" or c.verdict.findings or (shows_diffs and c.affected)]
+    sides = [side for change in searched for side in (change.old, change.new) if side]
+    given_to_charts = (value for values in {side.secrets for side in sides} for value in values)
+    return KnownSecrets((secret for side in sides for secret in secrets_within(side.value)), given_to_charts)
 
 
 def sensitive_places(value: Json, rulebook: Rulebook, path: Path = ()) -> Iterator[Pattern]:

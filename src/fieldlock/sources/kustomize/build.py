@@ -112,6 +112,7 @@ def _cause(message: str, root: str) -> str:
     message = "\n".join(line for line in message.split("\n") if not line.startswith("# Warning"))
     message = re.sub(rf"[^\s'\"]*{MOVED_IN}/", "", message.replace(f"{root}/", "").replace(root, "."))
     message = re.sub(r"(?<=://)[^/@\s]*@", "", message)
+    message = re.sub(r"\[\d+(?: \d+)*\](?= has invalid utf8)", "...", message)
     return _QUOTED_INPUT.sub("...", re.sub(r"(?i)^error: ", "", message.strip()))
 
 

@@ -14,6 +14,7 @@ from fieldlock.sources.helm.archive import ArchiveTree
 from fieldlock.sources.helm.chart import LocalChart, is_chart
 from fieldlock.sources.helm.folder import ValuesFile
 from fieldlock.sources.hidden_changes import with_hidden_changes
+from fieldlock.sources.line_ends import before_building
 from fieldlock.sources.options import ChartOptions, SourceOptions, TargetOptions
 from fieldlock.sources.patterns import ignore_matcher
 from fieldlock.sources.repository import Repository
@@ -63,7 +64,9 @@ def compare_paths(sides: Sequence[str | list[Manifest]], options: SourceOptions,
         for file in options.chart.values
     ]
     layouts = survey.layouts(options.chart, values, options.kubernetes_version, bases)
-    old, new = (_given(side) if isinstance(side, list) and side else None for side in sides)
+    old, new = (
+        _given(before_building(side, options.applier)) if isinstance(side, list) and side else None for side in sides
+    )
     return survey.paths(layouts, (old, new))
 
 
@@ -119,7 +122,7 @@ class _Survey:
         layouts = self.layouts(chart, values, self._options.kubernetes_version)
         for layout in layouts:
             layout.add_all("", lambda name: name == ".github/" or self.is_excluded(name))
-        loose = LooseFiles(*layouts, raises=False)
+        loose = LooseFiles(*layouts, self._options.applier, raises=False)
         named = scope if chart.values or chart.settings or chart.release_name else ()
         roots = Roots(layouts, loose, self._interest(layouts, scope, changed), named)
         walks = roots.walk_each(self._builder, scope, wants_plain_files=False)
@@ -134,7 +137,7 @@ class _Survey:
             for layout in layouts:
                 for path in target.paths:
                     self._add(layout, self.existing(path, f"{path} of the target {target.name}"), self.is_excluded)
-            files.append(LooseFiles(*layouts, raises=False))
+            files.append(LooseFiles(*layouts, target.applier or self._options.applier, raises=False))
             interest = self._interest(layouts, scope, changed)
             roots = Roots(layouts, files[-1], interest, [path or "." for path in target.paths])
             walks.append((roots.walk_as_one(target.name, (None, None), is_wanted=False), target))
@@ -146,7 +149,7 @@ class _Survey:
     def paths(self, layouts: tuple[Layout, Layout], given: tuple[Unit | None, Unit | None]) -> Inputs:
         for layout in layouts:
             self._add(layout, layout.base, lambda name: _is_hidden_folder(name) or self.is_excluded(name))
-        loose = LooseFiles(*layouts, raises=True)
+        loose = LooseFiles(*layouts, self._options.applier, raises=True)
         old, new = ({name: layout.tree.read(path) for name, path in layout.files.items()} for layout in layouts)
         changed = [name for name in old.keys() | new.keys() if old.get(name) != new.get(name)]
         roots = Roots(layouts, loose, self._interest(layouts, (), changed), ["."])

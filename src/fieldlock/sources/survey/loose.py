@@ -4,9 +4,10 @@ import posixpath
 from collections.abc import Collection
 
 from fieldlock.model.errors import InputError
-from fieldlock.model.objects import Manifest, ObjectId, id_of
+from fieldlock.model.objects import Applier, Manifest, ObjectId, id_of
 from fieldlock.model.values import same
 from fieldlock.sources.files import documents_if_any
+from fieldlock.sources.line_ends import before_building
 from fieldlock.sources.objects import manifests_of, repeats_across_folders
 from fieldlock.sources.survey.layout import Layout
 from fieldlock.sources.survey.merge import is_rival, rival_gap
@@ -18,7 +19,8 @@ from fieldlock.sources.unknown import mark_written
 class LooseFiles:
     """A file that cannot be read fails alone: it is left out, with a gap if it changed."""
 
-    def __init__(self, old: Layout, new: Layout, *, raises: bool) -> None:
+    def __init__(self, old: Layout, new: Layout, applier: Applier | None, *, raises: bool) -> None:
+        self._applier = applier
         self.gaps: list[Gap] = []
         self._layouts = (old, new)
         self._raises = raises
@@ -120,7 +122,8 @@ class LooseFiles:
             return []
         tree, path = layout.tree, layout.loose[name]
         try:
-            return mark_written(manifests_of(documents_if_any(tree.read(path), tree.shown(path), tree.parsed)))
+            manifests = manifests_of(documents_if_any(tree.read(path), tree.shown(path), tree.parsed))
+            return mark_written(before_building(manifests, self._applier))
         except InputError as error:
             if self._raises:
                 raise
