@@ -37,13 +37,13 @@ BACKSLASH: Final = (
     ),
     _unescaped,
 )
-_PERCENT: Final = (re.compile(rb"%([0-9a-fA-F]{2})"), lambda found: binascii.a2b_hex(found[1]))
+PERCENT: Final = (re.compile(rb"%([0-9a-fA-F]{2})"), lambda found: binascii.a2b_hex(found[1]))
 ESCAPES: Final[tuple[tuple[re.Pattern[bytes], Decode], ...]] = (
     BACKSLASH,
     (re.compile(rb"&(?:#[0-9]{1,7}|amp|lt|gt|quot|apos);"), _entity),
-    _PERCENT,
+    PERCENT,
     # A URL is often the parameter of another, and so is JSON.
-    _PERCENT,
+    PERCENT,
     BACKSLASH,
 )
 

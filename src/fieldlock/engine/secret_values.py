@@ -10,9 +10,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Final
-from urllib.parse import unquote_to_bytes
 
-from fieldlock.engine.encodings import BACKSLASH, ESCAPES, Span, base64_texts, places_before
+from fieldlock.engine.encodings import BACKSLASH, ESCAPES, PERCENT, Span, base64_texts, places_before
 from fieldlock.model.values import HIDDEN
 
 SHORTEST: Final = 4
@@ -136,7 +135,8 @@ class SecretValues:
 def credentials_in(text: bytes) -> list[str]:
     """What a file sets a password or a token to, and the password of each URL and registry, decoded too."""
     found = [b"".join(groups) for groups in _CREDENTIAL.findall(text)]
-    found += [unquote_to_bytes(each) for each in found if b"%" in each]
+    escape, unescaped = PERCENT
+    found += [escape.sub(unescaped, each) for each in found if b"%" in each]
     found += [binascii.a2b_base64(auth).partition(b":")[2] for auth in _DOCKER_AUTH.findall(text)]
     return [each.decode(errors="replace") for each in found]
 
