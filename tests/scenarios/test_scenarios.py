@@ -23,17 +23,16 @@ from pathlib import Path
 import pytest
 
 from fieldlock.cluster.tools import tool_path
+from tests.sources.repo import write_files
 
 HERE = Path(__file__).parent
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
 
 
 def write(files, repo, *sides):
-    for name, text in files.items():
-        side, _, path = name.partition("/")
-        if side in sides:
-            (repo / path).parent.mkdir(parents=True, exist_ok=True)
-            (repo / path).write_text(text)
+    for side in sides:
+        prefix = f"{side}/"
+        write_files(repo, {name.removeprefix(prefix): text for name, text in files.items() if name.startswith(prefix)})
 
 
 def make_repository(files, repo):

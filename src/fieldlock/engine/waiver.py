@@ -1,6 +1,6 @@
 """The annotation that lets one change past a lock."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,12 +12,11 @@ from fieldlock.model.values import JsonObject
 
 WAIVE = "fieldlock.dev/waive"
 IF_THE_LOCK_IS_REAL = "if the lock is real"
-IF_THE_LOCK_IS_WRONG = "If the lock is wrong"
 
 # The worst comes first. None of these may hold the words that make Flux delete an object.
 _DESPITE_A_WAIVER: dict[Enforcer, str] = {
-    "webhook422": "the operator's webhook still refuses the change, and a forced sync then deletes {doomed}",
-    "webhook403": "the operator's webhook still refuses the change, and a forced Flux sync may then delete {doomed}",
+    "webhook422": "the operator's webhook still refuses the change, and a forced sync then deletes {deleted}",
+    "webhook403": "the operator's webhook still refuses the change, and a forced Flux sync may then delete {deleted}",
     "cloud": "the change is stored and does not take effect",
 }
 
@@ -71,14 +70,23 @@ def _waived(finding: Finding, waivers: list[Waiver]) -> Finding:
 
 def waiver_advice(errors: Iterable[Finding], loses: str | None = None) -> str | None:
     """The way out, if there is one for any of these errors. `loses` is what deleting the object destroys."""
-    waivable = [finding for finding in errors if finding.waivable]
-    if not waivable:
+    errors = list(errors)
+    return " ".join(filter(None, (waiver_caution(errors, loses), how_to_waive(errors)))) or None
+
+
+def how_to_waive(errors: Sequence[Finding]) -> str | None:
+    """The sentence that gives the annotation, if any of these errors can be waived."""
+    paths = dict.fromkeys(format_path(finding.path) for finding in errors if finding.waivable)
+    if not paths:
         return None
-    listed = ", ".join(dict.fromkeys(format_path(finding.path) for finding in waivable))
-    advice = f"{IF_THE_LOCK_IS_WRONG}, add this annotation in the same change: {WAIVE}: '{listed}: REASON'"
-    enforcers = {finding.also_enforced_by for finding in waivable}
+    return f"If the lock is wrong, add this annotation in the same change: {WAIVE}: '{', '.join(paths)}: REASON'"
+
+
+def waiver_caution(errors: Sequence[Finding], loses: str | None) -> str | None:
+    """What follows a waiver, if something other than fieldlock enforces one of these locks too."""
+    enforcers = {finding.also_enforced_by for finding in errors if finding.waivable}
     sequel = next((text for enforcer, text in _DESPITE_A_WAIVER.items() if enforcer in enforcers), None)
     if sequel is None:
-        return advice
-    doomed = f"the object, and with it {loses}" if loses else "the object"
-    return f"A waiver lifts only fieldlock's rule: {IF_THE_LOCK_IS_REAL}, {sequel.format(doomed=doomed)}. {advice}"
+        return None
+    deleted = f"the object, and with it {loses}" if loses else "the object"
+    return f"A waiver lifts only fieldlock's rule: {IF_THE_LOCK_IS_REAL}, {sequel.format(deleted=deleted)}."

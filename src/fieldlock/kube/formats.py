@@ -8,6 +8,8 @@ from typing import NamedTuple
 from fieldlock.model.paths import Path
 from fieldlock.model.values import Json
 
+UNKNOWN_FIELD = "is not a field of this kind"
+
 
 class Problem(NamedTuple):
     """Something that the server's validation refuses, at a path below whatever was checked."""

@@ -81,9 +81,8 @@ def _bounded(stream: IO[bytes]) -> bytes:
     return b"".join(blocks)
 
 
-def uncompressed(data: bytes, location: Location) -> bytes:
-    if not data.startswith(_GZIP_MAGIC):
-        return data
+def gunzipped(data: bytes) -> bytes | None:
+    """None if the data is damaged. It is cut off just past the size limit."""
     import gzip
     import io
     import zlib
@@ -91,7 +90,14 @@ def uncompressed(data: bytes, location: Location) -> bytes:
     try:
         return _bounded(io.BufferedReader(gzip.GzipFile(fileobj=io.BytesIO(data))))
     except (OSError, EOFError, zlib.error):
-        raise InputError("the gzip data is damaged or cut short", location) from None
+        return None
+
+
+def uncompressed(data: bytes, location: Location) -> bytes:
+    content = gunzipped(data) if data.startswith(_GZIP_MAGIC) else data
+    if content is None:
+        raise InputError("the gzip data is damaged or cut short", location)
+    return content
 
 
 def is_manifest_name(name: str) -> bool:

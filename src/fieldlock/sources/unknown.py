@@ -36,12 +36,12 @@ def texts_in(value: Json, path: Path = ()) -> Iterator[tuple[Path, str]]:
             yield from texts_in(item, (*path, index))
 
 
-def with_texts(value: Json, change: Callable[[str], str], change_key: Callable[[str], str] | None = None) -> Json:
-    """A copy with every string changed. Keys are changed alike, unless they have a function of their own."""
+def with_texts(value: Json, change: Callable[[str], str], *, keys: bool = True) -> Json:
+    """A copy with every string changed."""
     if isinstance(value, dict):
-        return {(change_key or change)(key): with_texts(member, change, change_key) for key, member in value.items()}
+        return {change(key) if keys else key: with_texts(member, change, keys=keys) for key, member in value.items()}
     if isinstance(value, list):
-        return [with_texts(item, change, change_key) for item in value]
+        return [with_texts(item, change, keys=keys) for item in value]
     return change(value) if isinstance(value, str) else value
 
 

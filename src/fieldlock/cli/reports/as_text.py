@@ -17,7 +17,7 @@ from fieldlock.cli.reports.digest import (
     values_of,
 )
 from fieldlock.cli.terminal import Painter, Style
-from fieldlock.engine.waiver import IF_THE_LOCK_IS_WRONG, waiver_advice
+from fieldlock.engine.waiver import how_to_waive, waiver_caution
 from fieldlock.model.findings import Action, Finding, Verdict
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import ABSENT, Difference, describe
@@ -69,11 +69,11 @@ def detail_lines(item: Item, paint: Painter) -> Iterator[str]:
             yield from _explanation(finding.hint, paint, "cyan")
     for text, styles in consequences_of(item):
         yield from paint.prose(text, len(INDENT), *styles)
-    if verdict.action is Action.REJECT and (advice := waiver_advice(verdict.errors, verdict.loses)):
+    if verdict.action is Action.REJECT and (instruction := how_to_waive(verdict.errors)):
+        if caution := waiver_caution(verdict.errors, verdict.loses):
+            yield from paint.prose(caution, len(INDENT), "yellow")
         # The annotation is to be copied, so its line is never wrapped.
-        caution, lead, annotation = advice.rpartition(IF_THE_LOCK_IS_WRONG)
-        yield from paint.prose(caution.strip(), len(INDENT), "yellow") if caution else ()
-        yield paint(lead + annotation, "dim")
+        yield paint(instruction, "dim")
 
 
 def _hint_follows(verdict: Verdict, index: int) -> bool:

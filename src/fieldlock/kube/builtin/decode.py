@@ -5,7 +5,7 @@ from typing import Any
 
 from fieldlock.kube.builtin.quantities import canonical
 from fieldlock.kube.builtin.schema import Node, StructType
-from fieldlock.kube.formats import Problem, matching
+from fieldlock.kube.formats import UNKNOWN_FIELD, Problem, matching
 from fieldlock.model.errors import nearest_name
 from fieldlock.model.paths import Path
 from fieldlock.model.values import ABSENT, Json, JsonObject, with_value
@@ -219,4 +219,4 @@ def _unknown_field(path: Path, key: str, struct: StructType) -> Problem:
     hint = (
         f"did you mean {likely}? Otherwise check its indentation" if likely else "remove it, or check its indentation"
     )
-    return Problem(path, "is not a field of this kind, and server-side apply refuses unknown fields", hint)
+    return Problem(path, f"{UNKNOWN_FIELD}, and server-side apply refuses unknown fields", hint)

@@ -11,7 +11,7 @@ from fieldlock.kube.builtin.locks import Breach, Lock, Update
 from fieldlock.kube.builtin.schema import Node
 from fieldlock.kube.builtin.version_labels import REMEDY, is_version_label, version_label_warnings
 from fieldlock.kube.formats import PATH_SEGMENT, Problem
-from fieldlock.kube.metadata import finalizers_added_while_terminating, metadata_problems
+from fieldlock.kube.metadata import SCHEMA, finalizers_added_while_terminating, metadata_problems
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import is_stored
 from fieldlock.model.paths import Path, covers, overlaps
@@ -19,7 +19,6 @@ from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, Json, JsonObject, identity_of, value_at, with_value
 
 LOCK = "kubernetes/update"
-SCHEMA = "kubernetes/schema"
 VALIDATION = "kubernetes/validation"
 FEATURE_GATE = "kubernetes/feature-gate"
 

@@ -11,6 +11,8 @@ RULE = "crd/rule"
 UNEVALUATED = "crd/unevaluated"
 VERSION = "crd/version"
 
+UNDECLARED = "is not a field that the CRD declares"
+
 
 class Fault(NamedTuple):
     path: Path

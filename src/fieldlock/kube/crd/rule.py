@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from fieldlock.kube.crd.constraints import Constraints
 from fieldlock.kube.crd.definition import Definition, Version
 from fieldlock.kube.crd.embedded import embedded_faults
-from fieldlock.kube.crd.fault import UNEVALUATED, VERSION, Fault
+from fieldlock.kube.crd.fault import UNDECLARED, UNEVALUATED, VERSION, Fault
 from fieldlock.kube.crd.ratchet import Ratchet
 from fieldlock.kube.crd.sites import sites_of
 from fieldlock.kube.crd.stored import refused_nulls
-from fieldlock.kube.crd.structure import UNDECLARED, structure_faults
+from fieldlock.kube.crd.structure import structure_faults
 from fieldlock.model.findings import Finding
 from fieldlock.model.lookup import LookupFailed, NothingToAsk, find_named
 from fieldlock.model.objects import CRD, is_stored, name_of, text_at, version_of

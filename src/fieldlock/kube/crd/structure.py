@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from fieldlock.kube.crd.fault import UNEVALUATED, Fault
+from fieldlock.kube.crd.fault import UNDECLARED, UNEVALUATED, Fault
 from fieldlock.kube.crd.schema import Schema
 from fieldlock.model.errors import nearest_name
 from fieldlock.model.paths import Path
 from fieldlock.model.values import Json, JsonObject, identity_of
 
-UNDECLARED = "is not a field that the CRD declares"
 TYPE_NAMES = {"string": "a string", "integer": "an integer", "number": "a number", "boolean": "true or false"}
 TYPE_NAMES |= {"object": "a map", "array": "a list"}
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from fieldlock.engine import preconditions
 from fieldlock.kube.crd.fault import SCHEMA as CRD_SCHEMA
-from fieldlock.kube.crd.structure import UNDECLARED
+from fieldlock.kube.crd.fault import UNDECLARED
 from fieldlock.kube.metadata import SCHEMA
 from fieldlock.model.findings import Action, Finding
 from fieldlock.model.rules import EmbeddedFinding

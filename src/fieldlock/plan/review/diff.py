@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from fieldlock.engine.known_secrets import KnownSecrets
+from fieldlock.engine.known_secrets import SECRET_FIELDS, KnownSecrets
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import Merge, as_manifest
 from fieldlock.model.paths import Items, Path, Pattern
@@ -66,7 +66,7 @@ def _sealed_at(value: Json, pattern: Pattern) -> Json:
         if isinstance(step, str):
             return _Secret(identity_of(value))
         return [_sealed_at(item, rest) if every or index == step else item for index, item in enumerate(value)]
-    if step in ("data", "stringData") and not rest and value.get("kind") == "Secret":
+    if step in SECRET_FIELDS and not rest and value.get("kind") == "Secret":
         rest = (Items(),)  # Its keys are not secret.
     return {key: _sealed_at(member, rest) if every or key == step else member for key, member in value.items()}
 

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from fieldlock.kube.builtin.catalog import is_builtin
+from fieldlock.kube.formats import UNKNOWN_FIELD
 from fieldlock.kube.metadata import SCHEMA
 from fieldlock.model.findings import Finding, Severity, Verdict
 from fieldlock.model.values import ABSENT, with_value
@@ -10,7 +11,6 @@ from fieldlock.plan.changes import PlannedChange
 
 # Flux exempts the first two, and client-go has no types for the others.
 _SENT_AS_WRITTEN = frozenset({"Role", "ClusterRole", "CustomResourceDefinition", "APIService"})
-_UNKNOWN = "is not a field of this kind"
 
 
 def droppable_fields(change: PlannedChange) -> list[Finding]:
@@ -32,10 +32,10 @@ def without_unknown_fields(change: PlannedChange) -> Verdict:
     for finding in unknown:
         value = with_value(value, finding.path, ABSENT)
     sent = replace(trial, pair=trial.pair._replace(new=replace(new, value=value))).verdict()
-    message = f"{_UNKNOWN}, and Flux drops a field that it does not know"
+    message = f"{UNKNOWN_FIELD}, and Flux drops a field that it does not know"
     dropped = (replace(finding, severity=Severity.WARNING, message=message) for finding in unknown)
     return replace(sent, findings=(*sent.findings, *dropped)) if sent.refusals else change.verdict
 
 
 def _is_unknown_field(finding: Finding) -> bool:
-    return finding.rule == SCHEMA and finding.message.startswith(_UNKNOWN)
+    return finding.rule == SCHEMA and finding.message.startswith(UNKNOWN_FIELD)

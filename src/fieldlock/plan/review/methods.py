@@ -6,7 +6,6 @@ from fieldlock.engine import preconditions
 from fieldlock.engine.simulate import Merge, put, server_side_apply
 from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
 from fieldlock.model.objects import is_stored
-from fieldlock.model.paths import Path
 from fieldlock.model.values import ABSENT
 from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.flux_normalize import without_unknown_fields
@@ -40,10 +39,6 @@ def verdict_under(change: PlannedChange, setup: Setup) -> Verdict:
     if faults := [replace(fault, location=new.origin.locate(fault.path)) for fault in method_faults(change, setup)]:
         verdict = _with(verdict, faults)
     return _when_applied_again(verdict) if setup.applier in ("flux", "argocd") else verdict
-
-
-def refused_paths(verdict: Verdict) -> set[Path]:
-    return {finding.path for finding in verdict.errors if finding.rule != preconditions.RULE}
 
 
 def _refusals(verdict: Verdict) -> set[object]:

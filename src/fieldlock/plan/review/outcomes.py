@@ -3,14 +3,15 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from fieldlock.engine import preconditions
 from fieldlock.engine.guard import PROTECT, UNGUARDED, UNPROTECT_HINT, is_protected
 from fieldlock.engine.waiver import IF_THE_LOCK_IS_REAL
 from fieldlock.model.findings import Action, Verdict
-from fieldlock.model.paths import format_path
+from fieldlock.model.paths import Path, format_path
 from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.answers import can_be_created
 from fieldlock.plan.review.flux_normalize import droppable_fields
-from fieldlock.plan.review.methods import refused_paths, verdict_under
+from fieldlock.plan.review.methods import verdict_under
 from fieldlock.plan.review.reactions import (
     DELETING,
     FAILURES,
@@ -93,11 +94,14 @@ def _application(change: PlannedChange, setup: Setup) -> Outcome:
             outcome = replace(outcome, message=_FLUX_DROPS)
     else:
         outcome = Outcome(result=Result.APPLIED, verdict=verdict, setup=setup, destroys=verdict.loses)
-    return (
-        _with_method_named(outcome, change.verdict)
-        if refused_paths(verdict) != refused_paths(change.verdict)
-        else outcome
-    )
+    if setup.method is Method.SERVER_SIDE or _error_paths(verdict) == _error_paths(change.verdict):
+        return outcome
+    return _with_method_named(outcome, change.verdict)
+
+
+def _error_paths(verdict: Verdict) -> set[Path]:
+    """Where the object itself is at fault, as opposed to a pasted `uid` or `resourceVersion`."""
+    return {finding.path for finding in verdict.errors if finding.rule != preconditions.RULE}
 
 
 def _routine_recreation(change: PlannedChange, setup: Setup) -> Outcome:
@@ -132,11 +136,8 @@ def _refusal(change: PlannedChange, verdict: Verdict, setup: Setup) -> Outcome:
         if forced.result in DELETING and (setup.applier or surprises):
             notes.append(f"{'Force makes it worse:' if forced.condition else 'If force is on,'} {said(forced)}.")
             worst = forced
-    can_be_guarded = change.old and not is_protected(change.old.value) and change.id.group_kind not in UNGUARDED
-    if worst.with_webhook in DELETING and can_be_guarded and not must_replace:
-        notes.append(_GUARD_ADVICE)
-    elif worst.without_webhook in DELETING and worst.with_webhook is Result.REFUSED and _lacks_schema(change, setup):
-        notes.append(_SCHEMA_NOTE)
+    if note := _note_on_webhook(worst, change, setup, must_replace):
+        notes.append(note)
 
     if reaction.result in DELETING or must_replace:
         destroys = loses
@@ -156,6 +157,15 @@ def _refusal(change: PlannedChange, verdict: Verdict, setup: Setup) -> Outcome:
     )
 
 
+def _note_on_webhook(reaction: Reaction, change: PlannedChange, setup: Setup, must_replace: bool) -> str | None:
+    """A warning where fieldlock's webhook does not stop a deletion, or may not."""
+    can_be_guarded = change.old and not is_protected(change.old.value) and change.id.group_kind not in UNGUARDED
+    if reaction.with_webhook in DELETING and can_be_guarded and not must_replace:
+        return _GUARD_ADVICE
+    relies_on_webhook = reaction.without_webhook in DELETING and reaction.with_webhook is Result.REFUSED
+    return _SCHEMA_NOTE if relies_on_webhook and _lacks_schema(change, setup) else None
+
+
 def _lacks_schema(change: PlannedChange, setup: Setup) -> bool:
     """Whether an unknown field could have gone unseen, under an applier that would delete the object for it."""
     rules = change.trial and change.trial.rules
@@ -164,8 +174,6 @@ def _lacks_schema(change: PlannedChange, setup: Setup) -> bool:
 
 def _with_method_named(outcome: Outcome, server_side: Verdict) -> Outcome:
     setup = outcome.setup
-    if setup.method is Method.SERVER_SIDE:
-        return outcome
     how = "sends the whole object" if setup.method is Method.PUT else "applies client-side"
     paths = ", ".join(dict.fromkeys(format_path(finding.path) for finding in server_side.errors))
     other = f"is refused at {paths}" if paths else "is accepted"

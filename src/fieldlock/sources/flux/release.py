@@ -252,7 +252,7 @@ def _concealed(manifest: Manifest, secrets: SecretValues, values: Values) -> Man
         identity = {key: value["metadata"][key] for key in ("name", "namespace") if key in value["metadata"]}
         kept = ("apiVersion", "kind", *(("type", *SECRET_FIELDS) if value["kind"] == "Secret" else ()))
         # Keys stay, since a changed key would change the verdict. The report hides what they hold.
-        hidden = with_texts({**value, **dict.fromkeys(value.keys() & kept)}, secrets.hidden_in, str)
+        hidden = with_texts({**value, **dict.fromkeys(value.keys() & kept)}, secrets.hidden_in, keys=False)
         manifest = replace(manifest, secrets=frozenset(values.secrets))
         value = {**hidden, **{key: value[key] for key in kept if key in value}}
         value["metadata"] = {**hidden["metadata"], **identity}
