@@ -33,8 +33,8 @@ def judge(objects: Objects, rules: KindRules, context: Context) -> Verdict:
         elif fresh is not None and not context.at_admission and any(finding.may_refuse for finding in findings):
             findings = _with_possible_recreation(findings, _creation_findings(objects, rules, context))
 
-    refusals = [finding.action for finding in findings if finding.is_error]
-    action = worst(refusals) if refusals else _plain_action(stored, successor)
+    error_actions = [finding.action for finding in findings if finding.is_error]
+    action = worst(error_actions) if error_actions else _plain_action(stored, successor)
     may_be_refused = any(finding.may_refuse for finding in findings)
     if action is Action.UNCHANGED and may_be_refused:
         action = Action.UPDATE
@@ -55,14 +55,14 @@ def judge_manifests(
     rules: KindRules | None,
     context: Context,
     merge: Merge = server_side_apply,
-    any_kind: tuple[Rule, ...] = (),
+    more_rules: tuple[Rule, ...] = (),
 ) -> Verdict:
     """Simulates applying `new` over `old`, then judges that. No rules means that nothing knows the kind.
 
-    `any_kind` are further rules, which do not make the object count as checked.
+    `more_rules` run too, but do not make the object count as checked.
     """
     known = rules or _NOTHING_KNOWN
-    judging = replace(known, rules=(*known.rules, *any_kind)) if any_kind else known
+    judging = replace(known, rules=(*known.rules, *more_rules)) if more_rules else known
     verdict = judge(simulate(old, new, known, merge), judging, context)
     return verdict if rules else replace(verdict, checked=False)
 

@@ -18,7 +18,10 @@ _QUOTED_STEP: Final = re.compile(r'\["(?:[^"\\]|\\.)*"\]')
 
 
 class KnownSecrets:
-    """Hides them in what is to be shown. The Secrets are not read until there is something to show."""
+    """Hides the values of some Secrets in a report. The Secrets are not read until there is something to show.
+
+    `more_values` are hidden too. `read_values` picks the values of a Secret to hide; by default it is all of them.
+    """
 
     def __init__(
         self,

@@ -39,6 +39,8 @@ _DOCKER_AUTH: Final = re.compile(rb'"auth"\s*:\s*"((?:[A-Za-z0-9+/]{4})*(?:[A-Za
 
 
 class SecretValues:
+    """Secret values to hide in other text. One of fewer than `shortest` bytes is not looked for."""
+
     def __init__(self, values: Iterable[str], *, shortest: int = DISTINCTIVE, placeholder: str = HIDDEN.value) -> None:
         self._placeholder = placeholder.encode()
         self._short: set[bytes] = set()
@@ -59,7 +61,7 @@ class SecretValues:
         return self._hidden(text, spares_words=False) if self._blocks else text
 
     def hidden_in_name(self, text: str) -> str:
-        """For keys, paths and advice, where a value such as `postgres` or `password` stands for the word."""
+        """For keys, paths and advice. A value that is a plain word, such as `postgres`, is left as it is."""
         return self._hidden(text, spares_words=True) if self._blocks else text
 
     def _add(self, form: bytes, size: int) -> None:

@@ -22,6 +22,7 @@ SET_BY_SERVER = frozenset(
     }
 )
 _TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
+"""An annotation that the server writes on every DaemonSet."""
 
 
 class Objects(NamedTuple):

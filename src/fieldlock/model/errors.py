@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 MOST_SUGGESTIONS = 20
-"""For one object's values. Each searches all that is valid, so there must be a limit."""
+"""How many wrong values of one object get a "did you mean". Each is compared with every valid value."""
 
 _LONGEST_NAME = 100
 

@@ -87,6 +87,7 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     @property
     def may_refuse(self) -> bool:
+        """An error, or a warning that something other than fieldlock may refuse the change."""
         return self.is_error or self.refused_if is not None
 
     @property

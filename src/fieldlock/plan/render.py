@@ -30,7 +30,7 @@ class RenderedOwner(Struct, frozen=True, kw_only=True):
     resources: list[JsonObject]
     """With each sensitive value replaced by a placeholder."""
     derived: list[DerivedField]
-    """With paths that fit `resources`, where the values are to be taken from."""
+    """Their paths lead into `resources`. Take the values from there, where they are already hidden."""
     withheld: frozenset[int]
     """The indexes of the resources that have such a placeholder, and so cannot be applied."""
     problems: list[tuple[Conflict | Fault, Location]]

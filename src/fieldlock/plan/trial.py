@@ -22,6 +22,7 @@ class Trial(Struct, frozen=True):
     context: Context
     rulebook: Rulebook
     has_preconditions: bool = False
+    """Also check metadata that was pasted from a cluster into the new manifest, such as its `resourceVersion`."""
 
     def verdict(self, merge: Merge = server_side_apply) -> Verdict:
         pair, rules = self.pair, self.rules

@@ -36,8 +36,11 @@ def as_flux_reads(target: Target, is_applied_by_flux: Callable[[ObjectId], bool]
     return replace(target, old=old, new=new)
 
 
-def before_building(manifests: Iterable[Manifest], applier: Applier | None) -> list[Manifest]:
-    """The same for plain files that may give a chart its values. With no applier named, Flux applies its own kinds."""
+def as_applier_reads(manifests: Iterable[Manifest], applier: Applier | None) -> list[Manifest]:
+    """For objects in plain files, which may give a chart its values and so are needed before anything is built.
+
+    With no applier named, Flux is taken to apply its own kinds.
+    """
 
     def is_applied_by_flux(identity: ObjectId) -> bool:
         return applier == "flux" if applier else identity.group.endswith(".toolkit.fluxcd.io")

@@ -16,7 +16,7 @@ ByName: TypeAlias = dict[tuple[str, str | None], list[Manifest]]
 """The objects of one kind by name and namespace, and under None those of every namespace."""
 
 
-def file_by_name(index: ByName, manifest: Manifest) -> None:
+def add_to_index(index: ByName, manifest: Manifest) -> None:
     for namespace in (namespace_of(manifest.value), None):
         index.setdefault((name_of(manifest.value), namespace), []).append(manifest)
 
@@ -69,7 +69,7 @@ class Repository:
         written: ByName = {}
         for document in self.documents_with(kind.kind):
             if group_kind_of(document.value) == kind:
-                file_by_name(written, Manifest(document.value, document))
+                add_to_index(written, Manifest(document.value, document))
         return written
 
     def files_with(self, *words: str) -> Iterator[str]:

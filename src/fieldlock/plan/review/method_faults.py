@@ -16,7 +16,7 @@ from fieldlock.plan.review.setups import Method, Setup
 from fieldlock.sources.unknown import leaves_in
 
 LAST_APPLIED_TOO_LONG = "client-side-apply/size"
-NULL = "server-side-apply/null"
+NEW_NULL = "server-side-apply/null"
 _MOST_ANNOTATION_BYTES = 256 * 1024
 _MANAGED_FIELDS: Path = ("metadata", "managedFields")
 
@@ -64,7 +64,7 @@ def _new_nulls(old: JsonObject, new: JsonObject) -> Iterator[Finding]:
     for path in (path for path in after if path not in standing):
         yield Finding(
             path=("spec", *path),
-            rule=NULL,
+            rule=NEW_NULL,
             message="is null, which server-side apply keeps, and which a CRD refuses unless the field is nullable",
             action=Action.INVALID,
             on_update=Action.REPLACE,

@@ -31,21 +31,22 @@ def verdict_under(change: PlannedChange, setup: Setup) -> Verdict:
         verdict = without_unknown_fields(change)
     elif is_sent_otherwise and (change.old or is_stored(new.value)):
         theirs = trial.verdict(merge_for(setup.method))
-        if _refusals(theirs) != _refusals(verdict):
+        if _refusal_places(theirs) != _refusal_places(verdict):
             # A server may have found more than the rules, which cannot then say that another method escapes it.
-            by_rules = _refusals(trial.verdict())
-            if _refusals(theirs) != by_rules and _refusals(verdict) <= by_rules:
+            by_rules = _refusal_places(trial.verdict())
+            if _refusal_places(theirs) != by_rules and _refusal_places(verdict) <= by_rules:
                 verdict = theirs
     if faults := [replace(fault, location=new.origin.locate(fault.path)) for fault in method_faults(change, setup)]:
-        verdict = _with(verdict, faults)
+        verdict = _with_findings(verdict, faults)
     return _when_applied_again(verdict) if setup.applier in ("flux", "argocd") else verdict
 
 
-def _refusals(verdict: Verdict) -> set[object]:
+def _refusal_places(verdict: Verdict) -> set[object]:
+    """Where a verdict refuses, and how surely. Two methods that agree on this may still word it differently."""
     return {(finding.path, finding.severity) for finding in verdict.refusals}
 
 
-def _with(verdict: Verdict, more: list[Finding]) -> Verdict:
+def _with_findings(verdict: Verdict, more: list[Finding]) -> Verdict:
     least = Action.UPDATE if verdict.action is Action.UNCHANGED else verdict.action
     action = worst((least, *(finding.action for finding in more if finding.is_error)))
     return replace(verdict, action=action, findings=(*verdict.findings, *more))
@@ -57,5 +58,7 @@ def _when_applied_again(verdict: Verdict) -> Verdict:
         is_added = finding.old is ABSENT and finding.new is not ABSENT
         if (finding.rule, finding.path) == (preconditions.RULE, preconditions.RESOURCE_VERSION) and is_added:
             rest = replace(verdict, findings=tuple(other for other in verdict.findings if other is not finding))
-            return _with(rest, [replace(finding, action=Action.REJECT, severity=Severity.ERROR, refused_if=None)])
+            return _with_findings(
+                rest, [replace(finding, action=Action.REJECT, severity=Severity.ERROR, refused_if=None)]
+            )
     return verdict

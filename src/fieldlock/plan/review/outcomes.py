@@ -13,12 +13,12 @@ from fieldlock.plan.review.answers import can_be_created
 from fieldlock.plan.review.flux_normalize import droppable_fields
 from fieldlock.plan.review.methods import verdict_under
 from fieldlock.plan.review.reactions import (
+    APPLIER_NAMES,
     DELETING,
-    FAILURES,
-    NAMES,
+    WHEN_REFUSED,
     Reaction,
     Result,
-    deed_of,
+    describe_result,
     reaction_to,
     sentence_for,
 )
@@ -56,7 +56,7 @@ def outcome_of(change: PlannedChange, setup: Setup) -> Outcome:
     if (deletes or needs_deleting) and change.old and is_protected(change.old.value):
         return guarded(outcome, "it is protected", UNPROTECT_HINT)
     if setup.applier_presumed and (change.verdict.loses or change.verdict.errors):
-        note = f"Its annotation is for {NAMES[setup.applier]}. If something else applies it, give --applier."
+        note = f"Its annotation is for {APPLIER_NAMES[setup.applier]}. If something else applies it, give --applier."
         return replace(outcome, notes=(*outcome.notes, note))
     if setup.applier is None and (outcome.destroys or outcome.verdict.errors):
         return replace(outcome, notes=(*outcome.notes, *_exemptions_elsewhere(change)))
@@ -71,7 +71,7 @@ def guarded(outcome: Outcome, reason: str, hint: str) -> Outcome:
 
 
 def _deletion(change: PlannedChange, setup: Setup) -> Outcome:
-    verdict, name = change.verdict, NAMES[setup.applier]
+    verdict, name = change.verdict, APPLIER_NAMES[setup.applier]
     if setup.keeps:
         message = f"{name} leaves it in the cluster, as {setup.keeps}"
         return Outcome(result=Result.KEPT, verdict=verdict, setup=setup, message=message)
@@ -83,7 +83,7 @@ def _deletion(change: PlannedChange, setup: Setup) -> Outcome:
 
 def _application(change: PlannedChange, setup: Setup) -> Outcome:
     if setup.skips:
-        message = f"{NAMES[setup.applier]} leaves it as it is, as {setup.skips}"
+        message = f"{APPLIER_NAMES[setup.applier]} leaves it as it is, as {setup.skips}"
         return Outcome(result=Result.SKIPPED, verdict=change.verdict, setup=setup, message=message)
     if setup.recreates and change.old:
         return _routine_recreation(change, setup)
@@ -109,7 +109,7 @@ def _routine_recreation(change: PlannedChange, setup: Setup) -> Outcome:
     # The object is created with a POST, whichever way it would have been updated.
     comes_back = can_be_created(verdict.errors, Method.CLIENT_SIDE, with_webhook=False)
     result = Result.RECREATED if comes_back else Result.LOST
-    message = f"{deed_of(result, setup, None)}, as {setup.recreates}"
+    message = f"{describe_result(result, setup, None)}, as {setup.recreates}"
     loses = _loses(change, verdict)
     return Outcome(result=result, verdict=verdict, setup=setup, message=message, destroys=loses, intended=comes_back)
 
@@ -150,7 +150,7 @@ def _refusal(change: PlannedChange, verdict: Verdict, setup: Setup) -> Outcome:
         result=reaction.result,
         verdict=verdict,
         setup=setup,
-        message=None if message == FAILURES[None] else message,
+        message=None if message == WHEN_REFUSED[None] else message,
         notes=tuple(notes),
         destroys=destroys,
         intended=setup.force_asked and must_replace and reaction.result is not Result.LOST,
@@ -177,10 +177,10 @@ def _with_method_named(outcome: Outcome, server_side: Verdict) -> Outcome:
     how = "sends the whole object" if setup.method is Method.PUT else "applies client-side"
     paths = ", ".join(dict.fromkeys(format_path(finding.path) for finding in server_side.errors))
     other = f"is refused at {paths}" if paths else "is accepted"
-    note = f"{NAMES[setup.applier]} {how}. Server-side apply {other}."
+    note = f"{APPLIER_NAMES[setup.applier]} {how}. Server-side apply {other}."
     if setup.method_presumed:
         note = f"This is for Helm 3, or a release that it installed. Helm 4's server-side apply {other}."
-    message = outcome.message or f"{NAMES[setup.applier]} applies it"
+    message = outcome.message or f"{APPLIER_NAMES[setup.applier]} applies it"
     return replace(outcome, message=message, notes=(note, *outcome.notes))
 
 
@@ -189,5 +189,5 @@ def _exemptions_elsewhere(change: PlannedChange) -> list[str]:
     honoured = [setup.applier for setup in setups_if_known(change) if setup.exempts(deleting=change.new is None)]
     if not honoured:
         return []
-    names, flags = " or ".join(NAMES[applier] for applier in honoured), " or ".join(map(str, honoured))
+    names, flags = " or ".join(APPLIER_NAMES[applier] for applier in honoured), " or ".join(map(str, honoured))
     return [f"{names} would treat this object otherwise. If that is what applies it, give --applier {flags}."]

@@ -16,14 +16,14 @@ from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.answers import Answer, answer_with_webhook, answer_without_webhook, can_be_created
 from fieldlock.plan.review.setups import Method, Setup
 
-NAMES: dict[Applier | None, str] = {
+APPLIER_NAMES: dict[Applier | None, str] = {
     "flux": "Flux",
     "argocd": "Argo CD",
     "helm": "Helm",
     "kubectl": "kubectl",
     None: "the applier",
 }
-FAILURES: dict[Applier | None, str] = {
+WHEN_REFUSED: dict[Applier | None, str] = {
     "flux": "the sync stalls, and Flux keeps retrying",
     "argocd": "the sync stalls, and Argo CD marks it as failed",
     "helm": "the Helm upgrade fails",
@@ -51,6 +51,7 @@ class Result(enum.StrEnum):
 
 
 DELETING = (Result.RECREATED, Result.RESTORED, Result.LOST)
+"""The results in which an apply deletes the stored object."""
 
 
 class Reaction(NamedTuple):
@@ -67,7 +68,7 @@ class Reaction(NamedTuple):
 
 
 def reaction_to(change: PlannedChange, verdict: Verdict, setup: Setup) -> Reaction:
-    """It is the worst that the findings allow."""
+    """What the applier does with the object, assuming that every finding which may refuse the change does."""
     worst = _reaction(change, verdict.findings, setup)
     conditions = dict.fromkeys(finding.refused_if for finding in verdict.findings if finding.refused_if)
     if not conditions:
@@ -80,32 +81,33 @@ def reaction_to(change: PlannedChange, verdict: Verdict, setup: Setup) -> Reacti
 def sentence_for(reaction: Reaction, change: PlannedChange, setup: Setup, loses: str | None) -> str:
     without, with_webhook, condition = reaction
 
-    def deed(result: Result) -> str:
+    def describe(result: Result) -> str:
         if result is Result.IGNORED:
             return f"{'it is ' if condition else ''}accepted, but {_left_behind(change)} will not follow"
-        return deed_of(result, setup, loses)
+        return describe_result(result, setup, loses)
 
     if without is Result.APPLIED:
-        sentence = deed(with_webhook)
-        sentence += "" if sentence == FAILURES[None] else f", if {_WEBHOOK}"
+        sentence = describe(with_webhook)
+        sentence += "" if sentence == WHEN_REFUSED[None] else f", if {_WEBHOOK}"
     elif with_webhook is without:
-        sentence = deed(without)
+        sentence = describe(without)
     elif with_webhook is Result.REFUSED:
-        sentence = f"{deed(without)}, unless {_WEBHOOK} to refuse the change"
+        sentence = f"{describe(without)}, unless {_WEBHOOK} to refuse the change"
     else:
-        sentence = f"{deed(without)}; if {_WEBHOOK}, {deed(with_webhook)}"
+        sentence = f"{describe(without)}; if {_WEBHOOK}, {describe(with_webhook)}"
     return f"{condition}, {sentence}" if condition else sentence
 
 
-def deed_of(result: Result, setup: Setup, loses: str | None) -> str:
-    name = NAMES[setup.applier]
-    deeds = {
-        Result.REFUSED: FAILURES[setup.applier],
+def describe_result(result: Result, setup: Setup, loses: str | None) -> str:
+    """A phrase such as "Flux deletes and re-creates it". `loses` is what deleting the object destroys."""
+    name = APPLIER_NAMES[setup.applier]
+    phrases = {
+        Result.REFUSED: WHEN_REFUSED[setup.applier],
         Result.RECREATED: f"{name} deletes and re-creates it",
         Result.RESTORED: f"{name} deletes it, fails to create the new form, and creates the old form again",
         Result.LOST: f"{name} deletes it and {'cannot' if setup.applier else 'may not'} bring it back",
     }
-    return f"{deeds[result]}, which deletes {loses}" if loses and result in DELETING else deeds[result]
+    return f"{phrases[result]}, which deletes {loses}" if loses and result in DELETING else phrases[result]
 
 
 def _reaction(change: PlannedChange, findings: Sequence[Finding], setup: Setup) -> Reaction:
@@ -141,7 +143,7 @@ def _reaction(change: PlannedChange, findings: Sequence[Finding], setup: Setup) 
 
 
 def _acts_like_flux(setup: Setup) -> bool:
-    """An unknown applier is taken to, since Flux deletes most readily and restores nothing."""
+    """An unknown applier counts as Flux, which deletes most readily and restores nothing."""
     return setup.applier in ("flux", None)
 
 

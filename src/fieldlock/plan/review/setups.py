@@ -57,6 +57,7 @@ class Setup(Struct, frozen=True, kw_only=True):
     force_asked: bool = False
     """The force comes from an annotation on this very object."""
     old_was_applied: bool = False
+    """OLD is a manifest that the applier applied, and not a copy of the stored object."""
     recreates: str | None = None
     """Why it deletes and creates the object without trying an update."""
     skips: str | None = None

@@ -116,7 +116,7 @@ def _unit(manifest: Manifest, spec: _ReleaseSpec, site: Site, causes: list[Manif
         values=(*map(values_as_written, located.repository_values), *values.files),
         settings=tuple(values.settings),
         chart_values=located.chart_values,
-        parsed_beforehand=tuple(name for name, _ in located.chart_values),
+        values_read_by_applier=tuple(name for name, _ in located.chart_values),
         replaces_defaults=bool(located.repository_values or located.chart_values),
         includes_hooks=not spec.upgrade.disable_hooks,
         counts_revisions=True,

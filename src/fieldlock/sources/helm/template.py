@@ -45,7 +45,7 @@ class Release(Struct, frozen=True, kw_only=True):
     settings: tuple[Setting, ...] = ()
     chart_values: tuple[tuple[str, bool], ...] = ()
     """Files of the chart that go before `values`, each with whether it may be missing."""
-    parsed_beforehand: tuple[str, ...] = ()
+    values_read_by_applier: tuple[str, ...] = ()
     """Values files of the chart that Flux or kustomize reads itself, to give helm the result."""
     replaces_defaults: bool = False
     """The chart's own values.yaml counts only if it is named."""
@@ -85,7 +85,7 @@ def template_text(release: Release, tools: Toolbox, attempt: int) -> bytes:
     except ToolError as error:
         unread = _UNREAD_FILE.match(error.cause)
         if unread and isinstance(chart := release.chart, LocalChart):
-            # Our own reader gives the file and line, where helm names only the chart.
+            # Reading it ourselves raises an error with the file and line, where helm names only the chart.
             chart_file = chart.tree.find(chart.folder, unread[1], Entry.FILE)
             if chart_file:
                 chart.tree.documents(chart_file)
@@ -123,7 +123,7 @@ def _templated(document: Document, chart: Chart, at: Location) -> Templated:
 
 def _run(release: Release, tools: Toolbox, attempt: int) -> bytes:
     chart = release.chart.files(tools)
-    chart = chart | {name: values_as_written(chart[name]) for name in release.parsed_beforehand if name in chart}
+    chart = chart | {name: values_as_written(chart[name]) for name in release.values_read_by_applier if name in chart}
     for name, may_be_missing in release.chart_values:
         if name not in chart and not may_be_missing:
             raise InputError(f"the chart has no values file {name}")

@@ -90,7 +90,7 @@ def _release(inline: InlineChart, tree: Tree, site: Site, read: set[str]) -> Rel
         namespace=entry.namespace,
         kubernetes_version=entry.kube_version or site.kubernetes_version,
         values=(*by_merge.get(entry.values_merge, [*own, inline_values]), *more),
-        parsed_beforehand=("values.yaml",) if merges and not own else (),
+        values_read_by_applier=("values.yaml",) if merges and not own else (),
         api_versions=tuple(entry.api_versions),
         includes_crds=entry.include_crds,
         includes_hooks=not entry.skip_hooks,

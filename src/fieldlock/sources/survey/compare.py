@@ -14,7 +14,7 @@ from fieldlock.sources.helm.archive import ArchiveTree
 from fieldlock.sources.helm.chart import LocalChart, is_chart
 from fieldlock.sources.helm.folder import ValuesFile
 from fieldlock.sources.hidden_changes import with_hidden_changes
-from fieldlock.sources.line_ends import before_building
+from fieldlock.sources.line_ends import as_applier_reads
 from fieldlock.sources.options import ChartOptions, SourceOptions, TargetOptions
 from fieldlock.sources.patterns import ignore_matcher
 from fieldlock.sources.repository import Repository
@@ -65,7 +65,7 @@ def compare_paths(sides: Sequence[str | list[Manifest]], options: SourceOptions,
     ]
     layouts = survey.layouts(options.chart, values, options.kubernetes_version, bases)
     old, new = (
-        _given(before_building(side, options.applier)) if isinstance(side, list) and side else None for side in sides
+        _given(as_applier_reads(side, options.applier)) if isinstance(side, list) and side else None for side in sides
     )
     return survey.paths(layouts, (old, new))
 

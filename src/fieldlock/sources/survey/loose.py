@@ -7,7 +7,7 @@ from fieldlock.model.errors import InputError
 from fieldlock.model.objects import Applier, Manifest, ObjectId, id_of
 from fieldlock.model.values import same
 from fieldlock.sources.files import documents_if_any
-from fieldlock.sources.line_ends import before_building
+from fieldlock.sources.line_ends import as_applier_reads
 from fieldlock.sources.objects import manifests_of, repeats_across_folders
 from fieldlock.sources.survey.layout import Layout
 from fieldlock.sources.survey.merge import is_rival, rival_gap
@@ -123,7 +123,7 @@ class LooseFiles:
         tree, path = layout.tree, layout.loose[name]
         try:
             manifests = manifests_of(documents_if_any(tree.read(path), tree.shown(path), tree.parsed))
-            return mark_written(before_building(manifests, self._applier))
+            return mark_written(as_applier_reads(manifests, self._applier))
         except InputError as error:
             if self._raises:
                 raise

@@ -10,7 +10,7 @@ from fieldlock.sources import kinds
 from fieldlock.sources.argocd.application import application_units
 from fieldlock.sources.flux.kustomization import flux_kustomization_units
 from fieldlock.sources.flux.release import helm_release_units
-from fieldlock.sources.repository import ByName, Repository, file_by_name
+from fieldlock.sources.repository import ByName, Repository, add_to_index
 from fieldlock.sources.tools import Toolbox, UnavailableError
 from fieldlock.sources.units import Built, Site, Unit, unusable
 
@@ -120,7 +120,7 @@ class Side:
         """Works out the units again. Of two objects with one name, the one nearer to a root stands."""
         indexes: dict[str, _Index] = defaultdict(lambda: defaultdict(dict))
         for cluster, manifest in self.objects():
-            file_by_name(indexes[cluster][group_kind_of(manifest.value)], manifest)
+            add_to_index(indexes[cluster][group_kind_of(manifest.value)], manifest)
         self.nodes, self.missed = {}, set()
         pending = deque((UnitName("", unit.subject), Node(unit, "", ())) for unit in self._roots)
         while pending:
