@@ -13,10 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench.webhook.usage import cpu_seconds, resident_megabytes
-from fieldlock.cluster.control_plane import ControlPlane
 from fieldlock.cluster.crds import install_crd
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
+from fieldlock.inputs.files import read_manifests
 from fieldlock.model.values import value_at
-from fieldlock.sources.files import read_manifests
 
 CRDS = Path(__file__).parents[1] / "examples" / "derive" / "crds.yaml"
 API_VERSION = "example.com/v1"

@@ -93,8 +93,8 @@ def pyyaml(root: Path, runs: int) -> None:
 
 def kubectl(root: Path, runs: int) -> None:
     """`kubectl diff` stops at the first refusal, so here no locked field changes. The server's CPU is not counted."""
-    from fieldlock.cluster.control_plane import ControlPlane
-    from fieldlock.cluster.tools import tool_path
+    from fieldlock.cluster.sandbox.control_plane import ControlPlane
+    from fieldlock.cluster.sandbox.tools import tool_path
 
     count = 1000
     expected = write_fleet(root, APPLICATION, count, locked=False)

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from bench.plan import FIELDLOCK, Cost, run
-from fieldlock.cluster.tools import tool_path
+from fieldlock.cluster.sandbox.tools import tool_path
 from fieldlock.documents.write import to_yaml
 
 GOAL = 0.2

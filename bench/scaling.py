@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from bench.plan import run
 from bench.roots import git, write
 from fieldlock.cli.plan import command
-from fieldlock.cluster.tools import tool_path
+from fieldlock.cluster.sandbox.tools import tool_path
 from fieldlock.documents.write import to_yaml
 
 GOAL = 15

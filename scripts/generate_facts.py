@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from fieldlock.cluster.client import Client
-from fieldlock.cluster.control_plane import ControlPlane
 from fieldlock.cluster.errors import ApiError
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.kube.builtin.facts import NEWEST_MINOR, OLDEST_MINOR, FieldFacts, file_of
 from fieldlock.model.values import ABSENT, Json, JsonObject, same, value_at
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from bench.webhook.connection import Connection, request_bytes, trusting
 from bench.webhook.reviews import review
 from bench.webhook.usage import cpu_seconds, resident_megabytes
-from fieldlock.cluster.control_plane import ControlPlane
 from fieldlock.cluster.crds import install_crd
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.model.values import ABSENT
 from tests.admission.crds import CONTROL_PLANE_CRD

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fieldlock.engine.simulate import SET_BY_SERVER
 from fieldlock.kube.builtin.schema import Node
-from fieldlock.model.paths import Path, format_path
+from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.quantity import parse_quantity
 from fieldlock.model.values import ABSENT, Json, JsonObject, same, value_at, with_value
 from oracle.builtin.values import Values
@@ -17,7 +17,7 @@ _EMPTY = {"string": "", "boolean": False, "int32": 0, "int64": 0, "list": [], "m
 
 
 class Place(NamedTuple):
-    path: Path
+    path: FieldPath
     node: Node
     value: Json
     enum: tuple[str, ...] = ()
@@ -33,7 +33,7 @@ class Edit(NamedTuple):
     summary: str
 
 
-def places_in(node: Node, value: Json, path: Path = ()) -> Iterator[Place]:
+def places_in(node: Node, value: Json, path: FieldPath = ()) -> Iterator[Place]:
     if node.form == "list" and isinstance(value, list):
         below = [Place((*path, index), node.element, item, node.facts.enum) for index, item in enumerate(value)]
     elif node.form == "map" and isinstance(value, dict):

@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fieldlock.cluster.control_plane import ControlPlane
 from fieldlock.cluster.dry_run import dry_run
 from fieldlock.cluster.errors import ApiError, Unreachable
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.model.findings import Action
 from fieldlock.model.objects import name_of, namespace_of
 from fieldlock.model.paths import format_path

@@ -6,12 +6,12 @@ import sys
 from collections import Counter
 from contextlib import closing
 
-from fieldlock.cluster.control_plane import ControlPlane
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.engine.simulate import as_manifest
+from fieldlock.inputs.files import read_manifests
 from fieldlock.model.objects import is_crd, name_of
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import describe, differences
-from fieldlock.sources.files import read_manifests
 from oracle.custom.runs import generated_trials, real_trials
 
 _NAMESPACE = "default"

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from fieldlock.api.policies import Policies, build_policy, load_policies
     from fieldlock.api.results import Finding, Verdict
     from fieldlock.api.rules import Change, Rule, rule
+    from fieldlock.embedded.adapters import Adapter, RawJsonAdapter, WrongShape
+    from fieldlock.embedded.dataclass_adapter import DataclassAdapter
+    from fieldlock.embedded.mutation import Mutation
+    from fieldlock.embedded.outcome import MutatorError
+    from fieldlock.embedded.resource import Resource
     from fieldlock.model.errors import FieldlockError, InputError
     from fieldlock.model.findings import Action
     from fieldlock.model.values import ABSENT
-    from fieldlock.policy.derive.adapters import Adapter, RawJsonAdapter, WrongShape
-    from fieldlock.policy.derive.dataclass_adapter import DataclassAdapter
-    from fieldlock.policy.derive.mutation import Mutation
-    from fieldlock.policy.derive.outcome import MutatorError
-    from fieldlock.policy.derive.resource import Resource
 
 
 __all__ = [
@@ -64,11 +64,11 @@ _HOMES = {
     "model.errors": ("FieldlockError", "InputError"),
     "model.findings": ("Action",),
     "model.values": ("ABSENT",),
-    "policy.derive.adapters": ("Adapter", "RawJsonAdapter", "WrongShape"),
-    "policy.derive.dataclass_adapter": ("DataclassAdapter",),
-    "policy.derive.mutation": ("Mutation",),
-    "policy.derive.outcome": ("MutatorError",),
-    "policy.derive.resource": ("Resource",),
+    "embedded.adapters": ("Adapter", "RawJsonAdapter", "WrongShape"),
+    "embedded.dataclass_adapter": ("DataclassAdapter",),
+    "embedded.mutation": ("Mutation",),
+    "embedded.outcome": ("MutatorError",),
+    "embedded.resource": ("Resource",),
 }
 
 if not TYPE_CHECKING:

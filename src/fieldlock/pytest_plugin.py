@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from fieldlock.cluster.control_plane import ControlPlane
+    from fieldlock.cluster.sandbox.control_plane import ControlPlane
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -16,7 +16,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.fixture(scope="session")
 def fieldlock_sandbox(pytestconfig: pytest.Config) -> Iterator["ControlPlane"]:
     """A real etcd and kube-apiserver for the whole test run, with `.url`, `.kubeconfig`, `.client` and `.kubectl()`."""
-    from fieldlock.cluster.control_plane import ControlPlane
+    from fieldlock.cluster.sandbox.control_plane import ControlPlane
     from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 
     with ControlPlane(pytestconfig.getini("fieldlock_kubernetes_version") or DEFAULT_KUBERNETES_VERSION) as plane:

@@ -5,7 +5,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from fieldlock.authoring.json_schemas import FORMATS
-from fieldlock.sources.files import documents_in
+from fieldlock.inputs.files import documents_in
 
 KINDS = {"Policy": "policy", "PolicyTest": "test"}
 

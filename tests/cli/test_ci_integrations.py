@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from fieldlock.cluster.tools import tool_path
+from fieldlock.cluster.sandbox.tools import tool_path
 from tests.cli.plan_runner import EXAMPLE
 
 ROOT = Path(__file__).parents[2]

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from fieldlock.cli.reports.line_diff import unified_diff
+from fieldlock.report.line_diff import unified_diff
 
 
 def edited(lines, rng, edits, words):

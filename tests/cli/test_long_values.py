@@ -1,5 +1,5 @@
-from fieldlock.cli.reports.as_text import detail_lines
-from fieldlock.cli.terminal import Painter
+from fieldlock.report.terminal import Painter
+from fieldlock.report.text import detail_lines
 from tests.objects import arn, binding
 from tests.plan.review.samples import item
 

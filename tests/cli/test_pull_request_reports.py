@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from fieldlock.cli.reports.as_github import plan_as_annotations
-from fieldlock.cli.reports.as_markdown import plan_as_markdown
 from fieldlock.model.errors import Location
+from fieldlock.model.targets import Gap
 from fieldlock.plan.changes import Plan
 from fieldlock.plan.review.review import Terms, review
-from fieldlock.sources.targets import Gap
+from fieldlock.report.github import plan_as_annotations
+from fieldlock.report.markdown import plan_as_markdown
 from tests.cli.plan_runner import plan
 from tests.plan.review.samples import FLUX_FORCE, claim, config_map, deployment, marked, reviewed, target
 
@@ -43,7 +43,7 @@ def test_users_text_stays_inside_code():
     old = [marked(claim(), name=MARKUP), deployment(), config_map(a="1\n2")]
     new = [deployment(app=MARKUP), config_map(a=MARKUP)]
     changes = [item.change for item in reviewed(target(old, new, name=MARKUP)).items]
-    gap = Gap(sort="release", subject=MARKUP, reason=MARKUP, target=MARKUP, location=Location(MARKUP))
+    gap = Gap(category="release", subject=MARKUP, reason=MARKUP, target=MARKUP, location=Location(MARKUP))
 
     text = plan_as_markdown(review(Plan(changes, [gap]), Terms(diff=True)))
 
@@ -87,7 +87,7 @@ def test_an_annotations_path_is_from_the_workspace(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("strict", "level"), [(False, "warning"), (True, "error")])
 def test_an_annotation_escapes_its_properties_and_message(strict, level):
-    gap = Gap(sort="release", subject="a,line=9::b", reason="100%0A\nsure", location=Location("x,y.yaml", 3))
+    gap = Gap(category="release", subject="a,line=9::b", reason="100%0A\nsure", location=Location("x,y.yaml", 3))
 
     text = plan_as_annotations(review(Plan([], [gap]), Terms(strict=strict)))
 

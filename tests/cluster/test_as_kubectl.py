@@ -8,9 +8,9 @@ import pytest
 
 from fieldlock.cluster.client import connect
 from fieldlock.cluster.kubeconfig import find_access
-from fieldlock.cluster.tools import tool_path
+from fieldlock.cluster.sandbox.tools import tool_path
 from tests.cluster.test_kubeconfig import whoami
-from tests.sources.chart_servers import serving
+from tests.gitops.chart_servers import serving
 
 PLUGIN = """#!/bin/sh
 touch plugin-ran

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from fieldlock.cluster import control_plane as module
-from fieldlock.cluster.control_plane import ControlPlane, ControlPlaneError
 from fieldlock.cluster.errors import Unreachable
+from fieldlock.cluster.sandbox import control_plane as module
+from fieldlock.cluster.sandbox.control_plane import ControlPlane, ControlPlaneError
 from fieldlock.cluster.waiting import wait_for
 from tests.cluster.objects import config_map
 
 OWNER = """
 import sys, time
-from fieldlock.cluster.processes import ProcessGroup
+from fieldlock.cluster.sandbox.processes import ProcessGroup
 group = ProcessGroup()
 child = group.start("child", [sys.executable, "-c", "import time; time.sleep(600)"])
 print(child.pid, group.folder, flush=True)

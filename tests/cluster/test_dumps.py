@@ -5,7 +5,7 @@ import re
 import pytest
 
 from fieldlock.documents.write import to_yaml
-from tests.sources.repo import claim, config_map, deployment, job, plan, resource
+from tests.gitops.repo import claim, config_map, deployment, job, plan, resource
 
 TEXTS = {"long": "word " * 60, "lines": "one\n  two \n\n", "odd": "é\t\u2028😀", "yes": "no", "1e3": "010", "e": ""}
 

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fieldlock.cluster import tools
-from fieldlock.cluster.tools import ToolUnavailable, tool_path
+from fieldlock.cluster.sandbox import tools
+from fieldlock.cluster.sandbox.tools import ToolUnavailable, tool_path
 
 
 @pytest.fixture(autouse=True)

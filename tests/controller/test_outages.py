@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from fieldlock.cluster.control_plane import ControlPlane
 from fieldlock.cluster.crds import install_crd
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.controller.lease import Lease
 from fieldlock.controller.loop import Controller

@@ -13,10 +13,10 @@ import pytest
 from fieldlock.authoring.suite import run_suite
 from fieldlock.cli.main import COMMANDS, fieldlock
 from fieldlock.documents.read import read_documents
+from fieldlock.inputs.config import Config
 from fieldlock.packs.catalog import with_packs
 from fieldlock.policy.decode import decode
 from fieldlock.policy.load import load_policies
-from fieldlock.sources.config import Config
 
 PAGES = [Path("README.md"), Path("CONTRIBUTING.md"), *sorted(Path("docs").glob("*.md"))]
 ENVIRONMENT = {**os.environ, "PATH": os.pathsep.join((os.path.dirname(sys.executable), os.environ["PATH"]))}

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from fieldlock.cluster.tools import tool_path
+from fieldlock.cluster.sandbox.tools import tool_path
 from fieldlock.documents import read
 from fieldlock.documents.read import read_documents
 from fieldlock.model.errors import InputError

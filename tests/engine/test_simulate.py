@@ -69,7 +69,7 @@ def rules(control_plane):
 def test_from_two_manifests(control_plane, namespace, rules, spec):
     old, new = gadget(namespace, FULL), gadget(namespace, spec)
     control_plane.client.apply(old, force=True)
-    assert simulate(old, new, rules).successor["spec"] == control_plane.client.apply(new, force=True)["spec"]
+    assert simulate(old, new, rules).updated["spec"] == control_plane.client.apply(new, force=True)["spec"]
 
 
 @pytest.mark.parametrize("spec", NEXT)
@@ -80,22 +80,22 @@ def test_from_a_stored_object_that_another_manager_shares(control_plane, namespa
 
     real = client.apply(new, manager="kustomize-controller", force=True)
 
-    assert in_any_order(simulate(stored, new, rules).successor["spec"]) == in_any_order(real["spec"])
+    assert in_any_order(simulate(stored, new, rules).updated["spec"]) == in_any_order(real["spec"])
 
 
 def test_a_stored_object_keeps_what_the_new_manifest_leaves_out():
     stored = gadget("a", {"metadata": {"uid": "1"}, "kept": 1, "changed": 1})
-    assert simulate(stored, gadget("a", {"changed": 2}), KindRules()).successor["spec"] == {"kept": 1, "changed": 2}
+    assert simulate(stored, gadget("a", {"changed": 2}), KindRules()).updated["spec"] == {"kept": 1, "changed": 2}
 
 
 def test_unless_the_last_applied_annotation_shows_that_the_applier_owns_it():
     metadata = {"uid": "1", "annotations": {LAST_APPLIED: json.dumps({"spec": {"applied": 1}})}}
     stored = gadget("a", {"metadata": metadata, "applied": 1, "filled": 1})
-    assert simulate(stored, gadget("a", {}), KindRules()).successor["spec"] == {"filled": 1}
+    assert simulate(stored, gadget("a", {}), KindRules()).updated["spec"] == {"filled": 1}
 
 
 def test_status_in_the_old_manifest_stays():
     old = {**gadget("a", {}), "status": {"ready": True}}
     objects = simulate(old, gadget("a", {}), KindRules())
-    assert objects.successor["status"] == {"ready": True}
-    assert "status" not in objects.fresh
+    assert objects.updated["status"] == {"ready": True}
+    assert "status" not in objects.recreated

@@ -1,7 +1,7 @@
 import pytest
 
-from fieldlock.cluster.control_plane import ControlPlane
 from fieldlock.cluster.crds import install_crd
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from tests.export.crds import STAND_INS
 
 

@@ -6,8 +6,8 @@ from contextlib import nullcontext
 
 import pytest
 
-from fieldlock.cluster.control_plane import ControlPlane
 from fieldlock.cluster.crds import install_crd
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.install.sandbox import webhook_in
 from fieldlock.packs.catalog import with_packs
 from tests.admission.crds import BINDING_CRD

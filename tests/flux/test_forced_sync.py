@@ -2,8 +2,8 @@
 
 import pytest
 
-from fieldlock.cluster.control_plane import ControlPlane
 from fieldlock.cluster.crds import install_crd
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.install.sandbox import webhook_in
 from tests.admission.crds import PROVIDER_CRDS, crd, one_of

@@ -11,8 +11,8 @@ from contextlib import nullcontext
 
 import pytest
 
-from fieldlock.cluster.control_plane import ControlPlane
 from fieldlock.cluster.crds import install_crd
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.install.sandbox import webhook_in
 from fieldlock.plan.planner import Planner
 from fieldlock.webhook.app import Response, WebhookApp

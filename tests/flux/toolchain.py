@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 
-from fieldlock.cluster.tools import ToolUnavailable, tool_path
+from fieldlock.cluster.sandbox.tools import ToolUnavailable, tool_path
 
 
 class GoUnavailable(Exception):

@@ -12,9 +12,9 @@ from click.testing import CliRunner
 
 from fieldlock.cli.manifests import command
 from fieldlock.cluster.client import connect
-from fieldlock.cluster.control_plane import ControlPlane
 from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.errors import ApiError
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.documents.read import read_documents
 from fieldlock.engine.guard import PROTECT

@@ -8,8 +8,8 @@ from cryptography import x509
 from fieldlock.cli.manifests import command
 from fieldlock.cluster.certificates import CertificateAuthority
 from fieldlock.documents.read import read_documents
+from fieldlock.inputs.policies import read_policies
 from fieldlock.model.errors import FieldlockError
-from fieldlock.sources.policies import read_policies
 from tests.admission.crds import crd
 from tests.webhook.reviews import policy
 from tests.webhook.served import Volume

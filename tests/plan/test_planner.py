@@ -2,11 +2,11 @@ import pytest
 
 from fieldlock.documents.read import read_documents
 from fieldlock.documents.write import to_yaml
+from fieldlock.inputs.objects import manifests_of
 from fieldlock.model.errors import InputError
 from fieldlock.model.findings import Action
+from fieldlock.model.targets import Inputs, Target
 from fieldlock.plan.planner import Planner
-from fieldlock.sources.objects import manifests_of
-from fieldlock.sources.targets import Inputs, Target
 from tests.kube.crd.widgets import TEXT, crd_of, frozen, record, widget
 from tests.objects import aks_pool, binding, make
 from tests.policy.support import policies

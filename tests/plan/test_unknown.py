@@ -1,7 +1,7 @@
 import pytest
 
 from fieldlock.documents.write import to_yaml
-from tests.sources.repo import claim, deployment, job, plan, resource
+from tests.gitops.repo import claim, deployment, job, plan, resource
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from fieldlock.cli.main import fieldlock
 from fieldlock.cluster.crds import install_crd
-from fieldlock.sources.unknown import leaves_in
+from fieldlock.model.values import leaves_in
 from tests.controller.apps import APP, CRDS, app, config, part, policies, size
 from tests.controller.harness import Space, running
 

@@ -22,8 +22,8 @@ from pathlib import Path
 
 import pytest
 
-from fieldlock.cluster.tools import tool_path
-from tests.sources.repo import write_files
+from fieldlock.cluster.sandbox.tools import tool_path
+from tests.gitops.repo import write_files
 
 HERE = Path(__file__).parent
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]

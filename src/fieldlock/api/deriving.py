@@ -7,14 +7,14 @@ from typing import Any
 from fieldlock.api.judging import Object, manifests_in
 from fieldlock.api.policies import PACKS_ALONE, Policies
 from fieldlock.api.values import plain_json
+from fieldlock.embedded import mutation
+from fieldlock.embedded.adapters import Adapter, RawJsonAdapter
+from fieldlock.embedded.outcome import Derivation, Fault
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import group_kind_of
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import as_plain
 from fieldlock.plan.render import render
-from fieldlock.policy.derive import mutation
-from fieldlock.policy.derive.adapters import Adapter, RawJsonAdapter
-from fieldlock.policy.derive.outcome import Derivation, Fault
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 from fieldlock.api.policies import PACKS_ALONE, Policies
 from fieldlock.api.results import Verdict, public_finding
 from fieldlock.api.values import plain_object
+from fieldlock.inputs.files import read_manifests
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import FixedOrigin, Manifest
+from fieldlock.model.targets import Target
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.plan.changes import PlannedChange
-from fieldlock.sources.files import read_manifests
-from fieldlock.sources.targets import Target
 
 Object: TypeAlias = Mapping[str, Any]
 Side: TypeAlias = str | os.PathLike[str] | Iterable[Object]

@@ -9,17 +9,17 @@ from msgspec.structs import replace
 
 from fieldlock.api.rules import Rule
 from fieldlock.api.values import plain_json
+from fieldlock.embedded.mutation import Mutation
+from fieldlock.inputs.policies import policies_at
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import FixedOrigin
 from fieldlock.packs.catalog import with_packs
 from fieldlock.plan.planner import Planner
 from fieldlock.policy import policy
-from fieldlock.policy.derive.entries import PythonMutator
-from fieldlock.policy.derive.mutation import Mutation
+from fieldlock.policy.derive_entries import PythonMutator
 from fieldlock.policy.format import API_VERSION
 from fieldlock.policy.load import load_policy
 from fieldlock.policy.policy_set import PolicySet
-from fieldlock.sources.policies import policies_at
 
 
 class Policies:

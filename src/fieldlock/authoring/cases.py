@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fieldlock.authoring.case_format import KIND, Case, PolicyTestFile, TestSpec
 from fieldlock.documents.read import Document
+from fieldlock.embedded.embedding import embedding_of
 from fieldlock.engine.derive import derive
 from fieldlock.engine.judge import judge_manifests
 from fieldlock.engine.rulebook import Rulebook
@@ -13,11 +14,10 @@ from fieldlock.model.errors import InputError, Location
 from fieldlock.model.findings import Finding, Verdict
 from fieldlock.model.lookup import ObjectSet
 from fieldlock.model.objects import id_of
-from fieldlock.model.paths import Path, PathSyntaxError, covers, format_path, parse_pattern
+from fieldlock.model.paths import FieldPath, PathSyntaxError, covers, format_path, parse_pattern
 from fieldlock.model.rules import Context, User
-from fieldlock.model.values import Json, JsonObject
+from fieldlock.model.values import JsonObject, merge_patched
 from fieldlock.policy.decode import decode
-from fieldlock.policy.derive.embedding import embedding_of
 
 
 class CaseResult(NamedTuple):
@@ -36,7 +36,7 @@ def is_policy_test(document: Document) -> bool:
 def run_cases(document: Document, rulebook: Rulebook) -> Iterator[CaseResult]:
     test = decode(document.value, PolicyTestFile, document)
     for index, case in enumerate(test.spec.cases):
-        at: Path = ("spec", "cases", index)
+        at: FieldPath = ("spec", "cases", index)
         location = document.locate(at)
         try:
             old, new = _sides(test.spec, case)
@@ -56,26 +56,17 @@ class _UnclearCase(Exception):
 def _sides(spec: TestSpec, case: Case) -> tuple[JsonObject | None, JsonObject | None]:
     if [case.patch is not None, case.new is not None, case.create is not None, case.delete].count(True) != 1:
         raise _UnclearCase("give exactly one of patch, new, create and delete")
-    base = spec.old if case.old is None else _patched(spec.old, case.old)
+    base = spec.old if case.old is None else merge_patched(spec.old, case.old)
     if base is None and (case.patch is not None or case.delete):
         raise _UnclearCase("there is no old object; give one as 'old', in the case or in the test")
     old = None if case.create is not None else base
-    new = case.new if case.new is not None or case.delete else _patched(base, case.patch or case.create or {})
+    new = case.new if case.new is not None or case.delete else merge_patched(base, case.patch or case.create or {})
     for obj in (old, new):
         if obj is not None and not (obj.get("apiVersion") and id_of(obj).kind and id_of(obj).name):
             raise _UnclearCase("an object needs apiVersion, kind and metadata.name")
     if old and new and id_of(old) != id_of(new):
         raise _UnclearCase(f"the old object is {id_of(old)} and the new one {id_of(new)}; they must be the same")
     return old, new
-
-
-def _patched(value: Json, patch: Json) -> Json:
-    """A JSON merge patch (RFC 7386)."""
-    if not isinstance(patch, dict):
-        return patch
-    members = value if isinstance(value, dict) else {}
-    merged = {**members, **{key: _patched(members.get(key), member) for key, member in patch.items()}}
-    return {key: member for key, member in merged.items() if key not in patch or member is not None}
 
 
 def _judge(

@@ -9,9 +9,9 @@ from itertools import pairwise
 import msgspec
 
 from fieldlock.authoring.case_format import PolicyTestFile
+from fieldlock.inputs.config import Config
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.format import PolicyFile
-from fieldlock.sources.config import Config
 
 FORMATS: dict[str, type[msgspec.Struct]] = {"policy": PolicyFile, "test": PolicyTestFile, "config": Config}
 

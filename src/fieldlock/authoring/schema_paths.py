@@ -7,8 +7,8 @@ from fieldlock.kube.crd.schema import Schema
 from fieldlock.kube.crd.source import CustomKinds
 from fieldlock.model.errors import Location, nearest_name
 from fieldlock.model.objects import GroupKind
-from fieldlock.model.paths import Items, Path, Pattern, format_path, parse_pattern
-from fieldlock.policy.derive.entries import PythonMutator
+from fieldlock.model.paths import FieldPath, Items, Pattern, format_path, parse_pattern
+from fieldlock.policy.derive_entries import PythonMutator
 from fieldlock.policy.expressions import DEFAULT_VARIABLES, DERIVE_VARIABLES, RULE_VARIABLES, Expression
 from fieldlock.policy.format import Default, Derive
 from fieldlock.policy.policy import Policy
@@ -29,7 +29,7 @@ class MissingPath(NamedTuple):
 
 
 class _Use(NamedTuple):
-    at: Path
+    at: FieldPath
     """Where in the policy."""
     kind: GroupKind
     pattern: Pattern
@@ -55,7 +55,7 @@ def _uses(policy: Policy) -> Iterator[_Use]:
             yield _Use((*at, "path"), GroupKind(step.target.group, step.target.kind), parse_pattern(step.path))
 
 
-def _own_paths(policy: Policy, kind: GroupKind) -> Iterator[tuple[Path, Pattern, tuple[str, ...]]]:
+def _own_paths(policy: Policy, kind: GroupKind) -> Iterator[tuple[FieldPath, Pattern, tuple[str, ...]]]:
     spec = policy.spec
     for index, path in enumerate(spec.sensitive):
         yield ("spec", "sensitive", index), parse_pattern(path), ()
@@ -72,7 +72,7 @@ def _own_paths(policy: Policy, kind: GroupKind) -> Iterator[tuple[Path, Pattern,
             yield from (((*at, key), path, entry.versions) for path in paths)
 
 
-def _read_by(source: str | None, variables: tuple[str, ...]) -> tuple[Path, ...]:
+def _read_by(source: str | None, variables: tuple[str, ...]) -> tuple[FieldPath, ...]:
     if source is None:
         return ()
     expression = Expression(source, variables)

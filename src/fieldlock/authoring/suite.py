@@ -8,6 +8,7 @@ from fieldlock.authoring.cases import CaseResult, is_policy_test, run_cases
 from fieldlock.authoring.schema_paths import MissingPath, missing_paths
 from fieldlock.documents.read import Document
 from fieldlock.engine.rulebook import Rulebook
+from fieldlock.inputs.files import documents_if_any, documents_in, folder_entries, is_manifest_name, read_bytes
 from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.kube.crd.source import CustomKinds
 from fieldlock.model.errors import InputError, Location
@@ -17,7 +18,6 @@ from fieldlock.packs.catalog import with_packs
 from fieldlock.policy.format import Default
 from fieldlock.policy.load import load_policies
 from fieldlock.policy.policy import Policy
-from fieldlock.sources.files import documents_if_any, documents_in, folder_entries, is_manifest_name, read_bytes
 
 
 class Unexercised(NamedTuple):

@@ -13,7 +13,7 @@ from fieldlock.cel.macros import BUDGET, MOST_ITERATIONS
 from fieldlock.cel.reads import paths_read
 from fieldlock.cel.syntax import check_operators, parse
 from fieldlock.cel.values import Value, to_json
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json
 
 
@@ -27,7 +27,7 @@ class Program:
             self._run = build(self.tree, dict.fromkeys(variables, False))
         except RecursionError:
             raise CelCompileError("the expression is nested too deeply") from None
-        self.reads: Mapping[str, tuple[Path, ...]] = paths_read(self.tree, variables)
+        self.reads: Mapping[str, tuple[FieldPath, ...]] = paths_read(self.tree, variables)
         """The subtrees that can decide the result. A variable that is not used has no entry; `()` is all of one."""
 
     def evaluate(self, values: Mapping[str, Value]) -> Json:

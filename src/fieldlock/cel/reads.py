@@ -5,23 +5,23 @@ from typing import TypeAlias
 
 from fieldlock.cel.macros import macro_of
 from fieldlock.cel.syntax import Call, Literal, Name, Node, Select, children
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 
 # The variable comes first in each path. A local name has a path only if it is another name for that place.
-_Places: TypeAlias = Mapping[str, Path | None]
+_Places: TypeAlias = Mapping[str, FieldPath | None]
 
 
-def paths_read(node: Node, variables: Sequence[str]) -> dict[str, tuple[Path, ...]]:
+def paths_read(node: Node, variables: Sequence[str]) -> dict[str, tuple[FieldPath, ...]]:
     """For each variable that is used, the subtrees that decide the result. None of them lies inside another."""
     found = dict.fromkeys(_reads(node, {variable: (variable,) for variable in variables}))
-    reads: dict[str, tuple[Path, ...]] = {}
+    reads: dict[str, tuple[FieldPath, ...]] = {}
     for path in found:
         if not any(path[:length] in found for length in range(1, len(path))):
             reads[str(path[0])] = (*reads.get(str(path[0]), ()), path[1:])
     return reads
 
 
-def _reads(node: Node, places: _Places) -> Iterator[Path]:
+def _reads(node: Node, places: _Places) -> Iterator[FieldPath]:
     if (path := _place(node, places)) is not None:
         yield path
     elif isinstance(node, Call) and (macro := macro_of(node)):
@@ -36,7 +36,7 @@ def _reads(node: Node, places: _Places) -> Iterator[Path]:
             yield from _reads(child, places)
 
 
-def _place(node: Node, places: _Places) -> Path | None:
+def _place(node: Node, places: _Places) -> FieldPath | None:
     if isinstance(node, Name):
         return places.get(node.name)
     if isinstance(node, Select):

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from fieldlock.cli.policies import crds_option, policy_option
-from fieldlock.cli.terminal import Painter, Style, wants_colour
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import Pattern, format_path
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
+from fieldlock.report.terminal import Painter, Style, wants_colour
 
 if TYPE_CHECKING:
     from fieldlock.authoring.explain import Fact
@@ -51,8 +51,8 @@ def command(
       fieldlock explain Service.spec.clusterIP
     """
     from fieldlock.authoring.explain import Explainer
-    from fieldlock.sources.crds import read_crds
-    from fieldlock.sources.policies import read_policies
+    from fieldlock.inputs.crds import read_crds
+    from fieldlock.inputs.policies import read_policies
 
     explainer = Explainer(read_policies(policy_paths), read_crds(crd_paths), kubernetes_version)
     paint = Painter(wants_colour(sys.stdout))

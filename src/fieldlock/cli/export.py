@@ -3,7 +3,7 @@
 import click
 
 from fieldlock.cli.policies import crds_option, policy_option
-from fieldlock.cli.terminal import printable
+from fieldlock.report.terminal import printable
 
 
 @click.group("export", short_help="Write the policies in a form that needs no server.")
@@ -29,8 +29,8 @@ def vap(policy_paths: tuple[str, ...], crd_paths: tuple[str, ...]) -> None:
       fieldlock export vap --policy policies/ | kubectl apply --server-side -f -
     """
     from fieldlock.export.vap import export_vap
-    from fieldlock.sources.crds import read_crds
-    from fieldlock.sources.policies import read_policies
+    from fieldlock.inputs.crds import read_crds
+    from fieldlock.inputs.policies import read_policies
 
     export = export_vap(read_policies(policy_paths), read_crds(crd_paths))
     click.echo(export.as_yaml().encode(), nl=False)

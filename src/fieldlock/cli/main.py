@@ -9,8 +9,8 @@ from typing import NoReturn
 import click
 
 from fieldlock.cli.signals import exit_on_signals
-from fieldlock.cli.terminal import printable
 from fieldlock.model.errors import FieldlockError
+from fieldlock.report.terminal import printable
 
 # Each is a module beside this one with a `command`. Only the one that runs is imported.
 COMMANDS = (

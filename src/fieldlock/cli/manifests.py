@@ -6,7 +6,7 @@ import click
 
 from fieldlock.cli.policies import crds_option, policy_option
 from fieldlock.cli.serve import mode_option
-from fieldlock.cli.terminal import printable
+from fieldlock.report.terminal import printable
 
 _FILE = click.Path(exists=True, dir_okay=False)
 
@@ -57,10 +57,10 @@ def command(
       fieldlock manifests --image IMAGE --policy policies/ | kubectl apply --server-side -f -
     """
     from fieldlock.documents.write import to_yaml
+    from fieldlock.inputs.crds import read_crds
+    from fieldlock.inputs.policies import read_policies
     from fieldlock.install.manifests import Installation, manifests_for
     from fieldlock.install.registration import Registration
-    from fieldlock.sources.crds import read_crds
-    from fieldlock.sources.policies import read_policies
 
     registration = Registration(failure_policy=failure_policy, guard=guard, excluded_namespaces=exclude_namespace)
     installation = Installation(registration=registration, **options)

@@ -11,10 +11,10 @@ from fieldlock.cli.plan_inputs import INPUT_OPTIONS, read_settings
 from fieldlock.cli.plan_modes import MODE_OPTIONS, make_plan
 from fieldlock.cli.plan_output import OUTPUT_OPTIONS, report
 from fieldlock.cli.policies import crds_option, policy_option
+from fieldlock.inputs.crds import read_crds
+from fieldlock.inputs.policies import read_policies
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.plan.planner import Planner
-from fieldlock.sources.crds import read_crds
-from fieldlock.sources.policies import read_policies
 
 
 def _options(decorators: Iterable[Callable[..., Any]]) -> Callable[[Callable[..., None]], Any]:

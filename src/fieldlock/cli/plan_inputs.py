@@ -9,14 +9,14 @@ import click
 
 from fieldlock.cli.progress import ProgressBar
 from fieldlock.cli.settings import PlanSettings
-from fieldlock.model.objects import Applier, GroupKind, group_kind_of, name_of
+from fieldlock.gitops.line_ends import as_flux_reads
+from fieldlock.gitops.read import read_branch, read_paths
+from fieldlock.inputs.config import find_config
+from fieldlock.inputs.options import ChartOptions, SourceOptions
+from fieldlock.model.objects import ApplierName, GroupKind, group_kind_of, name_of
+from fieldlock.model.targets import Inputs, Target
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.plan.review.recognise import applier_marked_on
-from fieldlock.sources.config_file import find_config
-from fieldlock.sources.inputs import read_branch, read_paths
-from fieldlock.sources.line_ends import as_flux_reads
-from fieldlock.sources.options import ChartOptions, SourceOptions
-from fieldlock.sources.targets import Inputs, Target
 
 INPUT_OPTIONS = (
     click.argument("paths", nargs=-1, metavar="OLD NEW"),
@@ -40,7 +40,7 @@ INPUT_OPTIONS = (
 def read_settings(options: dict[str, Any]) -> PlanSettings:
     config = None
     if file := options["config"] or find_config():
-        from fieldlock.sources.config import read_config
+        from fieldlock.inputs.config import read_config
 
         config = read_config(file)
     return PlanSettings(
@@ -66,7 +66,7 @@ def read_inputs(options: dict[str, Any], settings: PlanSettings) -> Inputs:
     return Inputs([_as_applier_reads(target, options["applier"]) for target in inputs.targets], inputs.gaps)
 
 
-def _as_applier_reads(target: Target, named: Applier | None) -> Target:
+def _as_applier_reads(target: Target, named: ApplierName | None) -> Target:
     if applier := named or target.applier:
         return as_flux_reads(target, lambda _: True) if applier == "flux" else target
 

@@ -31,7 +31,7 @@ def make_plan(options: dict[str, Any], settings: PlanSettings, planner: Planner)
     if not options["sandbox"]:
         return planner.plan_inputs(inputs)
 
-    from fieldlock.plan.exact.sandbox import Sandbox
+    from fieldlock.plan.dry_run.sandbox import Sandbox
 
     with ProgressBar() as progress, Sandbox(progress) as sandbox:
         return planner.plan_inputs(inputs, partial(sandbox.plan, planner))
@@ -39,7 +39,7 @@ def make_plan(options: dict[str, Any], settings: PlanSettings, planner: Planner)
 
 def _plan_live(options: dict[str, Any], settings: PlanSettings, planner: Planner) -> Plan:
     from fieldlock.cluster.client import connect
-    from fieldlock.plan.exact.live import plan_live
+    from fieldlock.plan.dry_run.live import plan_live
 
     for name in ("sandbox", "git", "kubernetes_version"):
         if options.get(name):

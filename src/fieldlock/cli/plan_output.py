@@ -6,18 +6,18 @@ from typing import Any, get_args
 import click
 
 from fieldlock.cli.settings import PlanSettings
-from fieldlock.cli.terminal import Painter, wants_colour, width_of
 from fieldlock.model.errors import InputError, Location
-from fieldlock.model.objects import Applier
+from fieldlock.model.objects import ApplierName
 from fieldlock.plan.changes import Plan
 from fieldlock.plan.review.blocking import FailOn
 from fieldlock.plan.review.review import Review, Terms, review
 from fieldlock.plan.review.setups import Told
+from fieldlock.report.terminal import Painter, wants_colour, width_of
 
 OUTPUT_OPTIONS = (
     click.option(
         "--applier",
-        type=click.Choice(get_args(Applier)),
+        type=click.Choice(get_args(ApplierName)),
         help="What applies the objects, where the input does not show it.",
     ),
     click.option("--forced", is_flag=True, help="The applier has force on for every object."),
@@ -75,18 +75,18 @@ def _told(options: dict[str, Any]) -> Told:
 
 def _rendered(reviewed: Review, output: str) -> str:
     if output == "json":
-        from fieldlock.cli.reports.as_json import plan_as_json
+        from fieldlock.report.json import plan_as_json
 
         return plan_as_json(reviewed)
     if output == "markdown":
-        from fieldlock.cli.reports.as_markdown import plan_as_markdown
+        from fieldlock.report.markdown import plan_as_markdown
 
         return plan_as_markdown(reviewed)
     if output == "github":
-        from fieldlock.cli.reports.as_github import plan_as_annotations
+        from fieldlock.report.github import plan_as_annotations
 
         return plan_as_annotations(reviewed)
-    from fieldlock.cli.reports.as_text import plan_as_text
+    from fieldlock.report.text import plan_as_text
 
     return plan_as_text(reviewed, Painter(wants_colour(sys.stdout), width_of(sys.stdout)))
 

@@ -52,7 +52,7 @@ def command(
     from fieldlock.controller.loop import Controller, served_owner
     from fieldlock.controller.permissions import DEFAULT_LEASE, owners_named
     from fieldlock.controller.replica import Replica
-    from fieldlock.sources.policies import read_policies
+    from fieldlock.inputs.policies import read_policies
 
     policies = read_policies(policy_paths)
     kinds = [embedding.kind for embedding in owners_named(owners, policies)]

@@ -7,18 +7,18 @@ from collections.abc import Iterator
 import click
 
 from fieldlock.cli.policies import policy_option
-from fieldlock.cli.terminal import printable
 from fieldlock.documents.write import to_yaml
+from fieldlock.embedded.outcome import Conflict, Fault
 from fieldlock.engine.derive import sentence_for
+from fieldlock.inputs.files import read_manifests
+from fieldlock.inputs.policies import read_policies
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import name_of
-from fieldlock.model.paths import Path, format_path
+from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.values import ABSENT, HIDDEN, JsonObject, as_plain, value_at, with_value
 from fieldlock.plan.planner import Planner
 from fieldlock.plan.render import RenderedOwner, render
-from fieldlock.policy.derive.outcome import Conflict, Fault
-from fieldlock.sources.files import read_manifests
-from fieldlock.sources.policies import read_policies
+from fieldlock.report.terminal import printable
 
 FORMAT_VERSION = 1
 
@@ -60,7 +60,7 @@ def _as_yaml(owner: RenderedOwner, namespace: str | None) -> Iterator[str]:
     if derivation.paused_by:
         heading += ", which is paused, so no other field is derived"
     for index, resource in enumerate(owner.resources):
-        comments: dict[Path, str] = {(): heading}
+        comments: dict[FieldPath, str] = {(): heading}
         for field in owner.derived:
             if field.index == index:
                 comments[field.path] = f"{'derived' if field.required else 'default'} from {field.source}"

@@ -22,12 +22,12 @@ def command(policy_paths: tuple[str, ...], crd_paths: tuple[str, ...], kubernete
     import signal
 
     from fieldlock.cli.signals import STOP_SIGNALS, on_first_signal
-    from fieldlock.cluster.control_plane import ControlPlane
     from fieldlock.cluster.crds import install_crd
-    from fieldlock.cluster.tools import tool_path
+    from fieldlock.cluster.sandbox.control_plane import ControlPlane
+    from fieldlock.cluster.sandbox.tools import tool_path
+    from fieldlock.inputs.crds import read_crds
+    from fieldlock.inputs.policies import read_policies
     from fieldlock.install.sandbox import webhook_in
-    from fieldlock.sources.crds import read_crds
-    from fieldlock.sources.policies import read_policies
 
     policies, crds = read_policies(policy_paths), read_crds(crd_paths)
     on_first_signal(lambda number: signal.default_int_handler(number, None), STOP_SIGNALS)

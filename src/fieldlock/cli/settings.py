@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from fieldlock.sources.allow import AllowEntry
+from fieldlock.inputs.allow import AllowEntry
 
 if TYPE_CHECKING:
-    from fieldlock.sources.config import Config
+    from fieldlock.inputs.config import Config
 
 
 class PlanSettings(Struct, frozen=True, kw_only=True):

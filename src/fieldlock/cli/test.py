@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from fieldlock.cli.policies import crds_option
-from fieldlock.cli.reports.digest import counted
-from fieldlock.cli.terminal import Painter, wants_colour
 from fieldlock.engine.refusal import explain
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
+from fieldlock.report.digest import counted
+from fieldlock.report.terminal import Painter, wants_colour
 
 if TYPE_CHECKING:
     from fieldlock.authoring.suite import SuiteResult
@@ -30,7 +30,7 @@ def command(paths: tuple[str, ...], crd_paths: tuple[str, ...]) -> None:
       fieldlock test policies/ --crds crds/
     """
     from fieldlock.authoring.suite import run_suite
-    from fieldlock.sources.crds import read_crds
+    from fieldlock.inputs.crds import read_crds
 
     if not paths and not crd_paths:
         raise click.UsageError("give the files or folders that hold the policies and their tests")

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import msgspec
 
-from fieldlock.cluster.discovery import Discovery, Resource
+from fieldlock.cluster.discovery import APIResource, Discovery
 from fieldlock.cluster.errors import ApiError, Unreachable
 from fieldlock.cluster.kubeconfig import Access, find_access
 from fieldlock.cluster.transport import Transport, failure_of, warnings_of
@@ -228,13 +228,13 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _resource_of(self, obj: JsonObject, options: WriteOptions) -> Resource:
+    def _resource_of(self, obj: JsonObject, options: WriteOptions) -> APIResource:
         return self.discovery.resource(text_at(obj, ("apiVersion",)), text_at(obj, ("kind",)), options.get("timeout"))
 
     def _path_of(self, obj: JsonObject, options: WriteOptions) -> str:
         return self._path(self._resource_of(obj, options), name_of(obj), namespace_of(obj), options.get("subresource"))
 
-    def _path(self, resource: Resource, name: str, namespace: str | None, subresource: str | None = None) -> str:
+    def _path(self, resource: APIResource, name: str, namespace: str | None, subresource: str | None = None) -> str:
         if not name:
             # Without a name the URL would be that of the whole collection.
             raise ApiError(400, "BadRequest", f"a {resource.kind} needs a name")

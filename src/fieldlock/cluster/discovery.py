@@ -9,7 +9,7 @@ from fieldlock.model.objects import GroupKind
 from fieldlock.model.values import JsonObject
 
 
-class Resource(NamedTuple):
+class APIResource(NamedTuple):
     """One served version of a kind."""
 
     api_version: str
@@ -33,17 +33,17 @@ class Discovery:
 
     def __init__(self, get: Callable[[str, float | None], JsonObject]) -> None:
         self._get = get
-        self._kinds: dict[str, dict[str, Resource]] = {}
-        self._preferred: dict[GroupKind, Resource] = {}
+        self._kinds: dict[str, dict[str, APIResource]] = {}
+        self._preferred: dict[GroupKind, APIResource] = {}
 
-    def resource(self, api_version: str, kind: str, timeout: float | None = None) -> Resource:
+    def resource(self, api_version: str, kind: str, timeout: float | None = None) -> APIResource:
         """Raises KindNotServed."""
         found = self._kinds.get(api_version, {}).get(kind) or self._read_kinds(api_version, timeout).get(kind)
         if found is None:
             raise KindNotServed(f"the server does not serve {kind} in {api_version}")
         return found
 
-    def preferred(self, kind: GroupKind, timeout: float | None = None) -> Resource:
+    def preferred(self, kind: GroupKind, timeout: float | None = None) -> APIResource:
         """The kind in the version that the server likes best. Raises KindNotServed."""
         if found := self._preferred.get(kind):
             return found
@@ -54,7 +54,7 @@ class Discovery:
                 return found
         raise KindNotServed(f"the server does not serve {kind}")
 
-    def resources(self) -> Iterator[Resource]:
+    def resources(self) -> Iterator[APIResource]:
         """Every version of every kind, each group's preferred version first."""
         groups = self._get("/apis", None).get("groups", ())
         for api_version in ("v1", *(version for group in groups for version in _versions_of(group))):
@@ -64,12 +64,12 @@ class Discovery:
         """Forgets everything, as is needed once a CRD has gone or changed its names."""
         self._kinds, self._preferred = {}, {}
 
-    def _read_kinds(self, api_version: str, timeout: float | None) -> dict[str, Resource]:
+    def _read_kinds(self, api_version: str, timeout: float | None) -> dict[str, APIResource]:
         well_formed = api_version.count("/") <= 1 and all(api_version.split("/"))
         entries = (self._read(_root(api_version), timeout).get("resources") or ()) if well_formed else ()
         names = [entry["name"].partition("/") for entry in entries]
         kinds = {
-            entry["kind"]: Resource(
+            entry["kind"]: APIResource(
                 api_version,
                 entry["kind"],
                 entry["name"],

@@ -17,7 +17,7 @@ from fieldlock.model.objects import (
     namespace_of,
     text_at,
 )
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Json, JsonObject, same, value_at, with_value
 
 SERVICE = GroupKind("", "Service")
@@ -33,7 +33,7 @@ _NO_VERDICT = re.compile(
 )
 
 
-class Answer(NamedTuple):
+class DryRun(NamedTuple):
     """`action` is any but `delete`."""
 
     action: Action
@@ -63,7 +63,7 @@ def dry_run(
     manager: str = DEFAULT_MANAGER,
     stored: Json = ABSENT,
     merge_patch: JsonObject | None = None,
-) -> Answer:
+) -> DryRun:
     """A forced server-side apply as a dry run and, if that is refused, a dry-run create.
 
     `stored` saves reading the object when the caller has it, or knows it to be None. `merge_patch` is sent instead of
@@ -87,14 +87,14 @@ def dry_run(
         if not is_verdict(refusal):
             raise
         if stored is None:
-            return Answer(Action.INVALID, create_refusal=refusal, warnings=tuple(warnings))
+            return DryRun(Action.INVALID, create_refusal=refusal, warnings=tuple(warnings))
         create_refusal = _refusal_to_apply_at_all(refusal, obj) or refusal_to_recreate(client, obj, stored)
         action = Action.INVALID if create_refusal else action_asked_by(refusal)
-        return Answer(action, stored, None, refusal, create_refusal, tuple(warnings))
+        return DryRun(action, stored, None, refusal, create_refusal, tuple(warnings))
     if stored is None:
-        return Answer(Action.CREATE, None, result, warnings=tuple(warnings))
+        return DryRun(Action.CREATE, None, result, warnings=tuple(warnings))
     action = Action.UNCHANGED if same(as_manifest(stored), as_manifest(result)) else Action.UPDATE
-    return Answer(action, stored, result, warnings=tuple(warnings))
+    return DryRun(action, stored, result, warnings=tuple(warnings))
 
 
 def is_verdict(error: ApiError) -> bool:
@@ -169,7 +169,7 @@ def _without_allocations_of(stored: JsonObject, obj: JsonObject) -> JsonObject:
     return obj
 
 
-def _allocations(service: JsonObject) -> list[Path]:
+def _allocations(service: JsonObject) -> list[FieldPath]:
     ports = value_at(service, ("spec", "ports"))
     node_ports = (("spec", "ports", index, "nodePort") for index in range(len(ports) if isinstance(ports, list) else 0))
     return [("spec", "clusterIP"), ("spec", "healthCheckNodePort"), *node_ports]

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Hashable, Sequence
 
 from fieldlock.cluster.client import Client
-from fieldlock.cluster.discovery import Resource
+from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.errors import ClusterError
 from fieldlock.controller.informer import Informer
 from fieldlock.controller.records import OWNER_LABEL
@@ -23,11 +23,11 @@ class Caches:
         self._informers: dict[tuple[str, str, str | None], Informer] = {}
         self._stopped = False
 
-    def of_owners(self, resource: Resource) -> Informer:
+    def of_owners(self, resource: APIResource) -> Informer:
         """Must be asked for before any pass runs, since these kinds may be related objects too."""
         return self._informer(resource, None, holds_owners=True)
 
-    def of_applied(self, resource: Resource) -> Informer:
+    def of_applied(self, resource: APIResource) -> Informer:
         """Only the objects that the controller made, so that a cluster's other Secrets are not held in memory."""
         return self._informer(resource, OWNER_LABEL)
 
@@ -52,7 +52,7 @@ class Caches:
             for informer in self._informers.values():
                 informer.stop()
 
-    def _informer(self, resource: Resource, labels: str | None, holds_owners: bool = False) -> Informer:
+    def _informer(self, resource: APIResource, labels: str | None, holds_owners: bool = False) -> Informer:
         key = (resource.api_version, resource.kind, labels)
         with self._lock:
             if self._stopped:

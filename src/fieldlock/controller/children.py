@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterable, Mapping
 
 from fieldlock.cluster.client import Client
-from fieldlock.cluster.discovery import Resource
+from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.errors import ApiError, KindNotServed
 from fieldlock.controller.caches import Caches, select
 from fieldlock.controller.desired import holds
@@ -151,7 +151,7 @@ class Children:
         ours = (obj for obj in objects if was_applied_for(obj, self._uid))
         return {key: obj for obj in ours if (key := id_of(obj)).namespace == self._owner.namespace}
 
-    def _served(self, kinds: Iterable[Kind]) -> Iterable[Resource]:
+    def _served(self, kinds: Iterable[Kind]) -> Iterable[APIResource]:
         """A version that is no longer served is read in another. A kind that has gone has no objects."""
         for kind in kinds:
             try:

@@ -7,11 +7,11 @@ from fieldlock.controller.records import APPLIED, OWNER_LABEL, CannotApply, uid_
 from fieldlock.engine.simulate import as_manifest
 from fieldlock.engine.waiver import WAIVE, parse_waivers
 from fieldlock.model.objects import annotation_of, name_of, namespace_of
-from fieldlock.model.paths import Path, PathSyntaxError, format_path, overlaps
+from fieldlock.model.paths import FieldPath, PathSyntaxError, format_path, overlaps
 from fieldlock.model.values import Json, JsonObject, same, value_at, with_value
 
 
-def to_send(resource: JsonObject, owner: JsonObject, place: Path) -> JsonObject:
+def to_send(resource: JsonObject, owner: JsonObject, place: FieldPath) -> JsonObject:
     """`place` is where the entry is in its owner."""
     manifest = {key: value for key, value in as_manifest(resource).items() if key != "status"}
     metadata = manifest["metadata"]
@@ -52,7 +52,7 @@ def holds(live: Json, wanted: Json) -> bool:
     return same(live, wanted)
 
 
-def _waivers_for(owner: JsonObject, place: Path) -> list[str]:
+def _waivers_for(owner: JsonObject, place: FieldPath) -> list[str]:
     """The owner's waivers that are about this entry. Without them the webhook would refuse what it let the owner do."""
     try:
         waivers = parse_waivers(annotation_of(owner, WAIVE) or "")

@@ -5,7 +5,7 @@ import threading
 import time
 
 from fieldlock.cluster.client import Client
-from fieldlock.cluster.discovery import Resource
+from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.errors import ApiError, Unreachable, WatchExpired
 from fieldlock.cluster.watch import Watch
 from fieldlock.controller.store import Store
@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 class Informer:
     def __init__(
-        self, client: Client, resource: Resource, store: Store, namespace: str | None, labels: str | None
+        self, client: Client, resource: APIResource, store: Store, namespace: str | None, labels: str | None
     ) -> None:
         self.store = store
         self._client = client

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable
 from typing import Self
 
 from fieldlock.cluster.client import Client
-from fieldlock.cluster.discovery import Resource
+from fieldlock.cluster.discovery import APIResource
 from fieldlock.controller.caches import Caches, select
 from fieldlock.controller.owner import Outdated
 from fieldlock.controller.reconcile import Memory, OwnerKind, Pass
 from fieldlock.controller.status import StatusRoom
 from fieldlock.controller.store import ByText
 from fieldlock.controller.work_queue import Backoff, WorkQueue
+from fieldlock.embedded.embedding import embedding_of
 from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.lookup import NAME
 from fieldlock.model.objects import GroupKind, ObjectId
-from fieldlock.policy.derive.embedding import embedding_of
 from fieldlock.policy.policy_set import PolicySet
 
 _WORKERS = 4
@@ -30,7 +30,7 @@ class _NoLongerLeading(Exception):
     """Ends a pass before its next write."""
 
 
-def served_owner(client: Client, policies: PolicySet, kind: GroupKind) -> Resource:
+def served_owner(client: Client, policies: PolicySet, kind: GroupKind) -> APIResource:
     """The version of an owner kind to watch. Raises KindNotServed or InputError."""
     resource = client.discovery.preferred(kind)
     if not resource.namespaced:

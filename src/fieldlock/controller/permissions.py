@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from fieldlock.embedded.embedding import Embedding
 from fieldlock.engine.resources import Resources, regular_plural
 from fieldlock.model.errors import InputError, suggest
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.values import JsonObject
-from fieldlock.policy.derive.embedding import Embedding
 from fieldlock.policy.policy_set import PolicySet
 
 DEFAULT_LEASE = "fieldlock-reconcile"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from fieldlock.cluster.client import Client
-from fieldlock.cluster.discovery import Resource
+from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.errors import ApiError, Unreachable
 from fieldlock.controller.caches import CachedLookup, Caches
 from fieldlock.controller.children import Children
@@ -27,6 +27,8 @@ from fieldlock.controller.records import (
     uid_of,
 )
 from fieldlock.controller.status import Report, StatusRoom, is_ready, reported_resources, resource_entry
+from fieldlock.embedded.embedding import Embedding
+from fieldlock.embedded.outcome import Derivation, WriteBack
 from fieldlock.engine.derive import derive, sensitive_places, sentence_for
 from fieldlock.engine.refusal import one_line
 from fieldlock.engine.simulate import with_defaults
@@ -36,8 +38,6 @@ from fieldlock.model.objects import ObjectId, group_kind_of, id_of, is_terminati
 from fieldlock.model.paths import format_path
 from fieldlock.model.rules import KindRules
 from fieldlock.model.values import JsonObject
-from fieldlock.policy.derive.embedding import Embedding
-from fieldlock.policy.derive.outcome import Derivation, WriteBack
 
 _LONGEST_MESSAGE = 4000
 _BLIND_SECONDS = 15
@@ -45,7 +45,7 @@ _WARNINGS = ("Conflict", "RelatedObjectMissing", "Failed")
 
 
 class OwnerKind(NamedTuple):
-    resource: Resource
+    resource: APIResource
     rules: KindRules
     embedding: Embedding
     informer: Informer
@@ -86,7 +86,7 @@ class Pass:
             return True
         derivation = derive(with_defaults(self._owner.value, self._kind.rules), self._embedding, self._related)
         report: Report | None
-        is_blind = any(fault.sort == "unanswered" for fault in derivation.faults)
+        is_blind = any(fault.category == "unanswered" for fault in derivation.faults)
         if not derivation.ok:
             report = self._refusal(derivation)
         else:
@@ -108,7 +108,7 @@ class Pass:
         message = "nothing is applied: " + "; ".join(
             sentence_for(each, self._embedding) for each in derivation.problems
         )
-        if any(fault.sort != "missing" for fault in derivation.faults):
+        if any(fault.category != "missing" for fault in derivation.faults):
             return Report("Failed", message)
         return Report("Conflict" if derivation.conflicts else "RelatedObjectMissing", message)
 

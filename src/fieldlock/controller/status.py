@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cluster.client import Client
 from fieldlock.cluster.crds import CRD_API_VERSION, CRD_KIND
-from fieldlock.cluster.discovery import Resource
+from fieldlock.cluster.discovery import APIResource
 from fieldlock.controller.records import Kind
 from fieldlock.model.objects import is_terminating, name_of
 from fieldlock.model.values import Json, JsonObject, same, value_at
@@ -30,7 +30,7 @@ class Report(NamedTuple):
         return self.reason == "Ready"
 
 
-def is_ready(live: JsonObject, listed: EmbeddedKind, resource: Resource) -> bool:
+def is_ready(live: JsonObject, listed: EmbeddedKind, resource: APIResource) -> bool:
     if is_terminating(live):
         return False
     if listed.ready_when is not None:
@@ -60,7 +60,7 @@ def reported_resources(owner: JsonObject) -> list[tuple[Kind, str]]:
 class StatusRoom:
     """The schema of one owner kind's status. What the server would drop is not sent, or it would be sent for ever."""
 
-    def __init__(self, client: Client, resource: Resource) -> None:
+    def __init__(self, client: Client, resource: APIResource) -> None:
         self._client = client
         self._resource = resource
         self._read: tuple[float, JsonObject] | None = None

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from fieldlock.controller.records import PAUSE_MANAGER, is_marked_paused, revision_of
 from fieldlock.model.objects import ObjectId, id_of, name_of, namespace_of
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, JsonObject, value_at, with_value
 
 Index: TypeAlias = Callable[[JsonObject], Hashable]
@@ -19,7 +19,7 @@ _Name: TypeAlias = tuple[str, str]
 class ByText(Struct, frozen=True):
     """The index of the strings at some paths."""
 
-    paths: tuple[Path, ...]
+    paths: tuple[FieldPath, ...]
 
     def __call__(self, obj: JsonObject) -> Hashable:
         values = tuple(value_at(obj, path) for path in self.paths)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 
 
 class Lines(NamedTuple):
@@ -10,7 +10,7 @@ class Lines(NamedTuple):
     """Counted from 0. For a member of a map, it is the line of the key."""
     parts: dict[str | int, "Lines"]
 
-    def line_of(self, path: Path) -> int:
+    def line_of(self, path: FieldPath) -> int:
         """The line of `path`, or of its nearest ancestor that was written."""
         lines = self
         for step in path:

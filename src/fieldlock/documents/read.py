@@ -15,7 +15,7 @@ from fieldlock.documents.encoding import decode_text
 from fieldlock.documents.limits import MAX_FILE_BYTES, TOO_LARGE, AliasBudget, TextError
 from fieldlock.documents.lines import Lines
 from fieldlock.model.errors import InputError, Location
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, value_at
 
 ParsedTexts: TypeAlias = dict[str, tuple[str, list[Json]]]
@@ -41,16 +41,16 @@ class Document(Struct, frozen=True, gc=False):
     is_json: bool = False
     index: int = 0
     """Which of the text's documents this is."""
-    prefix: Path = ()
+    prefix: FieldPath = ()
     gained_line_end: bool = False
     """Whether the text's last character is a newline that the file lacks."""
 
-    def locate(self, path: Path) -> Location:
+    def locate(self, path: FieldPath) -> Location:
         """The line of `path` (of its key, in a map), or of its nearest ancestor that was written."""
         lines = _lines_of(self.text, self.is_json)[self.index]
         return Location(self.file, self.first_line + lines.line_of((*self.prefix, *path)))
 
-    def part(self, path: Path) -> "Document":
+    def part(self, path: FieldPath) -> "Document":
         """What is at `path`, as a document of its own."""
         return replace(self, value=value_at(self.value, path, None), prefix=(*self.prefix, *path))
 

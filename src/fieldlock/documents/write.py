@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 
 from fieldlock.documents.scalars import plain_scalar
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json
 
 _PLAIN = re.compile(r"(?:[A-Za-z_/$]|--?[A-Za-z]|[0-9]+(?:[KMGTPE]i|[mhsKMG])$)[ -~]*")
@@ -14,7 +14,7 @@ _ENDS_PLAIN = re.compile(r": | #|[: ]$")
 _LONGEST_SIMPLE_KEY = 1000
 
 
-def to_yaml(value: Json, comments: Mapping[Path, str] = MappingProxyType({})) -> str:
+def to_yaml(value: Json, comments: Mapping[FieldPath, str] = MappingProxyType({})) -> str:
     """One document in block style, in the value's own key order. A comment ends the line on which its path starts."""
     heading = [f"# {_one_line(comments[()])}"] if () in comments else []
     body = _block(value, (), comments) if _is_block(value) else [_scalar(value)]
@@ -25,7 +25,7 @@ def _is_block(value: Json) -> bool:
     return isinstance(value, dict | list | tuple) and bool(value)
 
 
-def _block(value: Json, path: Path, comments: Mapping[Path, str]) -> Iterator[str]:
+def _block(value: Json, path: FieldPath, comments: Mapping[FieldPath, str]) -> Iterator[str]:
     if not isinstance(value, dict):
         for index, item in enumerate(value):
             yield from _entry("-", item, (*path, index), comments)
@@ -38,7 +38,7 @@ def _block(value: Json, path: Path, comments: Mapping[Path, str]) -> Iterator[st
         yield from _entry(f"{label}:", member, (*path, key), comments)
 
 
-def _entry(label: str, value: Json, path: Path, comments: Mapping[Path, str]) -> Iterator[str]:
+def _entry(label: str, value: Json, path: FieldPath, comments: Mapping[FieldPath, str]) -> Iterator[str]:
     comment = f"  # {_one_line(comments[path])}" if path in comments else ""
     if _is_block(value):
         lines = _block(value, path, comments)

@@ -7,7 +7,7 @@ from fieldlock.engine.resources import Resources
 from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin
 from fieldlock.model.errors import InputError, suggest
 from fieldlock.model.objects import GroupKind
-from fieldlock.model.paths import Path, Pattern, fixed_prefix, overlaps, parse_pattern
+from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, overlaps, parse_pattern
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.expressions import RELATED_VARIABLES, Expression
 from fieldlock.policy.format import Check
@@ -157,7 +157,7 @@ def _expressions(policy: Policy, check: Check) -> list[Expression]:
     return [Expression(source) for source in (check.expression, check.when, policy.spec.when) if source is not None]
 
 
-def _read_to_find_related(policy: Policy) -> Iterator[Path]:
+def _read_to_find_related(policy: Policy) -> Iterator[FieldPath]:
     for related in policy.spec.related.values():
         for source in filter(None, (related.name, related.namespace, *related.where.values())):
             yield from Expression(source, RELATED_VARIABLES).reads("object")
@@ -168,7 +168,7 @@ def _locks_metadata(policy: Policy, kind: GroupKind) -> bool:
     return any(path[:1] == ("metadata",) for path in paths)
 
 
-def _refuse_impossible(kind: GroupKind, policy: Policy, at: Path) -> None:
+def _refuse_impossible(kind: GroupKind, policy: Policy, at: FieldPath) -> None:
     """A CRD's group has a dot, so any other group holds built-in kinds alone."""
     if "." not in kind.group and not is_builtin(kind):
         known = builtin_kinds()

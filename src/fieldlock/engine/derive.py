@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
+from fieldlock.embedded.embedding import Embedding
+from fieldlock.embedded.outcome import Conflict, Derivation, Fault
 from fieldlock.model.lookup import Lookup
 from fieldlock.model.objects import group_kind_of, is_terminating
-from fieldlock.model.paths import Path, Pattern, format_path
+from fieldlock.model.paths import FieldPath, Pattern, format_path
 from fieldlock.model.values import JsonObject
-from fieldlock.policy.derive.embedding import Embedding
-from fieldlock.policy.derive.outcome import Conflict, Derivation, Fault
 
 
 def derive(owner: JsonObject, embedding: Embedding, related: Lookup) -> Derivation:
@@ -16,7 +16,7 @@ def derive(owner: JsonObject, embedding: Embedding, related: Lookup) -> Derivati
     if pause.paused_by:
         return pause
     if is_terminating(owner):
-        return Derivation(faults=tuple(fault for fault in pause.faults if fault.sort == "unanswered"))
+        return Derivation(faults=tuple(fault for fault in pause.faults if fault.category == "unanswered"))
     derivation = embedding.mutate(owner, related)
     return replace(derivation, faults=merged_faults(derivation.faults, pause.faults))
 
@@ -26,7 +26,7 @@ def merged_faults(faults: tuple[Fault, ...], more: tuple[Fault, ...]) -> tuple[F
     return (*faults, *(fault for fault in more if fault.message not in said))
 
 
-def place_of(problem: Conflict | Fault, embedding: Embedding) -> Path:
+def place_of(problem: Conflict | Fault, embedding: Embedding) -> FieldPath:
     """Where a problem is in the owner that holds it."""
     return embedding.path if problem.index is None else (*embedding.path, problem.index, *problem.path)
 

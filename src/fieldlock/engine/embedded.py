@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from fieldlock.embedded.embedding import Embedding
+from fieldlock.embedded.ledger import EntryId
+from fieldlock.embedded.outcome import Derivation
 from fieldlock.engine.derive import merged_faults, sensitive_places
 from fieldlock.engine.embedded_findings import (
     on_owner,
@@ -23,9 +26,6 @@ from fieldlock.model.objects import group_kind_of, is_terminating, name_of, name
 from fieldlock.model.paths import Pattern, overlaps
 from fieldlock.model.rules import Change, Context, Effect, KindRules
 from fieldlock.model.values import ABSENT, JsonObject, same, value_at, with_value
-from fieldlock.policy.derive.embedding import Embedding
-from fieldlock.policy.derive.ledger import EntryId
-from fieldlock.policy.derive.outcome import Derivation
 
 
 class _Side(NamedTuple):
@@ -40,7 +40,7 @@ class _Side(NamedTuple):
 
     @property
     def is_known(self) -> bool:
-        return all(fault.sort == "error" for fault in self.mutated.faults)
+        return all(fault.category == "error" for fault in self.mutated.faults)
 
 
 _NO_SIDE = _Side(Derivation(), Derivation())
@@ -132,11 +132,11 @@ class EmbeddedObjects:
             return []
         namespace = ABSENT if rules.namespaced is False else namespace_of(change.subject) or ABSENT
         old, new = (entry and with_value(entry, ("metadata", "namespace"), namespace) for entry in (old, new))
-        stored, successor, _ = simulate(old, new, rules)
+        stored, updated, _ = simulate(old, new, rules)
         # An entry is a manifest even at admission, where its owner is a stored object.
         context: Context = change.context if rules.contents else replace(change.context, at_admission=False)
-        findings = [finding for rule in rules.rules for finding in rule.check(Change(stored, successor, context))]
-        return [without_secrets(finding, rules.sensitive) for finding in waive(findings, stored, successor)]
+        findings = [finding for rule in rules.rules for finding in rule.check(Change(stored, updated, context))]
+        return [without_secrets(finding, rules.sensitive) for finding in waive(findings, stored, updated)]
 
     def _dropped(self, before: _Side, after: _Side) -> list[JsonObject]:
         kept = after.places

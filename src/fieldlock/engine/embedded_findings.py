@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import asdict, replace
 
+from fieldlock.embedded.embedding import Embedding
+from fieldlock.embedded.ledger import EntryId
+from fieldlock.embedded.outcome import Conflict, Derivation, DerivedField, Fault
 from fieldlock.engine.derive import place_of, sentence_for
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import group_kind_of, name_of
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Change, EmbeddedFinding
 from fieldlock.model.values import JsonObject, same
-from fieldlock.policy.derive.embedding import Embedding
-from fieldlock.policy.derive.ledger import EntryId
-from fieldlock.policy.derive.outcome import Conflict, Derivation, DerivedField, Fault
 
 _RECREATE_HINT = (
     "Re-creating the owner is not the remedy. Revert it, or give the entry a new name to have it re-created."
@@ -20,7 +20,7 @@ _RECREATE_HINT = (
 
 
 def on_owner(
-    finding: Finding, entry: JsonObject, place: Path, source: DerivedField | None, was_disputed: bool = False
+    finding: Finding, entry: JsonObject, place: FieldPath, source: DerivedField | None, was_disputed: bool = False
 ) -> EmbeddedFinding:
     """Never a `replace`: deleting the owner would take every other embedded object with it."""
     message = f"in {entry.get('kind')} {name_of(entry)}: {finding.message}"
@@ -46,21 +46,21 @@ def problem_findings(
 ) -> Iterator[EmbeddedFinding]:
     """Conflicts and faults cannot be waived: the controller would still apply nothing."""
     steps = {step.rule: step for step in embedding.steps}
-    standing = set(map(_sameness, before.problems))
+    preexisting = set(map(_sameness, before.problems))
     user = change.context.user
     for problem in after.problems:
         step = steps.get(problem.rule)
         exemptions = (step.entry.exempt, step.policy.spec.exempt) if step else ()
         if any(user.name in exempt.users or not set(exempt.groups).isdisjoint(user.groups) for exempt in exemptions):
             continue
-        unknown = isinstance(problem, Fault) and problem.sort != "error"
+        unknown = isinstance(problem, Fault) and problem.category != "error"
         message = sentence_for(problem, embedding) if problem.within else problem.message
         if unknown:
             message = f"derived fields are not checked: {message}"
         dormant = paused_by is not None and step is not None
         if dormant and not unknown:
             message += " (once the pause ends)"
-        refuses = _refuses(problem, change, _sameness(problem) in standing)
+        refuses = _refuses(problem, change, _sameness(problem) in preexisting)
         lenient = dormant or (step is not None and step.entry.severity == "warning")
         yield EmbeddedFinding(
             path=embedding.path if problem.within else place_of(problem, embedding),
@@ -113,14 +113,14 @@ def twin_findings(embedding: Embedding, entries: Iterable[EntryId]) -> Iterator[
             )
 
 
-def _refuses(problem: Conflict | Fault, change: Change, standing: bool) -> bool:
-    if isinstance(problem, Fault) and problem.sort != "error":
+def _refuses(problem: Conflict | Fault, change: Change, preexisting: bool) -> bool:
+    if isinstance(problem, Fault) and problem.category != "error":
         # Without the answer, a change to a locked field could pass unseen.
-        return problem.sort == "unanswered" and _changes_body(change)
+        return problem.category == "unanswered" and _changes_body(change)
     if not change.context.at_admission:
         return True
     # What was already stored must not stop other changes, such as the one that pauses the owner.
-    return problem.index is not None and not problem.between_objects and not standing
+    return problem.index is not None and not problem.between_objects and not preexisting
 
 
 def _changes_body(change: Change) -> bool:

@@ -20,12 +20,12 @@ def is_protected(obj: JsonObject) -> bool:
     return label_of(obj, PROTECT) == PROTECTED and group_kind_of(obj) not in UNGUARDED and not is_terminating(obj)
 
 
-def once_unprotected(stored: JsonObject, successor: JsonObject) -> JsonObject | None:
+def once_unprotected(stored: JsonObject, updated: JsonObject) -> JsonObject | None:
     """The stored object without the label, if this change takes it off; otherwise None."""
-    if label_of(stored, PROTECT) != PROTECTED or label_of(successor, PROTECT) == PROTECTED:
+    if label_of(stored, PROTECT) != PROTECTED or label_of(updated, PROTECT) == PROTECTED:
         return None
     labels = ("metadata", "labels")
-    unprotected: JsonObject = with_value(stored, (*labels, PROTECT), value_at(successor, (*labels, PROTECT)))
-    if not value_at(unprotected, labels) and value_at(successor, labels) is ABSENT:
+    unprotected: JsonObject = with_value(stored, (*labels, PROTECT), value_at(updated, (*labels, PROTECT)))
+    if not value_at(unprotected, labels) and value_at(updated, labels) is ABSENT:
         unprotected = with_value(unprotected, labels, ABSENT)
     return unprotected

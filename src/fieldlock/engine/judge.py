@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from fieldlock.engine.guard import once_unprotected
 from fieldlock.engine.sensitive import without_secrets
-from fieldlock.engine.simulate import Merge, Objects, as_manifest, server_side_apply, simulate
+from fieldlock.engine.simulate import Merge, Simulation, as_manifest, server_side_apply, simulate
 from fieldlock.engine.waiver import WAIVE, waive
 from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
 from fieldlock.model.objects import annotation_of, is_terminating
@@ -17,32 +17,32 @@ from fieldlock.model.values import JsonObject, same
 _NOTHING_KNOWN = KindRules()
 
 
-def judge(objects: Objects, rules: KindRules, context: Context) -> Verdict:
-    stored, successor, fresh = objects
+def judge(objects: Simulation, rules: KindRules, context: Context) -> Verdict:
+    stored, updated, recreated = objects
     if stored is None:
         findings = _creation_findings(objects, rules, context)
     else:
-        findings = _update_findings(stored, successor, rules, context)
-        if not findings and successor is not None and not rules.contents and annotation_of(successor, WAIVE) is None:
-            return Verdict(_plain_action(stored, successor))
-        if successor is not None and findings and is_terminating(stored):
+        findings = _update_findings(stored, updated, rules, context)
+        if not findings and updated is not None and not rules.contents and annotation_of(updated, WAIVE) is None:
+            return Verdict(_plain_action(stored, updated))
+        if updated is not None and findings and is_terminating(stored):
             findings = _without_standing_errors(findings, stored, rules, context)
-        findings = waive(findings, stored, successor)
-        if fresh is not None and any(finding.is_error for finding in findings):
+        findings = waive(findings, stored, updated)
+        if recreated is not None and any(finding.is_error for finding in findings):
             findings = _with_recreation(findings, _creation_findings(objects, rules, context))
-        elif fresh is not None and not context.at_admission and any(finding.may_refuse for finding in findings):
+        elif recreated is not None and not context.at_admission and any(finding.may_refuse for finding in findings):
             findings = _with_possible_recreation(findings, _creation_findings(objects, rules, context))
 
     error_actions = [finding.action for finding in findings if finding.is_error]
-    action = worst(error_actions) if error_actions else _plain_action(stored, successor)
+    action = worst(error_actions) if error_actions else _plain_action(stored, updated)
     may_be_refused = any(finding.may_refuse for finding in findings)
     if action is Action.UNCHANGED and may_be_refused:
         action = Action.UPDATE
-    destroys = stored is not None and (successor is None or may_be_refused)
+    destroys = stored is not None and (updated is None or may_be_refused)
     loses = rules.loses(stored) if rules.loses and stored and destroys else None
     sensitive = rules.sensitive
     if rules.contents:
-        effect = Effect() if loses else rules.contents.effect(Change(stored, None if destroys else successor, context))
+        effect = Effect() if loses else rules.contents.effect(Change(stored, None if destroys else updated, context))
         action = Action.UPDATE if action is Action.UNCHANGED and effect.changes else action
         loses = loses or effect.loses
         sensitive += tuple(place for side in objects if side and findings for place in rules.contents.sensitive(side))
@@ -67,7 +67,7 @@ def judge_manifests(
     return verdict if rules else replace(verdict, checked=False)
 
 
-def sifted(rules: KindRules, sieve: Callable[[list[Finding]], list[Finding]]) -> KindRules:
+def filtered(rules: KindRules, sieve: Callable[[list[Finding]], list[Finding]]) -> KindRules:
     """The same rules, with their findings passed through `sieve` before they decide anything."""
     return replace(rules, rules=(_Sifted(rules, sieve),))
 
@@ -76,10 +76,10 @@ def without_standing_errors(rules: KindRules, stored: JsonObject, context: Conte
     """For a write to a subresource, which cannot mend what the object already breaks elsewhere."""
 
     def sieve(findings: list[Finding]) -> list[Finding]:
-        fresh = _without_standing_errors(findings, stored, rules, context) if findings else []
-        return [finding for finding in findings if finding in fresh or not same(finding.old, finding.new)]
+        recreated = _without_standing_errors(findings, stored, rules, context) if findings else []
+        return [finding for finding in findings if finding in recreated or not same(finding.old, finding.new)]
 
-    return sifted(rules, sieve)
+    return filtered(rules, sieve)
 
 
 class _Sifted(NamedTuple):
@@ -95,20 +95,20 @@ def _findings(change: Change, rules: KindRules) -> list[Finding]:
 
 
 def _update_findings(
-    stored: JsonObject, successor: JsonObject | None, rules: KindRules, context: Context
+    stored: JsonObject, updated: JsonObject | None, rules: KindRules, context: Context
 ) -> list[Finding]:
     """No rule may keep the delete guard's label on: not a lock on the labels, nor one that is already broken."""
-    unprotected = successor and once_unprotected(stored, successor)
-    findings = _findings(Change(unprotected or stored, successor, context), rules)
-    if unprotected and successor and same(as_manifest(unprotected), as_manifest(successor)):
-        also_status = not same(stored.get("status"), successor.get("status"))
+    unprotected = updated and once_unprotected(stored, updated)
+    findings = _findings(Change(unprotected or stored, updated, context), rules)
+    if unprotected and updated and same(as_manifest(unprotected), as_manifest(updated)):
+        also_status = not same(stored.get("status"), updated.get("status"))
         return [finding for finding in findings if not finding.is_error or also_status]
     return findings
 
 
-def _creation_findings(objects: Objects, rules: KindRules, context: Context) -> list[Finding]:
+def _creation_findings(objects: Simulation, rules: KindRules, context: Context) -> list[Finding]:
     """An error here is `invalid`; but a rule that gave no answer has not shown that, and only rejects."""
-    findings = waive(_findings(Change(None, objects.fresh, context), rules), objects.stored, objects.fresh)
+    findings = waive(_findings(Change(None, objects.recreated, context), rules), objects.stored, objects.recreated)
     return [
         replace(f, action=Action.REJECT if f.undecided or isinstance(f, EmbeddedFinding) else Action.INVALID)
         for f in findings
@@ -147,19 +147,19 @@ def _without_standing_errors(
     findings: list[Finding], stored: JsonObject, rules: KindRules, context: Context
 ) -> list[Finding]:
     """An object on its way out must be able to shed its finalizers, whatever rule it already breaks."""
-    standing = {_sameness(finding) for finding in _findings(Change(stored, stored, context), rules)}
-    return [finding for finding in findings if _sameness(finding) not in standing]
+    preexisting = {_sameness(finding) for finding in _findings(Change(stored, stored, context), rules)}
+    return [finding for finding in findings if _sameness(finding) not in preexisting]
 
 
 def _sameness(finding: Finding) -> object:
     return finding.rule, finding.path, finding.message
 
 
-def _plain_action(stored: JsonObject | None, successor: JsonObject | None) -> Action:
+def _plain_action(stored: JsonObject | None, updated: JsonObject | None) -> Action:
     if stored is None:
         return Action.CREATE
-    if successor is None:
+    if updated is None:
         return Action.DELETE
-    if stored.get("spec") != successor.get("spec"):
+    if stored.get("spec") != updated.get("spec"):
         return Action.UPDATE
-    return Action.UNCHANGED if same(as_manifest(stored), as_manifest(successor)) else Action.UPDATE
+    return Action.UNCHANGED if same(as_manifest(stored), as_manifest(updated)) else Action.UPDATE

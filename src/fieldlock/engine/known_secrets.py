@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Final
 
 from fieldlock.engine.secret_values import SecretValues, credentials_in, looks_random
-from fieldlock.model.paths import Path, format_path
+from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.values import HIDDEN, Json, JsonObject
 
 SECRET_FIELDS: Final = ("data", "stringData")
@@ -47,7 +47,7 @@ class KnownSecrets:
             text = _QUOTED_STEP.sub(lambda step: keys.get(step[0], step[0]), text)
         return keys.get(text) or self._values.hidden_in_name(text)
 
-    def hidden_in_path(self, path: Path) -> Path:
+    def hidden_in_path(self, path: FieldPath) -> FieldPath:
         return tuple(self.hidden_in_name(step) if isinstance(step, str) else step for step in path)
 
     @cached_property

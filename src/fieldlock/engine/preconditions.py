@@ -11,17 +11,20 @@ from fieldlock.kube.builtin.catalog import is_builtin
 from fieldlock.kube.metadata import SCHEMA
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import GroupKind, group_kind_of, is_stored, text_at
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, JsonObject, value_at
 
 RULE = "kubernetes/precondition"
-UID: Path = ("metadata", "uid")
-RESOURCE_VERSION: Path = ("metadata", "resourceVersion")
+UID: FieldPath = ("metadata", "uid")
+RESOURCE_VERSION: FieldPath = ("metadata", "resourceVersion")
 REMOVE_HINT = "Remove it from the manifest: the server sets it."
 EDIT_HINT = "first take it out of the last-applied annotation, with `kubectl apply edit-last-applied`."
 
-_SET_ON_DELETION: tuple[Path, ...] = (("metadata", "deletionTimestamp"), ("metadata", "deletionGracePeriodSeconds"))
+_SET_ON_DELETION: tuple[FieldPath, ...] = (
+    ("metadata", "deletionTimestamp"),
+    ("metadata", "deletionGracePeriodSeconds"),
+)
 _PASTED = frozenset(path[-1] for path in (UID, RESOURCE_VERSION, *_SET_ON_DELETION))
 _NEED_A_RESOURCE_VERSION = frozenset(
     {
@@ -105,7 +108,7 @@ class Preconditions(NamedTuple):
             message = "server-side apply cannot create an object that names a uid, so it could not bring this one back"
             yield self._warning(UID, message, undecided=True)
 
-    def _is_kept(self, path: Path) -> bool:
+    def _is_kept(self, path: FieldPath) -> bool:
         return text_at(self.new, path) == text_at(self.old or {}, path)
 
     def _old_is_current(self, live: bool) -> bool:
@@ -116,9 +119,9 @@ class Preconditions(NamedTuple):
         # These are whole numbers of any length.
         return live or (len(after), after) <= (len(before), before)
 
-    def _finding(self, path: Path, message: str, **details: Any) -> Finding:
+    def _finding(self, path: FieldPath, message: str, **details: Any) -> Finding:
         usual = {"rule": RULE, "hint": REMOVE_HINT, "old": value_at(self.old, path), "new": value_at(self.new, path)}
         return Finding(path=path, message=message, **usual | details)
 
-    def _warning(self, path: Path, message: str, **details: Any) -> Finding:
+    def _warning(self, path: FieldPath, message: str, **details: Any) -> Finding:
         return self._finding(path, message, severity=Severity.WARNING, **details)

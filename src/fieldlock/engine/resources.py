@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin
 from fieldlock.model.objects import GroupKind, kind_defined_by, text_at
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, value_at
 from fieldlock.packs.resources import RESOURCES, SCALED
 
-REPLICAS: Path = ("spec", "replicas")
-_STATUS: Path = ("status",)
+REPLICAS: FieldPath = ("spec", "replicas")
+_STATUS: FieldPath = ("status",)
 
-_SCALE: dict[str, tuple[Path, ...]] = {"scale": (REPLICAS,)}
-_BUILTIN_SUBRESOURCES: dict[GroupKind, dict[str, tuple[Path, ...]]] = {
+_SCALE: dict[str, tuple[FieldPath, ...]] = {"scale": (REPLICAS,)}
+_BUILTIN_SUBRESOURCES: dict[GroupKind, dict[str, tuple[FieldPath, ...]]] = {
     GroupKind("apps", "Deployment"): _SCALE,
     GroupKind("apps", "ReplicaSet"): _SCALE,
     GroupKind("apps", "StatefulSet"): _SCALE,
@@ -30,7 +30,7 @@ _BUILTIN_SUBRESOURCES: dict[GroupKind, dict[str, tuple[Path, ...]]] = {
 class Resource(NamedTuple):
     name: str | None
     """The plural, as in `deployments`; None if nothing at hand gives it."""
-    writes: dict[str, tuple[Path, ...]]
+    writes: dict[str, tuple[FieldPath, ...]]
     """Each subresource that the kind may have, with the places that can be changed through it."""
 
 
@@ -57,7 +57,7 @@ def kind_served_as(group: str, resource: str) -> GroupKind | None:
     return next((kind for kind, name in names.items() if (kind.group, name) == (group, resource)), None)
 
 
-def replicas_paths(crd: JsonObject) -> dict[str, Path]:
+def replicas_paths(crd: JsonObject) -> dict[str, FieldPath]:
     """The field that the scale subresource writes, for each version that has one."""
     versions = value_at(crd, ("spec", "versions"))
     written = {

@@ -32,13 +32,17 @@ class Rulebook:
     def rules_of(self, obj: JsonObject) -> KindRules | None:
         return self.rules_for(group_kind_of(obj), version_of(obj))
 
+    def is_cluster_scoped(self, obj: JsonObject) -> bool:
+        rules = self.rules_of(obj)
+        return rules is not None and rules.namespaced is False
+
     def _gather(self, kind: GroupKind, version: str) -> KindRules | None:
         server = next(filter(None, (source.rules_for(kind, version) for source in self._server)), None)
         policies = self._policies.rules_for(kind, version)
         rules = combine((server, policies))
         if rules and rules.embedding:
+            from fieldlock.embedded.embedding import embedding_of
             from fieldlock.engine.embedded import EmbeddedObjects
-            from fieldlock.policy.derive.embedding import embedding_of
 
             embedding = embedding_of(rules)
             assert embedding

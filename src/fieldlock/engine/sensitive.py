@@ -4,14 +4,14 @@ from msgspec.structs import replace
 
 from fieldlock.model.findings import Finding
 from fieldlock.model.objects import LAST_APPLIED
-from fieldlock.model.paths import Path, Pattern, overlaps
+from fieldlock.model.paths import FieldPath, Pattern, overlaps
 from fieldlock.model.values import ABSENT, HIDDEN, Json
 
 # It repeats the whole object, sensitive fields included.
 _LAST_APPLIED: Pattern = ("metadata", "annotations", LAST_APPLIED)
 
 
-def is_sensitive(path: Path, sensitive: tuple[Pattern, ...]) -> bool:
+def is_sensitive(path: FieldPath, sensitive: tuple[Pattern, ...]) -> bool:
     """Whether the value at `path` is sensitive, or holds something that is."""
     return bool(sensitive) and any(overlaps(pattern, path) for pattern in (*sensitive, _LAST_APPLIED))
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from fieldlock.engine.apply import apply
-from fieldlock.engine.ownership import ownership_of
+from fieldlock.kube.apply.ownership import ownership_of
+from fieldlock.kube.apply.server_side import apply
 from fieldlock.model.objects import LAST_APPLIED, is_stored
 from fieldlock.model.rules import KindRules, Shape
 from fieldlock.model.values import ABSENT, JsonObject, with_value, without_nulls
@@ -25,14 +25,14 @@ _TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
 """An annotation that the server writes on every DaemonSet."""
 
 
-class Objects(NamedTuple):
+class Simulation(NamedTuple):
     """One object in its three forms, each with its defaults."""
 
     stored: JsonObject | None
     """None on a create."""
-    successor: JsonObject | None
+    updated: JsonObject | None
     """None on a delete."""
-    fresh: JsonObject | None
+    recreated: JsonObject | None
     """What a re-creation would send."""
 
 
@@ -64,19 +64,19 @@ def put(old: JsonObject, stored: JsonObject, manifest: JsonObject, shape: Shape 
 
 def simulate(
     old: JsonObject | None, new: JsonObject | None, rules: KindRules, merge: Merge = server_side_apply
-) -> Objects:
+) -> Simulation:
     stored = None if old is None else _as_stored(old, rules)
     if new is None:
-        return Objects(stored, None, None)
+        return Simulation(stored, None, None)
     manifest = as_manifest(new)
     if manifest is old and merge is server_side_apply and not rules.earlier_defaulters:
         # Most objects of a large plan are untouched, and applying a manifest a second time changes nothing.
-        return Objects(stored, stored, stored)
-    fresh = _as_received(manifest, rules)
+        return Simulation(stored, stored, stored)
+    recreated = _as_received(manifest, rules)
     if old is None or stored is None:
-        return Objects(None, fresh, fresh)
-    successor = _as_received(merge(old, stored, manifest, rules.shape), rules)
-    return Objects(stored, rules.carry_over(stored, successor) if rules.carry_over else successor, fresh)
+        return Simulation(None, recreated, recreated)
+    updated = _as_received(merge(old, stored, manifest, rules.shape), rules)
+    return Simulation(stored, rules.carry_over(stored, updated) if rules.carry_over else updated, recreated)
 
 
 def _as_stored(old: JsonObject, rules: KindRules) -> JsonObject:

@@ -29,7 +29,7 @@ from fieldlock.export.writing import (
     read,
 )
 from fieldlock.model.findings import Action
-from fieldlock.model.paths import Path, Pattern, fixed_prefix
+from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix
 from fieldlock.model.rules import Operation
 from fieldlock.model.values import describe
 from fieldlock.policy.checks import CelCheck
@@ -95,7 +95,7 @@ def enum_findings(rule: Rule, scene: Scene, sensitive: bool, variables: Variable
     allowed = _is_allowed(field)
 
     def strangers(obj: str) -> str:
-        def visit(spot: Spot, item: str, path: Path) -> str:
+        def visit(spot: Spot, item: str, path: FieldPath) -> str:
             value = read(item, path) if spot.loops else variables.read(item, path)
             return let("v", value, choose(allowed, EMPTY_MAP, entry(spot.key, list_of((spot.path, "v")))))
 

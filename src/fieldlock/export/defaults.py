@@ -29,7 +29,7 @@ from fieldlock.export.writing import (
     quoted,
     read,
 )
-from fieldlock.model.paths import Items, Path, Pattern, fixed_prefix
+from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix
 from fieldlock.policy.format import Default
 from fieldlock.policy.templates import TEMPLATE_SPEC
 
@@ -93,7 +93,7 @@ class Defaults:
         return all_of(f"[{listed}].all(parent, {small})" if parents else TRUE, *(walkable(raw, p) for p in patterns))
 
 
-def _parents(path: Path) -> Iterator[Path]:
+def _parents(path: FieldPath) -> Iterator[FieldPath]:
     return (path[:length] for length in range(len(path)))
 
 
@@ -124,7 +124,7 @@ def _rewritten(rule: Rule, obj: str, value: str, pattern: Pattern, loops: int, v
     return let(members, read(value, prefix), choose(is_a(members, "list", "map"), _with(value, prefix, rebuilt), value))
 
 
-def _outcome(rule: Rule, obj: str, item: str, path: Path, loops: int, variables: Variables) -> _Outcome:
+def _outcome(rule: Rule, obj: str, item: str, path: FieldPath, loops: int, variables: Variables) -> _Outcome:
     """For the place at `path` below `item`, which is the object itself where the default does not fan out."""
     default = rule.entry
     assert isinstance(default, Default)
@@ -153,7 +153,7 @@ def _outcome(rule: Rule, obj: str, item: str, path: Path, loops: int, variables:
     return _Outcome(all_of(is_open_with_room, sets), text, all_of(is_open_with_room, fails))
 
 
-def _has_room(value_at: Callable[[Path], str], path: Path, creates_parents: bool, in_item: bool) -> str:
+def _has_room(value_at: Callable[[FieldPath], str], path: FieldPath, creates_parents: bool, in_item: bool) -> str:
     if not path:
         return TRUE
     parent = value_at(path[:-1])
@@ -167,7 +167,7 @@ def _has_room(value_at: Callable[[Path], str], path: Path, creates_parents: bool
     return any_of(is_there, all_of(f"{parent} == null", *unblocked))
 
 
-def _with(value: str, path: Path, new: str) -> str:
+def _with(value: str, path: FieldPath, new: str) -> str:
     """A copy with `new` at `path`, making missing parent maps."""
     if not path:
         return dyn(new)
@@ -189,7 +189,7 @@ def _failures(rule: Rule, obj: str, variables: Variables) -> str:
         )
     failing = []
 
-    def visit(spot: Spot, item: str, path: Path) -> str:
+    def visit(spot: Spot, item: str, path: FieldPath) -> str:
         failing.append(_outcome(rule, obj, item, path, spot.loops, variables).fails)
         return choose(failing[-1], entry(spot.key, finding(about, spot.path, quoted(_FAILED))), EMPTY_MAP)
 

@@ -187,15 +187,15 @@ class Judgement:
 
     def _combined(self) -> str:
         define, raw = self.variables.define, self._raw
-        create, update, standing, delete, changed = (
+        create, update, preexisting, delete, changed = (
             define(f"on {name}", joined_lists(found)) for name, found in self._found.items()
         )
         terminating = define("terminating", f"{read(raw['old'], ('metadata', 'deletionTimestamp'))} != null")
-        if standing != EMPTY_LIST:
+        if preexisting != EMPTY_LIST:
             twin = "s.about == f.about && s.path == f.path && s.says == f.says"
             # A write to a subresource cannot mend what is broken elsewhere, but answers for what it changes.
             moved = f"!{terminating} && size(f.values) == 2 && f.values[0] != f.values[1]"
-            lenient = dyn(f"{update}.filter(f, {moved} || !{standing}.exists(s, {twin}))")
+            lenient = dyn(f"{update}.filter(f, {moved} || !{preexisting}.exists(s, {twin}))")
             update = choose(any_of(terminating, IS_SUBRESOURCE), lenient, update)
         update = define("on update", joined_lists((self._locks.findings(), changed, update)))
         if (create, update, delete) == (EMPTY_LIST,) * 3:

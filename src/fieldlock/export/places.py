@@ -26,7 +26,7 @@ from fieldlock.export.writing import (
     negated,
     read,
 )
-from fieldlock.model.paths import Items, Path, Pattern, fixed_prefix
+from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix
 from fieldlock.policy.templates import in_template
 
 
@@ -39,7 +39,7 @@ class Spot(NamedTuple):
     in_template: bool = False
     """Whether the walk starts at a template's view, whose spec is reported where it really is."""
 
-    def below(self, steps: Path) -> "Spot":
+    def below(self, steps: FieldPath) -> "Spot":
         if not steps:
             return self
         if self.path == EMPTY_LIST:
@@ -50,7 +50,7 @@ class Spot(NamedTuple):
         return Spot(f"{self.key} + {as_text(step)}", f"({self.path} + [{step}])", self.loops + 1)
 
 
-def split(pattern: Pattern) -> tuple[Path, Items | None, Pattern]:
+def split(pattern: Pattern) -> tuple[FieldPath, Items | None, Pattern]:
     """What comes before the first fan-out, that fan-out, and what comes after."""
     prefix = fixed_prefix(pattern)
     items = next((step for step in pattern if isinstance(step, Items)), None)
@@ -79,7 +79,7 @@ def _short_lists(value: str, pattern: Pattern, loops: int) -> str:
     return let(members, members_of(read(value, prefix)), all_of(f"size({members}) <= {limits.WALKED_ITEMS}", deeper))
 
 
-def each_place(value: str, pattern: Pattern, visit: Callable[[Spot, str, Path], str], spot: Spot) -> str:
+def each_place(value: str, pattern: Pattern, visit: Callable[[Spot, str, FieldPath], str], spot: Spot) -> str:
     """`visit` gets a place, the innermost item above it and the path from there, and gives a map."""
     prefix, items, rest = split(pattern)
     spot = spot.below(prefix)
@@ -96,7 +96,7 @@ def changed_places(
     pattern: Pattern,
     record: Callable[[str, str, str], str],
     spot: Spot,
-    get: Callable[[str, Path], str] = read,
+    get: Callable[[str, FieldPath], str] = read,
 ) -> str:
     """`record` gets the path and both values of a place that differs, and gives what to keep of it."""
     prefix, items, rest = split(pattern)

@@ -9,14 +9,14 @@ from fieldlock.export.checks import compiled
 from fieldlock.export.rules import Omission, Rule, meet
 from fieldlock.export.writing import map_of
 from fieldlock.model.objects import GroupKind
-from fieldlock.model.paths import Path, Pattern
+from fieldlock.model.paths import FieldPath, Pattern
 from fieldlock.model.rules import Operation
 from fieldlock.policy.format import Check, Field
 from fieldlock.policy.policy import Policy
 
 E = TypeVar("E", bound=Field | Check)
 
-_IN_A_SCALE: tuple[Path, ...] = (("metadata", "name"), ("metadata", "namespace"))
+_IN_A_SCALE: tuple[FieldPath, ...] = (("metadata", "name"), ("metadata", "namespace"))
 _NEEDS_MORE = "on the scale subresource: it reads more of the object than the replica count"
 
 
@@ -26,7 +26,7 @@ class Scaled(NamedTuple):
     omissions: list[Omission]
 
 
-def as_object(scale: str, replicas: Path) -> str:
+def as_object(scale: str, replicas: FieldPath) -> str:
     """CEL for an object that has the count of a Scale, which leaves out a zero."""
     value = f"dyn({scale}).?spec.?replicas.orValue(0)"
     for step in reversed(replicas[1:]):
@@ -34,7 +34,7 @@ def as_object(scale: str, replicas: Path) -> str:
     return map_of({"metadata": f"dyn({scale}).metadata", str(replicas[0]): value})
 
 
-def on_scale(kind: GroupKind, policies: Sequence[Policy], replicas: Path) -> Scaled:
+def on_scale(kind: GroupKind, policies: Sequence[Policy], replicas: FieldPath) -> Scaled:
     scaled = Scaled([], [])
 
     def narrowed(policy: Policy, entries: Sequence[E]) -> tuple[E, ...]:

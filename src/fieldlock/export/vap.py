@@ -13,7 +13,7 @@ from fieldlock.export.rules import Omission
 from fieldlock.export.scale import as_object, on_scale
 from fieldlock.export.writing import EMPTY_LIST, FALSE, Variables, all_of, negated, quoted, read
 from fieldlock.model.objects import GroupKind
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject
 from fieldlock.packs.cluster_api import PROBE_ANNOTATION
 from fieldlock.policy.policy import Policy
@@ -57,7 +57,7 @@ class Export(NamedTuple):
             *(f"Not exported: {omission}" for omission in self.omissions),
         ]
         comments = "".join(to_yaml(None, {(): line}).partition("\n")[0] + "\n" for line in heading)
-        why: dict[Path, str] = {
+        why: dict[FieldPath, str] = {
             ("spec", "failurePolicy"): "With Fail, running out of the cost budget is a 422, and force deletes."
         }
         return comments + "".join(f"---\n{to_yaml(obj, why)}" for obj in self.objects)

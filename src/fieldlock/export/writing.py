@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import chain, count
 
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, JsonObject
 
 TRUE, FALSE, NULL = "true", "false", "null"
@@ -160,7 +160,7 @@ def holds(value: str, step: str | int) -> str:
     return f"{is_a(value, 'map')} && {has_key(value, step)}"
 
 
-def read(value: str, path: Path) -> str:
+def read(value: str, path: FieldPath) -> str:
     """The value at `path`, or null. It cannot fail, whatever is on the way."""
     conditions = []
     for step in path:
@@ -194,7 +194,7 @@ class Variables:
             self._taken.add(name)
         return f"variables.{self._names[expression]}"
 
-    def read(self, obj: str, path: Path) -> str:
+    def read(self, obj: str, path: FieldPath) -> str:
         """As `read`, for an object in a variable. It is shorter, since the maps on the way become variables too."""
         if not path or not all(isinstance(step, str) for step in path):
             return read(obj, path)

@@ -8,10 +8,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from fieldlock.cluster.certificates import CertificateAuthority
+from fieldlock.inputs.files import read_bytes
 from fieldlock.install.objects import Component, named
 from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.values import JsonObject
-from fieldlock.sources.files import read_bytes
 
 TlsSource: TypeAlias = Literal["self-signed", "cert-manager", "existing"]
 

@@ -6,8 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from fieldlock.cluster.control_plane import ControlPlane
 from fieldlock.cluster.errors import ApiError
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.engine.coverage import coverage_of
 from fieldlock.install.registration import Registration, webhook_configurations

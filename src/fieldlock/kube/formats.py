@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json
 
 UNKNOWN_FIELD = "is not a field of this kind"
@@ -14,7 +14,7 @@ UNKNOWN_FIELD = "is not a field of this kind"
 class Problem(NamedTuple):
     """Something that the server's validation refuses, at a path below whatever was checked."""
 
-    path: Path
+    path: FieldPath
     message: str
     hint: str | None = None
 
@@ -24,7 +24,7 @@ class Format(NamedTuple):
     wanted: str
     """Completes `must be ...`."""
 
-    def problem(self, path: Path) -> Problem:
+    def problem(self, path: FieldPath) -> Problem:
         return Problem(path, f"must be {self.wanted}")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from fieldlock.kube.formats import DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME, Format, Problem, size_of
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import is_terminating
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at
 
@@ -84,7 +84,7 @@ def metadata_problems(metadata: JsonObject, name: Format, namespaced: bool) -> I
         yield from _owner_problems(metadata["ownerReferences"])
 
 
-def label_problems(labels: Mapping[str, str | None], path: Path) -> Iterator[Problem]:
+def label_problems(labels: Mapping[str, str | None], path: FieldPath) -> Iterator[Problem]:
     for key, value in labels.items():
         if not QUALIFIED_NAME.accepts(key):
             yield Problem((*path, key), f"the key must be {QUALIFIED_NAME.wanted}")
@@ -92,7 +92,7 @@ def label_problems(labels: Mapping[str, str | None], path: Path) -> Iterator[Pro
             yield LABEL_VALUE.problem((*path, key))
 
 
-def annotation_problems(annotations: Mapping[str, str | None], path: Path) -> Iterator[Problem]:
+def annotation_problems(annotations: Mapping[str, str | None], path: FieldPath) -> Iterator[Problem]:
     size = 0
     for key, value in annotations.items():
         size += size_of(key) + size_of(value or "")
@@ -143,6 +143,6 @@ def _members(value: Json) -> Iterable[tuple[str | int, Json]]:
     return value.items() if isinstance(value, dict) else enumerate(value)
 
 
-def _wrong_type(path: Path, wanted: type, value: Json) -> Problem:
+def _wrong_type(path: FieldPath, wanted: type, value: Json) -> Problem:
     needs_quotes = wanted is str and isinstance(value, int | float)
     return Problem(path, f"must be {_TYPE_NAMES[wanted]}", "put the value in quotes" if needs_quotes else None)

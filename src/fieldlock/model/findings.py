@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from msgspec import Struct
 
 from fieldlock.model.errors import Location
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Json
 
 
@@ -47,7 +47,7 @@ Enforcer: TypeAlias = Literal["fieldlock", "webhook422", "webhook403", "cloud"]
 class Quoting(NamedTuple):
     """Marks a message that was computed from the object, and so could hold a sensitive value."""
 
-    source: Path
+    source: FieldPath
     plain_message: str
 
 
@@ -57,7 +57,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     The values belong in `old` and `new`, which are hidden for sensitive fields, rather than in the message.
     """
 
-    path: Path
+    path: FieldPath
     rule: str
     message: str
     action: Action = Action.REJECT

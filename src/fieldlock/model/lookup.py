@@ -5,10 +5,10 @@ from typing import NamedTuple, Protocol
 
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import GroupKind, group_kind_of, namespace_of
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, value_at
 
-NAME: Path = ("metadata", "name")
+NAME: FieldPath = ("metadata", "name")
 
 
 class Query(NamedTuple):
@@ -17,7 +17,7 @@ class Query(NamedTuple):
     kind: GroupKind
     namespace: str | None = None
     """None is every namespace, and is also right for a cluster-scoped kind."""
-    where: tuple[tuple[Path, str], ...] = ()
+    where: tuple[tuple[FieldPath, str], ...] = ()
 
     def matches(self, obj: JsonObject) -> bool:
         in_scope = self.namespace is None or namespace_of(obj) == self.namespace

@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 from msgspec import Struct
 
 from fieldlock.model.errors import Location
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, value_at
 
-Applier: TypeAlias = Literal["flux", "argocd", "helm", "kubectl"]
+ApplierName: TypeAlias = Literal["flux", "argocd", "helm", "kubectl"]
 
 
 class GroupKind(NamedTuple):
@@ -42,7 +42,7 @@ class ObjectId(NamedTuple):
         return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
 
 
-def text_at(obj: JsonObject, path: Path) -> str:
+def text_at(obj: JsonObject, path: FieldPath) -> str:
     """The string at `path`, or the empty string."""
     value = value_at(obj, path)
     return value if isinstance(value, str) else ""
@@ -105,7 +105,7 @@ def is_terminating(obj: JsonObject) -> bool:
 class Origin(Protocol):
     """Where an object was written."""
 
-    def locate(self, path: Path) -> Location:
+    def locate(self, path: FieldPath) -> Location:
         """The line of `path`, or of its nearest ancestor that was written."""
         ...
 
@@ -115,14 +115,14 @@ class FixedOrigin(Struct, frozen=True):
 
     location: Location
 
-    def locate(self, path: Path) -> Location:
+    def locate(self, path: FieldPath) -> Location:
         return self.location
 
 
-class Delivery(Struct, frozen=True, kw_only=True):
+class SyncSettings(Struct, frozen=True, kw_only=True):
     """How an object reaches its cluster, when the input shows it."""
 
-    applier: Applier
+    applier: ApplierName
     through: str
     """What applies it, as in `Kustomization flux-system/apps`."""
     force: bool = False
@@ -142,8 +142,8 @@ class Manifest(Struct, frozen=True):
 
     value: JsonObject
     origin: Origin
-    unknown: frozenset[Path] = frozenset()
+    unknown: frozenset[FieldPath] = frozenset()
     """Places whose real value cannot be known: encrypted, random or not substituted."""
-    delivery: Delivery | None = None
+    sync: SyncSettings | None = None
     secrets: frozenset[str] = frozenset()
     """Values of Secrets that its chart was given, and that its keys may hold."""

@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple, TypeAlias
 
-Path: TypeAlias = tuple[str | int, ...]
+FieldPath: TypeAlias = tuple[str | int, ...]
 
 
 class Items(NamedTuple):
@@ -68,7 +68,7 @@ def parse_pattern(text: str) -> Pattern:
     return pattern
 
 
-def parse_path(text: str) -> Path:
+def parse_path(text: str) -> FieldPath:
     """A path to exactly one place."""
     pattern = parse_pattern(text)
     path = fixed_prefix(pattern)
@@ -77,7 +77,7 @@ def parse_path(text: str) -> Path:
     return path
 
 
-def fixed_prefix(pattern: Pattern) -> Path:
+def fixed_prefix(pattern: Pattern) -> FieldPath:
     """The part of a pattern before it first fans out."""
     steps: list[str | int] = []
     for step in pattern:
@@ -87,12 +87,12 @@ def fixed_prefix(pattern: Pattern) -> Path:
     return tuple(steps)
 
 
-def covers(pattern: Pattern, path: Path) -> bool:
+def covers(pattern: Pattern, path: FieldPath) -> bool:
     """Whether `path` is at or below a place that `pattern` names."""
     return len(pattern) <= len(path) and overlaps(pattern, path)
 
 
-def overlaps(pattern: Pattern, path: Path | Pattern) -> bool:
+def overlaps(pattern: Pattern, path: FieldPath | Pattern) -> bool:
     """Whether `path` is above, at or below a place that `pattern` names."""
     steps = zip(pattern, path, strict=False)
     return all(wanted == step or isinstance(wanted, Items) or isinstance(step, Items) for wanted, step in steps)

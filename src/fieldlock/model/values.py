@@ -2,10 +2,10 @@
 
 import enum
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Final, NamedTuple, TypeAlias
 
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
@@ -23,12 +23,12 @@ HIDDEN: Final = Marker.HIDDEN
 
 
 class Difference(NamedTuple):
-    path: Path
+    path: FieldPath
     old: Json
     new: Json
 
 
-def value_at(value: Json, path: Path, default: Json = ABSENT) -> Json:
+def value_at(value: Json, path: FieldPath, default: Json = ABSENT) -> Json:
     """The value at `path`. A null counts as absent, as it does for the API server."""
     for step in path:
         if isinstance(value, dict):
@@ -40,7 +40,7 @@ def value_at(value: Json, path: Path, default: Json = ABSENT) -> Json:
     return default if value is None else value
 
 
-def with_value(value: Json, path: Path, new: Json) -> Json:
+def with_value(value: Json, path: FieldPath, new: Json) -> Json:
     """A copy with `new` at `path` (ABSENT removes it), making missing parent maps. The rest is shared."""
     if not path:
         return new
@@ -89,7 +89,7 @@ def _booleans_agree(left: Json, right: Json) -> bool:
     return isinstance(left, bool) == isinstance(right, bool)
 
 
-def differences(old: Json, new: Json, path: Path = ()) -> Iterator[Difference]:
+def differences(old: Json, new: Json, path: FieldPath = ()) -> Iterator[Difference]:
     """The deepest places at which two values differ. Lists of different lengths differ as a whole."""
     if same(old, new):
         return
@@ -125,3 +125,42 @@ def describe(value: Json, limit: int = 120) -> str:
         return str(value.value)
     text = json.dumps(value, ensure_ascii=False)
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
+
+
+def leaves_in(value: Json, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Json]]:
+    if isinstance(value, dict | list):
+        for step, part in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves_in(part, (*path, step))
+    else:
+        yield path, value
+
+
+def texts_in(value: Json, path: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
+    """Every string and key, with its place."""
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, dict):
+        for key, member in value.items():
+            yield (*path, key), key
+            yield from texts_in(member, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from texts_in(item, (*path, index))
+
+
+def with_texts(value: Json, change: Callable[[str], str], *, keys: bool = True) -> Json:
+    """A copy with every string changed."""
+    if isinstance(value, dict):
+        return {change(key) if keys else key: with_texts(member, change, keys=keys) for key, member in value.items()}
+    if isinstance(value, list):
+        return [with_texts(item, change, keys=keys) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def merge_patched(value: Json, patch: Json) -> Json:
+    """A JSON merge patch (RFC 7386)."""
+    if not isinstance(patch, dict):
+        return patch
+    members = value if isinstance(value, dict) else {}
+    merged = {**members, **{key: merge_patched(members.get(key), member) for key, member in patch.items()}}
+    return {key: member for key, member in merged.items() if key not in patch or member is not None}

@@ -2,16 +2,16 @@
 
 from fieldlock.model.lookup import Lookup, Query, find_named
 from fieldlock.model.objects import GroupKind, annotation_of, group_kind_of, name_of, namespace_of, text_at
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, value_at
 
 CLUSTER = GroupKind("cluster.x-k8s.io", "Cluster")
 CLUSTER_CLASS = GroupKind("cluster.x-k8s.io", "ClusterClass")
 MACHINE_POOL = GroupKind("cluster.x-k8s.io", "MachinePool")
 CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
-CONTROL_PLANE_REFERENCE: Path = ("spec", "controlPlaneRef")
-INFRASTRUCTURE_REFERENCE: Path = ("spec", "infrastructureRef")
-POOL_REFERENCE: Path = ("spec", "template", "spec", "infrastructureRef")
+CONTROL_PLANE_REFERENCE: FieldPath = ("spec", "controlPlaneRef")
+INFRASTRUCTURE_REFERENCE: FieldPath = ("spec", "infrastructureRef")
+POOL_REFERENCE: FieldPath = ("spec", "template", "spec", "infrastructureRef")
 PROBE_ANNOTATION = "topology.cluster.x-k8s.io/dry-run"
 PAUSED = "cluster.x-k8s.io/paused"
 BLOCK_MOVE = "clusterctl.cluster.x-k8s.io/block-move"
@@ -24,19 +24,19 @@ def is_template_probe(obj: JsonObject, dry_run: bool) -> bool:
     return dry_run and annotation_of(obj, PROBE_ANNOTATION) is not None
 
 
-def referenced_kind(obj: JsonObject, reference: Path) -> GroupKind:
+def referenced_kind(obj: JsonObject, reference: FieldPath) -> GroupKind:
     """A reference has `apiGroup` in v1beta2 and `apiVersion` in v1beta1."""
     group = text_at(obj, (*reference, "apiGroup")) or text_at(obj, (*reference, "apiVersion")).rpartition("/")[0]
     return GroupKind(group, text_at(obj, (*reference, "kind")))
 
 
-def referrer(lookup: Lookup, kind: GroupKind, reference: Path, target: JsonObject) -> JsonObject | None:
+def referrer(lookup: Lookup, kind: GroupKind, reference: FieldPath, target: JsonObject) -> JsonObject | None:
     """The object of `kind` whose reference names `target`."""
     candidates = lookup.find(Query(kind, namespace_of(target), (((*reference, "name"), name_of(target)),)))
     return next((obj for obj in candidates if referenced_kind(obj, reference) == group_kind_of(target)), None)
 
 
-def parent(lookup: Lookup, kind: GroupKind, reference: Path, child: JsonObject) -> JsonObject | None:
+def parent(lookup: Lookup, kind: GroupKind, reference: FieldPath, child: JsonObject) -> JsonObject | None:
     """By the owner reference that Cluster API adds at run time, or else by the reference that it is made from."""
     owners = value_at(child, ("metadata", "ownerReferences"))
     for owner in owners if isinstance(owners, list) else ():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fieldlock.model.errors import Location
 from fieldlock.model.findings import Finding
 from fieldlock.model.objects import FixedOrigin, GroupKind
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, differences, value_at
 from fieldlock.packs.cluster_api import CLUSTER, CLUSTER_CLASS, MACHINE_POOL
@@ -14,7 +14,7 @@ from fieldlock.policy.policy import Policy
 from fieldlock.policy.python_rules import PythonCheck
 
 _NOT_EXPANDED = "the ClusterClass was not expanded, so the objects that it generates are not checked"
-_TOPOLOGY: Path = ("spec", "topology")
+_TOPOLOGY: FieldPath = ("spec", "topology")
 # These change all the time, and reach no field that is locked.
 _ROUTINE = ("version", "replicas")
 
@@ -29,7 +29,7 @@ def _topology_changed(change: Change) -> Iterator[Finding]:
         yield from _not_expanded(change, ("spec", "clusterNetwork"), ("spec",), ())
 
 
-def _not_expanded(change: Change, path: Path, parent: Path, routine: tuple[str, ...]) -> Iterator[Finding]:
+def _not_expanded(change: Change, path: FieldPath, parent: FieldPath, routine: tuple[str, ...]) -> Iterator[Finding]:
     """One warning for each member of `parent` that changed. Values are left out, as a variable may be a password."""
     leaves = (leaf.path for leaf in differences(value_at(change.old, path), value_at(change.new, path), path))
     members = dict.fromkeys(

@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from fieldlock.model.findings import Verdict
-from fieldlock.model.objects import Applier, Manifest, ObjectId
+from fieldlock.model.objects import ApplierName, Manifest, ObjectId
+from fieldlock.model.targets import Gap
 from fieldlock.plan.trial import Trial
-from fieldlock.sources.targets import Gap
 
 
 class PlannedChange(Struct, frozen=True, kw_only=True, gc=False):
@@ -18,7 +18,7 @@ class PlannedChange(Struct, frozen=True, kw_only=True, gc=False):
     target: str | None = None
     affected: bool = True
     """False if the manifest is the same on both sides, and whatever is wrong with it was wrong before."""
-    applier: Applier | None = None
+    applier: ApplierName | None = None
     """The target's, if it has one."""
     trial: Trial | None = None
     """None if there was nothing to judge."""

@@ -13,6 +13,7 @@ from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.lookup import Lookup, ObjectSet, Query
 from fieldlock.model.objects import FixedOrigin, Manifest, id_of, is_crd, kind_defined_by, name_of
 from fieldlock.model.rules import Context, KindRules, RuleSource
+from fieldlock.model.targets import Gap, Inputs, Target
 from fieldlock.model.values import JsonObject
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.packs.catalog import with_packs
@@ -20,7 +21,6 @@ from fieldlock.plan.changes import Plan, PlannedChange
 from fieldlock.plan.pairing import DEFAULT_NAMESPACE, Pair, pair_up
 from fieldlock.plan.trial import Trial
 from fieldlock.policy.policy_set import PolicySet
-from fieldlock.sources.targets import Gap, Inputs, Target
 
 _UNCHANGED = Verdict(Action.UNCHANGED)
 _UNCHANGED_UNCHECKED = Verdict(Action.UNCHANGED, checked=False)
@@ -53,7 +53,9 @@ class Planner:
                 if target.name is None:
                     raise
                 gaps.append(
-                    Gap(sort="target", subject=target.name, reason=error.cause, location=error.location, broken=True)
+                    Gap(
+                        category="target", subject=target.name, reason=error.cause, location=error.location, broken=True
+                    )
                 )
         return Plan(changes, gaps)
 
@@ -156,7 +158,7 @@ class _TargetPlanner:
 
 def _gains_force(pair: Pair) -> bool:
     """Turning force on is what people try when a sync has stalled."""
-    before, after = (bool(side and side.delivery and side.delivery.force) for side in (pair.old, pair.new))
+    before, after = (bool(side and side.sync and side.sync.force) for side in (pair.old, pair.new))
     return after and not before
 
 

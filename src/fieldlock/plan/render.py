@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from fieldlock.embedded.embedding import Embedding, embedding_of
+from fieldlock.embedded.outcome import Conflict, Derivation, DerivedField, Fault
 from fieldlock.engine.derive import derive, place_of, sensitive_places
 from fieldlock.engine.known_secrets import KnownSecrets, credentials_of, secrets_within
 from fieldlock.engine.simulate import with_defaults
@@ -12,13 +14,10 @@ from fieldlock.model.errors import Location
 from fieldlock.model.lookup import ObjectSet
 from fieldlock.model.objects import Manifest, ObjectId, id_of, is_crd
 from fieldlock.model.paths import Pattern
-from fieldlock.model.values import ABSENT, HIDDEN, Json, JsonObject, value_at, with_value
+from fieldlock.model.values import ABSENT, HIDDEN, Json, JsonObject, value_at, with_texts, with_value
 from fieldlock.plan.pairing import pair_up
 from fieldlock.plan.planner import Planner
-from fieldlock.policy.derive.embedding import Embedding, embedding_of
-from fieldlock.policy.derive.outcome import Conflict, Derivation, DerivedField, Fault
 from fieldlock.policy.places import places
-from fieldlock.sources.unknown import with_texts
 
 
 class RenderedOwner(Struct, frozen=True, kw_only=True):

@@ -3,17 +3,17 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fieldlock.engine.judge import judge_manifests, sifted
+from fieldlock.engine.judge import filtered, judge_manifests
 from fieldlock.engine.preconditions import Preconditions
 from fieldlock.engine.rulebook import Rulebook
-from fieldlock.engine.simulate import Merge, Objects, server_side_apply, simulate
+from fieldlock.engine.simulate import Merge, Simulation, server_side_apply, simulate
 from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.findings import Verdict
 from fieldlock.model.objects import Manifest
 from fieldlock.model.rules import Change, Context, KindRules
+from fieldlock.model.unknown import drop_unknown_findings, mask_unknown
 from fieldlock.model.values import JsonObject
 from fieldlock.plan.pairing import Pair
-from fieldlock.plan.unknown import drop_unknown_findings, mask_unknown
 
 
 class Trial(Struct, frozen=True):
@@ -30,7 +30,7 @@ class Trial(Struct, frozen=True):
         assert manifest is not None
         unknown = (pair.old or manifest).unknown | manifest.unknown
         if rules and unknown:
-            rules = sifted(rules, lambda findings: drop_unknown_findings(findings, unknown))
+            rules = filtered(rules, lambda findings: drop_unknown_findings(findings, unknown))
         try:
             old, new = self._sides()
             pasted = (Preconditions(old, new, merge is server_side_apply),) if new and self.has_preconditions else ()
@@ -42,15 +42,15 @@ class Trial(Struct, frozen=True):
             raise InputError(cause, manifest.origin.locate(())) from error
         return _located(verdict, manifest)
 
-    def objects(self, merge: Merge = server_side_apply) -> Objects:
+    def objects(self, merge: Merge = server_side_apply) -> Simulation:
         return simulate(*self._sides(), self.rules or KindRules(), merge)
 
     def contents_lost(self) -> str | None:
         """What is destroyed if the update is stored, by the embedded objects that it drops."""
         if not (self.rules and self.rules.contents):
             return None
-        stored, successor, _ = self.objects()
-        return self.rules.contents.effect(Change(stored, successor, self.context)).loses
+        stored, updated, _ = self.objects()
+        return self.rules.contents.effect(Change(stored, updated, self.context)).loses
 
     def _sides(self) -> tuple[JsonObject | None, JsonObject | None]:
         pair = self.pair

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Difference, Json, identity_of, value_at
 from fieldlock.policy.format import ComparisonName
 
@@ -73,7 +73,7 @@ class Comparison:
     def is_absent(self, value: Json) -> bool:
         return self.key(value) is ABSENT
 
-    def differences(self, old: Json, new: Json, path: Path = ()) -> Iterator[Difference]:
+    def differences(self, old: Json, new: Json, path: FieldPath = ()) -> Iterator[Difference]:
         """The deepest places at which the values differ."""
         if self.equal(old, new):
             return

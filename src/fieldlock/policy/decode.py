@@ -7,7 +7,7 @@ import msgspec
 
 from fieldlock.model.errors import InputError, suggest
 from fieldlock.model.objects import Origin
-from fieldlock.model.paths import Path, format_path
+from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.values import Json, value_at, with_value
 
 T = TypeVar("T")
@@ -35,8 +35,8 @@ def decode(value: Json, into: type[T], origin: Origin) -> T:
         raise InputError(f"{format_path(path)}: {cause}" if path else cause, origin.locate(culprit)) from None
 
 
-def _path_in(place: str, value: Json, into: type[object], complaint: str) -> Path:
-    path: Path = ()
+def _path_in(place: str, value: Json, into: type[object], complaint: str) -> FieldPath:
+    path: FieldPath = ()
     for name, index in re.findall(r"\.([^.\[`]+)|\[(\d+|\.{3})\]", place):
         if index != "...":
             path += (name or int(index),)
@@ -57,7 +57,7 @@ def _complaint_about(value: Json, into: type[object]) -> str | None:
     return None
 
 
-def _explain(problem: str, path: Path, value: Json, into: type[object]) -> tuple[str, Path]:
+def _explain(problem: str, path: FieldPath, value: Json, into: type[object]) -> tuple[str, FieldPath]:
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         return f"unknown key {unknown[1]!r}; {suggest(unknown[1], _names_at(into, path))}", (*path, unknown[1])
     if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
@@ -74,7 +74,7 @@ def _type_in_words(union: str) -> str:
     return " or ".join(_TYPE_WORDS.get(name, name) for name in names)
 
 
-def _names_at(root: type[object], path: Path) -> list[str]:
+def _names_at(root: type[object], path: FieldPath) -> list[str]:
     """The keys, or the literal values, that the type allows at `path`."""
     from msgspec import inspect
 

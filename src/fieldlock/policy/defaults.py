@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.model.findings import Finding
-from fieldlock.model.paths import Items, Path, Pattern, fixed_prefix, overlaps, parse_pattern
+from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix, overlaps, parse_pattern
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at, with_value
 from fieldlock.policy.expressions import DEFAULT_VARIABLES, Environment, Expression, as_truth
@@ -104,7 +104,7 @@ class PolicyDefault:
     def _replaces(self, value: Json) -> bool:
         return value is ABSENT or self.entry.over == "anything" or (self.entry.over == "empty" and value == "")
 
-    def _has_room(self, obj: JsonObject, path: Path) -> bool:
+    def _has_room(self, obj: JsonObject, path: FieldPath) -> bool:
         parent: Json = obj
         for step in path[:-1]:
             parent = value_at(parent, (step,))
@@ -134,7 +134,7 @@ class PolicyDefaults:
         self._defaults = defaults
         self._fallible = [default for default in defaults if default.can_fail]
         self._others = [default for default in defaults if not default.fills_one_key]
-        by_parent: dict[Path, list[PolicyDefault]] = {}
+        by_parent: dict[FieldPath, list[PolicyDefault]] = {}
         for default in (default for default in defaults if default.fills_one_key):
             by_parent.setdefault(fixed_prefix(default.pattern)[:-1], []).append(default)
         self._maps = [

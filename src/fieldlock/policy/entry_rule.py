@@ -7,7 +7,7 @@ from typing import Any
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.lookup import LookupFailed, NothingToAsk
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Change, Operation
 from fieldlock.model.values import ABSENT, value_at
 from fieldlock.policy.comparisons import NotComparable
@@ -37,7 +37,7 @@ class EntryRule:
     def on_change(self) -> Action:
         return Action(self._entry.on_change or self.spec.on_change)
 
-    def finding(self, change: Change, path: Path, message: str, **details: Any) -> Finding:
+    def finding(self, change: Change, path: FieldPath, message: str, **details: Any) -> Finding:
         usual: dict[str, Any] = {
             "severity": Severity(self._entry.severity),
             "hint": self._entry.hint,
@@ -47,7 +47,7 @@ class EntryRule:
         }
         return Finding(path=path, rule=self.id, message=message, **usual | details)
 
-    def failure(self, change: Change, path: Path, error: Exception) -> Finding:
+    def failure(self, change: Change, path: FieldPath, error: Exception) -> Finding:
         """A rule that cannot be evaluated refuses the change; one that had nothing to ask only warns."""
         if isinstance(error, NothingToAsk):
             message = f"not checked: {error}"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.model.lookup import NAME, NothingToAsk, Query
 from fieldlock.model.objects import GroupKind, id_of, is_stored, namespace_of
-from fieldlock.model.paths import Path, parse_path
+from fieldlock.model.paths import FieldPath, parse_path
 from fieldlock.model.rules import Change
 from fieldlock.model.values import Json
 from fieldlock.policy.format import Related
@@ -34,7 +34,7 @@ class Expression:
 
         return compile_expression(self.source, self.variables)
 
-    def reads(self, variable: str) -> tuple[Path, ...]:
+    def reads(self, variable: str) -> tuple[FieldPath, ...]:
         return self.program.reads.get(variable, ())
 
 

@@ -146,7 +146,7 @@ class Check(RuleEntry, frozen=True, kw_only=True):
     """By default, create and update; or update alone if the check reads `oldObject`."""
 
 
-class Target(Section, frozen=True, kw_only=True):
+class DeriveTarget(Section, frozen=True, kw_only=True):
     """Embedded objects of one kind, in any API version."""
 
     group: str = ""
@@ -158,7 +158,7 @@ class Target(Section, frozen=True, kw_only=True):
 class Derive(RuleEntry, frozen=True, kw_only=True):
     """A field of embedded objects whose value comes from somewhere else."""
 
-    target: Target
+    target: DeriveTarget
     path: str
     """Inside the embedded object."""
     expression: str | None = None

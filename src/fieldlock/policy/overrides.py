@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from fieldlock.model.errors import InputError, suggest
 from fieldlock.model.paths import format_path
-from fieldlock.policy.derive.entries import PythonMutator
+from fieldlock.policy.derive_entries import PythonMutator
 from fieldlock.policy.format import Check, Derive, Exemption, Field, Override
 from fieldlock.policy.policy import Policy, entry_name
 from fieldlock.policy.python_rules import PythonCheck

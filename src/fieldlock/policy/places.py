@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fieldlock.model.paths import Items, Path, Pattern, fixed_prefix
+from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix
 from fieldlock.model.values import ABSENT, Difference, Json, identity_of, same, value_at
 
 
 class Place(NamedTuple):
-    path: Path
+    path: FieldPath
     value: Json
     item: Json
     """The innermost list item or map value that the pattern fanned out over."""
 
 
-def places(pattern: Pattern, value: Json, path: Path = (), item: Json = None) -> Iterator[Place]:
+def places(pattern: Pattern, value: Json, path: FieldPath = (), item: Json = None) -> Iterator[Place]:
     """Each place, whether or not it holds a value."""
     prefix = fixed_prefix(pattern)
     value, path = value_at(value, prefix), path + prefix
@@ -25,7 +25,7 @@ def places(pattern: Pattern, value: Json, path: Path = (), item: Json = None) ->
         yield from places(pattern[len(prefix) + 1 :], member, (*path, step), member)
 
 
-def changed_places(pattern: Pattern, old: Json, new: Json, path: Path = ()) -> Iterator[Difference]:
+def changed_places(pattern: Pattern, old: Json, new: Json, path: FieldPath = ()) -> Iterator[Difference]:
     """Each place whose value differs, with its index in the new list.
 
     An item that is added or removed counts only if the pattern ends at the item: a lock on `users[name].role`

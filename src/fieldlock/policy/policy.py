@@ -6,12 +6,12 @@ from typing import TypeAlias, TypeVar
 from msgspec import Struct
 
 from fieldlock.model.objects import GroupKind, Origin
-from fieldlock.model.paths import Path, Pattern, parse_pattern
+from fieldlock.model.paths import FieldPath, Pattern, parse_pattern
 from fieldlock.model.rules import KindRules, Rule
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.checks import CelCheck
 from fieldlock.policy.defaults import PolicyDefault, PolicyDefaults, copies_from
-from fieldlock.policy.derive.entries import Lifecycle, PythonMutator
+from fieldlock.policy.derive_entries import Lifecycle, PythonMutator
 from fieldlock.policy.expressions import Environment
 from fieldlock.policy.field_rules import FieldRules
 from fieldlock.policy.format import Check, Default, Derive, Field, Spec
@@ -64,7 +64,7 @@ class Policy(Struct, frozen=True, kw_only=True):
         spares = self.lifecycle and self.lifecycle.spares
         return None if spares and spares(obj) else self.spec.deletion_loses
 
-    def written_entries(self) -> Iterator[tuple[Path, Default | Field | Check | Derive]]:
+    def written_entries(self) -> Iterator[tuple[FieldPath, Default | Field | Check | Derive]]:
         """The entries of the file, each with its place there."""
         for section in ("defaults", "fields", "checks", "derive"):
             for index, entry in enumerate(getattr(self.spec, section)):

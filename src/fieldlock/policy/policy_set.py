@@ -11,7 +11,7 @@ from fieldlock.model.objects import GroupKind
 from fieldlock.model.rules import KindRules, combine
 
 if TYPE_CHECKING:
-    from fieldlock.policy.derive.embedding import Embedding
+    from fieldlock.embedded.embedding import Embedding
     from fieldlock.policy.policy import Policy
 
 # A webhook's callers choose the versions that it is asked about.
@@ -79,7 +79,7 @@ class PolicySet:
             policies = [policy for policy in self.policies_for(kind) if policy.embeds(kind, version)]
             if not policies:
                 return None
-            from fieldlock.policy.derive.embedding import Embedding
+            from fieldlock.embedded.embedding import Embedding
 
             if len(self._embeddings) >= _MOST_EMBEDDINGS:
                 self._embeddings = {}

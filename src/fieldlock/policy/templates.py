@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from fieldlock.model.findings import Finding
-from fieldlock.model.paths import Path, Pattern
+from fieldlock.model.paths import FieldPath, Pattern
 from fieldlock.model.rules import Change, KindRules
 from fieldlock.model.values import JsonObject, value_at, with_value
 
-TEMPLATE_SPEC: Path = ("spec", "template", "spec")
+TEMPLATE_SPEC: FieldPath = ("spec", "template", "spec")
 
 
 def in_template(pattern: Pattern) -> Pattern:

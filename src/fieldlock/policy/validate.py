@@ -7,7 +7,7 @@ from msgspec import UNSET
 
 from fieldlock.cel.errors import CelCompileError
 from fieldlock.model.errors import InputError, nearest_name, suggest
-from fieldlock.model.paths import Items, Path, PathSyntaxError, Pattern, format_path, parse_path, parse_pattern
+from fieldlock.model.paths import FieldPath, Items, PathSyntaxError, Pattern, format_path, parse_path, parse_pattern
 from fieldlock.policy.comparisons import ORDERED
 from fieldlock.policy.expressions import (
     DEFAULT_VARIABLES,
@@ -58,10 +58,10 @@ class Validator:
         for index, override in enumerate(spec.overrides):
             self._override(("spec", "overrides", index), override)
 
-    def fail(self, at: Path, cause: str) -> NoReturn:
+    def fail(self, at: FieldPath, cause: str) -> NoReturn:
         raise InputError(f"{format_path(at)}: {cause}", self._policy.origin.locate(at))
 
-    def path(self, at: Path, text: str, parse: Callable[[str], Pattern] = parse_pattern) -> None:
+    def path(self, at: FieldPath, text: str, parse: Callable[[str], Pattern] = parse_pattern) -> None:
         try:
             pattern = parse(text)
         except PathSyntaxError as error:
@@ -75,7 +75,7 @@ class Validator:
             self.fail(at, f"no object has a field {root!r}; did you mean {format_path((meant, *pattern[1:]))!r}?")
         self._metadata_path(at, pattern)
 
-    def _metadata_path(self, at: Path, pattern: Pattern) -> None:
+    def _metadata_path(self, at: FieldPath, pattern: Pattern) -> None:
         """Metadata has the same form in every kind, so a path that would lock nothing shows without a schema."""
         match pattern:
             case ("metadata", str(name), *_) if name not in _METADATA:
@@ -86,7 +86,7 @@ class Validator:
                 key = ".".join(map(str, pattern[2:]))
                 self.fail(at, f"a key with dots needs quoting; did you mean {format_path((*pattern[:2], key))!r}?")
 
-    def expression(self, at: Path, source: str | None, variables: tuple[str, ...] = RULE_VARIABLES) -> None:
+    def expression(self, at: FieldPath, source: str | None, variables: tuple[str, ...] = RULE_VARIABLES) -> None:
         if source is None:
             return
         expression = Expression(source, variables)
@@ -109,19 +109,19 @@ class Validator:
         self._kind(("spec", "match"), match.group, match.kind)
         self._versions(("spec", "match", "versions"), match.versions)
 
-    def _versions(self, at: Path, versions: Iterable[str]) -> None:
+    def _versions(self, at: FieldPath, versions: Iterable[str]) -> None:
         for version in versions:
             if "/" in version:
                 self.fail(at, f"give the version without its group; did you mean {version.rpartition('/')[2]!r}?")
 
-    def _kind(self, at: Path, group: str, kind: str) -> None:
+    def _kind(self, at: FieldPath, group: str, kind: str) -> None:
         if "/" in group or group in ("v1", "core"):
             meant = group.rpartition("/")[0]
             self.fail((*at, "group"), f"give the group without a version; did you mean {meant!r}?")
         if not kind[:1].isupper():
             self.fail((*at, "kind"), "give the kind as objects spell it, with a capital, as in Database")
 
-    def _related(self, at: Path, related: Related) -> None:
+    def _related(self, at: FieldPath, related: Related) -> None:
         if related.namespace is not None and related.all_namespaces:
             self.fail(at, "give either 'namespace' or 'allNamespaces'")
         self.expression((*at, "name"), related.name, RELATED_VARIABLES)
@@ -130,24 +130,24 @@ class Validator:
             self.path((*at, "where", path), path, parse_path)
             self.expression((*at, "where", path), source, RELATED_VARIABLES)
 
-    def entry(self, at: Path, entry: Entry, variables: tuple[str, ...] = RULE_VARIABLES) -> None:
+    def entry(self, at: FieldPath, entry: Entry, variables: tuple[str, ...] = RULE_VARIABLES) -> None:
         self.expression((*at, "when"), entry.when, variables)
         self._versions((*at, "versions"), entry.versions)
         self._among((*at, "kinds"), entry.kinds, [kind.kind for kind in self._policy.kinds])
 
-    def _among(self, at: Path, names: Iterable[str], valid: list[str]) -> None:
+    def _among(self, at: FieldPath, names: Iterable[str], valid: list[str]) -> None:
         for name in names:
             if name not in valid:
                 self.fail(at, f"the policy does not match {name!r}; {suggest(name, valid)}")
 
-    def _default(self, at: Path, default: Default) -> None:
+    def _default(self, at: FieldPath, default: Default) -> None:
         self.entry(at, default, DEFAULT_VARIABLES)
         self.path((*at, "path"), default.path)
         if (default.value is UNSET) == (default.expression is None):
             self.fail(at, "give either 'value' or 'expression'")
         self.expression((*at, "expression"), default.expression, DEFAULT_VARIABLES)
 
-    def _field(self, at: Path, field: Field) -> None:
+    def _field(self, at: FieldPath, field: Field) -> None:
         self.entry(at, field)
         self.path((*at, "path"), field.path)
         comparisons = set(field.comparisons)
@@ -162,20 +162,20 @@ class Validator:
         if field.enum == ():
             self.fail((*at, "enum"), "an empty enum would allow no value")
 
-    def _check(self, at: Path, check: Check) -> None:
+    def _check(self, at: FieldPath, check: Check) -> None:
         self.entry(at, check)
         self.path((*at, "path"), check.path, parse_path)
         self.expression((*at, "expression"), check.expression)
         self.expression((*at, "messageExpression"), check.message_expression)
 
-    def _embedded(self, at: Path, embedded: Embedded) -> None:
+    def _embedded(self, at: FieldPath, embedded: Embedded) -> None:
         if embedded.path is not None:
             self.path((*at, "path"), embedded.path, parse_path)
         for index, kind in enumerate(embedded.kinds):
             self._kind((*at, "kinds", index), kind.group, kind.kind)
             self.expression((*at, "kinds", index, "readyWhen"), kind.ready_when, ("object",))
 
-    def _derive(self, at: Path, derive: Derive) -> None:
+    def _derive(self, at: FieldPath, derive: Derive) -> None:
         self.entry(at, derive, DERIVE_VARIABLES)
         self._kind((*at, "target"), derive.target.group, derive.target.kind)
         self.path((*at, "path"), derive.path)
@@ -187,7 +187,7 @@ class Validator:
             self.fail((*at, "onChange"), "a conflict always rejects; 'onChange' belongs to fields and checks")
         self.expression((*at, "expression"), derive.expression, DERIVE_VARIABLES)
 
-    def _override(self, at: Path, override: Override) -> None:
+    def _override(self, at: FieldPath, override: Override) -> None:
         if (override.pack is None) == (override.policy is None):
             self.fail(at, "give either 'pack' or 'policy'")
         if override.rule is not None and (override.params or override.waivable is not None):

@@ -21,7 +21,14 @@ from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook.admit import Phase, admit, as_warning
 from fieldlock.webhook.lookups import NeverBlocks, OneReview, WouldBlock
 from fieldlock.webhook.metrics import CONTENT_TYPE, Metrics, Outcome
-from fieldlock.webhook.review import MAX_BODY_BYTES, Answer, MalformedReview, Request, decode_review, encode_answer
+from fieldlock.webhook.review import (
+    MAX_BODY_BYTES,
+    AdmissionResponse,
+    MalformedReview,
+    Request,
+    decode_review,
+    encode_answer,
+)
 
 Message: TypeAlias = MutableMapping[str, Any]
 Receive: TypeAlias = Callable[[], Awaitable[Message]]
@@ -131,19 +138,19 @@ class WebhookApp:
             answer = await asyncio.to_thread(admit, request, phase, rulebook, related)
         return self._answer(request, phase, answer, began)
 
-    def _answer(self, request: Request, phase: Phase, answer: Answer, began: float) -> Response:
+    def _answer(self, request: Request, phase: Phase, answer: AdmissionResponse, began: float) -> Response:
         outcome: Outcome = "warned" if answer.warnings else "allowed"
         if answer.refusal:
             outcome = _OUTCOMES[answer.verdict.action] if answer.verdict else "error"
         if answer.refusal or answer.warnings:
             self._record(request, phase, answer, outcome)
             if self._mode == "warn":
-                answer = as_warning(answer) if phase == "validate" else Answer()
+                answer = as_warning(answer) if phase == "validate" else AdmissionResponse()
         body = encode_answer(request.uid, answer)
         self.metrics.review(phase, request.operation, outcome, perf_counter() - began)
         return Response(200, body, b"application/json")
 
-    def _record(self, request: Request, phase: Phase, answer: Answer, outcome: Outcome) -> None:
+    def _record(self, request: Request, phase: Phase, answer: AdmissionResponse, outcome: Outcome) -> None:
         """Rules and paths only. Values, and messages that may quote them, go to the sender alone."""
         findings = answer.verdict.findings[:_MOST_LOGGED] if answer.verdict else ()
         fields = {

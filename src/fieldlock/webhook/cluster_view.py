@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from fieldlock.cluster.client import Client, connect
-from fieldlock.cluster.discovery import Resource
+from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.kubeconfig import service_account_access
 from fieldlock.cluster.lookup import ClusterLookup
@@ -36,8 +36,8 @@ class ClusterView(ClusterLookup):
         except FieldlockError as error:
             raise LookupFailed(str(error)) from error
 
-    def _deletable_resources(self) -> tuple[list[Resource], list[str]]:
-        resources: dict[GroupKind, Resource] = {}
+    def _deletable_resources(self) -> tuple[list[APIResource], list[str]]:
+        resources: dict[GroupKind, APIResource] = {}
         unserved = []
         for root in ("/api", "/apis"):
             groups = self._client.request("GET", root, accept=_ALL_GROUPS_AT_ONCE, timeout=self._timeout)["items"]
@@ -49,10 +49,10 @@ class ClusterView(ClusterLookup):
                 for entry in version.get("resources", ()):
                     if entry["scope"] == "Namespaced" and {"list", "delete"} <= set(entry.get("verbs") or ()):
                         kind = GroupKind(group, entry["responseKind"]["kind"])
-                        resources.setdefault(kind, Resource(api_version, kind.kind, entry["resource"], True))
+                        resources.setdefault(kind, APIResource(api_version, kind.kind, entry["resource"], True))
         return [resource for kind, resource in resources.items() if kind not in _NOT_SEARCHED], unserved
 
-    def _labelled(self, resource: Resource, namespace: str, deadline: float) -> list[JsonObject]:
+    def _labelled(self, resource: APIResource, namespace: str, deadline: float) -> list[JsonObject]:
         try:
             listing = self._client.request(
                 "GET",

@@ -15,11 +15,11 @@ from fieldlock.model.objects import (
     kind_defined_by,
     name_of,
 )
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject
 
 RULE = "delete-guard"
-_LABEL: Path = ("metadata", "labels", PROTECT)
+_LABEL: FieldPath = ("metadata", "labels", PROTECT)
 _MOST_NAMED = 3
 
 

@@ -4,8 +4,8 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 
+from fieldlock.inputs.files import files_below
 from fieldlock.model.errors import FieldlockError
-from fieldlock.sources.files import files_below
 from fieldlock.webhook.metrics import Metrics, Reloaded
 
 POLL_SECONDS = 0.25

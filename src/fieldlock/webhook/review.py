@@ -22,13 +22,13 @@ class MalformedReview(Exception):
     """The body is not a review. The message never quotes it."""
 
 
-class Kind(Struct, frozen=True, gc=False):
+class GroupVersionKind(Struct, frozen=True, gc=False):
     group: str = ""
     version: str = ""
     kind: str = ""
 
 
-class Resource(Struct, frozen=True, gc=False):
+class GroupVersionResource(Struct, frozen=True, gc=False):
     group: str = ""
     version: str = ""
     resource: str = ""
@@ -42,12 +42,12 @@ class UserInfo(Struct, frozen=True, gc=False):
 class Request(Struct, frozen=True, rename="camel", gc=False):
     uid: Annotated[str, Meta(min_length=1, max_length=1024)]
     operation: Literal["CREATE", "UPDATE", "DELETE", "CONNECT"]
-    kind: Kind | None = None
+    kind: GroupVersionKind | None = None
     user_info: UserInfo = UserInfo()
     object: dict[str, Any] | None = None
     old_object: dict[str, Any] | None = None
     dry_run: bool | None = None
-    resource: Resource | None = None
+    resource: GroupVersionResource | None = None
     sub_resource: str | None = None
 
 
@@ -81,7 +81,7 @@ class _UndecodedRequest(Request, frozen=True, gc=False):
     old_object: dict[str, Raw] | None = None
 
 
-class Answer(Struct, frozen=True, gc=False):
+class AdmissionResponse(Struct, frozen=True, gc=False):
     refusal: Refusal | None = None
     warnings: tuple[str, ...] = ()
     verdict: Verdict | None = None
@@ -152,7 +152,7 @@ def _is_too_deep(level: list[Json]) -> bool:
     return True
 
 
-def encode_answer(uid: str, answer: Answer) -> bytes:
+def encode_answer(uid: str, answer: AdmissionResponse) -> bytes:
     response: dict[str, Any] = {"uid": uid, "allowed": answer.refusal is None}
     if answer.refusal:
         response["status"] = answer.refusal.as_status()

@@ -2,17 +2,17 @@
 
 from msgspec.structs import replace
 
-from fieldlock.engine.judge import judge, sifted, without_standing_errors
+from fieldlock.engine.judge import filtered, judge, without_standing_errors
 from fieldlock.engine.resources import REPLICAS, kind_served_as, replicas_paths
 from fieldlock.engine.rulebook import Rulebook
-from fieldlock.engine.simulate import Objects, with_defaults
+from fieldlock.engine.simulate import Simulation, with_defaults
 from fieldlock.model.findings import Action, Finding, Severity, Verdict
 from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, find_named
 from fieldlock.model.objects import CRD, GroupKind, kind_defined_by, name_of, namespace_of, version_of
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Context, KindRules
 from fieldlock.model.values import JsonObject, value_at, with_value
-from fieldlock.webhook.review import Request, Resource
+from fieldlock.webhook.review import GroupVersionResource, Request
 
 _RULE = "scale"
 _NO_RULES = Verdict(Action.UPDATE, checked=False)
@@ -22,7 +22,7 @@ def judge_scale(request: Request, rulebook: Rulebook, context: Context) -> tuple
     """The object that is scaled, and the verdict."""
     scale = request.object or {}
     try:
-        return _judge_scale(request, request.resource or Resource(), rulebook, context)
+        return _judge_scale(request, request.resource or GroupVersionResource(), rulebook, context)
     except NothingToAsk as error:
         return scale, Verdict(Action.UPDATE, (_not_checked(str(error)),))
     except LookupFailed as error:
@@ -31,7 +31,7 @@ def judge_scale(request: Request, rulebook: Rulebook, context: Context) -> tuple
 
 
 def _judge_scale(
-    request: Request, resource: Resource, rulebook: Rulebook, context: Context
+    request: Request, resource: GroupVersionResource, rulebook: Rulebook, context: Context
 ) -> tuple[JsonObject, Verdict]:
     scale = request.object or {}
     kind, paths = _scaled_kind(resource, context.related)
@@ -50,7 +50,9 @@ def _judge_scale(
     return parent, _judge_on(parent, path, request, rules, context)
 
 
-def _scaled_kind(resource: Resource, related: Lookup) -> tuple[GroupKind | None, dict[str, Path] | None]:
+def _scaled_kind(
+    resource: GroupVersionResource, related: Lookup
+) -> tuple[GroupKind | None, dict[str, FieldPath] | None]:
     """The kind; and if a CRD decides it, the field that is scaled in each version."""
     if known := kind_served_as(resource.group, resource.resource):
         return known, None
@@ -58,13 +60,13 @@ def _scaled_kind(resource: Resource, related: Lookup) -> tuple[GroupKind | None,
     return (kind_defined_by(crd), replicas_paths(crd)) if crd else (None, None)
 
 
-def _judge_on(parent: JsonObject, path: Path, request: Request, rules: KindRules, context: Context) -> Verdict:
+def _judge_on(parent: JsonObject, path: FieldPath, request: Request, rules: KindRules, context: Context) -> Verdict:
     # A Scale leaves out a count of zero.
-    stored, successor = (
+    stored, updated = (
         with_defaults(with_value(parent, path, value_at(side, REPLICAS, 0)), rules)
         for side in (request.old_object, request.object)
     )
-    return judge(Objects(stored, successor, None), without_standing_errors(rules, stored, context), context)
+    return judge(Simulation(stored, updated, None), without_standing_errors(rules, stored, context), context)
 
 
 def _judge_replicas_alone(
@@ -74,7 +76,9 @@ def _judge_replicas_alone(
     version = request.resource.version if request.resource else ""
     metadata = value_at(request.old_object, ("metadata",), {})
     outline = {"apiVersion": f"{kind.group}/{version}".lstrip("/"), "kind": kind.kind, "metadata": metadata}
-    sure = sifted(rules, lambda found: [f for f in found if f.path == REPLICAS and not (f.undecided or f.provisional)])
+    sure = filtered(
+        rules, lambda found: [f for f in found if f.path == REPLICAS and not (f.undecided or f.provisional)]
+    )
     verdict = _judge_on(outline, REPLICAS, request, sure, context)
     caveat = _not_checked(f"rules that read other fields; there is no cluster to read the {kind.kind} from")
     return outline, replace(verdict, findings=(*verdict.findings, caveat))

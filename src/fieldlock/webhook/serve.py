@@ -13,11 +13,11 @@ from msgspec import Struct
 
 from fieldlock.engine.coverage import coverage_of
 from fieldlock.engine.rulebook import Rulebook
+from fieldlock.inputs.files import STANDARD_INPUT
+from fieldlock.inputs.policies import read_policies
 from fieldlock.model.errors import FieldlockError
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.policy.validate import validate
-from fieldlock.sources.files import STANDARD_INPUT
-from fieldlock.sources.policies import read_policies
 from fieldlock.webhook.app import Mode, WebhookApp
 from fieldlock.webhook.cluster_view import view_of
 from fieldlock.webhook.logs import log_as_json

@@ -82,7 +82,7 @@ def test_an_owner_reference_wins_over_a_reference_in_the_spec():
 
 def test_related_objects_are_looked_for_in_the_owners_namespace_alone():
     elsewhere = with_value(machine_pool(), ("metadata", "namespace"), "other")
-    assert [fault.sort for fault in derived(pool(), cluster(), elsewhere).faults] == ["missing"]
+    assert [fault.category for fault in derived(pool(), cluster(), elsewhere).faults] == ["missing"]
 
 
 def test_only_the_first_entry_of_the_kind_is_the_target():

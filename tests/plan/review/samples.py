@@ -4,13 +4,13 @@ from datetime import date
 
 from fieldlock.model.errors import Location
 from fieldlock.model.objects import FixedOrigin, Manifest
+from fieldlock.model.targets import Target
 from fieldlock.plan.changes import Plan
 from fieldlock.plan.planner import Planner
 from fieldlock.plan.review.review import Terms, review
 from fieldlock.plan.review.setups import Told
 from fieldlock.policy.load import decode_policy
 from fieldlock.policy.policy_set import PolicySet
-from fieldlock.sources.targets import Target
 
 TODAY = date(2026, 3, 10)
 ORIGIN = FixedOrigin(Location("app.yaml", 1))
@@ -73,10 +73,10 @@ def pool_owner(**sizes):
     return thing("infrastructure.cluster.x-k8s.io/v1beta1", "AzureASOManagedMachinePool", spec={"resources": pools})
 
 
-def target(old, new, delivery=None, **details):
+def target(old, new, sync=None, **details):
     """Each side is an object, a list of them, or None."""
     old, new = ([] if side is None else side if isinstance(side, list) else [side] for side in (old, new))
-    old, new = ([Manifest(obj, ORIGIN, delivery=delivery) for obj in side] for side in (old, new))
+    old, new = ([Manifest(obj, ORIGIN, sync=sync) for obj in side] for side in (old, new))
     return Target(old=old, new=new, **details)
 
 
@@ -86,6 +86,6 @@ def reviewed(*targets, applier=None, force=False, server_side=None, planner=None
     return review(Plan(changes), Terms(told=told, today=TODAY, **terms))
 
 
-def item(old, new, applier=None, delivery=None, **more):
+def item(old, new, applier=None, sync=None, **more):
     """The review of the first object."""
-    return reviewed(target(old, new, delivery), applier=applier, **more).items[0]
+    return reviewed(target(old, new, sync), applier=applier, **more).items[0]

@@ -3,7 +3,7 @@ from datetime import timedelta
 import msgspec
 import pytest
 
-from fieldlock.sources.allow import AllowEntry
+from fieldlock.inputs.allow import AllowEntry
 from tests.objects import aks_pool
 from tests.plan.review.samples import TODAY, claim, item, marked, pool_owner, reviewed, target
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from fieldlock.model.objects import Delivery
+from fieldlock.model.objects import SyncSettings
+from fieldlock.model.targets import Target
 from fieldlock.plan.planner import Planner
-from fieldlock.sources.targets import Target
 from tests.objects import aks_control_plane, arn, binding
 from tests.plan.review.samples import (
     FLUX_FORCE,
@@ -113,13 +113,13 @@ def test_flux_reads_force_from_the_live_object_too():
 
 
 def test_force_on_a_whole_kustomization_is_no_request_for_this_object():
-    found = item(*SELECTOR, delivery=Delivery(applier="flux", through="Kustomization apps", force=True))
+    found = item(*SELECTOR, sync=SyncSettings(applier="flux", through="Kustomization apps", force=True))
     assert (found.outcome.message, found.blocks) == ("Flux deletes and re-creates it", True)
 
 
 def test_force_is_mentioned_only_while_its_setting_is_unknown():
     assert item(*SELECTOR, "flux").outcome.notes == ("If force is on, Flux deletes and re-creates it.",)
-    assert item(*SELECTOR, delivery=Delivery(applier="flux", through="Kustomization apps")).outcome.notes == ()
+    assert item(*SELECTOR, sync=SyncSettings(applier="flux", through="Kustomization apps")).outcome.notes == ()
 
 
 def test_the_action_stays_the_server_side_one():
@@ -162,12 +162,12 @@ def test_an_annotation_for_an_applier_that_was_not_named_is_pointed_out():
 
 
 def test_a_source_that_does_not_prune_keeps_its_objects():
-    found = item(claim(), None, delivery=Delivery(applier="flux", through="Kustomization apps", prune=False))
+    found = item(claim(), None, sync=SyncSettings(applier="flux", through="Kustomization apps", prune=False))
     assert found.outcome.message == "Flux leaves it in the cluster, as Kustomization apps does not prune"
 
 
 def test_pruning_that_the_same_change_turns_on_counts():
-    before, after = (Delivery(applier="argocd", through="Application shop", prune=prune) for prune in (False, True))
+    before, after = (SyncSettings(applier="argocd", through="Application shop", prune=prune) for prune in (False, True))
     both_sides = Target(old=target([claim(), job()], None, before).old, new=target(None, job(), after).new)
     assert gist(reviewed(both_sides).items[1]) == ("deleted", True)
 
@@ -298,17 +298,17 @@ def test_labels_lead_to_the_kustomization_and_its_force():
 def test_the_source_outranks_the_flag_which_outranks_the_target_and_the_marks():
     old = marked(SELECTOR[0], labels={f"{FLUX}/name": "apps"})
 
-    def applier(flag, delivery=None):
-        return (
-            reviewed(target(old, SELECTOR[1], delivery, applier="kubectl"), applier=flag).items[0].outcome.setup.applier
-        )
+    def applier(flag, sync=None):
+        return reviewed(target(old, SELECTOR[1], sync, applier="kubectl"), applier=flag).items[0].outcome.setup.applier
 
     assert applier(None) == "kubectl"
     assert applier("argocd") == "argocd"
-    assert applier("flux", Delivery(applier="helm", through="HelmRelease shop/web")) == "helm"
-    assert applier("argocd", Delivery(applier="helm", through="chart web", presumed=True)) == "argocd"
+    assert applier("flux", SyncSettings(applier="helm", through="HelmRelease shop/web")) == "helm"
+    assert applier("argocd", SyncSettings(applier="helm", through="chart web", presumed=True)) == "argocd"
 
 
 def test_force_on_flux_does_not_reach_the_releases_that_it_applies():
-    found = item(job(), marked(job(), labels={"a": "b"}), "flux", Delivery(applier="helm", through="it"), force=True)
+    found = item(
+        job(), marked(job(), labels={"a": "b"}), "flux", SyncSettings(applier="helm", through="it"), force=True
+    )
     assert gist(found) == ("applied", False)

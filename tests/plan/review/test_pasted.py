@@ -8,12 +8,12 @@ from click.testing import CliRunner
 import fieldlock
 from fieldlock.cli.plan import command
 from fieldlock.cluster.crds import install_crd
-from fieldlock.model.objects import Delivery
+from fieldlock.model.objects import SyncSettings
+from fieldlock.model.targets import Target
 from fieldlock.plan.changes import Plan
 from fieldlock.plan.planner import Planner
 from fieldlock.plan.review.review import Terms, review
 from fieldlock.plan.review.setups import Told
-from fieldlock.sources.targets import Target
 from tests.cluster.objects import new_group, widget, widget_crd
 from tests.objects import aks_pool
 from tests.plan.review.samples import claim, config_map, item, marked, reviewed, target
@@ -97,7 +97,7 @@ def test_a_paste_that_brings_an_object_under_flux_blocks(pasted):
 def test_turning_force_on_over_a_stalled_paste_blocks():
     stalled = marked(claim(), resourceVersion="7")
     unforced, forced = (
-        target(stalled, stalled, Delivery(applier="flux", through="apps", force=f)) for f in (False, True)
+        target(stalled, stalled, SyncSettings(applier="flux", through="apps", force=f)) for f in (False, True)
     )
 
     (planned,) = reviewed(Target(old=unforced.old, new=forced.new)).items

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from fieldlock.cluster.crds import install_crd
-from fieldlock.cluster.tools import tool_path
+from fieldlock.cluster.sandbox.tools import tool_path
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.install.sandbox import webhook_in
 from fieldlock.plan.planner import Planner

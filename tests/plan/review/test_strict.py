@@ -4,10 +4,10 @@ from datetime import date
 
 import pytest
 
-from fieldlock.cli.reports.as_github import plan_as_annotations
-from fieldlock.cli.reports.as_markdown import plan_as_markdown
-from fieldlock.model.objects import Delivery
-from fieldlock.sources.allow import AllowEntry
+from fieldlock.inputs.allow import AllowEntry
+from fieldlock.model.objects import SyncSettings
+from fieldlock.report.github import plan_as_annotations
+from fieldlock.report.markdown import plan_as_markdown
 from tests.plan.review.samples import config_map, database, marked, reviewed, target
 
 CHANGES = {"create": (None, database()), "update": (database(), database(size=2)), "delete": (database(), None)}
@@ -24,7 +24,7 @@ def test_it_fails_on_an_unchecked_change(change, fail_on):
 
 def test_it_passes_an_unknown_kind_that_the_change_leaves_alone():
     beside = target([database(), config_map(a="1")], [database(), config_map(a="2")])
-    not_pruned = target(database(), None, Delivery(applier="flux", through="Kustomization apps", prune=False))
+    not_pruned = target(database(), None, SyncSettings(applier="flux", through="Kustomization apps", prune=False))
     not_sent = target(database(), marked(database(size=2), {"kustomize.toolkit.fluxcd.io/reconcile": "disabled"}))
 
     assert [reviewed(each, strict=True).fails for each in (beside, not_pruned, not_sent)] == [False] * 3

@@ -4,9 +4,9 @@ import pytest
 
 from fieldlock.engine.refusal import refusal_for
 from fieldlock.engine.waiver import WAIVE
+from fieldlock.inputs.allow import AllowEntry
 from fieldlock.model.objects import id_of
 from fieldlock.plan.planner import Planner
-from fieldlock.sources.allow import AllowEntry
 from tests.plan.review.samples import TODAY, database, item, marked, policies, pool_owner
 from tests.webhook.reviews import FLUX_DELETES
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from fieldlock.kube.formats import Format, Problem
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, JsonObject, value_at
 
 Check: TypeAlias = Callable[[JsonObject], Iterable[Problem]]
@@ -106,7 +106,7 @@ def only_with(key: str, switch: str, setting: Json, *, needed: bool = True) -> C
     return check
 
 
-def inside(path: Path, check: Check) -> Check:
+def inside(path: FieldPath, check: Check) -> Check:
     """`check`, for the value at `path` if there is one."""
 
     def nested(value: JsonObject) -> Iterable[Problem]:
@@ -116,11 +116,11 @@ def inside(path: Path, check: Check) -> Check:
     return nested
 
 
-def below(path: Path, problems: Iterable[Problem]) -> list[Problem]:
+def below(path: FieldPath, problems: Iterable[Problem]) -> list[Problem]:
     return [problem._replace(path=(*path, *problem.path)) for problem in problems]
 
 
-def each(value: JsonObject, *keys: str) -> Iterator[tuple[Path, Json]]:
+def each(value: JsonObject, *keys: str) -> Iterator[tuple[FieldPath, Json]]:
     """The items of these lists, with their paths."""
     for key in keys:
         for index, item in enumerate(value.get(key, ())):

@@ -5,11 +5,11 @@ from typing import Any
 
 from fieldlock.kube.builtin.quantities import amount
 from fieldlock.kube.builtin.schema import Node
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Difference, Json, differences, same, value_at
 
 
-def changes(node: Node | None, old: Json, new: Json, path: Path) -> Iterator[Difference]:
+def changes(node: Node | None, old: Json, new: Json, path: FieldPath) -> Iterator[Difference]:
     """The leaves that differ. An item or an optional struct that came or went counts as one leaf."""
     if same(old, new):
         return
@@ -26,7 +26,7 @@ def changes(node: Node | None, old: Json, new: Json, path: Path) -> Iterator[Dif
         yield Difference(path, old, new)
 
 
-def _list_changes(node: Node, old: list[Any], new: list[Any], path: Path) -> Iterator[Difference]:
+def _list_changes(node: Node, old: list[Any], new: list[Any], path: FieldPath) -> Iterator[Difference]:
     before, after = _names(node, old), _names(node, new)
     if before is None or after is None or (len(old) == len(new) and set(before) != set(after)):
         if len(old) != len(new):
@@ -46,7 +46,7 @@ def _list_changes(node: Node, old: list[Any], new: list[Any], path: Path) -> Ite
 
 def _names(node: Node, items: list[Any]) -> dict[Json, int] | None:
     """Each item's place by its name, if all of them have names that differ."""
-    places: tuple[Path, ...] = (*((key,) for key in node.list_keys[:1]), ("name",), ("metadata", "name"))
+    places: tuple[FieldPath, ...] = (*((key,) for key in node.list_keys[:1]), ("name",), ("metadata", "name"))
     for place in places:
         names = {value_at(item, place): index for index, item in enumerate(items)}
         if ABSENT not in names and len(names) == len(items):

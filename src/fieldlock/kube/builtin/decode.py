@@ -7,7 +7,7 @@ from fieldlock.kube.builtin.quantities import canonical
 from fieldlock.kube.builtin.schema import Node, StructType
 from fieldlock.kube.formats import UNKNOWN_FIELD, Problem, matching
 from fieldlock.model.errors import nearest_name
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Json, JsonObject, with_value
 
 _BITS = {"int32": 31, "int64": 63, "intOrString": 31}
@@ -39,12 +39,12 @@ class Decoded:
 
     def __init__(self, root: Node, obj: JsonObject, *, validate: bool = False) -> None:
         self._validate = validate
-        self._set_aside: list[tuple[Path, Json]] = []
+        self._set_aside: list[tuple[FieldPath, Json]] = []
         self.unappliable: list[Problem] = []
         """Unknown fields, and list items that apply cannot tell apart."""
         self.mistyped: list[Problem] = []
-        self.gated: list[Path] = []
-        self.null_bytes: list[Path] = []
+        self.gated: list[FieldPath] = []
+        self.null_bytes: list[FieldPath] = []
         """These read as empty, but the server's strictest comparisons tell the two apart."""
         self.problems: list[Problem] = []
         """What validation refuses. It is not to be trusted beside a mistyped value, which it took to be absent."""
@@ -56,7 +56,7 @@ class Decoded:
             value = with_value(value, path, original)
         return value
 
-    def _struct(self, struct: StructType, value: JsonObject, path: Path) -> JsonObject:
+    def _struct(self, struct: StructType, value: JsonObject, path: FieldPath) -> JsonObject:
         result = {}
         fields = struct.fields
         for key, member in value.items():
@@ -76,7 +76,7 @@ class Decoded:
                 result[key] = member
         return self._finished(struct, result, path)
 
-    def _finished(self, struct: StructType, result: JsonObject, path: Path) -> JsonObject:
+    def _finished(self, struct: StructType, result: JsonObject, path: FieldPath) -> JsonObject:
         rules = struct.rules
         if rules.fill is not None:
             rules.fill(result)
@@ -91,7 +91,7 @@ class Decoded:
             self._check(struct, result, path)
         return result
 
-    def _check(self, struct: StructType, value: JsonObject, path: Path) -> None:
+    def _check(self, struct: StructType, value: JsonObject, path: FieldPath) -> None:
         for key in struct.required:
             if key not in value:
                 self.problems.append(Problem((*path, key), "is required"))
@@ -108,7 +108,7 @@ class Decoded:
             for problem in check(value):
                 self.problems.append(problem._replace(path=(*path, *problem.path)))
 
-    def _value(self, node: Node, value: Json, path: Path) -> Json:
+    def _value(self, node: Node, value: Json, path: FieldPath) -> Json:
         form = node.form
         if form == "struct":
             if type(value) is dict:
@@ -126,7 +126,7 @@ class Decoded:
         self.mistyped.append(Problem(path, f"must be {_WANTED[form]}", hint))
         return ABSENT
 
-    def _list(self, node: Node, element: Node, items: list[Any], path: Path) -> list[Any]:
+    def _list(self, node: Node, element: Node, items: list[Any], path: FieldPath) -> list[Any]:
         result, mistyped_before = [], len(self.mistyped)
         for index, item in enumerate(items):
             if type(item) is not element.python_type:
@@ -141,7 +141,7 @@ class Decoded:
             self._check_keys(node, result, path)
         return result
 
-    def _map(self, element: Node, members: JsonObject, path: Path) -> JsonObject:
+    def _map(self, element: Node, members: JsonObject, path: FieldPath) -> JsonObject:
         result = {}
         for key, member in members.items():
             if type(member) is not element.python_type:
@@ -154,12 +154,12 @@ class Decoded:
                 result[key] = member
         return result
 
-    def _zero(self, node: Node, path: Path) -> Json:
+    def _zero(self, node: Node, path: FieldPath) -> Json:
         if node.form == "struct":
             return self._struct(node.struct, {}, path)
         return _ZERO.get(node.form, [] if node.form == "list" else {})
 
-    def _check_keys(self, node: Node, items: list[Any], path: Path) -> None:
+    def _check_keys(self, node: Node, items: list[Any], path: FieldPath) -> None:
         """Apply has to be able to tell the items apart."""
         keys = node.list_keys
         identities = [tuple(map(item.get, keys)) for item in items] if keys else items
@@ -214,7 +214,7 @@ def _base64(text: str) -> str | None:
     return binascii.b2a_base64(content, newline=False).decode()
 
 
-def _unknown_field(path: Path, key: str, struct: StructType) -> Problem:
+def _unknown_field(path: FieldPath, key: str, struct: StructType) -> Problem:
     likely = nearest_name(str(key)[:100], struct.fields)
     hint = (
         f"did you mean {likely}? Otherwise check its indentation" if likely else "remove it, or check its indentation"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fieldlock.kube.builtin.checks import Check, Types
 from fieldlock.kube.builtin.locks import Lock
 from fieldlock.kube.formats import DNS_SUBDOMAIN, Format
-from fieldlock.model.paths import Path, Pattern
+from fieldlock.model.paths import FieldPath, Pattern
 from fieldlock.model.values import JsonObject
 
 
@@ -30,6 +30,6 @@ class Kind(NamedTuple):
     carry_over: Callable[[JsonObject, JsonObject], JsonObject] | None = None
     sensitive: tuple[Pattern, ...] = ()
     loses: Callable[[JsonObject], str | None] | None = None
-    locked_labels: Callable[[JsonObject], list[Path]] | None = None
+    locked_labels: Callable[[JsonObject], list[FieldPath]] | None = None
     """The label maps of an object that cannot change, which is no place for a chart's version."""
     judges_unchanged: bool = False

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fieldlock.kube.builtin.compare import changes
 from fieldlock.kube.builtin.schema import Node
 from fieldlock.model.findings import Action
-from fieldlock.model.paths import Path, covers, parse_path, parse_pattern
+from fieldlock.model.paths import FieldPath, covers, parse_path, parse_pattern
 from fieldlock.model.rules import Context
 from fieldlock.model.values import ABSENT, Difference, Json, JsonObject, same, value_at
 
@@ -23,19 +23,19 @@ class Update(NamedTuple):
     new: JsonObject
     context: Context
     root: Node
-    null_bytes: Sequence[Path] = ()
+    null_bytes: Sequence[FieldPath] = ()
     """Where the successor has a null for binary data."""
 
-    def at(self, path: Path, default: Json = ABSENT) -> tuple[Json, Json]:
+    def at(self, path: FieldPath, default: Json = ABSENT) -> tuple[Json, Json]:
         return value_at(self.old, path, default), value_at(self.new, path, default)
 
-    def changes(self, path: Path) -> Iterator[Difference]:
+    def changes(self, path: FieldPath) -> Iterator[Difference]:
         old, new = self.at(path)
         return changes(self.root.at(path), old, new, path)
 
 
 class Breach(NamedTuple):
-    path: Path
+    path: FieldPath
     old: Json
     new: Json
     note: str = ""
@@ -57,7 +57,7 @@ class Lock(NamedTuple):
     action: Action = Action.REPLACE
     applies: Callable[[Update], object] | None = None
     """The condition in code."""
-    find: Callable[[Update, Path], Iterable[Breach | Difference]] = Update.changes
+    find: Callable[[Update, FieldPath], Iterable[Breach | Difference]] = Update.changes
     """For a rule that lets some changes through."""
     always_asked: bool = False
     """Whether it can be broken while the value at `path` stays the same."""
@@ -85,11 +85,11 @@ def set_once(path: str, remedy: str = RECREATE) -> Lock:
     return Lock(path, remedy, when="once it is set", find=changes_once_set)
 
 
-def changes_once_set(update: Update, path: Path) -> Iterable[Difference]:
+def changes_once_set(update: Update, path: FieldPath) -> Iterable[Difference]:
     return () if value_at(update.old, path) is ABSENT else update.changes(path)
 
 
-def whole_change(update: Update, path: Path) -> Difference:
+def whole_change(update: Update, path: FieldPath) -> Difference:
     return Difference(path, *update.at(path))
 
 
@@ -98,7 +98,7 @@ def strict_map(lock: Lock) -> Lock:
     return lock._replace(find=_changes_or_empty_map, always_asked=True)
 
 
-def _changes_or_empty_map(update: Update, path: Path) -> Iterator[Breach | Difference]:
+def _changes_or_empty_map(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
     old, new = update.at(path)
     if new == {} and old in (ABSENT, {}):
         yield Breach(path, ABSENT, new, "the server takes an empty map for a change; leave the key out")

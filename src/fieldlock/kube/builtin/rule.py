@@ -14,7 +14,7 @@ from fieldlock.kube.formats import PATH_SEGMENT, Problem
 from fieldlock.kube.metadata import SCHEMA, finalizers_added_while_terminating, metadata_problems
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import is_stored
-from fieldlock.model.paths import Path, covers, overlaps
+from fieldlock.model.paths import FieldPath, covers, overlaps
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, Json, JsonObject, identity_of, value_at, with_value
 
@@ -41,10 +41,10 @@ class BuiltinRule:
             value = with_value(self._kind.on_create(value), _GENERATION, 1)
         return decoded.restored(value)
 
-    def carry_over(self, stored: JsonObject, successor: JsonObject) -> JsonObject:
+    def carry_over(self, stored: JsonObject, updated: JsonObject) -> JsonObject:
         if self._kind.carry_over is None:
-            return successor
-        decoded = Decoded(self._root, successor)
+            return updated
+        decoded = Decoded(self._root, updated)
         return decoded.restored(self._kind.carry_over(Decoded(self._root, stored).value, decoded.value))
 
     def check(self, change: Change) -> Iterator[Finding]:
@@ -157,7 +157,7 @@ def _lock_finding(lock: Lock, breach: Breach) -> Finding:
     )
 
 
-def _shown(obj: JsonObject | None, path: Path) -> Json:
+def _shown(obj: JsonObject | None, path: FieldPath) -> Json:
     return value_at(obj, path) if path else ABSENT
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from fieldlock.kube.builtin.checks import TypeRules, Types
 from fieldlock.kube.builtin.facts import Facts, FieldFacts
 from fieldlock.kube.formats import among
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 
 _NO_RULES = TypeRules()
 _PYTHON_TYPES: dict[str, type] = {"string": str, "boolean": bool}
@@ -46,7 +46,7 @@ class Node:
         field = self.element.member(key) if self.element else None
         return field.facts.key_default if field else None
 
-    def at(self, path: Path) -> "Node | None":
+    def at(self, path: FieldPath) -> "Node | None":
         node: Node | None = self
         for step in path:
             if node is not None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from fieldlock.kube.formats import matching
 from fieldlock.model.findings import Finding, Severity
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, JsonObject, value_at
 
 RULE = "kubernetes/version-label"
@@ -17,7 +17,7 @@ def is_version_label(key: str | int, value: Json) -> bool:
     return key in _ALWAYS or (key == "chart" and isinstance(value, str) and _NAME_AND_VERSION.accepts(value))
 
 
-def version_label_warnings(old: JsonObject | None, new: JsonObject, places: Iterable[Path]) -> Iterator[Finding]:
+def version_label_warnings(old: JsonObject | None, new: JsonObject, places: Iterable[FieldPath]) -> Iterator[Finding]:
     """For each such label that has not changed yet. Once it has, the lock's own finding says it all."""
     for place in places:
         for key, value in value_at(new, place, {}).items():

@@ -4,21 +4,21 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fieldlock.kube.crd.schema import Schema
-from fieldlock.model.paths import Path, overlaps
+from fieldlock.model.paths import FieldPath, overlaps
 from fieldlock.model.values import ABSENT, Json, identity_of, same, with_value
 
 _MOST_TRIED = 32
 
 
 class Edit(NamedTuple):
-    path: Path
-    old_path: Path
+    path: FieldPath
+    old_path: FieldPath
     """The same place in the old value, where an item of a map list may have another index."""
     old: Json
     new: Json
 
 
-def blame(old: Json, new: Json, schema: Schema, read: list[Path], fails: Callable[[Json], bool]) -> list[Edit]:
+def blame(old: Json, new: Json, schema: Schema, read: list[FieldPath], fails: Callable[[Json], bool]) -> list[Edit]:
     """The edits that break the rule each on its own, or else all that it reads."""
     edits = [edit for edit in _edits(Edit((), (), old, new), schema) if any(overlaps(path, edit.path) for path in read)]
     if not 1 < len(edits) <= _MOST_TRIED or fails(old):

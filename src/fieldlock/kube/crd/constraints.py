@@ -9,7 +9,7 @@ from fieldlock.kube.crd.ratchet import Ratchet
 from fieldlock.kube.crd.schema import Keywords, Schema
 from fieldlock.kube.crd.structure import wrong_type
 from fieldlock.model.errors import MOST_SUGGESTIONS, nearest_name
-from fieldlock.model.paths import Path, format_path
+from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.values import Json, describe, same
 
 FORGIVEN = "let through because it has not changed; the object could not be created again"
@@ -25,7 +25,7 @@ class Constraints:
         self._minor = kubernetes_minor
         self._suggestions = 0
 
-    def faults(self, value: Json, schema: Schema, path: Path = ()) -> list[Fault]:
+    def faults(self, value: Json, schema: Schema, path: FieldPath = ()) -> list[Fault]:
         says = schema.says
         if fault := _type_fault(value, says, path):
             return [fault]
@@ -47,7 +47,7 @@ class Constraints:
             found += self._branch_faults(value, schema, path)
         return found
 
-    def _not_a_choice(self, value: Json, choices: list[Json], path: Path) -> Fault:
+    def _not_a_choice(self, value: Json, choices: list[Json], path: FieldPath) -> Fault:
         shown = ", ".join(describe(choice) for choice in choices[:_MOST_CHOICES_SHOWN])
         more = f" and {len(choices) - _MOST_CHOICES_SHOWN} more" if len(choices) > _MOST_CHOICES_SHOWN else ""
         nearest = None
@@ -56,14 +56,14 @@ class Constraints:
             nearest = nearest_name(value, [choice for choice in choices if isinstance(choice, str)])
         return Fault(path, f"must be one of {shown}{more}", value, hint=nearest and f"did you mean {nearest!r}?")
 
-    def _member_faults(self, value: Json, schema: Schema | None, path: Path) -> list[Fault]:
+    def _member_faults(self, value: Json, schema: Schema | None, path: FieldPath) -> list[Fault]:
         found = [] if schema is None else self.faults(value, schema, path)
         return [fault.as_warning(FORGIVEN) for fault in found] if found and self._ratchet.forgives(path) else found
 
-    def _errors(self, value: Json, schema: Schema, path: Path) -> list[Fault]:
+    def _errors(self, value: Json, schema: Schema, path: FieldPath) -> list[Fault]:
         return [fault for fault in self.faults(value, schema, path) if not fault.is_warning]
 
-    def _branch_faults(self, value: Json, schema: Schema, path: Path) -> Iterator[Fault]:
+    def _branch_faults(self, value: Json, schema: Schema, path: FieldPath) -> Iterator[Fault]:
         for branch in schema.all_of:
             yield from self.faults(value, branch, path)
         for name, branches in (("anyOf", schema.any_of), ("oneOf", schema.one_of)):
@@ -77,7 +77,7 @@ class Constraints:
         if schema.negated and not self._errors(value, schema.negated, path):
             yield Fault(path, f"must not fit {describe(schema.says.negated)}")
 
-    def _text_faults(self, text: str, says: Keywords, path: Path) -> Iterator[Fault]:
+    def _text_faults(self, text: str, says: Keywords, path: FieldPath) -> Iterator[Fault]:
         for fault in _count_faults(len(text), says.min_length, says.max_length, "character", path):
             yield fault._replace(new=text)
         if says.pattern:
@@ -96,7 +96,7 @@ class Constraints:
                 yield Fault(path, f"must have the format {says.format}", text)
 
 
-def _type_fault(value: Json, says: Keywords, path: Path) -> Fault | None:
+def _type_fault(value: Json, says: Keywords, path: FieldPath) -> Fault | None:
     if value is None and says.nullable:
         return None
     if says.int_or_string:
@@ -118,7 +118,7 @@ def _is_choice(value: Json, choices: list[Json]) -> bool:
     return value is not None and any(same(whole if type(choice) is int else value, choice) for choice in choices)
 
 
-def _count_faults(count: int, least: int | None, most: int | None, unit: str, path: Path) -> Iterator[Fault]:
+def _count_faults(count: int, least: int | None, most: int | None, unit: str, path: FieldPath) -> Iterator[Fault]:
     if least is not None and count < least:
         yield Fault(path, f"must have at least {least} {unit}{'s' * (least != 1)}")
     if most is not None and count > most:
@@ -148,5 +148,5 @@ def _is_multiple(number: float, factor: float) -> bool:
     return times < 2**53 and abs(times - round(times)) <= times * 1e-9
 
 
-def _relative(fault: Fault, path: Path) -> str:
+def _relative(fault: Fault, path: FieldPath) -> str:
     return f"{format_path(fault.path[len(path) :]) or 'it'} {fault.message}"

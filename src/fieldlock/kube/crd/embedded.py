@@ -6,14 +6,14 @@ from fieldlock.kube.crd.fault import Fault
 from fieldlock.kube.crd.schema import Schema
 from fieldlock.kube.formats import LETTER_FIRST_LABEL, PATH_SEGMENT
 from fieldlock.kube.metadata import MetadataRule
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Change
 from fieldlock.model.values import Json, JsonObject
 
 _METADATA = MetadataRule(PATH_SEGMENT)
 
 
-def embedded_faults(value: Json, schema: Schema | None, path: Path = ()) -> Iterator[Fault]:
+def embedded_faults(value: Json, schema: Schema | None, path: FieldPath = ()) -> Iterator[Fault]:
     if schema is None:
         return
     if isinstance(value, dict):
@@ -27,7 +27,7 @@ def embedded_faults(value: Json, schema: Schema | None, path: Path = ()) -> Iter
             yield from embedded_faults(item, schema.item(), (*path, index))
 
 
-def _resource_faults(resource: JsonObject, path: Path) -> Iterator[Fault]:
+def _resource_faults(resource: JsonObject, path: FieldPath) -> Iterator[Fault]:
     for key in ("apiVersion", "kind"):
         if resource.get(key, "") == "":
             yield Fault((*path, key), "is required")

@@ -7,7 +7,7 @@ from fieldlock.cel.escaping import unescape
 from fieldlock.cel.program import Program, compile_expression
 from fieldlock.cel.values import Value
 from fieldlock.kube.crd.schema import Schema, Validation
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 
 _FIELD_STEP = re.compile(r"\.([^.\[\]]+)|\['((?:[^'\\]|\\.)*)'\]")
 _LONGEST_MESSAGE = 5 * 1024
@@ -24,17 +24,17 @@ def one_line(validation: Validation) -> str:
     return " ".join(validation.rule.split())
 
 
-def field_path_of(validation: Validation) -> Path:
+def field_path_of(validation: Validation) -> FieldPath:
     steps = _FIELD_STEP.findall(validation.field_path)
     return tuple(plain or re.sub(r"\\(.)", r"\1", quoted) for plain, quoted in steps)
 
 
-def fields_read(program: Program, schema: Schema, variable: str) -> list[Path]:
+def fields_read(program: Program, schema: Schema, variable: str) -> list[FieldPath]:
     """Where the rule looks, below the value that it is on, by the fields' real names."""
     return [_real_names(path, schema) for path in program.reads.get(variable, ())]
 
 
-def _real_names(path: Path, schema: Schema | None) -> Path:
+def _real_names(path: FieldPath, schema: Schema | None) -> FieldPath:
     if not path or schema is None:
         return path
     name = unescape(str(path[0])) if schema.properties else str(path[0])

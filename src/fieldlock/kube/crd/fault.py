@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fieldlock.model.findings import Action, Finding, Quoting, Severity
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Json
 
 SCHEMA = "crd/schema"
@@ -15,7 +15,7 @@ UNDECLARED = "is not a field that the CRD declares"
 
 
 class Fault(NamedTuple):
-    path: Path
+    path: FieldPath
     message: str
     new: Json = ABSENT
     old: Json = ABSENT

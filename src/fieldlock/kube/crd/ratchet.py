@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fieldlock.kube.crd.schema import Schema
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, JsonObject, same
 
 
@@ -19,9 +19,9 @@ class Ratchet:
     def __init__(self, old: JsonObject | None, new: JsonObject, schema: Schema) -> None:
         self._root = None if old is None else _Pair(old, new, schema)
         self._old_items: dict[int, dict[object, Json]] = {}
-        self._forgiven: dict[Path, bool] = {}
+        self._forgiven: dict[FieldPath, bool] = {}
 
-    def forgives(self, path: Path) -> bool:
+    def forgives(self, path: FieldPath) -> bool:
         """Whether the nearest place at or above `path` that pairs with an old one is unchanged. The root never is."""
         pair = self._root
         if pair is None or path[:1] in (("apiVersion",), ("kind",)):

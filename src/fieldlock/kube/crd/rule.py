@@ -13,7 +13,7 @@ from fieldlock.kube.crd.structure import structure_faults
 from fieldlock.model.findings import Finding
 from fieldlock.model.lookup import LookupFailed, NothingToAsk, find_named
 from fieldlock.model.objects import CRD, is_stored, name_of, text_at, version_of
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Change, Context
 from fieldlock.model.values import ABSENT, JsonObject, differences, value_at, with_value
 
@@ -35,12 +35,12 @@ class CustomResourceRule:
             faults.setdefault((fault.path, fault.message), fault)
         return [fault.finding() for fault in faults.values()]
 
-    def keep_status(self, stored: JsonObject, successor: JsonObject) -> JsonObject:
+    def keep_status(self, stored: JsonObject, updated: JsonObject) -> JsonObject:
         """The server ignores an applied status, unless it is too malformed to be merged: that is left for `check`."""
-        status = {"status": successor.get("status")}
+        status = {"status": updated.get("status")}
         if any(not fault.is_warning for fault in structure_faults(status, self._version.schema)):
-            return successor
-        kept: JsonObject = with_value(successor, ("status",), stored.get("status", ABSENT))
+            return updated
+        kept: JsonObject = with_value(updated, ("status",), stored.get("status", ABSENT))
         return kept
 
     def _faults(self, old: JsonObject | None, new: JsonObject, context: Context) -> Iterator[Fault]:
@@ -81,7 +81,7 @@ class CustomResourceRule:
     def _less_status(self, obj: JsonObject) -> JsonObject:
         return {key: obj[key] for key in obj if key != "status"} if self._version.has_status else obj
 
-    def _is_in_status(self, path: Path, old: JsonObject | None) -> bool:
+    def _is_in_status(self, path: FieldPath, old: JsonObject | None) -> bool:
         return old is not None and self._version.has_status and path[:1] == ("status",)
 
     def _excusing_standing(self, faults: list[Fault], old: JsonObject, context: Context) -> list[Fault]:
@@ -91,8 +91,8 @@ class CustomResourceRule:
             version: Version | None = self._version
         else:
             version = self._definition_before(context).versions.get(version_of(old))
-        standing = {fault[:2] for fault in structure_faults(old, version.schema)} if version else set()
-        return [fault.as_warning(_STANDING) if fault[:2] in standing else fault for fault in faults]
+        preexisting = {fault[:2] for fault in structure_faults(old, version.schema)} if version else set()
+        return [fault.as_warning(_STANDING) if fault[:2] in preexisting else fault for fault in faults]
 
     def _definition_before(self, context: Context) -> Definition:
         try:

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fieldlock.kube.crd.schema import Schema
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json
 
 
 class Site(NamedTuple):
-    path: Path
+    path: FieldPath
     schema: Schema
     old: Json
     """None if nothing pairs with the new value."""
     new: Json
 
 
-def sites_of(old: Json, new: Json, schema: Schema | None, path: Path = ()) -> Iterator[Site]:
+def sites_of(old: Json, new: Json, schema: Schema | None, path: FieldPath = ()) -> Iterator[Site]:
     """No rule runs on a null or an absent value. Only the items of a map list have old partners."""
     if schema is None or new is None:
         return

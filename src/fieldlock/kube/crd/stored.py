@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fieldlock.kube.crd.schema import Schema
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json
 
 
@@ -43,7 +43,7 @@ def pruned(value: Json, schema: Schema | None, keep_unknown: bool = False) -> Js
     return kept
 
 
-def refused_nulls(value: Json, schema: Schema | None, path: Path = ()) -> Iterator[Path]:
+def refused_nulls(value: Json, schema: Schema | None, path: FieldPath = ()) -> Iterator[FieldPath]:
     """The fields that are null and may not be."""
     if schema is not None and isinstance(value, dict):
         for key, member in value.items():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fieldlock.kube.crd.fault import UNDECLARED, UNEVALUATED, Fault
 from fieldlock.kube.crd.schema import Schema
 from fieldlock.model.errors import nearest_name
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, JsonObject, identity_of
 
 TYPE_NAMES = {"string": "a string", "integer": "an integer", "number": "a number", "boolean": "true or false"}
@@ -15,7 +15,7 @@ _FITTING: dict[str, tuple[type, ...]] = {"string": (str,), "integer": (int, floa
 _FITTING |= {"boolean": (bool,), "object": (dict,), "array": (list,)}
 
 
-def structure_faults(value: Json, schema: Schema, path: Path = (), is_open: bool = False) -> Iterator[Fault]:
+def structure_faults(value: Json, schema: Schema, path: FieldPath = (), is_open: bool = False) -> Iterator[Fault]:
     """Unknown fields, values of the wrong sort, and list items without a key of their own.
 
     Anywhere below a node that keeps unknown fields (`is_open`), apply lets one through, and storing drops it.
@@ -37,7 +37,7 @@ def structure_faults(value: Json, schema: Schema, path: Path = (), is_open: bool
                 yield from structure_faults(item, items, (*path, index), is_open)
 
 
-def wrong_type(path: Path, value: Json, wanted: str) -> Fault:
+def wrong_type(path: FieldPath, value: Json, wanted: str) -> Fault:
     hint = None
     if value is None:
         hint = "leave the field out: server-side apply does not drop a null"
@@ -46,7 +46,7 @@ def wrong_type(path: Path, value: Json, wanted: str) -> Fault:
     return Fault(path, f"must be {TYPE_NAMES.get(wanted, wanted)}", value, hint=hint)
 
 
-def _map_faults(value: JsonObject, schema: Schema, path: Path, is_open: bool) -> Iterator[Fault]:
+def _map_faults(value: JsonObject, schema: Schema, path: FieldPath, is_open: bool) -> Iterator[Fault]:
     for key, member in value.items():
         if (below := schema.member(key)) is not None:
             yield from structure_faults(member, below, (*path, key), is_open)
@@ -59,7 +59,7 @@ def _map_faults(value: JsonObject, schema: Schema, path: Path, is_open: bool) ->
             yield Fault((*path, key), "is dropped by the server, since the CRD does not declare it", is_warning=True)
 
 
-def _key_faults(items: list[Json], schema: Schema, path: Path) -> Iterator[Fault]:
+def _key_faults(items: list[Json], schema: Schema, path: FieldPath) -> Iterator[Fault]:
     keys = schema.list_keys
     seen = set()
     for index, item in enumerate(items):

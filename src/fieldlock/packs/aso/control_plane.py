@@ -2,14 +2,14 @@
 
 from functools import partial
 
+from fieldlock.embedded.mutation import Mutation
 from fieldlock.model.objects import group_kind_of, name_of
 from fieldlock.model.values import JsonObject, value_at
 from fieldlock.packs.aso.names import AGENT_POOL, MANAGED_CLUSTER, POOL
 from fieldlock.packs.aso.related import cluster_of, pools_of, read, source, version_at
 from fieldlock.packs.cluster_api import CLUSTER, MACHINE_POOL
-from fieldlock.policy.derive.entries import PythonMutator
-from fieldlock.policy.derive.mutation import Mutation
-from fieldlock.policy.format import Target
+from fieldlock.policy.derive_entries import PythonMutator
+from fieldlock.policy.format import DeriveTarget
 
 _POOLS = "the cluster's AzureASOManagedMachinePools"
 _PROFILES = "spec.agentPoolProfiles"
@@ -65,7 +65,7 @@ def _credentials(mutation: Mutation) -> None:
         managed_cluster.overwrite(_SECRETS, secrets, source=source(cluster, ("metadata", "name")))
 
 
-_TARGET = Target(group=MANAGED_CLUSTER.group, kind=MANAGED_CLUSTER.kind)
+_TARGET = DeriveTarget(group=MANAGED_CLUSTER.group, kind=MANAGED_CLUSTER.kind)
 
 CONTROL_PLANE_MUTATORS = (
     PythonMutator(

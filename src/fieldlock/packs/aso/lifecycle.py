@@ -1,13 +1,13 @@
 """Pausing and deleting."""
 
+from fieldlock.embedded.mutation import Mutation
 from fieldlock.model.lookup import Lookup, NothingToAsk
 from fieldlock.model.objects import annotation_of, group_kind_of, is_terminating
 from fieldlock.model.values import JsonObject, value_at
 from fieldlock.packs.aso.names import OWNER_GROUP, POOL, RECONCILE_POLICY
 from fieldlock.packs.aso.related import check_family, cluster_of, source
 from fieldlock.packs.cluster_api import BLOCK_MOVE, CLUSTER, PAUSED
-from fieldlock.policy.derive.entries import Lifecycle, Pause
-from fieldlock.policy.derive.mutation import Mutation
+from fieldlock.policy.derive_entries import Lifecycle, Pause
 
 
 def _pause_reason(mutation: Mutation) -> str | None:

@@ -1,20 +1,20 @@
 """The mutators of an AzureASOManagedMachinePool, whose target is its ManagedClustersAgentPool."""
 
+from fieldlock.embedded.mutation import Mutation
+from fieldlock.embedded.outcome import MutatorError
+from fieldlock.embedded.resource import Resource
 from fieldlock.model.objects import annotation_of, is_stored, name_of
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, JsonObject, value_at
 from fieldlock.packs.aso.names import AGENT_POOL
 from fieldlock.packs.aso.related import machine_pool_of, read, source, version_at
 from fieldlock.packs.cluster_api import MACHINE_POOL, REPLICAS_MANAGED_BY, autoscaler_minimum
-from fieldlock.policy.derive.entries import PythonMutator
-from fieldlock.policy.derive.mutation import Mutation
-from fieldlock.policy.derive.outcome import MutatorError
-from fieldlock.policy.derive.resource import Resource
-from fieldlock.policy.format import Target
+from fieldlock.policy.derive_entries import PythonMutator
+from fieldlock.policy.format import DeriveTarget
 
 _AKS = "aks"
-_REPLICAS: Path = ("spec", "replicas")
-_VERSION: Path = ("spec", "template", "spec", "version")
+_REPLICAS: FieldPath = ("spec", "replicas")
+_VERSION: FieldPath = ("spec", "template", "spec", "version")
 
 
 def _orchestrator_version(mutation: Mutation) -> None:
@@ -65,7 +65,7 @@ def _replica_manager(machine_pool: JsonObject, autoscales: bool) -> str | None:
     return _AKS if autoscales else None
 
 
-_TARGET = Target(group=AGENT_POOL.group, kind=AGENT_POOL.kind)
+_TARGET = DeriveTarget(group=AGENT_POOL.group, kind=AGENT_POOL.kind)
 
 POOL_MUTATORS = (
     PythonMutator(

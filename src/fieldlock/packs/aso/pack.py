@@ -9,7 +9,7 @@ from fieldlock.packs.aso.machine_pool import POOL_MUTATORS
 from fieldlock.packs.aso.related import check_family
 from fieldlock.packs.cluster_api import CLUSTER
 from fieldlock.packs.read import read_policy
-from fieldlock.policy.derive.entries import PythonMutator
+from fieldlock.policy.derive_entries import PythonMutator
 from fieldlock.policy.policy import Policy
 from fieldlock.policy.python_rules import PythonCheck
 

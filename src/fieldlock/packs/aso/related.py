@@ -1,8 +1,11 @@
 """Finding an owner's Cluster, MachinePool and pools, and reading values from them."""
 
+from fieldlock.embedded.adapters import has_type, wrong_type
+from fieldlock.embedded.mutation import Mutation, missing
+from fieldlock.embedded.outcome import MutatorError
 from fieldlock.model.lookup import Lookup, NothingToAsk, Query, find_named
 from fieldlock.model.objects import GroupKind, group_kind_of, label_of, name_of, namespace_of, text_at
-from fieldlock.model.paths import Path, format_path
+from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at
 from fieldlock.packs.aso.names import CONTROL_PLANE, INFRASTRUCTURE, POOL
 from fieldlock.packs.cluster_api import (
@@ -15,11 +18,8 @@ from fieldlock.packs.cluster_api import (
     parent,
     referenced_kind,
 )
-from fieldlock.policy.derive.adapters import has_type, wrong_type
-from fieldlock.policy.derive.mutation import Mutation, missing
-from fieldlock.policy.derive.outcome import MutatorError
 
-_CLUSTER_NAME: Path = ("spec", "clusterName")
+_CLUSTER_NAME: FieldPath = ("spec", "clusterName")
 
 
 def machine_pool_of(pool: JsonObject, related: Lookup) -> JsonObject:
@@ -66,7 +66,7 @@ def pools_of(cluster: JsonObject, related: Lookup) -> list[tuple[JsonObject, boo
     return [pools[key] for key in sorted(pools)]
 
 
-def read(obj: JsonObject, path: Path, of_type: type) -> Json:
+def read(obj: JsonObject, path: FieldPath, of_type: type) -> Json:
     """A source's value, or None. One of the wrong type, such as `${REPLICAS}`, is no fault of the owner's."""
     value = value_at(obj, path, None)
     if value is not None and not has_type(value, of_type):
@@ -74,17 +74,17 @@ def read(obj: JsonObject, path: Path, of_type: type) -> Json:
     return value
 
 
-def version_at(obj: JsonObject, path: Path) -> str | None:
+def version_at(obj: JsonObject, path: FieldPath) -> str | None:
     """A Kubernetes version as Azure spells it."""
     version: str = read(obj, path, str) or ""
     return version.removeprefix("v") or None
 
 
-def source(obj: JsonObject, path: Path) -> str:
+def source(obj: JsonObject, path: FieldPath) -> str:
     return f"{obj.get('kind')}/{name_of(obj)} {format_path(path)}"
 
 
-def _parent(child: JsonObject, kind: GroupKind, reference: Path, related: Lookup) -> JsonObject:
+def _parent(child: JsonObject, kind: GroupKind, reference: FieldPath, related: Lookup) -> JsonObject:
     found = parent(related, kind, reference, child)
     if found is None:
         raise missing(f"the {kind.kind} whose {format_path(reference)} names {name_of(child)}", related)

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from fieldlock.inputs.allow import AllowEntry
 from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.objects import ObjectId
-from fieldlock.model.paths import Path, format_path
+from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.values import JsonObject
 from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.outcomes import Outcome
-from fieldlock.sources.allow import AllowEntry
 
 _SUGGESTED_LIFE = timedelta(days=7)
 _REASON_TO_REPLACE = "say why this is intended"
@@ -89,5 +89,5 @@ def _refused_paths(verdict: Verdict) -> list[str]:
     return list(dict.fromkeys(format_path(finding.path) for finding in verdict.refusals))
 
 
-def _is_below(path: Path, allowed: set[str]) -> bool:
+def _is_below(path: FieldPath, allowed: set[str]) -> bool:
     return format_path(path) in allowed or any(format_path(path[:end]) in allowed for end in range(1, len(path)))

@@ -7,7 +7,7 @@ from msgspec import Struct
 from fieldlock.engine.known_secrets import SECRET_FIELDS, KnownSecrets
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import Merge, as_manifest
-from fieldlock.model.paths import Items, Path, Pattern
+from fieldlock.model.paths import FieldPath, Items, Pattern
 from fieldlock.model.rules import Shape
 from fieldlock.model.values import ABSENT, HIDDEN, Difference, Json, identity_of, same, value_at
 from fieldlock.plan.review.secrets import sensitive_places
@@ -28,10 +28,10 @@ class Differ:
 
     def fields(self, trial: Trial, merge: Merge) -> list[Difference]:
         """Both sides have their defaults, so a change of spelling alone is no difference."""
-        stored, successor, _ = trial.objects(merge)
-        if stored is None or successor is None:
+        stored, updated, _ = trial.objects(merge)
+        if stored is None or updated is None:
             return []
-        old, new = (_sealed(as_manifest(side), trial.rulebook) for side in (stored, successor))
+        old, new = (_sealed(as_manifest(side), trial.rulebook) for side in (stored, updated))
         found = _differences(old, new, (), trial.rules.shape if trial.rules else None)
         hide = self._secrets.hidden_in_path
         return [Difference(hide(path), self._shown(before), self._shown(after)) for path, before, after in found]
@@ -71,7 +71,7 @@ def _sealed_at(value: Json, pattern: Pattern) -> Json:
     return {key: _sealed_at(member, rest) if every or key == step else member for key, member in value.items()}
 
 
-def _differences(old: Json, new: Json, path: Path, shape: Shape | None) -> Iterator[Difference]:
+def _differences(old: Json, new: Json, path: FieldPath, shape: Shape | None) -> Iterator[Difference]:
     if same(old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
@@ -98,6 +98,6 @@ def _paired(old: list[Json], new: list[Json], shape: Shape | None) -> list[tuple
 
 
 def _by_name(items: list[Json], keys: tuple[str, ...]) -> dict[object, Json] | None:
-    paths: list[Path] = [(key,) for key in keys] or [("name",), ("kind",), ("metadata", "name")]
+    paths: list[FieldPath] = [(key,) for key in keys] or [("name",), ("kind",), ("metadata", "name")]
     named = {identity_of([value_at(item, path) for path in paths]): item for item in items}
     return named if len(named) == len(items) and (ABSENT,) * len(paths) not in named else None

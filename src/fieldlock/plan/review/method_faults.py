@@ -5,20 +5,19 @@ from collections.abc import Iterator
 from msgspec import json
 
 from fieldlock.engine import preconditions
-from fieldlock.engine.ownership import last_applied
+from fieldlock.kube.apply.ownership import last_applied
 from fieldlock.kube.metadata import SCHEMA
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import is_stored, text_at
-from fieldlock.model.paths import Path
-from fieldlock.model.values import Json, JsonObject, value_at
+from fieldlock.model.paths import FieldPath
+from fieldlock.model.values import Json, JsonObject, leaves_in, value_at
 from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.setups import Method, Setup
-from fieldlock.sources.unknown import leaves_in
 
 LAST_APPLIED_TOO_LONG = "client-side-apply/size"
 NEW_NULL = "server-side-apply/null"
 _MOST_ANNOTATION_BYTES = 256 * 1024
-_MANAGED_FIELDS: Path = ("metadata", "managedFields")
+_MANAGED_FIELDS: FieldPath = ("metadata", "managedFields")
 
 
 def method_faults(change: PlannedChange, setup: Setup) -> Iterator[Finding]:
@@ -60,8 +59,8 @@ def _has_policy_and_no_crd(change: PlannedChange) -> bool:
 def _new_nulls(old: JsonObject, new: JsonObject) -> Iterator[Finding]:
     """A key with nothing after it, such as `taints:`, is a null."""
     before, after = ([path for path, leaf in leaves_in(side.get("spec", {})) if leaf is None] for side in (old, new))
-    standing = set(before)
-    for path in (path for path in after if path not in standing):
+    preexisting = set(before)
+    for path in (path for path in after if path not in preexisting):
         yield Finding(
             path=("spec", *path),
             rule=NEW_NULL,

@@ -15,7 +15,7 @@ from fieldlock.plan.review.setups import Method, Setup
 
 def merge_for(method: Method) -> Merge:
     if method is Method.CLIENT_SIDE:
-        from fieldlock.engine.client_side import client_side_apply
+        from fieldlock.kube.apply.client_side import client_side_apply
 
         return client_side_apply
     return put if method is Method.PUT else server_side_apply

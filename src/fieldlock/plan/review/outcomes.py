@@ -7,7 +7,7 @@ from fieldlock.engine import preconditions
 from fieldlock.engine.guard import PROTECT, UNGUARDED, UNPROTECT_HINT, is_protected
 from fieldlock.engine.waiver import IF_THE_LOCK_IS_REAL
 from fieldlock.model.findings import Action, Verdict
-from fieldlock.model.paths import Path, format_path
+from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.answers import can_be_created
 from fieldlock.plan.review.flux_normalize import droppable_fields
@@ -99,7 +99,7 @@ def _application(change: PlannedChange, setup: Setup) -> Outcome:
     return _with_method_named(outcome, change.verdict)
 
 
-def _error_paths(verdict: Verdict) -> set[Path]:
+def _error_paths(verdict: Verdict) -> set[FieldPath]:
     """Where the object itself is at fault, as opposed to a pasted `uid` or `resourceVersion`."""
     return {finding.path for finding in verdict.errors if finding.rule != preconditions.RULE}
 

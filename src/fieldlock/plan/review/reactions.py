@@ -9,21 +9,21 @@ from msgspec.structs import replace
 from fieldlock.engine import preconditions
 from fieldlock.engine.guard import is_protected
 from fieldlock.model.findings import Action, Finding, Verdict
-from fieldlock.model.objects import Applier, GroupKind, annotation_of
+from fieldlock.model.objects import ApplierName, GroupKind, annotation_of
 from fieldlock.model.values import value_at
 from fieldlock.packs.cluster_api import PROBE_ANNOTATION
 from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.answers import Answer, answer_with_webhook, answer_without_webhook, can_be_created
 from fieldlock.plan.review.setups import Method, Setup
 
-APPLIER_NAMES: dict[Applier | None, str] = {
+APPLIER_NAMES: dict[ApplierName | None, str] = {
     "flux": "Flux",
     "argocd": "Argo CD",
     "helm": "Helm",
     "kubectl": "kubectl",
     None: "the applier",
 }
-WHEN_REFUSED: dict[Applier | None, str] = {
+WHEN_REFUSED: dict[ApplierName | None, str] = {
     "flux": "the sync stalls, and Flux keeps retrying",
     "argocd": "the sync stalls, and Argo CD marks it as failed",
     "helm": "the Helm upgrade fails",
@@ -157,7 +157,7 @@ def _has_generated_selector(change: PlannedChange) -> bool:
 
 def _left_behind(change: PlannedChange) -> str:
     """What an owner embeds stands for a cloud resource only if the owner's policy says so."""
-    from fieldlock.policy.derive.embedding import embedding_of
+    from fieldlock.embedded.embedding import embedding_of
 
     rules = change.trial and change.trial.rules
     embedding = embedding_of(rules) if rules else None

@@ -7,7 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from fieldlock.engine.known_secrets import KnownSecrets
+from fieldlock.inputs.allow import AllowEntry
 from fieldlock.model.findings import Action, Verdict
+from fieldlock.model.targets import Gap
 from fieldlock.model.values import Difference, JsonObject
 from fieldlock.plan.changes import Plan, PlannedChange
 from fieldlock.plan.review.allow import Allowance, AllowList
@@ -18,8 +20,6 @@ from fieldlock.plan.review.outcomes import Outcome, outcome_of
 from fieldlock.plan.review.reactions import Result
 from fieldlock.plan.review.secrets import secrets_of_plan, shown_outcome, with_secrets_hidden
 from fieldlock.plan.review.setups import Sources, Told, setup_for, sources_by_target
-from fieldlock.sources.allow import AllowEntry
-from fieldlock.sources.targets import Gap
 
 
 class Terms(Struct, frozen=True, kw_only=True):
@@ -56,7 +56,7 @@ class Review(Struct, frozen=True):
 
     @property
     def failing_gaps(self) -> list[Gap]:
-        gaps = (gap for gap in self.gaps if not gap.mended)
+        gaps = (gap for gap in self.gaps if not gap.old_side_failed)
         return [gap for gap in gaps if self.terms.strict or (gap.broken and self.terms.fail_on != "never")]
 
     @property

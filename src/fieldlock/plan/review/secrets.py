@@ -8,7 +8,7 @@ from fieldlock.engine.known_secrets import SECRET_FIELDS, KnownSecrets, secrets_
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.sensitive import without_secrets
 from fieldlock.model.findings import Finding, Verdict
-from fieldlock.model.paths import Path, Pattern
+from fieldlock.model.paths import FieldPath, Pattern
 from fieldlock.model.values import Json, JsonObject, value_at
 from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.outcomes import Outcome
@@ -25,7 +25,7 @@ def secrets_of_plan(changes: Sequence[PlannedChange], *, shows_diffs: bool) -> K
     return KnownSecrets((secret for side in sides for secret in secrets_within(side.value)), given_to_charts)
 
 
-def sensitive_places(value: Json, rulebook: Rulebook, path: Path = ()) -> Iterator[Pattern]:
+def sensitive_places(value: Json, rulebook: Rulebook, path: FieldPath = ()) -> Iterator[Pattern]:
     if isinstance(value, dict):
         if isinstance(value.get("kind"), str):
             yield from ((*path, *pattern) for pattern in _own_places(value, rulebook))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fieldlock.model.objects import Applier, Delivery, ObjectId, annotation_of, group_kind_of, is_crd, label_of
+from fieldlock.model.objects import ApplierName, ObjectId, SyncSettings, annotation_of, group_kind_of, is_crd, label_of
 from fieldlock.model.values import JsonObject, same, value_at
 from fieldlock.plan.changes import PlannedChange
 from fieldlock.plan.review.recognise import FLUX_GROUP, applier_marked_on, kustomization_delivery, wrote_server_side
@@ -21,7 +21,7 @@ _CLEARS_THE_WAY = frozenset({"before-hook-creation", "hook-succeeded", "BeforeHo
 
 # Helm's `resource-policy: keep` is left out. It stays on CRDs and claims that were copied out of a chart, and trusting
 # it there would let another tool delete them.
-_ADDRESSED_BY: dict[Applier, tuple[str, ...]] = {
+_ADDRESSED_BY: dict[ApplierName, tuple[str, ...]] = {
     "flux": tuple(f"{FLUX_GROUP}/{key}" for key in ("force", "prune", "reconcile", "ssa")),
     "argocd": (_ARGO_HOOK, _SYNC_OPTIONS),
     "helm": (_HELM_HOOK,),
@@ -31,7 +31,7 @@ _ADDRESSED_BY: dict[Applier, tuple[str, ...]] = {
 class Told(Struct, frozen=True, kw_only=True):
     """What the user said of the applier."""
 
-    applier: Applier | None = None
+    applier: ApplierName | None = None
     force: bool = False
     server_side: bool | None = None
     old_was_applied: bool = False
@@ -47,7 +47,7 @@ class Method(enum.StrEnum):
 class Setup(Struct, frozen=True, kw_only=True):
     """Each reason is a phrase that can follow "as"."""
 
-    applier: Applier | None = None
+    applier: ApplierName | None = None
     applier_presumed: bool = False
     """Only an annotation that is addressed to it says so."""
     method: Method = Method.SERVER_SIDE
@@ -81,9 +81,9 @@ def sources_by_target(changes: Iterable[PlannedChange]) -> dict[str | None, Sour
     by_target: dict[str | None, Sources] = {}
     for change in changes:
         sources = by_target.get(change.target) or by_target.setdefault(change.target, Sources({}, set()))
-        delivery = change.new and change.new.delivery
-        if delivery and delivery.prune and delivery.applier != "helm":
-            sources.pruning.add(delivery.through)
+        sync = change.new and change.new.sync
+        if sync and sync.prune and sync.applier != "helm":
+            sources.pruning.add(sync.through)
         if change.id.group == FLUX_GROUP:
             sources.kustomizations[change.id] = change.manifest.value
             if change.new and value_at(change.new.value, ("spec", "prune")) is True:
@@ -95,39 +95,39 @@ class _Case(NamedTuple):
     old: JsonObject
     new: JsonObject
     """Either is empty if that side lacks the object."""
-    delivery: Delivery | None
+    sync: SyncSettings | None
     force: bool | None
     server_side: bool | None
 
     @property
     def not_pruned(self) -> str | None:
-        return f"{self.delivery.through} does not prune" if self.delivery and not self.delivery.prune else None
+        return f"{self.sync.through} does not prune" if self.sync and not self.sync.prune else None
 
 
 def setup_for(change: PlannedChange, told: Told, sources: Sources) -> Setup:
     """What the object came through stands; then what the user said; then the marks on the object."""
     old, new = (side.value if side else {} for side in (change.old, change.new))
-    delivery, named = change.manifest.delivery, told.applier or change.applier
-    if delivery and not (delivery.presumed and named):
-        applier: Applier | None = delivery.applier
+    sync, named = change.manifest.sync, told.applier or change.applier
+    if sync and not (sync.presumed and named):
+        applier: ApplierName | None = sync.applier
     else:
         applier = named or applier_marked_on(old) or applier_marked_on(new)
     if applier is None:
         return _presumed_setup(old, new, told) or Setup(force=told.force or None)
-    if delivery and delivery.applier != applier:
-        delivery = None
-    if applier == "flux" and delivery is None:
+    if sync and sync.applier != applier:
+        sync = None
+    if applier == "flux" and sync is None:
         known = sources.kustomizations
-        delivery = kustomization_delivery(new, known) or kustomization_delivery(old, known)
-    if delivery and not delivery.prune and delivery.through in sources.pruning:
-        delivery = replace(delivery, prune=True)
-    old_was_applied = told.old_was_applied or bool(change.old and change.old.delivery)
+        sync = kustomization_delivery(new, known) or kustomization_delivery(old, known)
+    if sync and not sync.prune and sync.through in sources.pruning:
+        sync = replace(sync, prune=True)
+    old_was_applied = told.old_was_applied or bool(change.old and change.old.sync)
     if named not in (None, applier):
         told = Told()  # The flags speak of another tool, such as the Flux that applies a HelmRelease.
-    choices = (delivery.server_side if delivery else None, told.server_side, wrote_server_side(old, applier))
+    choices = (sync.server_side if sync else None, told.server_side, wrote_server_side(old, applier))
     server_side = next((choice for choice in choices if choice is not None), None)
-    force = told.force or (delivery.force if delivery else None)
-    return replace(_SETUPS[applier](_Case(old, new, delivery, force, server_side)), old_was_applied=old_was_applied)
+    force = told.force or (sync.force if sync else None)
+    return replace(_SETUPS[applier](_Case(old, new, sync, force, server_side)), old_was_applied=old_was_applied)
 
 
 def _presumed_setup(old: JsonObject, new: JsonObject, told: Told) -> Setup | None:
@@ -168,7 +168,7 @@ def _argocd(case: _Case) -> Setup:
     old, new = case.old, case.new
     options = _listed(new, _SYNC_OPTIONS)
     force = "Force=true" in options or case.force
-    sends_put = "Replace=true" in options or bool(case.delivery and case.delivery.replace)
+    sends_put = "Replace=true" in options or bool(case.sync and case.sync.replace)
     server_side = "ServerSideApply=false" not in options and ("ServerSideApply=true" in options or case.server_side)
     method = Method.PUT if sends_put else Method.SERVER_SIDE if server_side else Method.CLIENT_SIDE
     if _is_argo_hook(old):
@@ -221,7 +221,7 @@ def _kubectl(case: _Case) -> Setup:
     return Setup(applier="kubectl", method=Method.CLIENT_SIDE, force=case.force)
 
 
-_SETUPS: dict[Applier, Callable[[_Case], Setup]] = {
+_SETUPS: dict[ApplierName, Callable[[_Case], Setup]] = {
     "flux": _flux,
     "argocd": _argocd,
     "helm": _helm,

@@ -52,9 +52,9 @@ def _refers_to(form: Format) -> Check:
     return lambda binding: () if form.accepts(value_at(binding, path)) else [form.problem(path)]
 
 
-def _keep_request(stored: JsonObject, successor: JsonObject) -> JsonObject:
+def _keep_request(stored: JsonObject, updated: JsonObject) -> JsonObject:
     """The server ignores any change to a request's spec."""
-    return {**successor, "spec": stored.get("spec", {})}
+    return {**updated, "spec": stored.get("spec", {})}
 
 
 def _types(minor: int) -> Types:

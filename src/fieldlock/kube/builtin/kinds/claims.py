@@ -10,7 +10,7 @@ from fieldlock.kube.builtin.quantities import amount, canonical
 from fieldlock.model.findings import Action
 from fieldlock.model.lookup import NAME, Lookup, LookupFailed, NothingToAsk, Query
 from fieldlock.model.objects import GroupKind, annotation_of, is_stored, name_of, text_at
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Difference, Json, JsonObject, value_at
 
 _MIGRATE = "create a claim with a new name, copy the data to it or restore a snapshot, and point the pods at it"
@@ -65,7 +65,7 @@ def _stored_class(update: Update) -> Json:
     return defaults[0] if len(defaults) == 1 else ABSENT
 
 
-def _class_changes(update: Update, path: Path) -> Iterator[Breach | Difference]:
+def _class_changes(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
     old, new = update.at(path)
     if old is not ABSENT or new is ABSENT:
         yield from update.changes(path)
@@ -76,14 +76,14 @@ def _class_changes(update: Update, path: Path) -> Iterator[Breach | Difference]:
         yield Breach(path, old, new, "this fails if the cluster gave the claim another class by default", certain=False)
 
 
-def _class_annotation_changes(update: Update, path: Path) -> Iterator[Difference]:
+def _class_annotation_changes(update: Update, path: FieldPath) -> Iterator[Difference]:
     old, new = update.at(path, "")
     moved_to_field = not new and update.at(_CLASS) == (ABSENT, old)
     if old != new and not moved_to_field:
         yield whole_change(update, path)
 
 
-def _volume_changes(update: Update, path: Path) -> Iterator[Breach]:
+def _volume_changes(update: Update, path: FieldPath) -> Iterator[Breach]:
     for change in update.changes(path):
         if change.old is not ABSENT:
             yield Breach(*change)
@@ -96,7 +96,7 @@ def _growth(update: Update) -> int:
     return (new > old) - (new < old)
 
 
-def _shrinkage(update: Update, path: Path) -> Iterator[Breach]:
+def _shrinkage(update: Update, path: FieldPath) -> Iterator[Breach]:
     """A request may come down while an expansion has not reached it, as long as it stays above what there is."""
     if _growth(update) >= 0 or _is_unbound(update):
         return
@@ -108,7 +108,7 @@ def _shrinkage(update: Update, path: Path) -> Iterator[Breach]:
         yield Breach(path, old, new)
 
 
-def _refused_growth(update: Update, path: Path) -> Iterator[Breach]:
+def _refused_growth(update: Update, path: FieldPath) -> Iterator[Breach]:
     if _growth(update) <= 0 or _is_unbound(update):
         return
     change, name = whole_change(update, path), _stored_class(update)
@@ -123,7 +123,7 @@ def _refused_growth(update: Update, path: Path) -> Iterator[Breach]:
         yield Breach(*change, f"StorageClass {name} does not")
 
 
-def _attributes_class_changes(update: Update, path: Path) -> Iterator[Breach]:
+def _attributes_class_changes(update: Update, path: FieldPath) -> Iterator[Breach]:
     in_effect = value_at(update.old, ("status", "currentVolumeAttributesClassName")) is not ABSENT
     for change in update.changes(path):
         removed = change.new in (ABSENT, "")

@@ -21,7 +21,7 @@ from fieldlock.kube.formats import (
     or_empty,
 )
 from fieldlock.model.objects import annotation_of, text_at
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Difference, JsonObject, value_at
 
 _NEW_DEFINITION = "define a kind under a new name and move the objects to it; deleting this definition deletes them all"
@@ -53,7 +53,7 @@ def _definition(definition: JsonObject) -> Iterator[Problem]:
             )
 
 
-def _named(first: Path, second: Path, wanted: str) -> Check:
+def _named(first: FieldPath, second: FieldPath, wanted: str) -> Check:
     def check(obj: JsonObject) -> Iterator[Problem]:
         for path in (("metadata", "name"), ("metadata", "generateName")):
             if text_at(obj, path) not in ("", f"{text_at(obj, first)}.{text_at(obj, second)}"):
@@ -84,7 +84,7 @@ def _is_established(update: Update) -> bool:
     return any((text_at(it, ("type",)), text_at(it, ("status",))) == ("Established", "True") for it in conditions)
 
 
-def _stored_versions_removed(update: Update, path: Path) -> Iterator[Breach]:
+def _stored_versions_removed(update: Update, path: FieldPath) -> Iterator[Breach]:
     old, new = update.at(path, [])
     recorded = value_at(update.old, ("status", "storedVersions"), [])
     stored = recorded if isinstance(recorded, list) else []
@@ -98,7 +98,7 @@ def _stored_versions_removed(update: Update, path: Path) -> Iterator[Breach]:
             yield Breach((*path, index), name, ABSENT, "it is assumed never to have been the storage version", False)
 
 
-def _bundle_spoilt(update: Update, path: Path) -> list[Difference]:
+def _bundle_spoilt(update: Update, path: FieldPath) -> list[Difference]:
     was_usable, is_usable = (not it or b"-----BEGIN CERTIFICATE-----" in a2b_base64(it) for it in update.at(path, ""))
     return [whole_change(update, path)] if was_usable and not is_usable else []
 

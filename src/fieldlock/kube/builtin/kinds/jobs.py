@@ -23,7 +23,7 @@ from fieldlock.kube.builtin.kinds.schedules import SCHEDULE, TIME_ZONE
 from fieldlock.kube.builtin.locks import Breach, Lock, Update, fixed
 from fieldlock.kube.formats import DNS_LABEL, QUALIFIED_NAME, Problem, among
 from fieldlock.model.objects import annotation_of, is_stored, name_of, text_at
-from fieldlock.model.paths import Path, covers, parse_pattern
+from fieldlock.model.paths import FieldPath, covers, parse_pattern
 from fieldlock.model.values import ABSENT, Difference, JsonObject, value_at, with_value
 
 _REMEDY = "give the Job a new name with each change, or delete it first; either way it runs again"
@@ -137,12 +137,12 @@ def _count_indexes(text: str | None, completions: int) -> int | None:
     return count if last < completions else None
 
 
-def _template_changes(update: Update, path: Path) -> Iterator[Difference]:
+def _template_changes(update: Update, path: FieldPath) -> Iterator[Difference]:
     # The older spelling of the service account only mirrors the newer.
     return (it for it in update.changes(path) if it.path[-1] != "serviceAccount" and not _is_scheduling(it))
 
 
-def _scheduling_changes(update: Update, path: Path) -> Iterator[Breach | Difference]:
+def _scheduling_changes(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
     found = [change for change in update.changes(path) if _is_scheduling(change)]
     if not update.old["spec"]["suspend"] or value_at(update.old, ("status", "startTime")) is not ABSENT:
         yield from found
@@ -161,7 +161,7 @@ def _is_not_elastic(update: Update) -> bool:
     return bool(spec["completionMode"] != "Indexed" or spec.get("completions") != spec["parallelism"])
 
 
-def _locked_labels(job: JsonObject) -> list[Path]:
+def _locked_labels(job: JsonObject) -> list[FieldPath]:
     """A hook, or a Job that is cleaned up, is made anew for each release."""
     short_lived = "ttlSecondsAfterFinished" in job["spec"] or any(annotation_of(job, key) for key in _HOOKS)
     return [] if short_lived else [_LABELS]

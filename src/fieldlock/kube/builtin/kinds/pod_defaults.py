@@ -7,7 +7,7 @@ from fieldlock.kube.builtin.checks import each
 from fieldlock.kube.builtin.kinds.pod_spec import APPARMOR_ANNOTATION, CONTAINERS
 from fieldlock.kube.builtin.quantities import amount, canonical
 from fieldlock.model.objects import annotation_of
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, value_at, with_value
 
 _DEFAULT_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
@@ -87,7 +87,7 @@ def _profile_named(annotation: str) -> JsonObject | None:
     return _PROFILES.get(annotation)
 
 
-def _selecting_terms(spec: JsonObject, minor: int) -> Iterator[tuple[Path, JsonObject]]:
+def _selecting_terms(spec: JsonObject, minor: int) -> Iterator[tuple[FieldPath, JsonObject]]:
     for sort in ("podAffinity", "podAntiAffinity"):
         affinity = value_at(spec, ("affinity", sort), {})
         for path, term in each(affinity, "requiredDuringSchedulingIgnoredDuringExecution"):

@@ -20,7 +20,7 @@ from fieldlock.kube.builtin.kinds.resources import amount_problems
 from fieldlock.kube.builtin.kinds.volumes import volume_types
 from fieldlock.kube.builtin.quantities import amount
 from fieldlock.kube.formats import DNS_LABEL, DNS_SUBDOMAIN, QUALIFIED_NAME, Format, Problem, among, between, matching
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, JsonObject, value_at, with_value
 
 APPARMOR_ANNOTATION = "container.apparmor.security.beta.kubernetes.io/"
@@ -123,7 +123,7 @@ def _host_namespaces(spec: JsonObject) -> Iterator[Problem]:
 
 
 def _operating_system(spec: JsonObject) -> Iterator[Problem]:
-    holders: list[tuple[Path, JsonObject]] = [((), spec), *each(spec, *CONTAINERS)]
+    holders: list[tuple[FieldPath, JsonObject]] = [((), spec), *each(spec, *CONTAINERS)]
     contexts = [((*path, "securityContext"), it["securityContext"]) for path, it in holders if "securityContext" in it]
     system = spec.get("os", {}).get("name")
     foreign = {"windows": _LINUX_ONLY, "linux": ("windowsOptions",)}.get(system, ())

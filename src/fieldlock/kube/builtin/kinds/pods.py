@@ -17,7 +17,7 @@ from fieldlock.kube.builtin.kinds.pod_spec import (
 from fieldlock.kube.builtin.locks import Breach, Lock, Update, changes_once_set, whole_change
 from fieldlock.kube.formats import Problem
 from fieldlock.model.objects import is_stored
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Difference, Json, JsonObject, value_at
 
 _REMEDY = "delete the pod and create it again, or let a Deployment or Job own it"
@@ -44,7 +44,7 @@ def _unearned_priority(spec: JsonObject) -> Iterator[Problem]:
             yield Problem((key,), message, "set priorityClassName instead")
 
 
-def _spec_changes(update: Update, path: Path) -> Iterator[Breach | Difference]:
+def _spec_changes(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
     old_spec = update.old["spec"]
     for change in update.changes(path):
         key = change.path[1]
@@ -75,30 +75,30 @@ def _steers(change: Difference) -> bool:
     return change.path[1] == "nodeSelector" or change.path[1:3] == ("affinity", "nodeAffinity")
 
 
-def _deadline_extended(update: Update, path: Path) -> Iterator[Difference]:
+def _deadline_extended(update: Update, path: FieldPath) -> Iterator[Difference]:
     old, new = update.at(path)
     if old is not ABSENT and (new is ABSENT or new > old):
         yield whole_change(update, path)
 
 
-def _tolerations_lost(update: Update, path: Path) -> Iterator[Difference]:
+def _tolerations_lost(update: Update, path: FieldPath) -> Iterator[Difference]:
     old, new = ([{**it, "tolerationSeconds": None} for it in side] for side in update.at(path, []))
     for index, toleration in enumerate(old):
         if toleration not in new:
             yield Difference((*path, index), value_at(update.old, (*path, index)), ABSENT)
 
 
-def _items_added(update: Update, path: Path) -> list[Difference]:
+def _items_added(update: Update, path: FieldPath) -> list[Difference]:
     old, new = update.at(path, [])
     return [Difference((*path, index), ABSENT, item) for index, item in enumerate(new) if item not in old]
 
 
-def _entries_lost(update: Update, path: Path) -> Iterator[Difference]:
+def _entries_lost(update: Update, path: FieldPath) -> Iterator[Difference]:
     for key in value_at(update.old, path, {}):
         yield from changes_once_set(update, (*path, key))
 
 
-def _terms_loosened(update: Update, path: Path) -> Iterator[Difference]:
+def _terms_loosened(update: Update, path: FieldPath) -> Iterator[Difference]:
     path = (*path, *_NODE_TERMS)
     old, new = update.at(path, [])
     if old and len(old) != len(new):
@@ -109,7 +109,7 @@ def _terms_loosened(update: Update, path: Path) -> Iterator[Difference]:
             yield from update.changes((*path, index))
 
 
-def _fixed_annotations(update: Update, path: Path) -> Iterator[Difference]:
+def _fixed_annotations(update: Update, path: FieldPath) -> Iterator[Difference]:
     for change in update.changes(path):
         if str(change.path[-1]).startswith(APPARMOR_ANNOTATION) or change.path[-1] == "kubernetes.io/config.mirror":
             yield change

@@ -15,7 +15,7 @@ from fieldlock.kube.builtin.kinds.resources import (
 from fieldlock.kube.builtin.locks import Lock, Update, whole_change
 from fieldlock.kube.builtin.quantities import amount
 from fieldlock.kube.formats import QUALIFIED_NAME, Format, Problem, among
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Difference, JsonObject, value_at
 
 _COMPUTE = frozenset(f"{prefix}{name}" for prefix in ("", "requests.", "limits.") for name in ("cpu", "memory"))
@@ -108,7 +108,7 @@ def _limit(limit: JsonObject) -> Iterator[Problem]:
             yield Problem(("maxLimitRequestRatio", name), "must be between 1 and max divided by min")
 
 
-def _set_changes(update: Update, path: Path) -> list[Difference]:
+def _set_changes(update: Update, path: FieldPath) -> list[Difference]:
     old, new = update.at(path, ())
     return [] if set(old) == set(new) else [whole_change(update, path)]
 

@@ -27,7 +27,7 @@ from fieldlock.kube.formats import (
     either,
 )
 from fieldlock.model.objects import is_stored
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Difference, JsonObject, value_at
 
 _REMEDY = "delete the Service and create it again; it gets new addresses, and any load balancer is replaced"
@@ -87,9 +87,9 @@ def _fill_port(port: JsonObject) -> None:
         port.setdefault("targetPort", port["port"])
 
 
-def _carry_over(stored: JsonObject, successor: JsonObject) -> JsonObject:
+def _carry_over(stored: JsonObject, updated: JsonObject) -> JsonObject:
     """The server keeps what it allocated, and drops what only the old type had unless the update also changes it."""
-    old, new = stored["spec"], dict(successor["spec"])
+    old, new = stored["spec"], dict(updated["spec"])
     if _has_cluster_ip(old) and _has_cluster_ip(new):
         if "clusterIPs" in old and old["clusterIPs"] == new.get("clusterIPs", old["clusterIPs"]):
             moved = new.get("clusterIP", old.get("clusterIP")) != old.get("clusterIP")
@@ -112,7 +112,7 @@ def _carry_over(stored: JsonObject, successor: JsonObject) -> JsonObject:
             new = {key: value for key, value in new.items() if key not in keys or value != running.get(key)}
     if _has_node_ports(old) and not _has_node_ports(new) and "ports" in new and _node_ports(new) <= _node_ports(old):
         new["ports"] = [{key: value for key, value in port.items() if key != "nodePort"} for port in new["ports"]]
-    return {**successor, "spec": new}
+    return {**updated, "spec": new}
 
 
 def _with_families(spec: JsonObject) -> JsonObject:
@@ -171,7 +171,7 @@ def _is_single_stack(spec: JsonObject) -> bool:
     return bool(_with_families(spec)["ipFamilyPolicy"] == "SingleStack")
 
 
-def _address_changes(update: Update, path: Path) -> Iterator[Breach | Difference]:
+def _address_changes(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
     old, new = (side["spec"].get("clusterIP") or value_at(side, ("spec", "clusterIPs", 0)) for side in update[:2])
     if old is ABSENT and new is not ABSENT:
         yield Breach(path, old, new, "the running Service has an allocated address, assumed to be another")
@@ -181,7 +181,7 @@ def _address_changes(update: Update, path: Path) -> Iterator[Breach | Difference
         yield from update.changes(("spec", "clusterIPs", 1))
 
 
-def _family_changes(update: Update, path: Path) -> Iterator[Breach | Difference]:
+def _family_changes(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
     old, new = update.at((*path, 0))
     if old is ABSENT and new == "IPv6" and ":" not in update.old["spec"].get("clusterIP", ""):
         yield Breach((*path, 0), old, new, "the cluster's first family is assumed to be IPv4")
@@ -189,7 +189,7 @@ def _family_changes(update: Update, path: Path) -> Iterator[Breach | Difference]
         yield whole_change(update, (*path, 0))
 
 
-def _second_family_lost(update: Update, path: Path) -> Iterator[Breach]:
+def _second_family_lost(update: Update, path: FieldPath) -> Iterator[Breach]:
     old, new = _with_families(update.old["spec"]), update.new["spec"]
     if len(old["ipFamilies"]) < 2 or new.get("ipFamilyPolicy") == "SingleStack":
         return
@@ -200,7 +200,7 @@ def _second_family_lost(update: Update, path: Path) -> Iterator[Breach]:
         yield Breach(path, old["ipFamilyPolicy"], new.get("ipFamilyPolicy", ABSENT), note)
 
 
-def _allocated_changes(update: Update, path: Path) -> Iterator[Breach]:
+def _allocated_changes(update: Update, path: FieldPath) -> Iterator[Breach]:
     for change in update.changes(path):
         note = "the running Service has an allocated port, assumed to be another" if change.old is ABSENT else ""
         yield Breach(*change, note)

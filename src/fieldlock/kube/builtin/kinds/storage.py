@@ -21,7 +21,7 @@ from fieldlock.kube.formats import (
     between,
     or_empty,
 )
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Difference, JsonObject, identity_of, value_at
 
 _VOLUME = "set the reclaim policy to Retain, then delete the PersistentVolume and its claim and create them again"
@@ -73,22 +73,22 @@ def _secret_references(source: JsonObject) -> Iterator[Problem]:
                 yield form.problem((key, field))
 
 
-def _source_changes(update: Update, path: Path) -> Iterator[Difference]:
+def _source_changes(update: Update, path: FieldPath) -> Iterator[Difference]:
     expand_secret = ("spec", "csi", "controllerExpandSecretRef")
     return (change for change in update.changes(path) if (change.path, change.old) != (expand_secret, ABSENT))
 
 
-def _affinity_changes(update: Update, path: Path) -> Iterator[Difference]:
+def _affinity_changes(update: Update, path: FieldPath) -> Iterator[Difference]:
     for change in changes_once_set(update, path):
         if change.path[-1] != "key" or _STABLE_LABELS.get(change.old) != change.new:
             yield change
 
 
-def _removal(update: Update, path: Path) -> Iterator[Difference]:
+def _removal(update: Update, path: FieldPath) -> Iterator[Difference]:
     return (change for change in update.changes(path) if change.new is ABSENT)
 
 
-def _driver_changes(update: Update, path: Path) -> Iterator[Difference]:
+def _driver_changes(update: Update, path: FieldPath) -> Iterator[Difference]:
     before = {driver.get("name"): driver for driver in value_at(update.old, path, ())}
     for place, driver in each(update.new.get("spec", {}), "drivers"):
         yield from changes(update.root.at((*path, 0)), before.get(driver.get("name"), driver), driver, ("spec", *place))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError
 from fieldlock.kube.formats import Problem, among
 from fieldlock.model.objects import text_at
-from fieldlock.model.paths import Path
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, JsonObject, value_at
 
 _TYPE = among("object", "array", "string", "integer", "number", "boolean")
@@ -62,7 +62,7 @@ def schema_problems(root: Json) -> Iterator[Problem]:
     if isinstance(root, dict) and root.get("type") not in ("object", None, ""):
         yield Problem(("type",), "must be object at the root")
     # Under these the server takes any keyword, and drops those that it does not know.
-    pending: list[tuple[Path, Json, bool, bool]] = [((), root, True, True)]
+    pending: list[tuple[FieldPath, Json, bool, bool]] = [((), root, True, True)]
     while pending:
         path, schema, strict, pairs_with_old = pending.pop()
         if not isinstance(schema, dict):
@@ -94,7 +94,7 @@ def _is_open(schema: JsonObject) -> bool:
     return bool(schema.get("x-kubernetes-int-or-string") or schema.get("x-kubernetes-preserve-unknown-fields"))
 
 
-def _keyword_problems(schema: JsonObject, path: Path, strict: bool) -> Iterator[Problem]:
+def _keyword_problems(schema: JsonObject, path: FieldPath, strict: bool) -> Iterator[Problem]:
     for key, value in schema.items():
         if (key in _UNSUPPORTED and value) or (strict and key not in _KEYWORDS):
             yield Problem((*path, key), "is not supported in a CRD's schema")
@@ -110,7 +110,7 @@ def _keyword_problems(schema: JsonObject, path: Path, strict: bool) -> Iterator[
             yield Problem((*path, "x-kubernetes-list-map-keys", index), "must be a required field, or have a default")
 
 
-def _default_problems(schema: JsonObject, path: Path) -> Iterator[Problem]:
+def _default_problems(schema: JsonObject, path: FieldPath) -> Iterator[Problem]:
     default, choices, wanted = schema["default"], schema.get("enum"), str(schema.get("type"))
     if wanted in _DEFAULT_TYPES and type(default) not in _DEFAULT_TYPES[wanted] and not _is_open(schema):
         yield Problem((*path, "default"), f"must be of type {wanted}")
@@ -131,7 +131,7 @@ def _is_unreadable(pattern: Json) -> bool:
     return False
 
 
-def _transition_rules(schema: JsonObject, path: Path) -> Iterator[Problem]:
+def _transition_rules(schema: JsonObject, path: FieldPath) -> Iterator[Problem]:
     rules = schema.get("x-kubernetes-validations")
     for index, rule in enumerate(rules if isinstance(rules, list) else ()):
         if _reads_old_self(text_at(rule, ("rule",))):

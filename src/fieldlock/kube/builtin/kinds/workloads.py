@@ -10,7 +10,7 @@ from fieldlock.kube.builtin.kinds.pod_spec import pod_types, template_problems
 from fieldlock.kube.builtin.locks import Lock, changes_once_set, fixed
 from fieldlock.kube.formats import DNS_LABEL, Problem, among
 from fieldlock.model.objects import name_of
-from fieldlock.model.paths import Items, Path, Pattern
+from fieldlock.model.paths import FieldPath, Items, Pattern
 from fieldlock.model.values import Json, JsonObject, value_at
 
 _SELECTOR = "put the selector back (the template's labels may still change), or delete the {} and create it again"
@@ -105,7 +105,7 @@ def _claims_lost(stateful_set: JsonObject) -> str | None:
     return "its claims and their data" if deleted and value_at(stateful_set, _CLAIM_TEMPLATES, None) else None
 
 
-def _locked_labels(workload: JsonObject) -> list[Path]:
+def _locked_labels(workload: JsonObject) -> list[FieldPath]:
     claims = range(len(value_at(workload, _CLAIM_TEMPLATES, ())))
     return [
         ("spec", "selector", "matchLabels"),

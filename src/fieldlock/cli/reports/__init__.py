@@ -1,1 +1,0 @@
-"""A plan as text, in each output format."""

@@ -1,0 +1,125 @@
+"""The programs that fieldlock runs but does not ship, installed from conda-forge on first use."""
+
+import importlib.util
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from fieldlock.model.errors import FieldlockError, suggest
+from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
+from fieldlock.system import programs, temporary
+
+
+class _Tool(NamedTuple):
+    package: str
+    default_version: str | None = None
+    in_kubebuilder_assets: bool = False
+
+
+_TOOLS = {
+    "etcd": _Tool("etcd", in_kubebuilder_assets=True),
+    "kube-apiserver": _Tool("kubernetes-server", DEFAULT_KUBERNETES_VERSION, in_kubebuilder_assets=True),
+    "kubectl": _Tool("kubernetes-client", DEFAULT_KUBERNETES_VERSION, in_kubebuilder_assets=True),
+    "helm": _Tool("kubernetes-helm"),
+    "kustomize": _Tool("kustomize"),
+    "go": _Tool("go-nocgo"),
+    "crane": _Tool("crane"),
+    "sops": _Tool("go-sops"),
+    "actionlint": _Tool("actionlint"),
+}
+_VERSION = re.compile(r"v?([0-9]+(?:\.[0-9]+){0,2})")
+_COMPLETE = ".fieldlock-complete"
+
+
+class ToolUnavailable(FieldlockError):
+    """A program is not there and cannot be installed."""
+
+
+def tool_path(name: str, version: str | None = None) -> Path:
+    """The program `name` in the newest release that starts with `version`, such as `1.33`.
+
+    KUBEBUILDER_ASSETS, when set, supplies etcd, kube-apiserver and kubectl, whatever their version.
+    """
+    if name not in _TOOLS:
+        raise ToolUnavailable(f"{name!r} is not a program that fieldlock installs; {suggest(name, _TOOLS)}")
+    tool = _TOOLS[name]
+    if tool.in_kubebuilder_assets and (assets := os.environ.get("KUBEBUILDER_ASSETS")):
+        if found := shutil.which(name, path=assets):
+            return Path(found).absolute()
+        raise ToolUnavailable(f"KUBEBUILDER_ASSETS is {assets}, which holds no executable {name}")
+    version = _plain_version(name, version) if version else tool.default_version
+    prefix = _cache_folder() / "tools" / f"{tool.package}-{version or 'latest'}"
+    program = prefix / "bin" / name
+    if not _is_installed(program):
+        _install_once(f"{tool.package} {version}.*" if version else tool.package, program)
+    return program
+
+
+def _cache_folder() -> Path:
+    return Path(os.environ.get("FIELDLOCK_CACHE_DIR") or platformdirs.user_cache_dir("fieldlock")).absolute()
+
+
+def _plain_version(name: str, version: str) -> str:
+    if match := _VERSION.fullmatch(version):
+        return match[1]
+    raise ToolUnavailable(f"{version!r} is not a version of {name}; write it like 1.34")
+
+
+def _is_installed(program: Path) -> bool:
+    return (program.parents[1] / _COMPLETE).exists() and program.exists()
+
+
+def _install_once(spec: str, program: Path) -> None:
+    if importlib.util.find_spec("rattler") is None:
+        raise ToolUnavailable(
+            f"{program.name} is not installed, and fetching it needs the extra `sandbox`: run "
+            f"pip install 'fieldlock[sandbox]'{_other_way(program.name)}"
+        )
+    if sys.platform == "win32":
+        raise ToolUnavailable(f"{program.name} cannot be installed on Windows; use WSL")
+    import fcntl
+
+    prefix = program.parents[1]
+    try:
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        with open(f"{prefix}.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not _is_installed(program):
+                # Whatever is here was left by an install that did not finish.
+                shutil.rmtree(prefix, ignore_errors=True)
+                _run_installer(spec, program, lock.fileno())
+                (prefix / _COMPLETE).touch()
+    except OSError as error:
+        raise ToolUnavailable(
+            f"cannot install {program.name} in {prefix}: {error.strerror}; FIELDLOCK_CACHE_DIR picks another folder"
+        ) from error
+
+
+def _run_installer(spec: str, program: Path, lock: int) -> None:
+    """The installer holds the lock too, so that it is never joined by a second one if this process is killed."""
+    command = [sys.executable, "-P", "-m", "fieldlock.cluster.sandbox.tool_installer", spec, str(program.parents[1])]
+    with temporary.folder() as own:
+        print(f"fieldlock: installing {spec} from conda-forge into {program.parents[1]}", file=sys.stderr, flush=True)
+        done = programs.run(
+            [*command, str(_cache_folder())],
+            env={**os.environ, "TMPDIR": own},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            pass_fds=[lock],
+        )
+    if done.returncode != 0 or not program.exists():
+        said = done.stdout.decode(errors="replace").strip()
+        cause = said or f"the installer ended with status {done.returncode} and left no {program.name}"
+        raise ToolUnavailable(f"cannot install {spec}: {cause}\nTry again{_other_way(program.name)}.")
+
+
+def _other_way(name: str) -> str:
+    if _TOOLS[name].in_kubebuilder_assets:
+        return ", or point KUBEBUILDER_ASSETS at a folder with etcd, kube-apiserver and kubectl"
+    return ""

@@ -1,0 +1,194 @@
+"""Follows a `sourceRef` to the files behind it."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from typing import Final, NamedTuple, TypeVar
+
+from msgspec import field
+
+from fieldlock.gitops.builds import Build, Scope, Spec, read_spec, unusable
+from fieldlock.gitops.repository import other_branches, without_credentials
+from fieldlock.inputs.patterns import glob_matches
+from fieldlock.inputs.tools import UnavailableError
+from fieldlock.inputs.tree import CopiedTree, Tree
+from fieldlock.inputs.unknown import decoded
+from fieldlock.model.errors import FieldlockError
+from fieldlock.model.objects import GroupKind, Manifest, id_of, namespace_of, text_at
+from fieldlock.model.values import value_at
+
+SOURCE_GROUP: Final = "source.toolkit.fluxcd.io"
+ARTIFACT_GENERATOR: Final = GroupKind("source.extensions.fluxcd.io", "ArtifactGenerator")
+_BOOTSTRAP_NAME: Final = "flux-system"
+
+
+class Reference(Spec, frozen=True):
+    name: str = ""
+    kind: str = ""
+    namespace: str = ""
+
+
+class Revision(Spec, frozen=True):
+    branch: str = ""
+    tag: str = ""
+    semver: str = ""
+    name: str = ""
+    commit: str = ""
+    digest: str = ""
+
+
+class _Included(Spec, frozen=True):
+    repository: Reference
+
+
+class SourceSpec(Spec, frozen=True):
+    url: str = ""
+    ref: Revision = Revision()
+    insecure: bool = False
+    ignore: str = ""
+    include: tuple[_Included, ...] = ()
+
+
+class _KubeConfig(Spec, frozen=True):
+    secret_ref: Reference = Reference()
+    config_map_ref: Reference = Reference()
+
+
+class DeliverySpec(Spec, frozen=True):
+    kube_config: _KubeConfig = _KubeConfig()
+
+    @property
+    def cluster(self) -> str:
+        return self.kube_config.secret_ref.name or self.kube_config.config_map_ref.name
+
+
+class _Copy(Spec, frozen=True):
+    source: str = field(name="from")
+    to: str
+    exclude: tuple[str, ...] = ()
+    strategy: str = "Overwrite"
+
+
+class _Artifact(Spec, frozen=True):
+    name: str
+    copy: tuple[_Copy, ...] = ()
+
+
+class _Aliased(Reference, frozen=True):
+    alias: str = ""
+
+
+class _GeneratorSpec(Spec, frozen=True):
+    sources: tuple[_Aliased, ...] = ()
+    artifacts: tuple[_Artifact, ...] = ()
+
+
+class Checkout(NamedTuple):
+    tree: Tree
+    ignore: str = ""
+
+
+_Delivery = TypeVar("_Delivery", bound=DeliverySpec)
+
+
+def unit_of(
+    manifest: Manifest,
+    site: Scope,
+    category: str,
+    shape: type[_Delivery],
+    follow: Callable[[Manifest, _Delivery, Scope, list[Manifest]], Build],
+) -> Build:
+    """`follow` adds the sources that it finds to its last argument, so that they are known even if it fails."""
+    causes, spec = [manifest], None
+    try:
+        spec = read_spec(manifest, shape)
+        return follow(manifest, spec, site, causes)
+    except FieldlockError as error:
+        return unusable(category, error, causes, spec, spec.cluster if spec else "")
+
+
+def find_source(reference: Reference, namespace: str, site: Scope, causes: list[Manifest]) -> Manifest | None:
+    """The source object, which is added to `causes`. It is often installed by hand, outside any Kustomization."""
+    address = GroupKind(SOURCE_GROUP, reference.kind), reference.namespace or namespace, reference.name
+    source = site.find(*address) or site.repository.only_definition(*address)
+    causes.extend([source] if source else [])
+    return source
+
+
+def checkout(reference: Reference, namespace: str, path: str, site: Scope, causes: list[Manifest]) -> Checkout:
+    """The files of a source that is this repository. `path` is what is wanted from it."""
+    if reference.kind == "ExternalArtifact":
+        return _generated(reference, namespace, site, causes)
+    source = find_source(reference, namespace, site, causes)
+    spec = read_spec(source, SourceSpec) if source else SourceSpec()
+    is_git = reference.kind == "GitRepository"
+    if reference.name != _BOOTSTRAP_NAME and not ((is_git or not source) and site.repository.may_be(spec.url, path)):
+        place = f"is {without_credentials(spec.url)}, not" if spec.url else "is not in"
+        raise UnavailableError(f"its source, {reference.kind} {reference.name}, {place} this repository")
+    if spec.include:
+        raise UnavailableError(f"its source, {reference.kind} {reference.name}, includes other repositories")
+    if not is_git:
+        return Checkout(site.repository.tree, spec.ignore)
+    if spec.ref.semver and not spec.ref.commit and not spec.ref.name:
+        raise UnavailableError(f"its source follows the tags {spec.ref.semver}, not a branch")
+    named_tag = spec.ref.name if spec.ref.name.startswith("refs/tags/") else ""
+    return Checkout(site.repository.at(spec.ref.commit or named_tag or spec.ref.tag or None), spec.ignore)
+
+
+def branches_of(causes: list[Manifest]) -> frozenset[str]:
+    sources = (each.value for each in causes if each.value["kind"] == "GitRepository")
+    names = (text_at(each, ("spec", "ref", key)) for each in sources for key in ("branch", "name"))
+    return other_branches(*(name for name in names if not name.startswith("refs/tags/")))
+
+
+def data_of(holder: Manifest) -> dict[str, str | None]:
+    """The entries of a ConfigMap or Secret, with None for one that is not text."""
+    entries: dict[str, str | None] = {}
+    for section in ("data", "stringData"):
+        data = value_at(holder.value, (section,))
+        for key, text in data.items() if isinstance(data, dict) else ():
+            is_encoded = section == "data" and holder.value["kind"] == "Secret"
+            is_cipher = isinstance(text, str) and text.startswith("ENC[")
+            entries[key] = decoded(text) if is_encoded and not is_cipher else text if isinstance(text, str) else None
+    return entries
+
+
+def _generated(reference: Reference, namespace: str, site: Scope, causes: list[Manifest]) -> Checkout:
+    for generator in site.find_all(ARTIFACT_GENERATOR):
+        if namespace_of(generator.value) not in ("", reference.namespace or namespace):
+            continue
+        spec = read_spec(generator, _GeneratorSpec)
+        for artifact in spec.artifacts:
+            if artifact.name == reference.name:
+                return Checkout(_assembled(generator, spec, artifact, site, causes))
+    raise UnavailableError(f"no ArtifactGenerator here makes its source, ExternalArtifact {reference.name}")
+
+
+def _assembled(
+    generator: Manifest, spec: _GeneratorSpec, artifact: _Artifact, site: Scope, causes: list[Manifest]
+) -> Tree:
+    tree = site.repository.tree
+    copied: dict[str, str] = {}
+    for copy in artifact.copy:
+        alias, _, pattern = copy.source.removeprefix("@").partition("/")
+        source = next((source for source in spec.sources if source.alias == alias), Reference())
+        fixed = re.split(r"[*?\[{]", pattern)[0]
+        base = posixpath.dirname(fixed.rstrip("/") if fixed == pattern else fixed)
+        if (
+            copy.strategy != "Overwrite"
+            or source.kind == "ExternalArtifact"
+            or checkout(source, namespace_of(generator.value), fixed, site, causes).tree is not tree
+        ):
+            causes.append(generator)
+            raise UnavailableError(f"{id_of(generator.value)} does more than copy files of this branch")
+        destination = copy.to.removeprefix("@artifact").lstrip("/")
+        for path, real in tree.walk(tree.resolve("", base)):
+            name = path.removeprefix(base).lstrip("/")
+            is_wanted = glob_matches(pattern, path) or (fixed == pattern and path.startswith(f"{fixed.rstrip('/')}/"))
+            excluded = (glob_matches(each, text) for each in copy.exclude for text in (path, posixpath.basename(path)))
+            if is_wanted and not any(excluded):
+                is_renamed = path == pattern and destination and not destination.endswith("/")
+                copied[
+                    posixpath.normpath(f"/{destination}" if is_renamed else f"/{destination}/{name}").lstrip("/")
+                ] = real
+    return CopiedTree(tree, copied)

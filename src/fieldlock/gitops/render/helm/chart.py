@@ -1,0 +1,146 @@
+"""A chart of the repository, with the dependencies that `helm dependency build` would add."""
+
+import posixpath
+import re
+from collections.abc import Hashable, Iterator
+from typing import Final, Protocol
+
+from fieldlock.documents.read import read_documents
+from fieldlock.gitops.builds import BuildInputs
+from fieldlock.gitops.kinds import CHART_FILE
+from fieldlock.gitops.render.helm.contents import has_packed_subcharts, with_subcharts_unpacked, without_ignored
+from fieldlock.gitops.render.helm.pull import RemoteChart
+from fieldlock.inputs.tools import Toolbox, UnavailableError
+from fieldlock.inputs.tree import Entry, Tree
+from fieldlock.model.errors import FieldlockError, InputError, Location
+from fieldlock.model.objects import text_at
+from fieldlock.model.values import Json, JsonObject, value_at
+
+_MAX_NESTING: Final = 10
+_VALUES_FILE: Final = re.compile(r"(?:^|[/._-])values(?:[/._-].*)?\.ya?ml$")
+_NOT_FOR_A_RELEASE: Final = re.compile(r"(?:^|/)(?:ci|tests?|examples?|docs|templates|\.github)/")
+
+
+class Chart(Protocol):
+    @property
+    def key(self) -> Hashable: ...
+
+    def files(self, tools: Toolbox) -> dict[str, bytes]:
+        """Every file by its path in the chart, pulling what has to be pulled."""
+        ...
+
+
+def is_chart(tree: Tree, folder: str) -> bool:
+    return CHART_FILE in tree.entries(folder)
+
+
+def is_other_values_file(path: str) -> bool:
+    """Whether a path, from a chart's folder, looks like the values of some release rather than the defaults."""
+    return path != "values.yaml" and bool(_VALUES_FILE.search(path)) and not _NOT_FOR_A_RELEASE.search(path)
+
+
+def chart_name(chart: Chart, tools: Toolbox) -> str:
+    documents = read_documents(chart.files(tools)[CHART_FILE], CHART_FILE)
+    return text_at(documents[0].value, ("name",))
+
+
+def chart_document(tree: Tree, folder: str, name: str) -> Json:
+    file = tree.find(folder, name, Entry.FILE)
+    documents = tree.documents_or_none(file) if file else []
+    return documents[0].value if documents else {}
+
+
+def values_file(tree: Tree, folder: str, reference: str, read: set[str]) -> bytes:
+    """The content of a values file, whose path is added to `read`."""
+    if "://" in reference:
+        raise UnavailableError("it takes a values file from a URL")
+    path = tree.resolve(folder, reference)
+    if tree.entry(path) is not Entry.FILE:
+        raise InputError(f"the values file {tree.shown(path)} does not exist")
+    read.add(path)
+    return tree.read(path)
+
+
+class LocalChart:
+    def __init__(self, tree: Tree, folder: str) -> None:
+        self.tree = tree
+        self.folder = folder
+        self._paths: dict[str, str] = {}
+        self._local: dict[str, list[str]] = {}
+        """The files of the chart and of each `file://` dependency, by the folder that they get in the chart."""
+        self._remote: dict[str, RemoteChart] = {}
+        self._problem: FieldlockError | None = None
+        self._gather(folder, "", 0)
+        self._contents = {name: tree.read(path) for name, path in self._paths.items()}
+
+    @property
+    def key(self) -> Hashable:
+        return frozenset(self._contents.items())
+
+    @property
+    def ingredients(self) -> BuildInputs:
+        templates = tuple(path for name, path in self._paths.items() if "templates/" in name)
+        used = (path for name, path in self._paths.items() if "charts/" in name or not is_other_values_file(name))
+        return BuildInputs(self.tree, self.folder, frozenset(used), templates)
+
+    def files(self, tools: Toolbox) -> dict[str, bytes]:
+        if self._problem:
+            raise self._problem
+        if len(self._local) == 1 and not self._remote and not has_packed_subcharts(self._contents):
+            return dict(self._contents)
+        files: dict[str, bytes] = {}
+        for prefix, names in self._local.items():
+            own = without_ignored({name: self._contents[prefix + name] for name in names}, tools)
+            files.update((prefix + name, content) for name, content in with_subcharts_unpacked(own).items())
+        for prefix, chart in self._remote.items():
+            files.update((f"{prefix}{name}", content) for name, content in chart.files(tools).items())
+        return files
+
+    def location_of(self, name: str) -> Location:
+        """Where a file of the chart is in the repository."""
+        return Location(self.tree.shown(self._paths.get(name) or posixpath.join(self.folder, CHART_FILE)))
+
+    def _gather(self, folder: str, prefix: str, depth: int) -> None:
+        location = Location(self.tree.shown(posixpath.join(folder, CHART_FILE)))
+        if not is_chart(self.tree, folder) or depth > _MAX_NESTING:
+            cause = "charts depend on each other in a circle" if depth > _MAX_NESTING else "no such file"
+            self._problem = self._problem or InputError(cause, location)
+            return
+        paths = {path.removeprefix(folder).lstrip("/"): real for path, real in self.tree.walk(folder)}
+        self._local[prefix] = list(paths)
+        self._paths.update((prefix + name, real) for name, real in paths.items())
+        for index, (name, repository, version) in enumerate(self._missing_dependencies(folder)):
+            below = f"{prefix}charts/dependency-{index}/"
+            if not repository.startswith("file://"):
+                self._remote[below] = RemoteChart(re.sub("^alias:", "@", repository), name, version)
+            elif self._problem is None:
+                try:
+                    path = self.tree.resolve(folder, repository.removeprefix("file://"), location)
+                    self._gather(path, below, depth + 1)
+                except InputError as error:
+                    self._problem = error
+
+    def _missing_dependencies(self, folder: str) -> Iterator[tuple[str, str, str]]:
+        """The name, repository and version of each one that is not under `charts/`. The lock file settles a range."""
+        locked = self._dependencies(folder, "Chart.lock", "requirements.lock")
+        charts = self.tree.find(folder, "charts", Entry.FOLDER)
+        present = self.tree.entries(charts) if charts else {}
+        seen = set()
+        for dependency in self._dependencies(folder, CHART_FILE, "requirements.yaml"):
+            name, repository = text_at(dependency, ("name",)), text_at(dependency, ("repository",))
+            version = str(dependency.get("version") or "")
+            # The lock file has no aliases: a chart that is used twice is in it twice, in the same order.
+            entry = next((entry for entry in locked if entry.get("name") == name), {})
+            locked = [other for other in locked if other is not entry]
+            is_exact = re.fullmatch(r"v?\d+\.\d+\.\d+\S*", version) is not None
+            if not is_exact:
+                version = str(entry.get("version") or version)
+            archive = re.escape(f"{name}-{version}.tgz") if is_exact else rf"{re.escape(name)}-v?\d.*\.tgz"
+            is_present = name in present or any(re.fullmatch(archive, file) for file in present)
+            if repository and not is_present and (name, version) not in seen:
+                seen.add((name, version))
+                yield name, repository, version
+
+    def _dependencies(self, folder: str, *files: str) -> list[JsonObject]:
+        lists = [value_at(chart_document(self.tree, folder, file), ("dependencies",)) for file in files]
+        return [entry for found in lists if isinstance(found, list) for entry in found if isinstance(entry, dict)]

@@ -1,0 +1,180 @@
+"""Runs `helm template` on a copy of a chart."""
+
+import posixpath
+import re
+from collections.abc import Hashable, Iterator
+from typing import Final, Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from fieldlock.documents.read import Document, ParsedTexts, read_documents
+from fieldlock.engine.secret_values import credentials_in
+from fieldlock.gitops.line_ends import values_as_written
+from fieldlock.gitops.render.helm.chart import Chart, LocalChart
+from fieldlock.gitops.render.helm.pull import run_helm
+from fieldlock.gitops.render.tool_errors import shown_error
+from fieldlock.inputs.objects import objects_among
+from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, scratch_folder
+from fieldlock.inputs.tree import Entry
+from fieldlock.kube.builtin.facts import NEWEST_MINOR, facts_for
+from fieldlock.model.errors import InputError, Location
+from fieldlock.model.objects import FixedOrigin, Manifest
+
+_TEMPLATE: Final = re.compile(r"(?m)^# Source: [^/\n]+/((?:.*/)?templates/.*)$")
+_UNREAD_FILE: Final = re.compile(r"cannot load (Chart\.yaml|values\.yaml):")
+_REVISION: Final = re.compile(rb"(?<![\w.)$])(?:\$\w*)?(?:\.\w+)*\.Release\.Revision\b")
+_UNSTABLE_API: Final = re.compile(rb'(APIVersions\.Has +)"([\w.]+/v\d+(?:alpha|beta)\d+)"')
+
+
+class Setting(NamedTuple):
+    """One value in the syntax of helm's `--set`. That of a `set-file` never appears among helm's arguments."""
+
+    option: Literal["set", "set-string", "set-file"]
+    assignment: str
+    content: bytes = b""
+
+
+class Release(Struct, frozen=True, kw_only=True):
+    chart: Chart
+    name: str
+    namespace: str
+    kubernetes_version: str
+    values: tuple[bytes, ...] = ()
+    """Values files, each overriding those before it."""
+    settings: tuple[Setting, ...] = ()
+    chart_values: tuple[tuple[str, bool], ...] = ()
+    """Files of the chart that go before `values`, each with whether it may be missing."""
+    values_read_by_applier: tuple[str, ...] = ()
+    """Values files of the chart that Flux or kustomize reads itself, to give helm the result."""
+    replaces_defaults: bool = False
+    """The chart's own values.yaml counts only if it is named."""
+    api_versions: tuple[str, ...] = ()
+    includes_crds: bool = True
+    includes_hooks: bool = True
+    includes_tests: bool = False
+    counts_revisions: bool = False
+    """Whether helm itself upgrades it, so that each attempt stands for a later revision."""
+    secrets: frozenset[str] = frozenset()
+    """Texts among the values that came from Secrets."""
+
+    @property
+    def key(self) -> Hashable:
+        return self.chart.key, *astuple(self)[1:]
+
+
+class Templated(NamedTuple):
+    manifest: Manifest
+    is_from_crds_folder: bool
+
+
+def template(release: Release, tools: Toolbox, attempt: int, parsed: ParsedTexts, at: Location) -> list[Templated]:
+    """The objects. Those of a chart in the repository point at their template, the others at `at`."""
+    try:
+        documents = list(objects_among(read_documents(template_text(release, tools, attempt), "helm", parsed)))
+    except InputError as error:
+        if error.location and error.location.file == "helm":
+            raise ToolError(f"in the output of helm, {error.cause}") from None
+        raise
+    return [_templated(document, release.chart, at) for document in documents]
+
+
+def template_text(release: Release, tools: Toolbox, attempt: int) -> bytes:
+    try:
+        return tools.once(("helm", release.key, attempt), lambda: _run(release, tools, attempt))
+    except ToolError as error:
+        unread = _UNREAD_FILE.match(error.cause)
+        if unread and isinstance(chart := release.chart, LocalChart):
+            # Reading it ourselves raises an error with the file and line, where helm names only the chart.
+            chart_file = chart.tree.find(chart.folder, unread[1], Entry.FILE)
+            if chart_file:
+                chart.tree.documents(chart_file)
+        cause = f"helm: {shown_error(error.cause, _secrets_of(release))}"
+        if not isinstance(release.chart, LocalChart) and "execution error" in cause:
+            # Published charts often insist on something that only a cluster can show them.
+            raise UnavailableError(cause) from None
+        raise ToolError(cause) from None
+
+
+def _secrets_of(release: Release) -> Iterator[str]:
+    """A password among the other values is most likely on its way into a Secret."""
+    yield from release.secrets
+    for text in (
+        *_default_values(release.chart),
+        *release.values,
+        *(each.assignment.encode(errors="replace") for each in release.settings),
+    ):
+        yield from credentials_in(text)
+
+
+def _default_values(chart: Chart) -> list[bytes]:
+    if not isinstance(chart, LocalChart):
+        return []
+    return [chart.tree.read(file) for file in chart.ingredients.files if posixpath.basename(file) == "values.yaml"]
+
+
+def _templated(document: Document, chart: Chart, at: Location) -> Templated:
+    source = _TEMPLATE.search(document.text, 0, 1000)
+    if isinstance(chart, LocalChart):
+        at = chart.location_of(source[1] if source else "")
+    is_crd = source is None and document.value["kind"] == "CustomResourceDefinition"
+    return Templated(Manifest(document.value, FixedOrigin(at)), is_crd)
+
+
+def _run(release: Release, tools: Toolbox, attempt: int) -> bytes:
+    chart = release.chart.files(tools)
+    chart = chart | {name: values_as_written(chart[name]) for name in release.values_read_by_applier if name in chart}
+    for name, may_be_missing in release.chart_values:
+        if name not in chart and not may_be_missing:
+            raise InputError(f"the chart has no values file {name}")
+    values = [*(chart[name] for name, _ in release.chart_values if name in chart), *release.values]
+    files = {f"chart/{name}": content for name, content in chart.items() if not name.endswith("values.schema.json")}
+    apis = {*release.api_versions, *_served_apis(release.kubernetes_version)}
+    revision = attempt + 2 if release.counts_revisions else 1
+    files |= {name: _as_in_cluster(text, apis, revision) for name, text in files.items() if "/templates/" in name}
+    if release.replaces_defaults:
+        files["chart/values.yaml"] = b""
+    files.update((f"values-{index}.yaml", content) for index, content in enumerate(values))
+    files.update((f"setting-{index}", setting.content) for index, setting in enumerate(release.settings))
+    with scratch_folder(files) as scratch:
+        # Every text is joined to its option or follows `--`, so none can be taken for an option.
+        options = [f"--namespace={release.namespace or 'default'}", f"--kube-version={release.kubernetes_version}"]
+        options += [f"--values={scratch}/values-{index}.yaml" for index in range(len(values))]
+        options += [f"--api-versions={version}" for version in sorted(apis)]
+        options += [_option(setting, f"{scratch}/setting-{index}") for index, setting in enumerate(release.settings)]
+        switches = {
+            "--include-crds": release.includes_crds,
+            "--no-hooks": not release.includes_hooks,
+            "--skip-tests": not release.includes_tests,
+            # A schema can refer to files and URLs. Those of packed subcharts are beyond our reach.
+            "--skip-schema-validation": any(name.endswith(".tgz") for name in chart) and _can_skip(tools, scratch),
+        }
+        options += [switch for switch, is_on in switches.items() if is_on]
+        return run_helm(["template", *options, "--", release.name, f"{scratch}/chart"], scratch)
+
+
+def _served_apis(kubernetes_version: str) -> Iterator[str]:
+    """As a chart asks for them: `policy/v1`, and `policy/v1/PodDisruptionBudget`."""
+    minor = re.match(r"v?1\.(\d{1,3})", kubernetes_version)
+    for name in facts_for(int(minor[1]) if minor else NEWEST_MINOR).kinds:
+        yield from (name.partition(" ")[0], name.replace(" ", "/"))
+
+
+def _as_in_cluster(template: bytes, apis: set[str], revision: int) -> bytes:
+    """`helm template` always says revision 1 and claims every beta API that there ever was. No option changes that."""
+    if revision > 1 and b".Release.Revision" in template:
+        template = _REVISION.sub(rb"(add \g<0> %d | int)" % (revision - 1), template)
+    return _UNSTABLE_API.sub(lambda asked: asked[0] if asked[2].decode() in apis else asked[1] + b'""', template)
+
+
+def _can_skip(tools: Toolbox, scratch: str) -> bool:
+    return b"--skip-schema-validation" in tools.once("helm help", lambda: run_helm(["template", "--help"], scratch))
+
+
+def _option(setting: Setting, file: str) -> str:
+    if setting.option != "set-file":
+        return f"--{setting.option}={setting.assignment}"
+    if re.search(r"[=,]|\\$", setting.assignment):
+        # A second assignment could name any file of this machine.
+        raise InputError(f"{setting.assignment!r} is not the path of one value")
+    return f"--set-file={setting.assignment}={file}"

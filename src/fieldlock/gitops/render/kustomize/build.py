@@ -1,0 +1,128 @@
+"""Runs kustomize on a staged copy."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from typing import Final, NamedTuple
+
+from fieldlock.documents.read import Document, ParsedTexts, read_documents
+from fieldlock.gitops.render.kustomize.origin import KustomizedOrigin
+from fieldlock.gitops.render.kustomize.stage import MOVED_IN, Stage
+from fieldlock.gitops.render.tool_errors import secrets_in_kustomization, shown_error
+from fieldlock.inputs.objects import objects_among
+from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, find_program, run, scratch_folder
+from fieldlock.inputs.unknown import mark_encrypted
+from fieldlock.model.errors import InputError
+from fieldlock.model.objects import FixedOrigin, Manifest, Origin, annotation_of
+from fieldlock.model.values import ABSENT, JsonObject, value_at, with_value
+
+_ORIGIN: Final = "config.kubernetes.io/origin"
+# Some versions fill an env file's bare names from the environment, so it holds only what fetching a base needs.
+_PASSED_ON: Final = re.compile(r"(?i)PATH|HOME|TMPDIR|SYSTEMROOT|SSL_CERT_\w+")
+_PASSED_ON_TO_FETCH: Final = re.compile(r"(?i)\w+_PROXY|SSH_AUTH_SOCK|GIT_(?:SSH|SSL|CONFIG|ASKPASS)\w*|XDG_\w+")
+# What follows these in a message is the text of a resource, a patch or a literal, which may be a Secret's.
+_QUOTED_INPUT: Final = re.compile(
+    r"(?s)(\bmap\[|\{\\*\"|(?<=\[patch: )|(?<=JSON patch from \[)|(?<=literal sources )|(?<=literal source )"
+    r"|(?<=invalid utf8 bytes)|(?<=in object )|(?<= from bytes)|(?<=node contents:)|(?<=Value: )|apiVersion: |\S*\\n).*"
+)
+
+
+class Output(NamedTuple):
+    """One object, with the text that kustomize printed for it."""
+
+    document: Document
+    origin: Origin
+    keeps_origin: bool
+
+    def as_manifest(self, value: JsonObject | None = None) -> Manifest:
+        """The object, or `value` in its place, less the annotation that we asked kustomize for."""
+        value = self.document.value if value is None else value
+        if not self.keeps_origin:
+            value = with_value(value, ("metadata", "annotations", _ORIGIN), ABSENT)
+            if value_at(value, ("metadata", "annotations")) == {}:
+                value = with_value(value, ("metadata", "annotations"), ABSENT)
+        return mark_encrypted(Manifest(value, self.origin))
+
+
+def build_stage(stage: Stage, tools: Toolbox, charts: Mapping[str, bytes] | None = None) -> list[Output]:
+    """`charts` holds the output of each of the stage's inline charts."""
+    if stage.problem:
+        raise stage.problem
+    if stage.remotes and tools.offline:
+        raise UnavailableError(f"it needs {stage.remotes[0]}, and --offline fetches nothing")
+    if stage.charts and charts is None:
+        raise InputError("Flux cannot build a kustomization that has helmCharts", stage.charts[0].location)
+    try:
+        files = {**stage.files, **(charts or {})}
+        documents = kustomize(files, stage.folder, tools, stage.tree.parsed, fetches=bool(stage.remotes))
+    except ToolError as error:
+        for file in stage.resources:
+            # Our own reader gives the line, and does not quote the text.
+            list(objects_among(stage.tree.documents(file)))
+        if stage.remotes and any(remote in error.cause for remote in stage.remotes):
+            raise UnavailableError(error.cause) from None
+        raise
+    return [Output(document, _origin(document.value, stage), stage.keeps_origins) for document in documents]
+
+
+def kustomize(
+    files: Mapping[str, bytes],
+    folder: str,
+    tools: Toolbox,
+    parsed: ParsedTexts,
+    *,
+    fetches: bool = False,
+    secrets: Iterable[str] = (),
+) -> list[Document]:
+    """`secrets` are values in the files that came from Secrets elsewhere."""
+    try:
+        output = tools.once(("kustomize", folder, frozenset(files.items())), lambda: _run(files, folder, fetches))
+    except ToolError as error:
+        cause = shown_error(error.cause, [*secrets, *secrets_in_kustomization(files)])
+        raise ToolError(f"kustomize: {cause}") from None
+    try:
+        return list(objects_among(read_documents(output, "kustomize", parsed)))
+    except InputError as error:
+        raise ToolError(f"in the output of kustomize, {error.cause}") from None
+
+
+def _run(files: Mapping[str, bytes], folder: str, fetches: bool) -> bytes:
+    program = find_program("kustomize", "kubectl", purpose="build a kustomization")
+    verb = "build" if os.path.basename(program).startswith("kustomize") else "kustomize"
+    environment = {
+        name: text
+        for name, text in os.environ.items()
+        if _PASSED_ON.fullmatch(name) or (fetches and _PASSED_ON_TO_FETCH.fullmatch(name)) or _selects_version(name)
+    }
+    environment |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh" if fetches else "none", "GIT_TERMINAL_PROMPT": "0"}
+    with scratch_folder(files) as root:
+        try:
+            # It runs where the user is, since a version manager's shim picks the version by the folder.
+            return run([program, verb, os.path.join(root, folder)], os.curdir, environment)
+        except ToolError as error:
+            raise ToolError(_cause(error.cause, root)) from None
+
+
+def _selects_version(name: str) -> bool:
+    return name.startswith(("ASDF_", "MISE_", "AQUA_")) and "TOKEN" not in name
+
+
+def _cause(message: str, root: str) -> str:
+    message = "\n".join(line for line in message.split("\n") if not line.startswith("# Warning"))
+    message = re.sub(rf"[^\s'\"]*{MOVED_IN}/", "", message.replace(f"{root}/", "").replace(root, "."))
+    message = re.sub(r"(?<=://)[^/@\s]*@", "", message)
+    message = re.sub(r"\[\d+(?: \d+)*\](?= has invalid utf8)", "...", message)
+    return _QUOTED_INPUT.sub("...", re.sub(r"(?i)^error: ", "", message.strip()))
+
+
+def _origin(value: JsonObject, stage: Stage) -> Origin:
+    note = annotation_of(value, _ORIGIN) or ""
+    named = re.search(r"(?m)^(?:path|configuredIn): ['\"]?(.+?)['\"]?$", note)
+    if named is None or "\nrepo: " in note:
+        return KustomizedOrigin(value, stage, None)
+    file = posixpath.normpath(posixpath.join(stage.folder, named[1]))
+    for chart in stage.charts:
+        if chart.file == file:
+            return FixedOrigin(chart.location)
+    return KustomizedOrigin(value, stage, file.rpartition(f"{MOVED_IN}/")[2])

@@ -1,0 +1,142 @@
+"""`.fieldlock.yaml`: the options of `plan`, kept in the repository."""
+
+import os
+import posixpath
+from typing import Annotated, Final, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from fieldlock.documents.read import Document
+from fieldlock.inputs.allow import AllowEntry
+from fieldlock.inputs.files import documents_in
+from fieldlock.inputs.options import ChartOptions, TargetOptions
+from fieldlock.model.errors import InputError
+from fieldlock.model.objects import ApplierName
+from fieldlock.model.paths import FieldPath, format_path
+from fieldlock.model.values import Json, value_at
+from fieldlock.policy.decode import decode
+
+_Text = Annotated[str, Meta(min_length=1)]
+_Version = Annotated[str, Meta(pattern=r"^v?1\.[0-9]+(\.[0-9]+)?$", description='As text, such as "1.34".')]
+
+
+class _Section(Struct, frozen=True, kw_only=True, rename="camel", forbid_unknown_fields=True):
+    pass
+
+
+class TargetConfig(_Section, frozen=True, kw_only=True):
+    """One cluster or overlay, whose objects are planned together and apart from all others."""
+
+    name: _Text
+    paths: Annotated[tuple[_Text, ...], Meta(min_length=1, description="Files, folders, kustomizations and charts.")]
+    applier: Annotated[ApplierName | None, Meta(description="What applies the objects that show no applier.")] = None
+    kubernetes_version: _Version | None = None
+    namespace: Annotated[str | None, Meta(description="The release namespace of the charts among the paths.")] = None
+    release_name: Annotated[str | None, Meta(description="The release name of the charts among the paths.")] = None
+    values: Annotated[tuple[_Text, ...], Meta(description="Values files for the charts among the paths.")] = ()
+
+    def as_options(self, kubernetes_version: str | None = None) -> TargetOptions:
+        """`kubernetes_version` is that of the command line, which overrides the target's own."""
+        values = tuple(map(_from_root, self.values))
+        return TargetOptions(
+            name=self.name,
+            paths=tuple(map(_from_root, self.paths)),
+            applier=self.applier,
+            kubernetes_version=kubernetes_version or self.kubernetes_version,
+            chart=ChartOptions(values=values, release_name=self.release_name, namespace=self.namespace),
+        )
+
+
+class Config(_Section, frozen=True, kw_only=True):
+    """The options of `fieldlock plan`. Flags add to its lists and override the rest."""
+
+    api_version: Literal["fieldlock.dev/v1alpha1"] = "fieldlock.dev/v1alpha1"
+    kind: Literal["Config"] = "Config"
+    policies: Annotated[tuple[_Text, ...], Meta(description="Files or folders of policies.")] = ()
+    crds: Annotated[tuple[_Text, ...], Meta(description="Files or folders of CRDs that the inputs lack.")] = ()
+    exclude: Annotated[tuple[_Text, ...], Meta(description="Paths to skip, written as in .gitignore.")] = ()
+    targets: Annotated[tuple[TargetConfig, ...], Meta(description="With --git; found by fieldlock if left out.")] = ()
+    applier: Annotated[ApplierName | None, Meta(description="What applies the objects that show no applier.")] = None
+    kubernetes_version: _Version | None = None
+    allow: tuple[AllowEntry, ...] = ()
+
+
+def read_config(file: str) -> Config:
+    """The config, with the paths of its policies and CRDs made relative to the current folder."""
+    documents = documents_in(file)
+    if not documents:
+        return Config()
+    if len(documents) > 1:
+        raise InputError("the config file must be one document", documents[1].locate(()))
+    document = documents[0]
+    _check_versions(document)
+    config = decode(_without_empty_keys(document.value), Config, document)
+    names = [target.name for target in config.targets]
+    for index, target in enumerate(config.targets):
+        if target.name in names[:index]:
+            raise InputError(f"two targets are named {target.name}", document.locate(("targets", index, "name")))
+        for field, paths in (("paths", target.paths), ("values", target.values)):
+            for place, path in enumerate(paths):
+                if _from_root(path).split("/")[0] == "..":
+                    raise _outside(document, ("targets", index, field, place))
+    policies, crds = _beside(file, document, "policies", config.policies), _beside(file, document, "crds", config.crds)
+    return replace(config, policies=policies, crds=crds)
+
+
+def _from_root(path: str) -> str:
+    normal = posixpath.normpath(path.lstrip("/") or ".")
+    return "" if normal == "." else normal
+
+
+def _without_empty_keys(value: Json) -> Json:
+    """`allow:` with nothing under it is what is left when the last entry is taken out."""
+    return {key: member for key, member in value.items() if member is not None} if isinstance(value, dict) else value
+
+
+def _check_versions(document: Document) -> None:
+    targets = value_at(document.value, ("targets",))
+    places: list[FieldPath] = [
+        (),
+        *(("targets", index) for index in range(len(targets) if type(targets) is list else 0)),
+    ]
+    for path in ((*place, "kubernetesVersion") for place in places):
+        if isinstance(value_at(document.value, path), float):
+            cause = f"{format_path(path)}: put the version in quotes, or YAML reads 1.30 as 1.3"
+            raise InputError(cause, document.locate(path))
+
+
+def _beside(file: str, document: Document, field: str, paths: tuple[str, ...]) -> tuple[str, ...]:
+    """The file may come with a pull request, so its paths must stay in its repository."""
+    folder = os.path.dirname(file)
+    limit = repository_root(folder or os.curdir)
+    joined = tuple(os.path.normpath(os.path.join(folder, path)) for path in paths)
+    for index, path in enumerate(joined):
+        if not os.path.exists(path):
+            raise InputError(f"{field}: there is no file or folder {path}", document.locate((field, index)))
+        if limit and os.path.commonpath([limit, os.path.realpath(path)]) != limit:
+            raise _outside(document, (field, index))
+    return joined
+
+
+def _outside(document: Document, path: FieldPath) -> InputError:
+    return InputError(f"{format_path(path)} is outside the repository", document.locate(path))
+
+
+CONFIG_NAMES: Final = (".fieldlock.yaml", ".fieldlock.yml")
+
+
+def repository_root(folder: str) -> str | None:
+    """The top of the git repository that holds a folder."""
+    folder = os.path.realpath(folder)
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    return folder
+
+
+def find_config() -> str | None:
+    """The file at the root of the repository that we are in; or, outside one, in the current folder."""
+    root = repository_root(os.curdir) or os.curdir
+    files = (os.path.relpath(os.path.join(root, name)) for name in CONFIG_NAMES)
+    return next(filter(os.path.isfile, files), None)

@@ -1,0 +1,36 @@
+"""What the sources hand to the planner."""
+
+from msgspec import Struct
+
+from fieldlock.model.errors import Location
+from fieldlock.model.objects import ApplierName, Manifest
+
+
+class Target(Struct, frozen=True, kw_only=True):
+    """One cluster or overlay. Objects pair only within it."""
+
+    old: list[Manifest]
+    new: list[Manifest]
+    name: str | None = None
+    applier: ApplierName | None = None
+    kubernetes_version: str | None = None
+
+
+class Gap(Struct, frozen=True, kw_only=True):
+    """Something that changed and was not checked, because it could not be built, expanded or decrypted."""
+
+    category: str
+    """A singular noun for the headline, such as `release`."""
+    subject: str
+    reason: str
+    target: str | None = None
+    location: Location | None = None
+    broken: bool = False
+    """The new side itself does not build, which fails the run even without `--strict`."""
+    old_side_failed: bool = False
+    """Only the old side does not build, which never fails the run: nothing else could get the mend merged."""
+
+
+class Inputs(Struct, frozen=True):
+    targets: list[Target]
+    gaps: list[Gap] = []

@@ -1,0 +1,91 @@
+"""`plan --sandbox`: OLD is stored in a throwaway API server, and NEW is tried against it."""
+
+import json
+from typing import Self
+
+from fieldlock.cluster.errors import ClusterError
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
+from fieldlock.model.targets import Target
+from fieldlock.plan.changes import PlannedChange
+from fieldlock.plan.dry_run.draft import Draft
+from fieldlock.plan.dry_run.questions import Progress, no_progress
+from fieldlock.plan.dry_run.sandbox_rehearsal import Rehearsal
+from fieldlock.plan.dry_run.sandbox_stand_ins import SERVICE_RANGE
+from fieldlock.plan.dry_run.sandbox_store import Store
+from fieldlock.plan.planner import Planner
+
+_PLUGINS_OFF = (
+    "MutatingAdmissionWebhook",
+    "ValidatingAdmissionWebhook",
+    # These would let one object of the input lock the others out, at a moment that depends on a cache.
+    "MutatingAdmissionPolicy",
+    "ValidatingAdmissionPolicy",
+    # Usage is counted by a controller, and none runs.
+    "ResourceQuota",
+)
+# Whatever else might dial out is sent to a socket that does not exist. Only etcd is reached directly.
+_NO_EGRESS = {
+    "apiVersion": "apiserver.k8s.io/v1beta1",
+    "kind": "EgressSelectorConfiguration",
+    "egressSelections": [
+        {"name": name, "connection": {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": "nowhere"}}}}
+        for name in ("cluster", "controlplane")
+    ],
+}
+_FLAGS = (
+    f"--disable-admission-plugins={','.join(_PLUGINS_OFF)}",
+    "--enable-priority-and-fairness=false",
+    "--egress-selector-config-file=egress.json",
+)
+
+
+class Sandbox:
+    """Plans any number of targets, one after the other. A server is started only once there is something to ask."""
+
+    def __init__(self, progress: Progress = no_progress) -> None:
+        self._progress = progress
+        self._plane: ControlPlane | None = None
+        self._store: Store | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+
+    def plan(self, planner: Planner, target: Target) -> list[PlannedChange]:
+        draft = Draft(planner, target)
+        questions = draft.questions()
+        if not questions:
+            return draft.revised({})
+        store = self._empty_store(target.kubernetes_version or planner.kubernetes_version)
+        outcomes = Rehearsal(store, draft, planner.crds, self._progress).run(questions)
+        # A server that died on the way must not pass for one that merely had no answers.
+        store.client.request("GET", "/livez/ping")
+        return draft.revised(outcomes)
+
+    def _empty_store(self, version: str) -> Store:
+        if self._plane and self._store and self._plane.kubernetes_version == version and _emptied(self._store):
+            return self._store
+        self._stop()
+        self._progress(f"Starting Kubernetes {version}", 0, None)
+        files = {"egress.json": json.dumps(_NO_EGRESS)}
+        self._plane = ControlPlane(version, flags=_FLAGS, files=files, service_range=SERVICE_RANGE)
+        self._plane.start()
+        self._store = Store(self._plane.client)
+        return self._store
+
+    def _stop(self) -> None:
+        if self._plane is not None:
+            self._plane.stop()
+        self._plane = self._store = None
+
+
+def _emptied(store: Store) -> bool:
+    if store.spoiled:
+        return False
+    try:
+        store.clear()
+    except ClusterError:
+        return False
+    return True

@@ -1,0 +1,118 @@
+"""Puts old objects into the sandbox as a running cluster would hold them, and takes them out again."""
+
+from fieldlock.cluster.client import Client
+from fieldlock.cluster.crds import remove_crd, wait_until_served
+from fieldlock.cluster.errors import ApiError
+from fieldlock.engine.simulate import as_manifest
+from fieldlock.model.objects import (
+    CRD,
+    NAMESPACE,
+    GroupKind,
+    ObjectId,
+    group_kind_of,
+    id_of,
+    is_stored,
+    name_of,
+    namespace_of,
+    text_at,
+)
+from fieldlock.model.values import ABSENT, Json, JsonObject, value_at, with_value
+from fieldlock.plan.dry_run.questions import concurrently
+
+CLAIM = GroupKind("", "PersistentVolumeClaim")
+
+_CONTROLLER = "controller"
+_MANAGED_FIELDS = ("metadata", "managedFields")
+# An object with no managers at all would have every field credited to one by the next apply.
+_NOBODY = {
+    "manager": "nobody",
+    "operation": "Update",
+    "fieldsType": "FieldsV1",
+    "fieldsV1": {"f:metadata": {"f:labels": {"f:fieldlock.dev/none": {}}}},
+}
+
+
+class Store:
+    """Remembers what it stored, so that the server can be handed to the next target as it was found."""
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.spoiled = False
+        """Whether one of the server's own objects was overwritten, which only a new server undoes."""
+        self._stored: dict[ObjectId, JsonObject] = {}
+
+    def put_old(self, old: JsonObject) -> JsonObject:
+        """Stores an object with its status and, if it came out of a cluster, its owners. Gives what is stored."""
+        stored = self.put(old, create=is_stored(old))
+        address = _address(stored)
+        if group_kind_of(stored) == CRD:
+            # Its scope and kind are locked only from then on.
+            wait_until_served(self.client, name_of(stored))
+        status = value_at(old, ("status",), None) or _healthy_status(stored)
+        if status and "status" in self.client.discovery.resource(*address[:2]).subresources:
+            stored = self._with_status(stored, status)
+        if is_stored(old):
+            managers = value_at(old, _MANAGED_FIELDS, None) or [{**_NOBODY, "apiVersion": old["apiVersion"]}]
+            stored = self.client.patch(*address, with_value({}, _MANAGED_FIELDS, managers))
+        return stored
+
+    def put(self, obj: JsonObject, *, create: bool = False) -> JsonObject:
+        manifest = with_value(as_manifest(obj), ("status",), ABSENT)
+        address = _address(manifest)
+        if self._key(manifest) not in self._stored and self.client.find(*address) is not None:
+            self.spoiled |= group_kind_of(obj) != NAMESPACE
+            create = False
+        stored = self.client.create(manifest) if create else self.client.apply(manifest, force=True)
+        self._stored[id_of(stored)] = stored
+        return stored
+
+    def remove(self, obj: JsonObject) -> None:
+        stored = self._stored.pop(self._key(obj), None)
+        if stored is None:
+            return
+        # The version that it was stored in may no longer be served.
+        address = self.client.discovery.preferred(group_kind_of(stored)).api_version, *_address(stored)[1:]
+        if group_kind_of(stored) == NAMESPACE:
+            # It could never finish terminating, since no controller runs.
+            self.client.patch(*address, {"metadata": {"labels": None, "annotations": None}})
+            return
+        if value_at(stored, ("metadata", "finalizers"), None):
+            self.client.patch(*address, {"metadata": {"finalizers": None}})
+        if group_kind_of(stored) == CRD:
+            remove_crd(self.client, name_of(stored))
+        else:
+            self.client.delete(*address, grace_seconds=0, propagation="Background", missing_ok=True)
+
+    def clear(self) -> None:
+        stored = list(self._stored.values())
+        concurrently(self.remove, [obj for obj in stored if group_kind_of(obj) != CRD])
+        concurrently(self.remove, [obj for obj in stored if group_kind_of(obj) == CRD])
+
+    def _key(self, obj: JsonObject) -> ObjectId:
+        """A cluster-scoped object may have been given a namespace, if its scope was not known offline."""
+        key = id_of(obj)
+        return unscoped if (unscoped := key._replace(namespace="")) in self._stored else key
+
+    def _with_status(self, stored: JsonObject, status: Json) -> JsonObject:
+        if group_kind_of(stored) == CRD:
+            # The rest is the server's to write, and generators leave it empty.
+            versions = value_at(status, ("storedVersions",), None)
+            status = {"storedVersions": versions} if versions else {}
+        try:
+            return self.client.patch(*_address(stored), {"status": status}, subresource="status", manager=_CONTROLLER)
+        except ApiError:
+            # Only these kinds' update rules read the status. Elsewhere a stale one is no reason to give up.
+            if text_at(stored, ("kind",)) in ("PersistentVolumeClaim", "Job", "CustomResourceDefinition"):
+                raise
+            return stored
+
+
+def _healthy_status(stored: JsonObject) -> JsonObject | None:
+    if group_kind_of(stored) != CLAIM:
+        return None
+    spec = stored["spec"]
+    return {"phase": "Bound", "accessModes": spec["accessModes"], "capacity": spec["resources"]["requests"]}
+
+
+def _address(obj: JsonObject) -> tuple[str, str, str, str]:
+    return text_at(obj, ("apiVersion",)), text_at(obj, ("kind",)), name_of(obj), namespace_of(obj)

@@ -1,0 +1,1 @@
+"""Prints a finished plan. Nothing here judges, simulates or hides a value."""

@@ -1,0 +1,76 @@
+"""A plan as GitHub Actions annotations, which show on the lines of a pull request."""
+
+import os
+from collections.abc import Iterator
+
+from fieldlock.model.errors import Location
+from fieldlock.plan.review.review import Review
+from fieldlock.report.digest import (
+    Entry,
+    allow_advice,
+    consequences_of,
+    destruction_of,
+    entries_of,
+    look_of,
+    mark_of,
+    subject_of,
+    summary_of,
+)
+from fieldlock.report.terminal import printable
+
+
+def plan_as_annotations(review: Review) -> str:
+    """The worst come first, since GitHub shows only ten of each level for a step."""
+    lines = [line for entry in reversed(entries_of(review)) if not entry.is_ordinary for line in _entry(entry)]
+    failing = set(map(id, review.failing_gaps))
+    for gap in review.gaps:
+        title = f"{gap.subject} was NOT checked" + (f" (in {gap.target})" if gap.target else "")
+        level = "error" if id(gap) in failing else "warning"
+        lines.append(_annotation(level, title, gap.reason.splitlines(), gap.location))
+    if advice := allow_advice(review):
+        lead, entries = advice
+        lines += [lead, "", *(line for entry in entries for line in entry), ""]
+    return "\n".join([*lines, summary_of(review), ""])
+
+
+def _entry(entry: Entry) -> Iterator[str]:
+    item, notes = entry.item, entry.notes
+    title = f"{item.change.id} {look_of(item).phrase}" + (f" ({'; '.join(notes)})" if notes else "")
+    consequences = [*filter(None, [destruction_of(item)]), *(text for text, _ in consequences_of(item))]
+    level = "error" if item.blocks else "notice"
+    if consequences and not item.verdict.errors:
+        yield _annotation(level, title, [title, *consequences], item.change.manifest.origin.locate(()))
+    for finding in item.verdict.findings:
+        # The log shows the message alone, so it repeats the title.
+        lines = [title, f"{subject_of(finding)}  # {mark_of(finding)}", finding.message, *filter(None, [finding.hint])]
+        if finding.is_error:
+            yield _annotation(level, title, [*lines, *consequences], finding.location)
+        else:
+            yield _annotation("warning" if item.change.affected else "notice", title, lines, finding.location)
+
+
+def _annotation(level: str, title: str, lines: list[str], location: Location | None) -> str:
+    properties = {"title": title}
+    if location:
+        line = {"line": str(location.line)} if location.line else {}
+        properties = {"file": _from_workspace(location.file), **line, **properties}
+    listed = ",".join(f"{key}={_property(value)}" for key, value in properties.items())
+    return f"::{level} {listed}::{'%0A'.join(map(_data, lines))}"
+
+
+def _from_workspace(file: str) -> str:
+    """GitHub places an annotation by its path from the root of the checkout."""
+    workspace = os.environ.get("GITHUB_WORKSPACE")
+    if workspace and os.path.isfile(file):
+        relative = os.path.relpath(os.path.realpath(file), os.path.realpath(workspace))
+        if not relative.startswith(os.pardir + os.sep):
+            return relative.replace(os.sep, "/")
+    return file.removeprefix("./")
+
+
+def _data(text: str) -> str:
+    return printable(text).replace("%", "%25")
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")

@@ -1,0 +1,139 @@
+"""A plan for the terminal."""
+
+from collections.abc import Iterator
+
+from fieldlock.engine.waiver import how_to_waive, waiver_caution
+from fieldlock.model.findings import Action, Finding, Verdict
+from fieldlock.model.paths import format_path
+from fieldlock.model.targets import Gap
+from fieldlock.model.values import ABSENT, Difference, describe
+from fieldlock.plan.review.review import Item, Review
+from fieldlock.report.digest import (
+    LOOKS,
+    Entry,
+    allow_advice,
+    consequences_of,
+    destruction_of,
+    entries_of,
+    gaps_by_headline,
+    look_of,
+    mark_of,
+    subject_of,
+    summary_of,
+    values_of,
+)
+from fieldlock.report.terminal import Painter, Style
+
+INDENT = " " * 6
+_MOST_DIFF_LINES = 40
+_LONGEST_DIFF_VALUE = 400
+
+
+def plan_as_text(review: Review, paint: Painter) -> str:
+    blocks = [entry_lines(entry, paint) for entry in entries_of(review)]
+    for headline, gaps in gaps_by_headline(review).items():
+        heading = f"{paint('  ?', 'yellow', 'bold')} {paint(headline, 'bold')}"
+        blocks.append([heading, *(INDENT + line for line in gap_lines(gaps, paint))])
+    if advice := allow_advice(review):
+        lead, entries = advice
+        blocks.append([paint(lead), "", *(paint(line, "cyan") for entry in entries for line in entry)])
+    lines: list[str] = []
+    for index, block in enumerate(blocks):
+        if index and (len(block) > 1 or len(blocks[index - 1]) > 1):
+            lines.append("")
+        lines += block
+    return "\n".join([*lines, *([""] if lines else []), paint(summary_of(review), "bold"), ""])
+
+
+def entry_lines(entry: Entry, paint: Painter) -> list[str]:
+    look, notes = look_of(entry.item), entry.notes
+    heading = (
+        f"{paint(f'{look.sign:>3}', look.colour, 'bold')} {paint(str(entry.item.change.id), 'bold')} {look.phrase}"
+    )
+    if notes:
+        heading += f" {paint('(' + '; '.join(notes) + ')', 'dim')}"
+    return [heading, *(INDENT + line for line in detail_lines(entry.item, paint))]
+
+
+def detail_lines(item: Item, paint: Painter) -> Iterator[str]:
+    verdict = item.verdict
+    if destruction := destruction_of(item):
+        yield paint(destruction, "red", "bold")
+    explained = {finding.path for finding in verdict.errors}
+    for difference in item.diff or ():
+        if difference.path not in explained:
+            yield from _difference(difference, paint)
+    for index, finding in enumerate(verdict.findings):
+        yield from _finding(finding, paint)
+        if finding.hint and not _hint_follows(verdict, index):
+            yield from _explanation(finding.hint, paint, "cyan")
+    for text, styles in consequences_of(item):
+        yield from paint.prose(text, len(INDENT), *styles)
+    if verdict.action is Action.REJECT and (instruction := how_to_waive(verdict.errors)):
+        if caution := waiver_caution(verdict.errors, verdict.loses):
+            yield from paint.prose(caution, len(INDENT), "yellow")
+        # The annotation is to be copied, so its line is never wrapped.
+        yield paint(instruction, "dim")
+
+
+def _hint_follows(verdict: Verdict, index: int) -> bool:
+    """Findings in a row that share a hint get it once, after the last."""
+    return any(later.hint == verdict.findings[index].hint for later in verdict.findings[index + 1 : index + 2])
+
+
+def _finding(finding: Finding, paint: Painter) -> Iterator[str]:
+    colour: Style = LOOKS[finding.action].colour if finding.is_error else "yellow"
+    subject, mark, values = subject_of(finding), f"# {mark_of(finding)}", values_of(finding.old, finding.new)
+    if paint.fits(f"{subject}  {mark}", len(INDENT)) or values.count(" -> ") != 1:
+        yield f"{paint(subject)}  {paint(mark, colour)}"
+    else:
+        # One above the other, two long values show where they differ.
+        old, new = values.split(" -> ")
+        yield f"{paint(subject.removesuffix(f' {values}'))}  {paint(mark, colour)}"
+        yield from (f"     {paint(old)}", f"  -> {paint(new)}")
+    yield from _explanation(finding.message, paint)
+    source = f"{finding.location}, rule {finding.rule}" if finding.location else f"rule {finding.rule}"
+    yield f"  {paint(source, 'dim')}"
+
+
+def _explanation(text: str, paint: Painter, *styles: Style) -> Iterator[str]:
+    return (f"  {line}" for line in paint.prose(text, len(INDENT) + 2, *styles))
+
+
+def _difference(difference: Difference, paint: Painter) -> Iterator[str]:
+    path, (_, old, new) = format_path(difference.path), difference
+    if old is ABSENT:
+        yield f"{paint('+', 'green')} {paint(f'{path}: {describe(new, _LONGEST_DIFF_VALUE)}')}"
+    elif new is ABSENT:
+        yield f"{paint('-', 'red')} {paint(f'{path}: {describe(old, _LONGEST_DIFF_VALUE)}')}"
+    elif lines := _changed_lines(old, new):
+        yield f"{paint('~', 'yellow')} {paint(f'{path}:')}"
+        for line in lines[:_MOST_DIFF_LINES]:
+            colours: dict[str, Style] = {"+": "green", "-": "red"}
+            yield f"    {paint(line[:_LONGEST_DIFF_VALUE], colours.get(line[0], 'dim'))}"
+        if len(lines) > _MOST_DIFF_LINES:
+            yield f"    {paint(f'... and {len(lines) - _MOST_DIFF_LINES} more lines', 'dim')}"
+    else:
+        yield f"{paint('~', 'yellow')} {paint(f'{path}: {values_of(old, new)}')}"
+
+
+def _changed_lines(old: object, new: object) -> list[str]:
+    """For text of several lines, such as a file in a ConfigMap."""
+    if not (isinstance(old, str) and isinstance(new, str) and "\n" in old.strip() + new.strip()):
+        return []
+    from fieldlock.report.line_diff import unified_diff
+
+    return list(unified_diff(old.split("\n"), new.split("\n")))
+
+
+def gap_lines(gaps: list[Gap], paint: Painter) -> Iterator[str]:
+    alike: dict[object, list[Gap]] = {}
+    for gap in gaps:
+        alike.setdefault((gap.subject, gap.reason), []).append(gap)
+    for first, *others in alike.values():
+        targets = ", ".join(gap.target for gap in (first, *others) if gap.target)
+        yield paint(f"{first.subject} (in {targets})" if targets else first.subject)
+        for line in first.reason.splitlines():
+            yield f"  {paint(line, 'red') if first.broken else paint(line)}"
+        if first.location:
+            yield f"  {paint(str(first.location), 'dim')}"

@@ -1,1 +1,0 @@
-"""Turns files, git history, kustomizations and charts into manifests. Nothing is judged here."""

@@ -1,1 +1,0 @@
-"""Finds the roots of two trees, follows what they deliver, and builds only what the change can affect."""

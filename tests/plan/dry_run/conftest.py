@@ -1,0 +1,9 @@
+import pytest
+
+from fieldlock.plan.dry_run.sandbox import Sandbox
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    with Sandbox() as sandbox:
+        yield sandbox
