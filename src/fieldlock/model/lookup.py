@@ -1,12 +1,14 @@
 """How a rule asks for related objects."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import GroupKind, group_kind_of, namespace_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, value_at
+
+T = TypeVar("T")
 
 NAME: FieldPath = ("metadata", "name")
 
@@ -54,6 +56,29 @@ class NoLookup:
 
     def find(self, query: Query) -> Sequence[JsonObject]:
         raise NothingToAsk(f"there is no cluster to read {query.kind.kind} objects from")
+
+
+class CachingLookup:
+    """Passes each query on once and keeps the result, a failure too, so that all rules see the same objects."""
+
+    def __init__(self, lookup: Lookup) -> None:
+        self.complete = lookup.complete
+        self._lookup = lookup
+        self._results: dict[Hashable, Any] = {}
+
+    def find(self, query: Query) -> Sequence[JsonObject]:
+        return self._cached(query, lambda: self._lookup.find(query))
+
+    def _cached(self, key: Hashable, fetch: Callable[[], T]) -> T:
+        if key not in self._results:
+            try:
+                self._results[key] = fetch()
+            except (LookupFailed, NothingToAsk) as error:
+                self._results[key] = error
+        result: T | FieldlockError = self._results[key]
+        if isinstance(result, FieldlockError):
+            raise result
+        return result
 
 
 class ObjectSet:

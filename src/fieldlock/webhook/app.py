@@ -19,7 +19,7 @@ from fieldlock.model.rules import RuleSource
 from fieldlock.packs.catalog import SHIPPED
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook.admit import Phase, admit, as_warning
-from fieldlock.webhook.lookups import NeverBlocks, OneReview, WouldBlock
+from fieldlock.webhook.lookups import NeverBlocks, ReviewLookup, WouldBlock
 from fieldlock.webhook.metrics import CONTENT_TYPE, Metrics, Outcome
 from fieldlock.webhook.review import (
     MAX_BODY_BYTES,
@@ -124,7 +124,7 @@ class WebhookApp:
     async def _review_aside(
         self, request: Request, phase: Phase, rulebook: Rulebook, began: float, seconds: float
     ) -> Response:
-        loop, related = asyncio.get_running_loop(), OneReview(self._related)
+        loop, related = asyncio.get_running_loop(), ReviewLookup(self._related)
         try:
             try:
                 # Not on the look-ups' threads, which a slow API server may have filled.
