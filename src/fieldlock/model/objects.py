@@ -85,6 +85,11 @@ def annotation_of(obj: JsonObject, key: str) -> str | None:
     return value if isinstance(value, str) else None
 
 
+def managed_fields_of(obj: JsonObject) -> list[JsonObject]:
+    managed = value_at(obj, ("metadata", "managedFields"))
+    return [entry for entry in managed if isinstance(entry, dict)] if isinstance(managed, list) else []
+
+
 def is_crd(obj: JsonObject) -> bool:
     return obj.get("kind") == "CustomResourceDefinition" and group_kind_of(obj).group == "apiextensions.k8s.io"
 
@@ -120,15 +125,15 @@ class FixedOrigin(Struct, frozen=True):
 
 
 class SyncSettings(Struct, frozen=True, kw_only=True):
-    """How an object reaches its cluster, when the input shows it."""
+    """The settings of the Kustomization, Application or release that applies an object."""
 
     applier: ApplierName
     through: str
     """What applies it, as in `Kustomization flux-system/apps`."""
     force: bool = False
-    """Flux's `spec.force`, Argo CD's `Force=true`, or a release's forced upgrade."""
+    """Whether the applier's force option is on for every object."""
     replace: bool = False
-    """Argo CD's `Replace=true`."""
+    """Whether every object is sent whole, as by `kubectl replace`."""
     prune: bool = True
     """Whether an object that leaves the source is deleted."""
     server_side: bool | None = None
@@ -147,3 +152,5 @@ class Manifest(Struct, frozen=True):
     sync: SyncSettings | None = None
     secrets: frozenset[str] = frozenset()
     """Values of Secrets that its chart was given, and that its keys may hold."""
+    delivered_by: tuple[ObjectId, ...] = ()
+    """The objects that lead to it, outermost first, such as a Kustomization and then a HelmRelease."""
