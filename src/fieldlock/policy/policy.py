@@ -6,13 +6,13 @@ from typing import TypeAlias, TypeVar
 from msgspec import Struct
 
 from fieldlock.model.objects import GroupKind, Origin
-from fieldlock.model.paths import FieldPath, Pattern, parse_pattern
+from fieldlock.model.paths import FieldPath, Pattern, overlaps, parse_pattern
 from fieldlock.model.rules import KindRules, Rule
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.checks import CelCheck
 from fieldlock.policy.defaults import PolicyDefault, PolicyDefaults, copies_from
 from fieldlock.policy.derive_entries import Lifecycle, PythonMutator
-from fieldlock.policy.expressions import Environment
+from fieldlock.policy.expressions import RULE_VARIABLES, Environment, Expression
 from fieldlock.policy.field_rules import FieldRules
 from fieldlock.policy.format import Check, Default, Derive, Field, Spec
 from fieldlock.policy.locks import AllowedValues, Lock
@@ -69,6 +69,17 @@ class Policy(Struct, frozen=True, kw_only=True):
         for section in ("defaults", "fields", "checks", "derive"):
             for index, entry in enumerate(getattr(self.spec, section)):
                 yield ("spec", section, index), entry
+
+    def may_read(self, path: FieldPath) -> bool:
+        """Whether an entry's path or any CEL reaches this field of the matched object. Python is not looked into."""
+        entries = [entry for _, entry in self.written_entries()]
+        keys = ("when", "expression", "message_expression")
+        sources = [self.spec.when, *(getattr(entry, key, None) for entry in entries for key in keys)]
+        for related in self.spec.related.values():
+            sources += (related.name, related.namespace, *related.where.values())
+        expressions = (Expression(source, (*RULE_VARIABLES, "item", "resource")) for source in sources if source)
+        read = [place for each in expressions for side in ("object", "oldObject") for place in each.reads(side)]
+        return any(overlaps(place, path) for place in (*read, *(parse_pattern(entry.path) for entry in entries)))
 
     def rule_id(self, entry: AnyEntry) -> str:
         return f"{self.name}/{entry_name(entry)}"

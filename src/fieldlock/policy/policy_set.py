@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import GroupKind
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import KindRules, combine
 
 if TYPE_CHECKING:
@@ -57,6 +58,19 @@ class PolicySet:
     @property
     def kinds(self) -> list[GroupKind]:
         return sorted({kind for policy in self.policies for kind in policy.kinds})
+
+    def may_read(self, path: FieldPath) -> bool:
+        """Whether a rule may read this field of the object under review. Python that we do not ship may read any."""
+        shipped = ("aks", "aso", "cluster-api")
+        return any(
+            policy.may_read(path) or bool((policy.python_checks or policy.mutators) and policy.pack not in shipped)
+            for policy in self.policies
+        )
+
+    @property
+    def reads_related(self) -> bool:
+        """Whether a rule may look up other objects. Python need not declare that it does."""
+        return any(policy.spec.related or policy.python_checks or policy.mutators for policy in self.policies)
 
     def policies_for(self, kind: GroupKind) -> list["Policy"]:
         packs = [pack for pack in self._packs if pack.concerns(kind)]
