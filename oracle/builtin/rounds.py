@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from random import Random
 
 from fieldlock.cluster.errors import ApiError, Unreachable
-from fieldlock.kube.builtin.facts import minor_of
 from fieldlock.kube.builtin.schema import Node
 from fieldlock.model.objects import name_of
 from fieldlock.model.values import JsonObject
+from fieldlock.model.versions import minor_of
 from oracle.builtin.edits import Edit, Editor
 from oracle.builtin.judges import Judges, Outcome
 from oracle.builtin.seeds import NAMESPACE, numbered, seeds_for, surroundings

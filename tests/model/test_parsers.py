@@ -1,11 +1,14 @@
-"""What fuzzing the path and quantity parsers checked, and what it found."""
+"""What fuzzing the parsers of paths, quantities and versions checked, and what it found."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fieldlock.model.errors import FieldlockError
 from fieldlock.model.paths import PathSyntaxError, format_path, parse_path, parse_pattern
 from fieldlock.model.quantity import parse_quantity
+from fieldlock.model.semver import parse_version
+from fieldlock.model.versions import minor_of
 
 
 def test_half_a_surrogate_pair_is_no_key():
@@ -24,3 +27,19 @@ def test_a_quantity_is_a_whole_number_of_nanos(text):
     amount = parse_quantity(text)
 
     assert parse_quantity(f"{amount * 10**9}n") == amount
+
+
+@pytest.mark.parametrize("text", ["1.34", "v1.34", "1.34.3", "v1.34.3-eks-113cf36"])
+def test_the_minor_release_is_read_from_every_spelling(text):
+    assert minor_of(text) == 34
+
+
+@pytest.mark.parametrize("text", ["", "34", "2.34", "1.x", "1.34-rc", "1.34\n"])
+def test_what_is_no_kubernetes_version_is_an_error(text):
+    with pytest.raises(FieldlockError, match="is not a Kubernetes version"):
+        minor_of(text)
+
+
+@pytest.mark.parametrize("text", ["1.2-rc.1", "1+b", "01.2", "1.2.3-01", "1.2.3\n", f"1.2.3-{'1' * 5000}", "vv1", 1])
+def test_what_is_no_semantic_version(text):
+    assert parse_version(text) is None

@@ -1,6 +1,8 @@
 """YAML and JSON text to the values that kubectl would send."""
 
 import gc
+import io
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +12,10 @@ from typing import TypeAlias
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fieldlock.documents.block_yaml import UNSURE, parse_block_yaml
-from fieldlock.documents.encoding import decode_text
+from fieldlock.documents.json_text import NotJsonError, json_lines, parse_json
 from fieldlock.documents.limits import MAX_FILE_BYTES, TOO_LARGE, AliasBudget, TextError
 from fieldlock.documents.lines import Lines
+from fieldlock.documents.yaml_events import parse_yaml, yaml_lines
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, value_at
@@ -81,6 +83,19 @@ def read_documents(
         raise InputError(error.cause, Location(file, error.line + 1)) from None
 
 
+def decode_text(data: bytes) -> str:
+    """UTF-8, UTF-16 or UTF-32 as text with plain line ends. Raises TextError."""
+    encoding = json.detect_encoding(data)
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(error.encoding, "replace").count("\n")
+        name = encoding.removesuffix("-sig").upper()
+        raise TextError(f"the text is not valid {name}; save the file as UTF-8", line) from None
+    # Files joined with `cat` each bring their own byte order mark.
+    return text.lstrip("\ufeff").replace("\n\ufeff", "\n")
+
+
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """Values hold no cycles, and searching millions of new ones for some costs as much as parsing them."""
@@ -113,11 +128,6 @@ def _yaml_documents(text: str, file: str, parsed: ParsedTexts, ends_last_line: b
 
 
 def _parse_piece(text: str, offset: int, budget: AliasBudget) -> list[Json]:
-    if (value := parse_block_yaml(text)) is not UNSURE:
-        return [value]
-
-    from fieldlock.documents.yaml_events import parse_yaml
-
     if "\n%" in text and all(line.lstrip()[:1] in ("", "#", "%") for line in text.split("\n")):
         return []
     try:
@@ -141,8 +151,6 @@ def _explained(error: TextError, text: str, offset: int) -> TextError:
 
 
 def _json_documents(text: str, file: str, parsed: ParsedTexts, ends_last_line: bool) -> list[Document]:
-    from fieldlock.documents.json_text import NotJsonError, parse_json
-
     documents = []
     line, position = 1, 0
     try:
@@ -171,10 +179,4 @@ def _values_of(text: str) -> list[Json]:
 
 @lru_cache(maxsize=64)
 def _lines_of(text: str, is_json: bool) -> list[Lines]:
-    if is_json:
-        from fieldlock.documents.json_text import json_lines
-
-        return json_lines(text)
-    from fieldlock.documents.yaml_events import yaml_lines
-
-    return yaml_lines(text)
+    return json_lines(text) if is_json else yaml_lines(text)

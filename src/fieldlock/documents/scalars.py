@@ -3,6 +3,7 @@
 import math
 import re
 import struct
+from decimal import Decimal
 from typing import Final
 
 from fieldlock.model.values import Json
@@ -49,7 +50,7 @@ def as_sent(value: Json) -> Json:
         if not math.isfinite(value):
             raise ValueError(NOT_FINITE)
         if value.is_integer() and abs(value) < 2**63:
-            return int(value) if abs(value) < 2**53 else _as_printed(value)
+            return int(value) if abs(value) < 2**53 else int(Decimal(repr(value)))
     elif type(value) is int and value not in _INT64:
         return float(value)
     return value
@@ -64,12 +65,6 @@ def as_key(value: Json) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     return _float_key(value) if isinstance(value, float) else str(value)
-
-
-def _as_printed(value: float) -> int:
-    from decimal import Decimal
-
-    return int(Decimal(repr(value)))
 
 
 def _float_key(value: float) -> str:

@@ -89,8 +89,8 @@ class _Values:
         self._measured: dict[int, _Anchored] = {}
 
     def node(self, event: Any, depth: int) -> Json:
-        sort = type(event)
-        if sort is ScalarEvent or sort is AliasEvent:
+        event_type = type(event)
+        if event_type is ScalarEvent or event_type is AliasEvent:
             value = self._leaf(event, depth)
             try:
                 return value if type(value) is str else as_sent(value)
@@ -100,7 +100,7 @@ class _Values:
             raise TextError(TOO_DEEP, event.start_mark.line)
         if event.anchor is not None:
             self._anchors[event.anchor] = None
-        value = self._mapping(depth + 1) if sort is MappingStartEvent else self._sequence(depth + 1)
+        value = self._mapping(depth + 1) if event_type is MappingStartEvent else self._sequence(depth + 1)
         if event.anchor is not None and self._anchors[event.anchor] is None:
             self._anchors[event.anchor] = self._measure(value)
         return value
@@ -194,13 +194,13 @@ def _scalar(event: Any) -> Json:
 
 
 def _lines(parser: Any, event: Any, anchors: dict[str, tuple[Any, Lines]]) -> Lines:
-    sort = type(event)
-    if sort is AliasEvent:
+    event_type = type(event)
+    if event_type is AliasEvent:
         return Lines(event.start_mark.line, anchors[event.anchor][1].parts)
     lines = Lines(event.start_mark.line, {})
     if event.anchor is not None:
         anchors[event.anchor] = event, lines
-    if sort is MappingStartEvent:
+    if event_type is MappingStartEvent:
         while type(key := parser.get_event()) is not MappingEndEvent:
             _lines(parser, key, anchors)
             written = anchors[str(key.anchor)][0] if type(key) is AliasEvent else key
@@ -210,7 +210,7 @@ def _lines(parser: Any, event: Any, anchors: dict[str, tuple[Any, Lines]]) -> Li
                 continue
             for source in reversed([item.parts for item in parts.values()]) if 0 in parts else [parts]:
                 lines.parts.update(source)
-    elif sort is not ScalarEvent:
+    elif event_type is not ScalarEvent:
         while type(item := parser.get_event()) is not SequenceEndEvent:
             lines.parts[len(lines.parts)] = _lines(parser, item, anchors)
     return lines

@@ -1,6 +1,7 @@
 """The errors that a user is meant to read."""
 
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 MOST_SUGGESTIONS = 20
@@ -37,7 +38,6 @@ class InputError(FieldlockError):
 
 def nearest_name(name: str, valid: Iterable[str]) -> str | None:
     """The valid name that `name` is most likely a misspelling of."""
-    from difflib import SequenceMatcher
 
     def likeness(candidate: str) -> tuple[float, float]:
         # The second measure ignores order, so it settles a tie in favour of swapped letters.

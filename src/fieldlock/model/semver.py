@@ -1,31 +1,23 @@
-"""Versions in the order of Semantic Versioning 2.0."""
+"""Semantic versions, as people write them."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
-_NUMBER = r"(0|[1-9][0-9]{0,19})"
-_LABELS = r"[0-9A-Za-z-]{1,255}(?:\.[0-9A-Za-z-]{1,255})*"
-_VERSION = re.compile(rf"v?{_NUMBER}(?:\.{_NUMBER}(?:\.{_NUMBER}(?:-({_LABELS}))?(?:\+{_LABELS})?)?)?")
+if TYPE_CHECKING:
+    from semver import Version
 
-
-class Version(NamedTuple):
-    """Compares by precedence. Build metadata has none, so it is not kept."""
-
-    major: int
-    minor: int
-    patch: int
-    is_release: bool = True
-    prerelease: tuple[tuple[bool, int, str], ...] = ()
+# Stricter than the library: only ASCII, a suffix only after three numbers, and no number too long to compare.
+_SPELLING = re.compile(r"v?\d{1,20}(\.\d{1,20}(\.\d{1,20}([-+](?!.*\d{256})[-+.\w]+)?)?)?", re.ASCII)
 
 
-def parse_version(value: object) -> Version | None:
+def parse_version(value: object) -> "Version | None":
     """Takes a leading `v`, and `1.33` for `1.33.0`; None if this is no version."""
-    match = _VERSION.fullmatch(value) if isinstance(value, str) else None
-    if match is None:
+    # The library takes longer to import than a small plan takes to run.
+    from semver import Version
+
+    if not isinstance(value, str) or not _SPELLING.fullmatch(value):
         return None
-    major, minor, patch, prerelease = match.groups("")
-    labels = prerelease.split(".") if prerelease else []
-    if any(label.isdigit() and label != str(int(label)) for label in labels):
+    try:
+        return Version.parse(value.removeprefix("v"), optional_minor_and_patch=True)
+    except ValueError:
         return None
-    ranked = tuple((False, int(label), "") if label.isdigit() else (True, 0, label) for label in labels)
-    return Version(int(major), int(minor or 0), int(patch or 0), not labels, ranked)

@@ -89,18 +89,27 @@ def _booleans_agree(left: Json, right: Json) -> bool:
     return isinstance(left, bool) == isinstance(right, bool)
 
 
-def differences(old: Json, new: Json, path: FieldPath = ()) -> Iterator[Difference]:
-    """The deepest places at which two values differ. Lists of different lengths differ as a whole."""
-    if same(old, new):
+def differences(
+    old: Json, new: Json, path: FieldPath = (), *, equal: Callable[[Json, Json], bool] = same, ordered: bool = True
+) -> Iterator[Difference]:
+    """The deepest places at which two values differ, in the old value's key order and then the new one's.
+
+    `equal` is asked at every depth, and nothing is reported at or below a place where it holds. A null in a map is
+    given to it, and reported, as ABSENT. Lists of one length are compared item by item. Others differ as a whole, as
+    all lists do if they are not `ordered`.
+    """
+    if equal(old, new):
         return
+    parts: list[tuple[str | int, Json, Json]]
     if isinstance(old, dict) and isinstance(new, dict):
-        for key in {**old, **new}:
-            yield from differences(value_at(old, (key,)), value_at(new, (key,)), (*path, key))
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for index, (old_item, new_item) in enumerate(zip(old, new, strict=True)):
-            yield from differences(old_item, new_item, (*path, index))
+        parts = [(key, value_at(old, (key,)), value_at(new, (key,))) for key in {**old, **new}]
+    elif ordered and isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        parts = [(index, item, new[index]) for index, item in enumerate(old)]
     else:
         yield Difference(path, old, new)
+        return
+    for step, before, after in parts:
+        yield from differences(before, after, (*path, step), equal=equal, ordered=ordered)
 
 
 def identity_of(value: Json) -> object:

@@ -1,21 +1,25 @@
 """Semantic versions: `semver('v1.33', true).isLessThan(semver('1.34.0'))`."""
 
 import re
+from typing import TYPE_CHECKING
 
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.functions import function, method
 from fieldlock.cel.values import MAX_UINT, Opaque
-from fieldlock.model.semver import Version, parse_version
+from fieldlock.model.semver import parse_version
+
+if TYPE_CHECKING:
+    from semver import Version
 
 _THREE_NUMBERS = re.compile(r"[0-9]+\.[0-9]+\.[0-9]")
 
 
 class Semver(Opaque, frozen=True):
     type_name = "kubernetes.Semver"
-    version: Version
+    version: "Version"
     text: str
 
-    def identity(self) -> Version:
+    def identity(self) -> "Version":
         return self.version
 
     def to_json(self) -> str:
@@ -29,7 +33,11 @@ def _read(text: str, normalize: bool) -> Semver | None:
             return None
         text = ".".join([*parts, "0", "0"][:3])
     version = parse_version(text) if _THREE_NUMBERS.match(text) else None
-    return Semver(version, text) if version and max(version[:3]) <= MAX_UINT else None
+    return (
+        Semver(version, text)
+        if version is not None and max(version.major, version.minor, version.patch) <= MAX_UINT
+        else None
+    )
 
 
 def _without_leading_zeros(part: str) -> str:
@@ -58,4 +66,4 @@ method("minor", Semver)(lambda semver: semver.version.minor)
 method("patch", Semver)(lambda semver: semver.version.patch)
 method("isLessThan", Semver, Semver)(lambda left, right: left.version < right.version)
 method("isGreaterThan", Semver, Semver)(lambda left, right: left.version > right.version)
-method("compareTo", Semver, Semver)(lambda left, right: (left.version > right.version) - (left.version < right.version))
+method("compareTo", Semver, Semver)(lambda left, right: left.version.compare(right.version))

@@ -1,12 +1,11 @@
 """Client-side apply: the three-way patch of kubectl, Helm 3 and Argo CD."""
 
-from collections import Counter
-
 from fieldlock.kube.apply.ownership import last_applied, ownership_of
+from fieldlock.kube.apply.server_side import by_key
 from fieldlock.kube.builtin.catalog import is_builtin
 from fieldlock.model.objects import group_kind_of, is_stored
 from fieldlock.model.rules import Shape
-from fieldlock.model.values import ABSENT, Json, JsonObject, identity_of, without_nulls
+from fieldlock.model.values import ABSENT, Json, JsonObject, without_nulls
 
 # In these, and in their items, the patch clears every key that the manifest lacks, a default included.
 _RETAIN_KEYS = frozenset({"strategy", "volumes", "resourceClaims"})
@@ -42,17 +41,7 @@ def _patched_map(stored: JsonObject, applied: JsonObject, new: JsonObject, shape
 
 
 def _patched_list(stored: list[Json], applied: Json, new: list[Json], shape: Shape, retain: bool) -> list[Json]:
-    before, owned, wanted = (_by_merge_key(items, shape.list_keys[0]) for items in (stored, applied, new))
+    # A patch pairs items by one field, such as a port's number without its protocol.
+    before, owned, wanted = (by_key(items, {shape.list_keys[0]: None}) for items in (stored, applied, new))
     merged = [_patched(before.get(key), owned.get(key), item, shape.item(), retain) for key, item in wanted.items()]
     return [*merged, *(item for key, item in before.items() if key not in wanted and key not in owned)]
-
-
-def _by_merge_key(items: Json, name: str) -> dict[object, Json]:
-    """A patch pairs items by one field, such as a port's number without its protocol."""
-    keyed: dict[object, Json] = {}
-    seen: Counter[object] = Counter()
-    for item in items if isinstance(items, list) else ():
-        key = identity_of(item.get(name) if isinstance(item, dict) else item)
-        keyed[key, seen[key]] = item
-        seen[key] += 1
-    return keyed

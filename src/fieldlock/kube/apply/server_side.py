@@ -1,6 +1,7 @@
 """Server-side apply by one manager, with force."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from fieldlock.kube.apply.ownership import Ownership
 from fieldlock.model.rules import Shape
@@ -72,7 +73,8 @@ def _left_out(stored: Json, owned: Ownership, shape: Shape | None) -> Json:
 
 
 def _merge_list(stored: list[Json], owned: Ownership, new: list[Json], shape: Shape) -> list[Json]:
-    before, applier, others, wanted = (_by_key(items, shape) for items in (stored, owned.applier, owned.others, new))
+    defaults = {name: shape.key_default(name) for name in shape.list_keys}
+    before, applier, others, wanted = (by_key(items, defaults) for items in (stored, owned.applier, owned.others, new))
     item_shape = shape.item()
     merged = [
         apply(before[key], Ownership(applier.get(key, ABSENT), others.get(key, ABSENT)), item, item_shape)
@@ -90,15 +92,16 @@ def _merge_list(stored: list[Json], owned: Ownership, new: list[Json], shape: Sh
     return merged
 
 
-def _by_key(items: Json, shape: Shape) -> dict[object, Json]:
-    """Items that share a key are kept apart, so that validation still sees them all."""
+def by_key(items: Json, keys: Mapping[str, object]) -> dict[object, Json]:
+    """The items of a list by the values of these fields, each given with its default; with no fields, by value.
+
+    Items that share a key are kept apart, so that validation still sees them all.
+    """
     keyed: dict[object, Json] = {}
     seen: Counter[object] = Counter()
     for item in items if isinstance(items, list) else ():
-        if shape.list_keys and isinstance(item, dict):
-            key = identity_of([item.get(name, shape.key_default(name)) for name in shape.list_keys])
-        else:
-            key = identity_of(item)
+        has_keys = keys and isinstance(item, dict)
+        key = identity_of([item.get(name, default) for name, default in keys.items()] if has_keys else item)
         keyed[key, seen[key]] = item
         seen[key] += 1
     return keyed

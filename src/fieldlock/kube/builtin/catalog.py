@@ -3,10 +3,11 @@
 import functools
 import importlib
 
-from fieldlock.kube.builtin.facts import NEWEST_MINOR, minor_of
+from fieldlock.kube.builtin.facts import NEWEST_MINOR
 from fieldlock.kube.builtin.kind import Kind
 from fieldlock.kube.builtin.locks import Lock
 from fieldlock.model.objects import GroupKind
+from fieldlock.model.versions import minor_of
 
 _FAMILIES: dict[str, dict[str, str]] = {
     "": {

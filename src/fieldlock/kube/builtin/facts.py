@@ -5,7 +5,6 @@ import os
 
 from msgspec import Raw, Struct, json
 
-from fieldlock.model.errors import FieldlockError
 from fieldlock.model.values import Json
 
 OLDEST_MINOR = 32
@@ -40,15 +39,6 @@ class Facts(Struct):
 
     def fields_of(self, type_name: str) -> dict[str, FieldFacts]:
         return _fields_decoder().decode(self.types[type_name])
-
-
-def minor_of(kubernetes_version: str) -> int:
-    """34 for `1.34` or `v1.34.3`."""
-    major, _, rest = kubernetes_version.removeprefix("v").partition(".")
-    minor = rest.partition(".")[0]
-    if major != "1" or not (minor.isascii() and minor.isdigit()) or len(minor) > 4:
-        raise FieldlockError(f"{kubernetes_version!r} is not a Kubernetes version such as 1.{NEWEST_MINOR}")
-    return int(minor)
 
 
 def nearest_minor(minor: int) -> int:

@@ -1,8 +1,9 @@
 """The built-in kinds as a source of rules. Nothing is loaded until a kind is asked for."""
 
-from fieldlock.kube.builtin.facts import NEWEST_MINOR, facts_for, minor_of
+from fieldlock.kube.builtin.facts import NEWEST_MINOR, facts_for
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.rules import KindRules
+from fieldlock.model.versions import minor_of
 
 
 class BuiltinKinds:

@@ -9,6 +9,7 @@ from fieldlock.model.findings import Finding
 from fieldlock.model.objects import GroupKind, text_at
 from fieldlock.model.rules import Change, KindRules
 from fieldlock.model.values import JsonObject
+from fieldlock.model.versions import minor_of
 
 
 class CustomKinds:
@@ -17,7 +18,7 @@ class CustomKinds:
     def __init__(self, crds: Iterable[JsonObject], kubernetes_version: str) -> None:
         definitions = (Definition(crd) for crd in crds if not text_at(crd, ("apiVersion",)).endswith("/v1beta1"))
         self._definitions = {definition.kind: definition for definition in definitions if definition.versions}
-        self._minor = int(kubernetes_version.split(".")[1])
+        self._minor = minor_of(kubernetes_version)
 
     @property
     def kinds(self) -> list[GroupKind]:
