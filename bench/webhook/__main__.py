@@ -24,6 +24,8 @@ from tests.flux.toolchain import build_go
 HERE = Path(__file__).parent
 CONNECTIONS = 8
 TARGET = "/validate?timeout=5s"
+# The most that a review may cost fieldlock, as a share of a peer's CPU. kopf is shown for comparison only.
+GOALS = {"controller-runtime": 0.6}
 
 # Every contestant must give these answers before it is measured.
 CHANGES = [
@@ -112,19 +114,24 @@ def start_all(stack, plane):
 
 
 def report(contestants):
-    ours = contestants[0]
-    print("| Webhook | CPU a review | fieldlock's CPU as a share | p50 | p99 | Memory |")
-    print("|---|---|---|---|---|---|")
+    """Gives the goals that are missed."""
+    ours, missed = contestants[0], []
+    print("| Webhook | CPU a review | fieldlock's CPU as a share | Goal | p50 | p99 | Memory |")
+    print("|---|---|---|---|---|---|---|")
     for each in contestants:
         share = statistics.median(mine / theirs for mine, theirs in zip(ours.cpu, each.cpu, strict=True))
         percentiles = statistics.quantiles(each.latencies, n=100)
+        goal = GOALS.get(each.name)
+        if goal and share > goal:
+            missed.append(f"a review costs {share:.2f} of {each.name}'s CPU, and the goal is at most {goal}")
         print(
             f"| {each.name} | {statistics.median(each.cpu) * 1e6:,.0f} µs | {share:.2f} "
-            f"| {percentiles[49] * 1e3:.2f} ms | {percentiles[98] * 1e3:.2f} ms "
+            f"| {f'at most {goal}' if goal else ''} | {percentiles[49] * 1e3:.2f} ms | {percentiles[98] * 1e3:.2f} ms "
             f"| {resident_megabytes(each.process.pid):.0f} MB |"
         )
     print(f"\nA review of {len(review()):,} bytes over TLS; the median of {len(ours.cpu)} interleaved rounds.")
     print("Tuned, kopf has a coroutine for a handler and logs no line for each review.")
+    return missed
 
 
 def main():
@@ -140,7 +147,8 @@ def main():
         for _ in range(options.rounds):
             for each in contestants:
                 each.round(options.seconds)
-        report(contestants)
+        missed = report(contestants)
+    sys.exit("\n".join(missed) or None)
 
 
 if __name__ == "__main__":

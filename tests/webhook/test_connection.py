@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 import threading
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -11,7 +12,8 @@ import pytest
 from bench.webhook.connection import Connection, request_bytes, trusting
 from fieldlock.cluster.certificates import CertificateAuthority
 from fieldlock.model.lookup import ObjectSet
-from fieldlock.webhook import connection as limits
+from fieldlock.webhook import app as routes
+from fieldlock.webhook import server as limits
 from fieldlock.webhook.app import Response, WebhookApp
 from fieldlock.webhook.review import MAX_BODY_BYTES
 from fieldlock.webhook.server import Server, listen
@@ -28,7 +30,7 @@ def connect(tmp_path_factory):
     files = TlsFiles(*map(str, authority.issue_serving().write(tmp_path_factory.mktemp("tls"))))
     server, listener = Server(WebhookApp(policies(), ObjectSet([])), ServingContext(files)), listen("127.0.0.1", 0)
     port = listener.getsockname()[1]
-    thread = threading.Thread(target=server.run, args=(listener,))
+    thread = threading.Thread(target=server.run, args=([listener],))
     thread.start()
     yield lambda: Connection(port, trusting(authority))
     server.stop()
@@ -125,57 +127,60 @@ def test_a_client_that_speaks_no_tls_troubles_nobody(connect):
         assert connection.ask("/validate", GOOD).status == 200
 
 
-class Wire(asyncio.Transport):
-    """Keeps what is written, and is slow to close, as TLS is."""
-
-    def __init__(self):
-        super().__init__()
-        self.written, self.closing = b"", False
-
-    def write(self, data):
-        self.written += data
-
-    def close(self):
-        self.closing = True
-
-    def is_closing(self):
-        return self.closing
+def bad_requests(connect, status):
+    with connect() as connection:
+        lines = connection.ask("/metrics").body.decode().splitlines()
+    return next(float(line.split()[1]) for line in lines if f'bad_requests_total{{status="{status}"}}' in line)
 
 
-def fed(shared, request):
-    connection, wire = limits.Connection(shared), Wire()
-    connection.connection_made(wire)
-    for start in range(0, len(request), len(shared.read_buffer)):
-        part = request[start : start + len(shared.read_buffer)]
-        shared.read_buffer[: len(part)] = part
-        connection.buffer_updated(len(part))
-    return connection, wire
+@pytest.mark.parametrize("sent", [20, -9], ids=["in-the-headers", "in-the-body"])
+def test_a_late_request_is_counted_once(connect, monkeypatch, sent):
+    before = [bad_requests(connect, status) for status in (408, 400)]
+    with connect() as connection, monkeypatch.context() as patch:
+        patch.setattr(limits, "REQUEST_SECONDS", 0)
+        connection.socket.sendall(request_bytes("/validate", GOOD)[:sent])
+        assert connection.receive().status == 408
+        time.sleep(0.4)  # The server looks at the connection again while TLS closes.
+
+    assert [bad_requests(connect, status) for status in (408, 400)] == [before[0] + 1, before[1]]
 
 
-def test_a_late_request_is_counted_once():
-    shared = limits.Connections(WebhookApp(policies()), False)
-    connection, _ = fed(shared, request_bytes("/validate", GOOD)[:-9])
-    for _ in range(3):
-        connection.expire_if_due(float("inf"))
-    assert b'fieldlock_bad_requests_total{status="408"} 1.0' in shared.app.metrics.render()
+@pytest.mark.parametrize("sent", [b"", b"\r\n"], ids=["nothing", "blank-line"])
+def test_a_connection_that_sends_no_request_is_closed(connect, monkeypatch, sent):
+    monkeypatch.setattr(limits, "IDLE_SECONDS", 0.5)
+    with connect() as connection:
+        connection.socket.sendall(sent)
+        assert connection.socket.recv(1) == b""
+
+
+def test_trailers_have_the_limit_of_headers(connect):
+    head = b"POST /validate HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+    with connect() as connection:
+        connection.socket.sendall(head + b"1\r\n{\r\n0\r\nFiller: " + b"x" * 66_000)
+        assert connection.receive().status == 431
 
 
 def test_large_reviews_that_wait_for_an_answer_count_towards_the_limit(monkeypatch):
-    request = request_bytes("/validate", GOOD.ljust(2**20))
-    monkeypatch.setattr(limits, "_MAX_BUFFERED_BYTES", 2 * 2**20)
+    monkeypatch.setattr(routes, "_MAX_BUFFERED_BYTES", 2 * 2**20)
 
     async def run():
-        shared, go_on = limits.Connections(WebhookApp(policies()), False), asyncio.Event()
+        app, go_on, sent = WebhookApp(policies()), asyncio.Event(), []
 
         async def slowly(*_):
             await go_on.wait()
             return Response(200, b"")
 
-        shared.app.respond = slowly
-        wires = [fed(shared, request)[1] for _ in range(3)]
-        go_on.set()
-        while not all(wire.written for wire in wires):
-            await asyncio.sleep(0)
-        return [wire.written.split()[1] for wire in wires], shared.buffered_bytes
+        async def receive():
+            return {"type": "http.request", "body": GOOD.ljust(2**20)}
 
-    assert asyncio.run(run()) == ([b"200", b"200", b"503"], 0)
+        async def send(message):
+            sent.append(message.get("status"))
+            go_on.set()
+
+        app.respond = slowly
+        await asyncio.gather(
+            *(app({"type": "http", "method": "POST", "path": "/validate"}, receive, send) for _ in "123")
+        )
+        return list(filter(None, sent)), app._buffered_bytes
+
+    assert asyncio.run(run()) == ([503, 200, 200], 0)

@@ -102,6 +102,7 @@ def test_with_a_client_authority_reviews_need_its_certificate_and_probes_do_not(
 
         assert status(clients) == 200
         assert [served.ask(path, ENGINE).status for path in ("/validate", "/early")] == [403, 403]
+        assert served.ask("/%76alidate", ENGINE).status == 403
         assert served.ask("/readyz").status == 200
         with pytest.raises((ssl.SSLError, ConnectionError)):
             status(strangers)

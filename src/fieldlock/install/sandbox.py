@@ -33,12 +33,12 @@ def webhook_in(plane: ControlPlane, policies: PolicySet) -> Iterator[str]:
         listener = cleanup.enter_context(listen("127.0.0.1", 0))
         url = f"https://127.0.0.1:{listener.getsockname()[1]}"
         # The server owns a copy, which it closes when it has stopped.
-        thread = threading.Thread(target=server.run, args=(listener.dup(),), daemon=True)
+        thread = threading.Thread(target=server.run, args=([listener.dup()],), daemon=True)
         thread.start()
         # If the event loop still ran while the interpreter exits, the process could crash.
         cleanup.callback(thread.join)
         cleanup.callback(server.stop)
-        wait_for(server.started.is_set, "the webhook to start", 60)
+        wait_for(lambda: server.started, "the webhook to start", 60)
 
         def reach(path: str) -> JsonObject:
             return {"url": url + path, "caBundle": base64.b64encode(plane.authority.certificate).decode()}

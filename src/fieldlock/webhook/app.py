@@ -1,4 +1,4 @@
-"""The webhook's routes. `serve` calls `respond`; any other server can mount it as an ASGI application."""
+"""The webhook's routes, as an ASGI application. `serve` runs it, and any other ASGI server can mount it."""
 
 import asyncio
 import logging
@@ -35,9 +35,13 @@ Receive: TypeAlias = Callable[[], Awaitable[Message]]
 Send: TypeAlias = Callable[[Message], Awaitable[None]]
 Mode: TypeAlias = Literal["enforce", "warn"]
 
+UNAUTHENTICATED = "fieldlock.unauthenticated"
+"""A key of the ASGI scope's `state`: the client lacks the certificate that reviews need."""
+
 PHASES: dict[str, Phase] = {"/validate": "validate", "/early": "early"}
 _OUTCOMES: dict[Action, Outcome] = {Action.REPLACE: "replace", Action.REJECT: "reject", Action.INVALID: "invalid"}
 _LARGE_BODY_BYTES = 256 * 2**10
+_MAX_BUFFERED_BYTES = 4 * MAX_BODY_BYTES
 _LOOKUPS_AT_ONCE = 32
 _TIMEOUT = re.compile(rb"(?:^|&)timeout=([0-9]{1,2})s")
 _USUAL_TIMEOUT_SECONDS = 5
@@ -72,12 +76,13 @@ class WebhookApp:
         self._inline: Lookup = self._related if related is None else NeverBlocks()
         self._mode = mode
         self._threads = ThreadPoolExecutor(_LOOKUPS_AT_ONCE, "lookup")
+        self._buffered_bytes = 0
 
     def use(self, policies: RuleSource) -> None:
         """From any thread. A review that has begun ends under the policies that it began with."""
         self._in_force = Rulebook(policies), _may_read_managed_fields(policies)
 
-    def respond(self, method: str, path: str, query: bytes, body: bytes) -> Response | Pending:
+    def respond(self, method: str, path: str, query: bytes, body: bytes | bytearray) -> Response | Pending:
         """Answers at once, unless that would keep other reviews waiting."""
         phase = PHASES.get(path)
         if phase is None:
@@ -104,15 +109,47 @@ class WebhookApp:
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return
-        path = scope["path"].removeprefix(scope.get("root_path", ""))
-        if (body := await _read_body(receive)) is None:
-            response = self.bad_request(413, "the review is too large")
-        else:
-            started = self.respond(scope["method"], path, scope.get("query_string", b""), body)
-            response = started if isinstance(started, Response) else await started
-        headers = [(b"content-type", response.content_type), (b"content-length", b"%d" % len(response.body))]
-        await send({"type": "http.response.start", "status": response.status, "headers": headers})
-        await send({"type": "http.response.body", "body": response.body})
+        path, body = scope["path"].removeprefix(scope.get("root_path", "")), bytearray()
+        try:
+            size = await self._read_body(receive, body)
+            if size is None:
+                return
+            if size > MAX_BODY_BYTES:
+                response = self.bad_request(413, "the review is too large")
+            elif size > len(body):
+                response = self.bad_request(503, "too many large reviews are under way")
+            elif path in PHASES and UNAUTHENTICATED in scope.get("state", ()):
+                response = self.bad_request(403, "a client certificate is needed")
+            else:
+                started = self.respond(scope["method"], path, scope.get("query_string", b""), body)
+                response = started if isinstance(started, Response) else await started
+            headers = [(b"content-type", response.content_type), (b"content-length", b"%d" % len(response.body))]
+            if not self.ready:
+                # Told in the answer, the client moves to another replica without losing a request.
+                headers.append((b"connection", b"close"))
+            await send({"type": "http.response.start", "status": response.status, "headers": headers})
+            await send({"type": "http.response.body", "body": response.body})
+        finally:
+            self._buffered_bytes -= len(body)
+
+    async def _read_body(self, receive: Receive, body: bytearray) -> int | None:
+        """Fills `body` and gives the size that was sent, or None if the client has gone.
+
+        A body over a limit is read and dropped: closing on a client that is still sending would lose it the answer.
+        """
+        size = 0
+        while (message := await receive())["type"] == "http.request":
+            chunk = message.get("body", b"")
+            size += len(chunk)
+            body += chunk
+            self._buffered_bytes += len(chunk)
+            is_crowded = size > _LARGE_BODY_BYTES and self._buffered_bytes > _MAX_BUFFERED_BYTES
+            if is_crowded or size > MAX_BODY_BYTES or size > len(body):
+                self._buffered_bytes -= len(body)
+                body.clear()
+            if not message.get("more_body"):
+                return size
+        return None
 
     def _operations(self, path: str) -> Response:
         if path == "/metrics":
@@ -181,15 +218,3 @@ def _may_read_managed_fields(policies: RuleSource) -> bool:
 def _seconds_allowed(query: bytes) -> float:
     given = _TIMEOUT.search(query)
     return _SHARE_OF_TIMEOUT * (int(given[1]) if given else _USUAL_TIMEOUT_SECONDS)
-
-
-async def _read_body(receive: Receive) -> bytes | None:
-    chunks, size = [], 0
-    while True:
-        message = await receive()
-        chunks.append(message.get("body", b""))
-        size += len(chunks[-1])
-        if size > MAX_BODY_BYTES:
-            return None
-        if not message.get("more_body"):
-            return b"".join(chunks)

@@ -96,7 +96,7 @@ _ENCODER = msgspec.json.Encoder()
 _TOO_DEEP = f"the review is nested deeper than {MAX_DEPTH} levels"
 
 
-def decode_review(body: bytes, managed_fields: bool = True) -> Request:
+def decode_review(body: bytes | bytearray, managed_fields: bool = True) -> Request:
     """Leaving out metadata.managedFields, which is a third of a usual review, saves decoding it."""
     try:
         if not body.isascii():
@@ -120,7 +120,7 @@ def decode_review(body: bytes, managed_fields: bool = True) -> Request:
     return request
 
 
-def _without_managed_fields(body: bytes) -> Request:
+def _without_managed_fields(body: bytes | bytearray) -> Request:
     """A part that is the same in both objects is decoded once and shared."""
     request = _SHALLOW_DECODER.decode(body).request
     old = request.old_object and _decode_parts(request.old_object, {}, {})
@@ -136,7 +136,7 @@ def _decode_parts(parts: dict[str, Raw], other_parts: dict[str, Raw], other: Jso
     return decoded
 
 
-def _may_be_too_deep(body: bytes) -> bool:
+def _may_be_too_deep(body: bytes | bytearray) -> bool:
     """Much quicker than walking the objects. An empty map, as managedFields has many of, adds at most one level."""
     # Deleting bytes is quicker than counting them.
     opened = len(body) - len(body.replace(b"{", b"").replace(b"[", b""))

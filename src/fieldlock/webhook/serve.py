@@ -87,9 +87,14 @@ class _Service:
         settings, metrics = self._settings, self._app.metrics
         metrics.belong_to(index)
         metrics.certificate_expires(self._tls.expires.timestamp())
-        server = Server(self._app, self._tls, needs_client_certificate=settings.tls.client_ca is not None)
-        signal.signal(signal.SIGTERM, lambda *_: server.stop(settings.drain_seconds))
-        signal.signal(signal.SIGINT, lambda *_: server.stop())
+        server = Server(
+            self._app,
+            self._tls,
+            needs_client_certificate=settings.tls.client_ca is not None,
+            drain_seconds=settings.drain_seconds,
+        )
+        for number in STOP_SIGNALS:
+            signal.signal(number, server.handle_exit)
         if parent is not None:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
 
@@ -106,7 +111,7 @@ class _Service:
             server.stop()
 
         threading.Thread(target=keep_current, name="reload", daemon=True).start()
-        server.run(listener)
+        server.run([listener])
         _log.info("stopped")
 
 

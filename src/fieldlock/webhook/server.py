@@ -1,23 +1,30 @@
-"""Serves the webhook over TLS on one event loop, and stops without losing a review."""
+"""uvicorn, with what it lacks: limits on a request's time and headers, the client's certificate, and a drain."""
 
 import asyncio
-import contextlib
+import math
+import signal
 import socket
 import ssl
-import threading
-from collections.abc import Callable
 from time import monotonic
+from typing import cast
+
+import uvicorn
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from fieldlock.model.errors import FieldlockError
-from fieldlock.webhook.app import WebhookApp
-from fieldlock.webhook.connection import Connection, Connections
+from fieldlock.webhook.app import UNAUTHENTICATED, WebhookApp
+from fieldlock.webhook.review import MAX_BODY_BYTES
 
-_BACKLOG = 1024
+# The API server keeps an idle connection for 90 s. If we closed first, a review could be lost.
+IDLE_SECONDS = 120
+# No webhook is waited for longer.
+REQUEST_SECONDS = 30
 _HANDSHAKE_SECONDS = 10
-_TICK_SECONDS = 0.1
 # A request may already be on its way down a connection that looks idle.
-_LAST_CALL_SECONDS = 1
-FINISH_SECONDS = 10
+_CLOSE_SECONDS = 1
+_FINISH_SECONDS = 10
+_MAX_HEADER_BYTES = 64 * 2**10
+_BACKLOG = 1024
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -29,55 +36,121 @@ def listen(host: str, port: int) -> socket.socket:
         raise FieldlockError(f"cannot listen on {host}:{port}: {error.strerror}") from None
 
 
-class Server:
-    def __init__(self, app: WebhookApp, tls: ssl.SSLContext, *, needs_client_certificate: bool = False) -> None:
-        self.started = threading.Event()
+class Server(uvicorn.Server):
+    """`run([listener])` serves the webhook over TLS until `stop` is called or a signal comes."""
+
+    def __init__(
+        self, app: WebhookApp, tls: ssl.SSLContext, *, needs_client_certificate: bool = False, drain_seconds: float = 0
+    ) -> None:
+        config = uvicorn.Config(
+            app,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            log_level="error",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            date_header=False,
+            timeout_keep_alive=IDLE_SECONDS,
+            timeout_graceful_shutdown=_FINISH_SECONDS,
+        )
+        super().__init__(config)
+        self.app = app
+        self.needs_client_certificate = needs_client_certificate
         self._tls = tls
-        self._connections = Connections(app, needs_client_certificate)
-        self._close_at = float("inf")
+        self._drain_seconds = drain_seconds
+        self._stop_at = math.inf
 
     def stop(self, drain_seconds: float = 0) -> None:
-        """From any thread or a signal handler. New connections are taken for `drain_seconds` more."""
-        self._connections.app.ready = False
-        self._connections.draining = True
-        self._close_at = min(self._close_at, monotonic() + drain_seconds)
+        """From any thread. /readyz fails at once, and new connections are taken for `drain_seconds` more."""
+        self.app.ready = False
+        self._stop_at = min(self._stop_at, monotonic() + drain_seconds)
 
-    def run(self, listener: socket.socket) -> None:
-        with asyncio.Runner(loop_factory=_loop_factory()) as runner:
-            runner.run(self._serve(listener))
+    def handle_exit(self, sig: int, frame: object) -> None:
+        self.stop(self._drain_seconds if sig == signal.SIGTERM else 0)
 
-    async def _serve(self, listener: socket.socket) -> None:
-        connections = self._connections
-        accepting = await asyncio.get_running_loop().create_server(
-            lambda: Connection(connections),
-            sock=listener,
-            backlog=_BACKLOG,
-            ssl=self._tls,
-            ssl_handshake_timeout=_HANDSHAKE_SECONDS,
-            ssl_shutdown_timeout=_LAST_CALL_SECONDS,
-        )
-        self.started.set()
-        while (now := monotonic()) < self._close_at:
-            for connection in list(connections.open):
-                connection.expire_if_due(now)
-            await asyncio.sleep(_TICK_SECONDS)
-        accepting.close()
-        await asyncio.sleep(_TICK_SECONDS)
-        await _until(lambda: not connections.open, _LAST_CALL_SECONDS)
-        for connection in [connection for connection in connections.open if not connection.busy]:
-            connection.close()
-        await _until(lambda: not connections.open, FINISH_SECONDS)
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        # uvicorn has no setting for the two TLS time limits, so it is given no socket of its own to serve.
+        await super().startup([])
+        for listener in sockets or ():
+            accepting = await asyncio.get_running_loop().create_server(
+                lambda: _Connection(self),
+                sock=listener,
+                backlog=_BACKLOG,
+                ssl=self._tls,
+                ssl_handshake_timeout=_HANDSHAKE_SECONDS,
+                ssl_shutdown_timeout=_CLOSE_SECONDS,
+            )
+            self.servers.append(accepting)
 
+    async def on_tick(self, counter: int) -> bool:
+        now = monotonic()
+        for connection in list(self.server_state.connections):
+            cast(_Connection, connection).close_if_late(now)
+        return now >= self._stop_at
 
-async def _until(condition: Callable[[], bool], seconds: float) -> None:
-    deadline = monotonic() + seconds
-    while not condition() and monotonic() < deadline:
-        await asyncio.sleep(_TICK_SECONDS)
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for accepting in self.servers:
+            accepting.close()
+        await asyncio.sleep(_CLOSE_SECONDS)
+        await super().shutdown(sockets)
 
 
-def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop]:
-    with contextlib.suppress(ImportError):
-        import uvloop
+class _Connection(HttpToolsProtocol):
+    """One client's connection. The `on_` methods are called by the HTTP parser."""
 
-        return uvloop.new_event_loop
-    return asyncio.new_event_loop
+    def __init__(self, server: Server) -> None:
+        super().__init__(server.config, server.server_state, {})
+        self._server = server
+        self._await_request()
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        # The handshake has verified a certificate if there is one. Probes and scrapes come without.
+        if self._server.needs_client_certificate and not transport.get_extra_info("peercert"):
+            self.app_state[UNAUTHENTICATED] = True
+
+    def data_received(self, data: bytes) -> None:
+        self._all_bytes += len(data)
+        super().data_received(data)
+        # The framing of a body that comes in chunks may be as large as the body.
+        allowed = _MAX_HEADER_BYTES + min(self._body_bytes, MAX_BODY_BYTES)
+        if self._receiving and self._all_bytes - self._body_bytes > allowed:
+            self._refuse(431, "the headers are too large")
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self._receiving, self._late_at = True, monotonic() + REQUEST_SECONDS
+
+    def on_body(self, body: bytes) -> None:
+        super().on_body(body)
+        self._body_bytes += len(body)
+
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        self._await_request()
+
+    def send_400_response(self, msg: str) -> None:
+        self._refuse(400, "this is not an HTTP/1.1 request")
+
+    def shutdown(self) -> None:
+        if not self._receiving:
+            super().shutdown()
+
+    def close_if_late(self, now: float) -> None:
+        if now > self._late_at:
+            if self._receiving:
+                self._refuse(408, "the request did not arrive in time")
+            self.transport.close()
+
+    def _await_request(self) -> None:
+        self._receiving, self._late_at = False, monotonic() + IDLE_SECONDS
+        self._all_bytes = self._body_bytes = 0
+
+    def _refuse(self, status: int, why: str) -> None:
+        if not self.transport.is_closing():
+            body = self._server.app.bad_request(status, why).body
+            head = b"content-type: text/plain\r\ncontent-length: %d\r\nconnection: close\r\n\r\n" % len(body)
+            self.transport.write(STATUS_LINE[status] + head + body)
+            self.transport.close()
