@@ -7,8 +7,6 @@ from markdown_it import MarkdownIt
 
 from fieldlock.model.errors import Location
 from fieldlock.model.targets import Gap
-from fieldlock.plan.changes import Plan
-from fieldlock.plan.review.review import Terms, review
 from fieldlock.report.github import plan_as_annotations
 from fieldlock.report.markdown import plan_as_markdown
 from tests.cli.plan_runner import plan
@@ -42,10 +40,9 @@ def test_markdown_leads_with_what_blocks():
 def test_users_text_stays_inside_code():
     old = [marked(claim(), name=MARKUP), deployment(), config_map(a="1\n2")]
     new = [deployment(app=MARKUP), config_map(a=MARKUP)]
-    changes = [item.change for item in reviewed(target(old, new, name=MARKUP)).items]
     gap = Gap(category="release", subject=MARKUP, reason=MARKUP, target=MARKUP, location=Location(MARKUP))
 
-    text = plan_as_markdown(review(Plan(changes, [gap]), Terms(diff=True)))
+    text = plan_as_markdown(reviewed(target(old, new, name=MARKUP), gaps=[gap], diff=True))
 
     assert text.count("EVIL") > 8
     assert not any(piece in outside_code(text) for piece in ("EVIL", "@team", "<img", "`"))
@@ -89,7 +86,7 @@ def test_an_annotations_path_is_from_the_workspace(tmp_path, monkeypatch):
 def test_an_annotation_escapes_its_properties_and_message(strict, level):
     gap = Gap(category="release", subject="a,line=9::b", reason="100%0A\nsure", location=Location("x,y.yaml", 3))
 
-    text = plan_as_annotations(review(Plan([], [gap]), Terms(strict=strict)))
+    text = plan_as_annotations(reviewed(gaps=[gap], strict=strict))
 
     assert text.splitlines()[0] == (
         f"::{level} file=x%2Cy.yaml,line=3,title=a%2Cline=9%3A%3Ab was NOT checked::100%250A%0Asure"

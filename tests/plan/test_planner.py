@@ -6,7 +6,9 @@ from fieldlock.inputs.objects import manifests_of
 from fieldlock.model.errors import InputError
 from fieldlock.model.findings import Action
 from fieldlock.model.targets import Inputs, Target
+from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.planner import Planner
+from fieldlock.plan.run import run
 from tests.kube.crd.widgets import TEXT, crd_of, frozen, record, widget
 from tests.objects import aks_pool, binding, make
 from tests.policy.support import policies
@@ -76,7 +78,7 @@ def test_the_change_that_removes_a_twin_can_be_planned():
 
 def test_a_named_target_fails_alone():
     broken = Target(old=[], new=side("a.yaml", aks_pool(), aks_pool()), name="staging")
-    planned = Planner().plan_inputs(Inputs([broken, Target(old=[], new=side("b.yaml", aks_pool()), name="production")]))
+    planned = run(Inputs([broken, Target(old=[], new=side("b.yaml", aks_pool()), name="production")]), PlanOptions())
     assert [change.target for change in planned.changes] == ["production"]
     assert [(gap.subject, gap.broken) for gap in planned.gaps] == [("staging", True)]
 

@@ -7,6 +7,7 @@ from fieldlock.model import findings
 from fieldlock.model.findings import Action
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import as_plain
+from fieldlock.plan.result import PlannedChange
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,25 @@ class Verdict:
     loses: str | None
     """The data or cloud resource that deleting or replacing the object destroys."""
     findings: tuple[Finding, ...]
+    target: str | None = None
+    """The cluster or overlay that the object belongs to, where the input holds several."""
+    blocks: bool = False
+    """Whether `fieldlock plan` would exit with 1 for it."""
+
+
+def public_verdict(change: PlannedChange) -> Verdict:
+    return Verdict(
+        api_version=change.api_version,
+        kind=change.id.kind,
+        namespace=change.id.namespace or None,
+        name=change.id.name,
+        action=change.verdict.action,
+        checked=change.verdict.checked,
+        loses=change.loses,
+        findings=tuple(map(public_finding, change.verdict.findings)),
+        target=change.target,
+        blocks=change.blocks,
+    )
 
 
 def public_finding(finding: findings.Finding) -> Finding:

@@ -1,6 +1,7 @@
 """`fieldlock completion`."""
 
 import click
+from click.shell_completion import get_completion_class
 
 
 @click.command("completion", short_help="Print the script that completes commands and flags in a shell.")
@@ -13,8 +14,6 @@ def command(context: click.Context, shell: str) -> None:
     Example:
       eval "$(fieldlock completion bash)"
     """
-    from click.shell_completion import get_completion_class
-
     completion = get_completion_class(shell)
     assert completion is not None
     print(completion(context.find_root().command, {}, "fieldlock", "_FIELDLOCK_COMPLETE").source())

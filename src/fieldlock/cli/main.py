@@ -1,6 +1,5 @@
 """The `fieldlock` command."""
 
-import gc
 import os
 import sys
 from importlib import import_module
@@ -37,12 +36,7 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        # Importing makes many objects and no garbage, which the collector would search again and again.
-        gc.disable()
-        try:
-            command: click.Command = import_module(f"fieldlock.cli.{cmd_name}").command
-        finally:
-            gc.enable()
+        command: click.Command = import_module(f"fieldlock.cli.{cmd_name}").command
         return command
 
 
@@ -69,8 +63,6 @@ def main() -> NoReturn:
         if os.environ.get("FIELDLOCK_DEBUG"):
             raise
         _fail(error)
-    finally:
-        gc.freeze()  # Spares the interpreter's last search for cycles.
 
 
 def _fail(error: Exception) -> NoReturn:

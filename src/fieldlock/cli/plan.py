@@ -1,28 +1,60 @@
 """`fieldlock plan`."""
 
 import gc
-from collections.abc import Callable, Iterable
-from functools import reduce
-from typing import Any
+import os
+import sys
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, get_args
 
 import click
+from msgspec.structs import replace
 
-from fieldlock.cli.plan_inputs import INPUT_OPTIONS, read_settings
-from fieldlock.cli.plan_modes import MODE_OPTIONS, make_plan
-from fieldlock.cli.plan_output import OUTPUT_OPTIONS, report
+from fieldlock.appliers.applier import ApplierFlags
+from fieldlock.appliers.registry import APPLIERS, applier_marked_on
 from fieldlock.cli.policies import crds_option, policy_option
+from fieldlock.cli.progress import ProgressBar
+from fieldlock.gitops.line_ends import as_flux_reads
+from fieldlock.gitops.read import read_branch, read_paths
+from fieldlock.inputs.config import Config, find_config, read_config
 from fieldlock.inputs.crds import read_crds
+from fieldlock.inputs.options import ChartOptions, SourceOptions
 from fieldlock.inputs.policies import read_policies
+from fieldlock.model.errors import InputError, Location
+from fieldlock.model.objects import ApplierName, GroupKind, group_kind_of, name_of
+from fieldlock.model.targets import Inputs, Target
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
-from fieldlock.plan.planner import Planner
+from fieldlock.plan.options import FailOn, GateOptions, PlanOptions
+from fieldlock.plan.result import Plan
+from fieldlock.plan.run import run
+from fieldlock.report.github import plan_as_annotations
+from fieldlock.report.json import plan_as_json
+from fieldlock.report.markdown import plan_as_markdown
+from fieldlock.report.terminal import Painter, wants_colour, width_of
+from fieldlock.report.text import plan_as_text
 
-
-def _options(decorators: Iterable[Callable[..., Any]]) -> Callable[[Callable[..., None]], Any]:
-    return lambda function: reduce(lambda wrapped, option: option(wrapped), reversed(list(decorators)), function)
+_REPORTS = {
+    "text": lambda plan: plan_as_text(plan, Painter(wants_colour(sys.stdout), width_of(sys.stdout))),
+    "json": plan_as_json,
+    "markdown": plan_as_markdown,
+    "github": plan_as_annotations,
+}
 
 
 @click.command("plan", short_help="Say what applying a change would do to each object.")
-@_options(INPUT_OPTIONS)
+@click.argument("paths", nargs=-1, metavar="OLD NEW")
+@click.option(
+    "--git",
+    metavar="REF",
+    help="Plan the working tree against its merge base with REF. Paths, if any are given, narrow it down.",
+)
+@click.option("--exclude", metavar="PATTERN", multiple=True, help="Skip paths, as in .gitignore. Repeatable.")
+@click.option("--offline", is_flag=True, help="Pull no chart and fetch no remote base; use what is cached.")
+@click.option("--config", metavar="FILE", help="The config file.  [default: .fieldlock.yaml at the repository's root]")
+@click.option("-n", "--namespace", help="The namespace of objects that name none, and of a chart's release.")
+@click.option("-f", "--values", metavar="FILE", multiple=True, help="A values file for a chart. Repeatable.")
+@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A value for a chart. Repeatable.")
+@click.option("--release-name", metavar="NAME", help="The name of a chart's release.")
 @policy_option
 @crds_option("CRDs that are not in the inputs")
 @click.option(
@@ -30,9 +62,29 @@ def _options(decorators: Iterable[Callable[..., Any]]) -> Callable[[Callable[...
     metavar="MINOR",
     help=f"The version of Kubernetes to answer for.  [default: {DEFAULT_KUBERNETES_VERSION}]",
 )
-@_options(MODE_OPTIONS)
-@_options(OUTPUT_OPTIONS)
-def command(**options: Any) -> None:
+@click.option("--sandbox", is_flag=True, help="Have a throwaway real API server decide. Needs no cluster.")
+@click.option("--live", is_flag=True, help="Take OLD from a cluster and confirm with dry runs. Give NEW alone.")
+@click.option("--kubeconfig", metavar="FILE", help="With --live: the kubeconfig, if not the one kubectl uses.")
+@click.option("--context", metavar="NAME", help="With --live: the kubeconfig's context, if not the current one.")
+@click.option(
+    "--applier",
+    type=click.Choice(list(APPLIERS)),
+    help="What applies the objects, where the input does not show it.",
+)
+@click.option("--forced", is_flag=True, help="The applier has force on for every object.")
+@click.option("--server-side/--client-side", default=None, help="How the applier applies, if not in its default way.")
+@click.option("-o", "--output", type=click.Choice(list(_REPORTS)), default="text", show_default=True)
+@click.option("--markdown-file", metavar="FILE", help="Also write the Markdown report to this file.")
+@click.option("--diff", is_flag=True, help="Also show the fields that each update changes.")
+@click.option(
+    "--fail-on",
+    type=click.Choice(get_args(FailOn)),
+    default="replace",
+    show_default=True,
+    help="Exit with 1 on this action or a worse one. A deletion that loses data counts as a replace.",
+)
+@click.option("--strict", is_flag=True, help="Also fail if something changed that could not be checked.")
+def command(**given: Any) -> None:
     """Say what applying NEW over OLD would do to each object.
 
     OLD and NEW are files, folders, or - for standard input. The exit status is 0 if nothing blocks, 1 if something
@@ -45,12 +97,112 @@ def command(**options: Any) -> None:
     """
     # Nearly all that a plan allocates lives until it ends, so frequent collections would only cost time.
     gc.set_threshold(200_000, 50, 100)
-    settings = read_settings(options)
-    planner = Planner(
-        read_policies(settings.policy_paths),
-        crds=read_crds(settings.crd_paths),
-        kubernetes_version=settings.kubernetes_version or DEFAULT_KUBERNETES_VERSION,
-        namespace=options["namespace"],
+    _check_usage(given)
+    config = read_config(file) if (file := given["config"] or find_config()) else Config()
+    options = PlanOptions(
+        policies=read_policies((*config.policies, *given["policy_paths"])),
+        crds=read_crds((*config.crds, *given["crd_paths"])),
+        kubernetes_version=given["kubernetes_version"] or config.kubernetes_version or DEFAULT_KUBERNETES_VERSION,
+        namespace=given["namespace"],
+        flags=_applier_flags(given),
+        gate=GateOptions(allow=config.allow, fail_on=given["fail_on"], strict=given["strict"]),
+        diff=given["diff"],
+        old_is_commit=bool(given["git"]),
     )
-    plan = make_plan(options, settings, planner)
-    raise SystemExit(report(plan, options, settings))
+    plan = _plan(given, config, options)
+    if given["markdown_file"] is not None:
+        _write(given["markdown_file"], plan_as_markdown(plan))
+    sys.stdout.write(_REPORTS[given["output"]](plan))
+    sys.stdout.flush()
+    raise SystemExit(int(plan.fails))
+
+
+def _check_usage(given: dict[str, Any]) -> None:
+    if given["live"]:
+        for name in ("sandbox", "git", "kubernetes_version"):
+            if given[name]:
+                raise click.UsageError(f"--{name.replace('_', '-')} does not go with --live, where the cluster decides")
+        if len(given["paths"]) != 1:
+            raise click.UsageError("with --live, give NEW alone: a file, a folder, or - for standard input")
+        return
+    for name in ("kubeconfig", "context"):
+        if given[name] is not None:
+            raise click.UsageError(f"--{name} needs --live")
+    if given["git"] is None and len(given["paths"]) != 2:
+        raise click.UsageError("give OLD and NEW (each a file, a folder, or - for standard input), or --git REF")
+    if given["git"] == "":
+        raise click.UsageError("--git needs a branch or commit, such as origin/main")
+
+
+def _applier_flags(given: dict[str, Any]) -> ApplierFlags:
+    flags = ApplierFlags(applier=given["applier"], force=given["forced"], server_side=given["server_side"])
+    if flags.applier and (error := APPLIERS[flags.applier].usage_error(flags)):
+        raise click.UsageError(error)
+    return flags
+
+
+def _plan(given: dict[str, Any], config: Config, options: PlanOptions) -> Plan:
+    # The API client needs urllib3 and cryptography, which take longer to import than a small plan takes to make.
+    if given["live"]:
+        from fieldlock.cluster.client import connect
+        from fieldlock.plan.dry_run.live import LiveCluster
+
+        with connect(given["kubeconfig"], given["context"]) as client:
+            namespace = options.namespace or client.namespace
+            # A chart is templated as it would be for this cluster.
+            options = replace(options, kubernetes_version=client.server_version(), namespace=namespace)
+            inputs = _read((os.devnull, *given["paths"]), given, config, options)
+            with ProgressBar() as progress:
+                return run(inputs, options, LiveCluster(client, namespace, progress))
+    inputs = _read(given["paths"], given, config, options)
+    if given["sandbox"]:
+        from fieldlock.plan.dry_run.sandbox.server import Sandbox
+
+        with ProgressBar() as progress, Sandbox(progress) as sandbox:
+            return run(inputs, options, sandbox)
+    return run(inputs, options)
+
+
+def _read(paths: Sequence[str], given: dict[str, Any], config: Config, options: PlanOptions) -> Inputs:
+    chart = ChartOptions(
+        values=given["values"],
+        settings=given["settings"],
+        release_name=given["release_name"],
+        namespace=options.namespace,
+    )
+    targets = config.targets if given["git"] else ()
+    if targets and (chart.values or chart.settings or chart.release_name):
+        raise click.UsageError("the config file names targets, so give values and releaseName there")
+    with ProgressBar() as bar:
+        source = SourceOptions(
+            kubernetes_version=options.kubernetes_version,
+            applier=given["applier"] or config.applier,
+            exclude=(*config.exclude, *given["exclude"]),
+            offline=given["offline"],
+            chart=chart,
+            targets=tuple(target.as_options(given["kubernetes_version"]) for target in targets),
+            progress=lambda done, total: bar("Building", done, total),
+        )
+        inputs = read_branch(given["git"], paths, source) if given["git"] else read_paths(paths[0], paths[1], source)
+    return Inputs([_as_applier_reads(target, given["applier"]) for target in inputs.targets], inputs.gaps)
+
+
+def _as_applier_reads(target: Target, named: ApplierName | None) -> Target:
+    if applier := named or target.applier:
+        return as_flux_reads(target, lambda _: True) if applier == "flux" else target
+
+    @cache
+    def marked() -> set[tuple[GroupKind, str]]:
+        objects = (each.value for each in (*target.old, *target.new))
+        return {(group_kind_of(obj), name_of(obj)) for obj in objects if applier_marked_on(obj) == "flux"}
+
+    # A file may leave out the namespace that the stored object has.
+    return as_flux_reads(target, lambda identity: (identity.group_kind, identity.name) in marked())
+
+
+def _write(path: str, text: str) -> None:
+    try:
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise InputError(f"cannot be written: {(error.strerror or 'unknown error').lower()}", Location(path)) from None

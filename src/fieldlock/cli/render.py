@@ -16,7 +16,7 @@ from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import name_of
 from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.values import ABSENT, HIDDEN, JsonObject, as_plain, value_at, with_value
-from fieldlock.plan.planner import Planner
+from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.render import RenderedOwner, render
 from fieldlock.report.terminal import printable
 
@@ -39,11 +39,11 @@ def command(paths: tuple[str, ...], output: str, namespace: str | None, policy_p
       fieldlock render clusters/
       fieldlock render app.yaml sizes.yaml --policy policy.yaml | kubectl diff -f -
     """
-    planner = Planner(read_policies(policy_paths), namespace=namespace)
+    options = PlanOptions(read_policies(policy_paths), namespace=namespace)
     manifests = [manifest for path in dict.fromkeys(paths) for manifest in read_manifests(path)]
     if not manifests:
         raise InputError(f"no Kubernetes objects in {', '.join(paths)}; folders are searched for .yaml, .yml and .json")
-    owners = render(manifests, planner)
+    owners = render(manifests, options)
     if output == "json":
         sys.stdout.write(json.dumps({"formatVersion": FORMAT_VERSION, "owners": list(map(_as_json, owners))}) + "\n")
     else:
@@ -81,8 +81,8 @@ def _remarks(owners: list[RenderedOwner]) -> Iterator[str]:
             resource = owner.resources[index]
             yield f"{owner.id}: {resource.get('kind')} {name_of(resource)} is commented out: it holds sensitive values"
         for problem, location in owner.problems:
-            sort = "conflict" if isinstance(problem, Conflict) else "error"
-            yield f"{location}: {sort}: {owner.id}: {sentence_for(problem, owner.embedding)}"
+            category = "conflict" if isinstance(problem, Conflict) else "error"
+            yield f"{location}: {category}: {owner.id}: {sentence_for(problem, owner.embedding)}"
 
 
 def _as_json(owner: RenderedOwner) -> JsonObject:

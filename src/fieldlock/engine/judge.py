@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from fieldlock.appliers.applier import Method
 from fieldlock.engine.guard import once_unprotected
 from fieldlock.engine.sensitive import without_secrets
-from fieldlock.engine.simulate import Merge, Simulation, as_manifest, server_side_apply, simulate
+from fieldlock.engine.simulate import Simulation, as_manifest, simulate
 from fieldlock.engine.waiver import WAIVE, waive
 from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
 from fieldlock.model.objects import annotation_of, is_terminating
@@ -17,21 +18,21 @@ from fieldlock.model.values import JsonObject, same
 _NOTHING_KNOWN = KindRules()
 
 
-def judge(objects: Simulation, rules: KindRules, context: Context) -> Verdict:
-    stored, updated, recreated = objects
+def judge(simulation: Simulation, rules: KindRules, context: Context) -> Verdict:
+    stored, updated, recreated = simulation
     if stored is None:
-        findings = _creation_findings(objects, rules, context)
+        findings = _creation_findings(simulation, rules, context)
     else:
         findings = _update_findings(stored, updated, rules, context)
         if not findings and updated is not None and not rules.contents and annotation_of(updated, WAIVE) is None:
             return Verdict(_plain_action(stored, updated))
         if updated is not None and findings and is_terminating(stored):
-            findings = _without_standing_errors(findings, stored, rules, context)
+            findings = _without_preexisting(findings, stored, rules, context)
         findings = waive(findings, stored, updated)
         if recreated is not None and any(finding.is_error for finding in findings):
-            findings = _with_recreation(findings, _creation_findings(objects, rules, context))
+            findings = _with_recreation(findings, _creation_findings(simulation, rules, context))
         elif recreated is not None and not context.at_admission and any(finding.may_refuse for finding in findings):
-            findings = _with_possible_recreation(findings, _creation_findings(objects, rules, context))
+            findings = _with_possible_recreation(findings, _creation_findings(simulation, rules, context))
 
     error_actions = [finding.action for finding in findings if finding.is_error]
     action = worst(error_actions) if error_actions else _plain_action(stored, updated)
@@ -45,7 +46,9 @@ def judge(objects: Simulation, rules: KindRules, context: Context) -> Verdict:
         effect = Effect() if loses else rules.contents.effect(Change(stored, None if destroys else updated, context))
         action = Action.UPDATE if action is Action.UNCHANGED and effect.changes else action
         loses = loses or effect.loses
-        sensitive += tuple(place for side in objects if side and findings for place in rules.contents.sensitive(side))
+        sensitive += tuple(
+            place for side in simulation if side and findings for place in rules.contents.sensitive(side)
+        )
     return Verdict(action, tuple(without_secrets(finding, sensitive) for finding in findings), loses=loses)
 
 
@@ -54,7 +57,7 @@ def judge_manifests(
     new: JsonObject | None,
     rules: KindRules | None,
     context: Context,
-    merge: Merge = server_side_apply,
+    method: Method = Method.SERVER_SIDE,
     more_rules: tuple[Rule, ...] = (),
 ) -> Verdict:
     """Simulates applying `new` over `old`, then judges that. No rules means that nothing knows the kind.
@@ -63,31 +66,31 @@ def judge_manifests(
     """
     known = rules or _NOTHING_KNOWN
     judging = replace(known, rules=(*known.rules, *more_rules)) if more_rules else known
-    verdict = judge(simulate(old, new, known, merge), judging, context)
+    verdict = judge(simulate(old, new, known, method), judging, context)
     return verdict if rules else replace(verdict, checked=False)
 
 
-def filtered(rules: KindRules, sieve: Callable[[list[Finding]], list[Finding]]) -> KindRules:
-    """The same rules, with their findings passed through `sieve` before they decide anything."""
-    return replace(rules, rules=(_Sifted(rules, sieve),))
+def filtered(rules: KindRules, keep: Callable[[list[Finding]], list[Finding]]) -> KindRules:
+    """The same rules, with their findings passed through `keep` before they decide anything."""
+    return replace(rules, rules=(_FilteredRules(rules, keep),))
 
 
 def without_standing_errors(rules: KindRules, stored: JsonObject, context: Context) -> KindRules:
-    """For a write to a subresource, which cannot mend what the object already breaks elsewhere."""
+    """For a write to a subresource, which cannot fix what the object already breaks elsewhere."""
 
-    def sieve(findings: list[Finding]) -> list[Finding]:
-        recreated = _without_standing_errors(findings, stored, rules, context) if findings else []
-        return [finding for finding in findings if finding in recreated or not same(finding.old, finding.new)]
+    def keep(findings: list[Finding]) -> list[Finding]:
+        new = _without_preexisting(findings, stored, rules, context) if findings else []
+        return [finding for finding in findings if finding in new or not same(finding.old, finding.new)]
 
-    return filtered(rules, sieve)
+    return filtered(rules, keep)
 
 
-class _Sifted(NamedTuple):
+class _FilteredRules(NamedTuple):
     rules: KindRules
-    sieve: Callable[[list[Finding]], list[Finding]]
+    keep: Callable[[list[Finding]], list[Finding]]
 
     def check(self, change: Change) -> Iterable[Finding]:
-        return self.sieve(_findings(change, self.rules))
+        return self.keep(_findings(change, self.rules))
 
 
 def _findings(change: Change, rules: KindRules) -> list[Finding]:
@@ -106,9 +109,11 @@ def _update_findings(
     return findings
 
 
-def _creation_findings(objects: Simulation, rules: KindRules, context: Context) -> list[Finding]:
+def _creation_findings(simulation: Simulation, rules: KindRules, context: Context) -> list[Finding]:
     """An error here is `invalid`; but a rule that gave no answer has not shown that, and only rejects."""
-    findings = waive(_findings(Change(None, objects.recreated, context), rules), objects.stored, objects.recreated)
+    findings = waive(
+        _findings(Change(None, simulation.recreated, context), rules), simulation.stored, simulation.recreated
+    )
     return [
         replace(f, action=Action.REJECT if f.undecided or isinstance(f, EmbeddedFinding) else Action.INVALID)
         for f in findings
@@ -121,16 +126,16 @@ def _with_recreation(update: list[Finding], creation: list[Finding]) -> list[Fin
         # What new embedded objects would run into matters only to a re-creation, which is already ruled out.
         creation = [finding for finding in creation if not isinstance(finding, EmbeddedFinding)]
     # The cloud stops no create, so a rule of its that was waived stops none either.
-    errors = {_sameness(f): f for f in creation if f.is_error or (f.may_refuse and f.enforced_by != "cloud")}
+    errors = {_identity(f): f for f in creation if f.is_error or (f.may_refuse and f.enforced_by != "cloud")}
     merged = []
     for finding in update:
-        twin = errors.pop(_sameness(finding), None) if finding.may_refuse else None
-        if twin:
-            finding = replace(finding, action=worst((finding.action, twin.action)), on_update=finding.action)
+        duplicate = errors.pop(_identity(finding), None) if finding.may_refuse else None
+        if duplicate:
+            finding = replace(finding, action=worst((finding.action, duplicate.action)), on_update=finding.action)
         merged.append(finding)
-    said = set(map(_sameness, update))
-    doubts = [f for f in creation if f.undecided and not f.may_refuse and _sameness(f) not in said]
-    return [*merged, *errors.values(), *doubts]
+    said = set(map(_identity, update))
+    undecided = [f for f in creation if f.undecided and not f.may_refuse and _identity(f) not in said]
+    return [*merged, *errors.values(), *undecided]
 
 
 def _with_possible_recreation(update: list[Finding], creation: list[Finding]) -> list[Finding]:
@@ -143,15 +148,15 @@ def _with_possible_recreation(update: list[Finding], creation: list[Finding]) ->
     ]
 
 
-def _without_standing_errors(
+def _without_preexisting(
     findings: list[Finding], stored: JsonObject, rules: KindRules, context: Context
 ) -> list[Finding]:
     """An object on its way out must be able to shed its finalizers, whatever rule it already breaks."""
-    preexisting = {_sameness(finding) for finding in _findings(Change(stored, stored, context), rules)}
-    return [finding for finding in findings if _sameness(finding) not in preexisting]
+    preexisting = {_identity(finding) for finding in _findings(Change(stored, stored, context), rules)}
+    return [finding for finding in findings if _identity(finding) not in preexisting]
 
 
-def _sameness(finding: Finding) -> object:
+def _identity(finding: Finding) -> object:
     return finding.rule, finding.path, finding.message
 
 

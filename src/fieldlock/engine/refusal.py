@@ -6,15 +6,14 @@ Flux re-creates on a 422 or a 409, or on text that matches one of two patterns; 
 import re
 from typing import NamedTuple
 
+from fieldlock.appliers.flux import TRIGGERS as TRIGGERS
 from fieldlock.engine.waiver import waiver_advice
 from fieldlock.model.findings import Action, Finding, Verdict
 from fieldlock.model.objects import ObjectId
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import ABSENT, JsonObject, describe
 
-TRIGGERS = ("is immutable", "immutable field")
-"""What makes Flux delete an object, with any white space for the space."""
-# The white space inside each.
+# The white space inside each trigger.
 _TRIGGER = re.compile("|".join(r"(?<={})\s(?={})".format(*words.split()) for words in TRIGGERS), re.IGNORECASE)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _MOST_EXPLAINED = 20

@@ -1,8 +1,9 @@
 """Works out, from two manifests, the objects that the API server would judge."""
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
+from fieldlock.appliers.applier import Method
+from fieldlock.kube.apply.client_side import client_side_apply
 from fieldlock.kube.apply.ownership import ownership_of
 from fieldlock.kube.apply.server_side import apply
 from fieldlock.model.objects import LAST_APPLIED, is_stored
@@ -42,40 +43,39 @@ def with_defaults(obj: JsonObject, rules: KindRules) -> JsonObject:
     return obj
 
 
-Merge: TypeAlias = Callable[[JsonObject, JsonObject, JsonObject, Shape | None], JsonObject]
-"""One way to send an update. Given OLD, the stored object and the new manifest, it gives what the server receives."""
-
-
-def server_side_apply(old: JsonObject, stored: JsonObject, manifest: JsonObject, shape: Shape | None) -> JsonObject:
+def merged(
+    method: Method, old: JsonObject, stored: JsonObject, manifest: JsonObject, shape: Shape | None
+) -> JsonObject:
+    """What an update comes to before defaulting. `stored` is `old` with its defaults."""
+    if method is Method.CLIENT_SIDE:
+        return client_side_apply(old, stored, manifest, shape)
+    if method is Method.PUT:
+        # The manifest takes the object's place. Only the status and the server's own metadata stay.
+        kept = {key: value for key, value in stored.get("metadata", {}).items() if key in SET_BY_SERVER}
+        status = {"status": stored["status"]} if "status" in stored else {}
+        return {**manifest, "metadata": {**manifest.get("metadata", {}), **kept}, **status}
     owned = ownership_of(old)
     if isinstance(owned.applier, dict) and "status" not in manifest:
         # Status in an old manifest describes the running object; it was never applied.
         owned = owned._replace(applier=with_value(owned.applier, ("status",), ABSENT))
-    merged: JsonObject = apply(stored, owned, manifest, shape)
-    return merged
-
-
-def put(old: JsonObject, stored: JsonObject, manifest: JsonObject, shape: Shape | None) -> JsonObject:
-    """The manifest takes the object's place. Only the status and the server's own metadata stay."""
-    kept = {key: value for key, value in stored.get("metadata", {}).items() if key in SET_BY_SERVER}
-    status = {"status": stored["status"]} if "status" in stored else {}
-    return {**manifest, "metadata": {**manifest.get("metadata", {}), **kept}, **status}
+    applied: JsonObject = apply(stored, owned, manifest, shape)
+    return applied
 
 
 def simulate(
-    old: JsonObject | None, new: JsonObject | None, rules: KindRules, merge: Merge = server_side_apply
+    old: JsonObject | None, new: JsonObject | None, rules: KindRules, method: Method = Method.SERVER_SIDE
 ) -> Simulation:
     stored = None if old is None else _as_stored(old, rules)
     if new is None:
         return Simulation(stored, None, None)
     manifest = as_manifest(new)
-    if manifest is old and merge is server_side_apply and not rules.earlier_defaulters:
+    if manifest is old and method is Method.SERVER_SIDE and not rules.earlier_defaulters:
         # Most objects of a large plan are untouched, and applying a manifest a second time changes nothing.
         return Simulation(stored, stored, stored)
     recreated = _as_received(manifest, rules)
     if old is None or stored is None:
         return Simulation(None, recreated, recreated)
-    updated = _as_received(merge(old, stored, manifest, rules.shape), rules)
+    updated = _as_received(merged(method, old, stored, manifest, rules.shape), rules)
     return Simulation(stored, rules.carry_over(stored, updated) if rules.carry_over else updated, recreated)
 
 

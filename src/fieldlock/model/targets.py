@@ -1,9 +1,11 @@
-"""What the sources hand to the planner."""
+"""What a plan starts from: the objects of each cluster, and what could not be built."""
 
 from msgspec import Struct
 
 from fieldlock.model.errors import Location
+from fieldlock.model.lookup import Lookup
 from fieldlock.model.objects import ApplierName, Manifest
+from fieldlock.model.values import JsonObject
 
 
 class Target(Struct, frozen=True, kw_only=True):
@@ -14,6 +16,10 @@ class Target(Struct, frozen=True, kw_only=True):
     name: str | None = None
     applier: ApplierName | None = None
     kubernetes_version: str | None = None
+    crds: tuple[JsonObject, ...] = ()
+    """CRDs that the cluster has, whether or not either side does."""
+    cluster: Lookup | None = None
+    """If it is at hand, related objects come from there and not from `old`."""
 
 
 class Gap(Struct, frozen=True, kw_only=True):
@@ -28,7 +34,7 @@ class Gap(Struct, frozen=True, kw_only=True):
     broken: bool = False
     """The new side itself does not build, which fails the run even without `--strict`."""
     old_side_failed: bool = False
-    """Only the old side does not build, which never fails the run: nothing else could get the mend merged."""
+    """Only the old side does not build, which never fails the run: nothing else could get the fix merged."""
 
 
 class Inputs(Struct, frozen=True):

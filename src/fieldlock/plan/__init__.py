@@ -1,1 +1,1 @@
-"""Works out what applying a change would do to each object. Printing belongs in the CLI."""
+"""Works out what applying a change would do to each object. `run` lists the steps. Printing belongs in `report`."""

@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import Manifest, ObjectId, id_of, text_at
+from fieldlock.model.paths import FieldPath
+from fieldlock.model.unknown import mask_unknown
 from fieldlock.model.values import JsonObject, same
 
-DEFAULT_NAMESPACE = "default"
 # As long as the suffix that the server draws.
 _GENERATED_SUFFIX = "xxxxx"
 
 
 class Pair(NamedTuple):
+    """One object as each side has it."""
+
     id: ObjectId
     """As the user knows it: the namespace is empty if nobody gave one."""
     old: Manifest | None
@@ -22,8 +25,32 @@ class Pair(NamedTuple):
     """As the server would know it."""
 
     @property
+    def manifest(self) -> Manifest:
+        """The new manifest, or for a deletion the old one."""
+        manifest = self.new or self.old
+        assert manifest is not None
+        return manifest
+
+    @property
+    def unknown(self) -> frozenset[FieldPath]:
+        """The places whose value cannot be known, on either side."""
+        return (self.old or self.manifest).unknown | self.manifest.unknown
+
+    @property
     def is_untouched(self) -> bool:
         return self.old is not None and self.new is not None and same(self.old.value, self.new.value)
+
+    def values(self) -> tuple[JsonObject, JsonObject]:
+        """Both sides as they were written. One that lacks the object is empty."""
+        return self.old.value if self.old else {}, self.new.value if self.new else {}
+
+    def sides(self) -> tuple[JsonObject | None, JsonObject | None]:
+        """Both sides as they are judged: placed, and alike wherever a value cannot be known."""
+        if not (self.old and self.new):
+            return self.placed(self.old) if self.old else None, self.placed(self.new) if self.new else None
+        old = self.placed(self.old)
+        new = old if self.new.value is self.old.value else self.placed(self.new)
+        return mask_unknown(old, new, self.old.unknown, self.new.unknown)
 
     def placed(self, manifest: Manifest) -> JsonObject:
         """The object with the name and namespace that the server would give it."""
@@ -41,9 +68,10 @@ def pair_up(
     old: Iterable[Manifest],
     new: Iterable[Manifest],
     is_cluster_scoped: Callable[[JsonObject], bool],
-    namespace: str = DEFAULT_NAMESPACE,
+    namespace: str | None = None,
 ) -> list[Pair]:
     """In the order of NEW, then what only OLD has. `namespace` is for objects that name none."""
+    namespace = namespace or "default"
     # If OLD has an object twice the last one stands, as under kubectl: refusing would block the change that mends it.
     before = dict(_keyed(old, is_cluster_scoped, namespace))
     pairs: dict[object, Pair] = {}
@@ -77,7 +105,5 @@ def _keyed(
 
 
 def _given_twice(first: Pair, second: Pair) -> InputError:
-    assert first.new is not None
-    assert second.new is not None
-    cause = f"{second.id} is given twice; the first is at {first.new.origin.locate(())}"
-    return InputError(cause, second.new.origin.locate(()))
+    cause = f"{second.id} is given twice; the first is at {first.manifest.origin.locate(())}"
+    return InputError(cause, second.manifest.origin.locate(()))

@@ -12,11 +12,11 @@ from fieldlock.engine.known_secrets import KnownSecrets, credentials_of, secrets
 from fieldlock.engine.simulate import with_defaults
 from fieldlock.model.errors import Location
 from fieldlock.model.lookup import ObjectSet
-from fieldlock.model.objects import Manifest, ObjectId, id_of, is_crd
+from fieldlock.model.objects import Manifest, ObjectId, id_of
 from fieldlock.model.paths import Pattern
 from fieldlock.model.values import ABSENT, HIDDEN, Json, JsonObject, value_at, with_texts, with_value
+from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.pairing import pair_up
-from fieldlock.plan.planner import Planner
 from fieldlock.policy.places import places
 
 
@@ -35,16 +35,11 @@ class RenderedOwner(Struct, frozen=True, kw_only=True):
     problems: list[tuple[Conflict | Fault, Location]]
 
 
-def render(manifests: Iterable[Manifest], planner: Planner) -> list[RenderedOwner]:
+def render(manifests: Iterable[Manifest], options: PlanOptions) -> list[RenderedOwner]:
     """Every owner, in the order of the input. All the manifests serve as related objects. Raises InputError."""
     manifests = list(manifests)
-    rulebook = planner.rulebook(manifest.value for manifest in manifests if is_crd(manifest.value))
-
-    def is_cluster_scoped(obj: JsonObject) -> bool:
-        rules = rulebook.rules_of(obj)
-        return rules is not None and rules.namespaced is False
-
-    pairs = pair_up((), manifests, is_cluster_scoped, planner.namespace)
+    rulebook = options.rulebook(manifest.value for manifest in manifests)
+    pairs = pair_up((), manifests, rulebook.is_cluster_scoped, options.namespace)
     placed = [(pair.id, pair.new, pair.placed(pair.new)) for pair in pairs if pair.new]
     related = ObjectSet(obj for _, _, obj in placed)
     by_id = {id_of(obj): manifest for _, manifest, obj in placed}

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 
 from fieldlock.model.errors import Location
-from fieldlock.plan.review.review import Review
+from fieldlock.plan.result import Plan
 from fieldlock.report.digest import (
-    Entry,
+    Section,
     allow_advice,
     consequences_of,
     destruction_of,
@@ -19,34 +19,33 @@ from fieldlock.report.digest import (
 from fieldlock.report.terminal import printable
 
 
-def plan_as_annotations(review: Review) -> str:
+def plan_as_annotations(plan: Plan) -> str:
     """The worst come first, since GitHub shows only ten of each level for a step."""
-    lines = [line for entry in reversed(entries_of(review)) if not entry.is_ordinary for line in _entry(entry)]
-    failing = set(map(id, review.failing_gaps))
-    for gap in review.gaps:
+    lines = [line for entry in reversed(entries_of(plan)) if not entry.is_ordinary for line in _entry(entry)]
+    for gap in plan.gaps:
         title = f"{gap.subject} was NOT checked" + (f" (in {gap.target})" if gap.target else "")
-        level = "error" if id(gap) in failing else "warning"
+        level = "error" if gap in plan.blocking_gaps else "warning"
         lines.append(_annotation(level, title, gap.reason.splitlines(), gap.location))
-    if advice := allow_advice(review):
+    if advice := allow_advice(plan):
         lead, entries = advice
         lines += [lead, "", *(line for entry in entries for line in entry), ""]
-    return "\n".join([*lines, summary_of(review), ""])
+    return "\n".join([*lines, summary_of(plan), ""])
 
 
-def _entry(entry: Entry) -> Iterator[str]:
-    item, notes = entry.item, entry.notes
-    title = f"{item.change.id} {look_of(item).phrase}" + (f" ({'; '.join(notes)})" if notes else "")
-    consequences = [*filter(None, [destruction_of(item)]), *(text for text, _ in consequences_of(item))]
-    level = "error" if item.blocks else "notice"
-    if consequences and not item.verdict.errors:
-        yield _annotation(level, title, [title, *consequences], item.change.manifest.origin.locate(()))
-    for finding in item.verdict.findings:
+def _entry(entry: Section) -> Iterator[str]:
+    change, notes = entry.change, entry.notes
+    title = f"{change.id} {look_of(change).phrase}" + (f" ({'; '.join(notes)})" if notes else "")
+    consequences = [*filter(None, [destruction_of(change)]), *(text for text, _ in consequences_of(change))]
+    level = "error" if change.blocks else "notice"
+    if consequences and not change.applied_verdict.errors:
+        yield _annotation(level, title, [title, *consequences], change.location)
+    for finding in change.applied_verdict.findings:
         # The log shows the message alone, so it repeats the title.
         lines = [title, f"{subject_of(finding)}  # {mark_of(finding)}", finding.message, *filter(None, [finding.hint])]
         if finding.is_error:
             yield _annotation(level, title, [*lines, *consequences], finding.location)
         else:
-            yield _annotation("warning" if item.change.affected else "notice", title, lines, finding.location)
+            yield _annotation("warning" if change.affected else "notice", title, lines, finding.location)
 
 
 def _annotation(level: str, title: str, lines: list[str], location: Location | None) -> str:

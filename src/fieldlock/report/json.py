@@ -4,64 +4,63 @@ import json
 from collections import Counter
 
 from fieldlock.model.errors import Location
-from fieldlock.model.findings import Action, Finding, Verdict
+from fieldlock.model.findings import Action, Finding
 from fieldlock.model.paths import format_path
 from fieldlock.model.targets import Gap
 from fieldlock.model.values import JsonObject, as_plain
-from fieldlock.plan.review.outcomes import Outcome
-from fieldlock.plan.review.review import Item, Review
+from fieldlock.plan.result import Outcome, Plan, PlannedChange
 
 FORMAT_VERSION = 1
 
 
-def plan_as_json(review: Review) -> str:
-    actions = Counter(item.change.verdict.action for item in review.items)
-    unchecked = sum(not item.change.verdict.checked for item in review.items)
+def plan_as_json(plan: Plan) -> str:
+    actions = Counter(change.verdict.action for change in plan.changes)
+    unchecked = sum(not change.verdict.checked for change in plan.changes)
     document = {
         "formatVersion": FORMAT_VERSION,
-        "changes": [_change(item) for item in review.items],
-        "gaps": [_gap(gap) for gap in review.gaps],
+        "changes": [_change(change) for change in plan.changes],
+        "gaps": [_gap(gap) for gap in plan.gaps],
         "summary": {
             **{action.value: actions[action] for action in Action},
             "unchecked": unchecked,
-            "blocking": sum(item.blocks for item in review.items),
+            "blocking": sum(change.blocks for change in plan.changes),
         },
     }
     # A CI runner obeys `##[` anywhere in a line.
     return json.dumps(document).replace("##", "#\\u0023") + "\n"
 
 
-def _change(item: Item) -> JsonObject:
-    change, entry = item.change, item.allowance.entry
+def _change(change: PlannedChange) -> JsonObject:
+    entry = change.allowed_by
     listed = {
-        "apiVersion": change.manifest.value.get("apiVersion"),
+        "apiVersion": change.api_version,
         "kind": change.id.kind,
         "namespace": change.id.namespace or None,
         "name": change.id.name,
         "target": change.target,
         "action": change.verdict.action.value,
         "checked": change.verdict.checked,
-        "outcome": item.outcome and _outcome(item.outcome, change.verdict),
-        "blocks": item.blocks,
+        "outcome": change.outcome and _outcome(change.outcome),
+        "blocks": change.blocks,
         "allowed": entry and {"reason": entry.reason, "expires": entry.expires.isoformat()},
-        "loses": change.verdict.loses or (item.outcome and item.outcome.destroys),
+        "loses": change.loses,
         "findings": [_finding(finding) for finding in change.verdict.findings],
     }
-    if item.diff is not None:
+    if change.diff is not None:
         listed["diff"] = [
-            {"path": format_path(path), "old": as_plain(old), "new": as_plain(new)} for path, old, new in item.diff
+            {"path": format_path(path), "old": as_plain(old), "new": as_plain(new)} for path, old, new in change.diff
         ]
     return listed
 
 
-def _outcome(outcome: Outcome, server_side: Verdict) -> JsonObject:
+def _outcome(outcome: Outcome) -> JsonObject:
     listed: JsonObject = {
-        "applier": outcome.setup.applier,
+        "applier": outcome.applier,
         "result": outcome.result.value,
         "message": outcome.message,
         "notes": outcome.notes,
     }
-    if outcome.verdict is not server_side:
+    if outcome.verdict:
         listed["action"] = outcome.verdict.action.value
         listed["findings"] = [_finding(finding) for finding in outcome.verdict.findings]
     return listed

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from fieldlock.plan.review.review import Review
-from fieldlock.report.digest import Entry, allow_advice, counted, entries_of, gaps_by_headline, look_of, summary_of
+from fieldlock.plan.result import Plan
+from fieldlock.report.digest import Section, allow_advice, counted, entries_of, gaps_by_headline, look_of, summary_of
 from fieldlock.report.terminal import Painter, printable
 from fieldlock.report.text import detail_lines, entry_lines, gap_lines
 
@@ -50,27 +50,27 @@ class _Taken(NamedTuple):
         return [f"_{self.left_out} more left out for size. `fieldlock plan` prints them all._"] if self.left_out else []
 
 
-def plan_as_markdown(review: Review) -> str:
-    entries = entries_of(review)[::-1]
+def plan_as_markdown(plan: Plan) -> str:
+    entries = entries_of(plan)[::-1]
     notable = [entry for entry in entries if not entry.is_ordinary]
     ordinary = [entry for entry in reversed(entries) if entry.is_ordinary]
-    lead, allow_entries = allow_advice(review) or ("", [])
+    lead, allow_entries = allow_advice(plan) or ("", [])
     room = _Room(MOST_BYTES - _SPARE_BYTES)
-    blocking = room.take((_entry(entry) for entry in notable if entry.item.blocks), share=0.7)
+    blocking = room.take((_entry(entry) for entry in notable if entry.change.blocks), share=0.7)
     gaps = room.take(
-        (f"**{headline}**\n\n{_block(gap_lines(gaps, _PLAIN))}" for headline, gaps in gaps_by_headline(review).items()),
+        (f"**{headline}**\n\n{_block(gap_lines(gaps, _PLAIN))}" for headline, gaps in gaps_by_headline(plan).items()),
         share=0.7,
     )
     allow = room.take((_LONG_RUN.sub(r"\g<0> ", "\n".join(lines)) for lines in allow_entries), share=0.5)
-    passing = room.take((_entry(entry) for entry in notable if not entry.item.blocks), share=0.8)
+    passing = room.take((_entry(entry) for entry in notable if not entry.change.blocks), share=0.8)
     rest = room.take("\n".join(_cut(entry_lines(entry, _PLAIN))) for entry in ordinary)
 
-    parts = [f"{MARKER}\n### fieldlock: {'blocked' if review.fails else 'nothing blocks'}", summary_of(review)]
+    parts = [f"{MARKER}\n### fieldlock: {'blocked' if plan.fails else 'nothing blocks'}", summary_of(plan)]
     if blocking.parts or blocking.left_out:
         parts += ["#### Blocking", *blocking.parts, *blocking.rest]
     if allow_entries:
         parts += [lead, _fenced("\n".join(allow.parts), "yaml"), *allow.rest]
-    if review.gaps:
+    if plan.gaps:
         parts += ["#### Not checked", *gaps.parts, *gaps.rest]
     if passing.parts or passing.left_out:
         parts += ["#### Not blocking", *passing.parts, *passing.rest]
@@ -80,10 +80,10 @@ def plan_as_markdown(review: Review) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _entry(entry: Entry) -> str:
-    heading = f"**{_code(str(entry.item.change.id))} {look_of(entry.item).phrase}**"
+def _entry(entry: Section) -> str:
+    heading = f"**{_code(str(entry.change.id))} {look_of(entry.change).phrase}**"
     notes = f" {_code('; '.join(entry.notes))}" if entry.notes else ""
-    return f"{heading}{notes}\n\n{_block(detail_lines(entry.item, _PLAIN))}"
+    return f"{heading}{notes}\n\n{_block(detail_lines(entry.change, _PLAIN))}"
 
 
 def _block(lines: Iterable[str]) -> str:

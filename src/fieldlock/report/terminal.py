@@ -2,6 +2,7 @@
 
 import os
 import re
+from textwrap import wrap
 from typing import Literal, TextIO, TypeAlias
 
 Style: TypeAlias = Literal["bold", "dim", "red", "green", "yellow", "magenta", "cyan"]
@@ -51,8 +52,6 @@ class Painter:
         """The lines of a sentence that starts `indent` columns in. It stays on one line unless there is a width."""
         if self._width is None or self.fits(text, indent):
             return [self(text, *styles)]
-        from textwrap import wrap
-
         width = max(self._width - indent, _NARROWEST)
         lines = wrap(printable(text), width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
         return [self(line, *styles) for line in lines]

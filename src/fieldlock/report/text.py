@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from fieldlock.engine.waiver import how_to_waive, waiver_caution
-from fieldlock.model.findings import Action, Finding, Verdict
+from fieldlock.model.findings import Finding, Verdict
 from fieldlock.model.paths import format_path
 from fieldlock.model.targets import Gap
 from fieldlock.model.values import ABSENT, Difference, describe
-from fieldlock.plan.review.review import Item, Review
+from fieldlock.plan.result import Plan, PlannedChange
 from fieldlock.report.digest import (
+    ARROW,
     LOOKS,
-    Entry,
+    Section,
     allow_advice,
     consequences_of,
     destruction_of,
@@ -18,10 +18,12 @@ from fieldlock.report.digest import (
     gaps_by_headline,
     look_of,
     mark_of,
+    place_of,
     subject_of,
     summary_of,
     values_of,
 )
+from fieldlock.report.line_diff import unified_diff
 from fieldlock.report.terminal import Painter, Style
 
 INDENT = " " * 6
@@ -29,12 +31,12 @@ _MOST_DIFF_LINES = 40
 _LONGEST_DIFF_VALUE = 400
 
 
-def plan_as_text(review: Review, paint: Painter) -> str:
-    blocks = [entry_lines(entry, paint) for entry in entries_of(review)]
-    for headline, gaps in gaps_by_headline(review).items():
+def plan_as_text(plan: Plan, paint: Painter) -> str:
+    blocks = [entry_lines(entry, paint) for entry in entries_of(plan)]
+    for headline, gaps in gaps_by_headline(plan).items():
         heading = f"{paint('  ?', 'yellow', 'bold')} {paint(headline, 'bold')}"
         blocks.append([heading, *(INDENT + line for line in gap_lines(gaps, paint))])
-    if advice := allow_advice(review):
+    if advice := allow_advice(plan):
         lead, entries = advice
         blocks.append([paint(lead), "", *(paint(line, "cyan") for entry in entries for line in entry)])
     lines: list[str] = []
@@ -42,38 +44,36 @@ def plan_as_text(review: Review, paint: Painter) -> str:
         if index and (len(block) > 1 or len(blocks[index - 1]) > 1):
             lines.append("")
         lines += block
-    return "\n".join([*lines, *([""] if lines else []), paint(summary_of(review), "bold"), ""])
+    return "\n".join([*lines, *([""] if lines else []), paint(summary_of(plan), "bold"), ""])
 
 
-def entry_lines(entry: Entry, paint: Painter) -> list[str]:
-    look, notes = look_of(entry.item), entry.notes
-    heading = (
-        f"{paint(f'{look.sign:>3}', look.colour, 'bold')} {paint(str(entry.item.change.id), 'bold')} {look.phrase}"
-    )
+def entry_lines(entry: Section, paint: Painter) -> list[str]:
+    look, notes = look_of(entry.change), entry.notes
+    heading = f"{paint(f'{look.sign:>3}', look.colour, 'bold')} {paint(str(entry.change.id), 'bold')} {look.phrase}"
     if notes:
         heading += f" {paint('(' + '; '.join(notes) + ')', 'dim')}"
-    return [heading, *(INDENT + line for line in detail_lines(entry.item, paint))]
+    return [heading, *(INDENT + line for line in detail_lines(entry.change, paint))]
 
 
-def detail_lines(item: Item, paint: Painter) -> Iterator[str]:
-    verdict = item.verdict
-    if destruction := destruction_of(item):
+def detail_lines(change: PlannedChange, paint: Painter) -> Iterator[str]:
+    verdict = change.applied_verdict
+    if destruction := destruction_of(change):
         yield paint(destruction, "red", "bold")
     explained = {finding.path for finding in verdict.errors}
-    for difference in item.diff or ():
+    for difference in change.diff or ():
         if difference.path not in explained:
             yield from _difference(difference, paint)
     for index, finding in enumerate(verdict.findings):
         yield from _finding(finding, paint)
         if finding.hint and not _hint_follows(verdict, index):
             yield from _explanation(finding.hint, paint, "cyan")
-    for text, styles in consequences_of(item):
+    for text, styles in consequences_of(change):
         yield from paint.prose(text, len(INDENT), *styles)
-    if verdict.action is Action.REJECT and (instruction := how_to_waive(verdict.errors)):
-        if caution := waiver_caution(verdict.errors, verdict.loses):
-            yield from paint.prose(caution, len(INDENT), "yellow")
+    if change.waiver_instruction:
+        if change.waiver_caution:
+            yield from paint.prose(change.waiver_caution, len(INDENT), "yellow")
         # The annotation is to be copied, so its line is never wrapped.
-        yield paint(instruction, "dim")
+        yield paint(change.waiver_instruction, "dim")
 
 
 def _hint_follows(verdict: Verdict, index: int) -> bool:
@@ -84,12 +84,12 @@ def _hint_follows(verdict: Verdict, index: int) -> bool:
 def _finding(finding: Finding, paint: Painter) -> Iterator[str]:
     colour: Style = LOOKS[finding.action].colour if finding.is_error else "yellow"
     subject, mark, values = subject_of(finding), f"# {mark_of(finding)}", values_of(finding.old, finding.new)
-    if paint.fits(f"{subject}  {mark}", len(INDENT)) or values.count(" -> ") != 1:
+    if paint.fits(f"{subject}  {mark}", len(INDENT)) or len(values) != 2:
         yield f"{paint(subject)}  {paint(mark, colour)}"
     else:
         # One above the other, two long values show where they differ.
-        old, new = values.split(" -> ")
-        yield f"{paint(subject.removesuffix(f' {values}'))}  {paint(mark, colour)}"
+        old, new = values
+        yield f"{paint(f'{place_of(finding)}:')}  {paint(mark, colour)}"
         yield from (f"     {paint(old)}", f"  -> {paint(new)}")
     yield from _explanation(finding.message, paint)
     source = f"{finding.location}, rule {finding.rule}" if finding.location else f"rule {finding.rule}"
@@ -114,15 +114,13 @@ def _difference(difference: Difference, paint: Painter) -> Iterator[str]:
         if len(lines) > _MOST_DIFF_LINES:
             yield f"    {paint(f'... and {len(lines) - _MOST_DIFF_LINES} more lines', 'dim')}"
     else:
-        yield f"{paint('~', 'yellow')} {paint(f'{path}: {values_of(old, new)}')}"
+        yield f"{paint('~', 'yellow')} {paint(f'{path}: {ARROW.join(values_of(old, new))}')}"
 
 
 def _changed_lines(old: object, new: object) -> list[str]:
     """For text of several lines, such as a file in a ConfigMap."""
     if not (isinstance(old, str) and isinstance(new, str) and "\n" in old.strip() + new.strip()):
         return []
-    from fieldlock.report.line_diff import unified_diff
-
     return list(unified_diff(old.split("\n"), new.split("\n")))
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from fieldlock.plan.dry_run.sandbox import Sandbox
+from fieldlock.plan.dry_run.sandbox.server import Sandbox
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,10 @@ import yaml
 from fieldlock.documents.read import read_documents
 from fieldlock.model.objects import Manifest
 from fieldlock.model.paths import format_path
-from fieldlock.model.targets import Target
+from fieldlock.model.targets import Inputs, Target
+from fieldlock.plan.dry_run.live import LiveCluster
+from fieldlock.plan.options import PlanOptions
+from fieldlock.plan.run import run
 
 
 def manifests(objects, file="new.yaml"):
@@ -15,6 +18,11 @@ def manifests(objects, file="new.yaml"):
 
 def target(old, new):
     return Target(old=manifests(old, "old.yaml"), new=manifests(new))
+
+
+def plan_live(client, new, **options):
+    options = PlanOptions(namespace=client.namespace, **options)
+    return run(Inputs([target([], new)]), options, LiveCluster(client, client.namespace))
 
 
 def error_paths(change):

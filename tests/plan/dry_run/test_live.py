@@ -4,24 +4,22 @@ import socket
 import pytest
 from click.testing import CliRunner
 
+from fieldlock.appliers.applier import ApplierFlags
 from fieldlock.cli.plan import command
 from fieldlock.cluster.client import Client, connect
 from fieldlock.cluster.crds import install_crd, remove_crd
 from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.kubeconfig import Access, User, find_access
 from fieldlock.cluster.waiting import wait_for
-from fieldlock.model.targets import Inputs
-from fieldlock.plan.dry_run.live import plan_live
-from fieldlock.plan.planner import Planner
 from tests.cluster.objects import LOCKED_TEXT, config_map, deployment, job, new_group, service, widget, widget_crd
 from tests.plan.dry_run.plans import (
     admission_policy,
     claim,
     error_paths,
     messages,
+    plan_live,
     secret,
     storage_class,
-    target,
     webhook_configuration,
 )
 
@@ -33,7 +31,7 @@ def client(control_plane):
 
 @pytest.fixture
 def plan(client):
-    return lambda *new: plan_live(client, Planner(), Inputs([target([], new)])).changes
+    return lambda *new: plan_live(client, new).changes
 
 
 @pytest.fixture
@@ -83,6 +81,21 @@ def test_the_answer_is_that_of_the_applier_in_use(control_plane, plan, namespace
     )
 
 
+@pytest.mark.parametrize("stored_server_side", [True, False])
+@pytest.mark.parametrize("server_side", [True, False])
+def test_the_flags_say_how_the_dry_run_is_sent(control_plane, client, namespace, stored_server_side, server_side):
+    def apply(obj, server_side):
+        return control_plane.kubectl("apply", f"--server-side={server_side}", "-f", "-", input=json.dumps(obj))
+
+    apply(deployment(namespace), stored_server_side)
+    new = deployment(namespace, strategy={"type": "Recreate"})
+
+    [change] = plan_live(client, [new], flags=ApplierFlags(applier="kubectl", server_side=server_side)).changes
+
+    assert change.outcome.result == ("applied" if apply(new, server_side).returncode == 0 else "refused")
+    assert change.verdict == change.applied_verdict
+
+
 def test_crds_come_from_the_cluster_unless_new_changes_them(client, plan, namespace):
     group, fresh = new_group(), new_group()
     install_crd(client, widget_crd(group, zone=LOCKED_TEXT))
@@ -117,7 +130,7 @@ def test_an_account_with_few_rights(control_plane, client, plan, namespace):
         "RBAC",
     )
     limited = connect(control_plane.kubeconfig_for("ci"))
-    result = plan_live(limited, Planner(), Inputs([target([], [secret(namespace), deployment(namespace, app="api")])]))
+    result = plan_live(limited, [secret(namespace), deployment(namespace, app="api")])
     unread, read = result.changes
     assert (unread.verdict.checked, 'cannot get resource "secrets"' in messages(unread)) == (False, True)
     assert (read.verdict.action, 'cannot patch resource "deployments"' in messages(read)) == ("replace", True)
@@ -161,7 +174,7 @@ def test_the_command_puts_objects_in_the_given_namespace(control_plane, client, 
 def test_refused_credentials_stop_the_plan(control_plane):
     access = find_access(control_plane.kubeconfig)
     with pytest.raises(ApiError, match="401"):
-        plan_live(Client(Access(access.cluster, User(token="revoked"))), Planner(), Inputs([target([], [job("a")])]))
+        plan_live(Client(Access(access.cluster, User(token="revoked"))), [job("a")])
 
 
 @pytest.mark.parametrize(

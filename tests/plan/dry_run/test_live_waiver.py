@@ -2,17 +2,13 @@
 
 import pytest
 
+from fieldlock.appliers.applier import ApplierFlags
 from fieldlock.cluster.crds import install_crd
 from fieldlock.engine.waiver import WAIVE
-from fieldlock.model.targets import Inputs
-from fieldlock.plan.dry_run.live import plan_live
-from fieldlock.plan.planner import Planner
-from fieldlock.plan.review.review import Terms, review
-from fieldlock.plan.review.setups import Told
 from tests.admission.crds import crd
 from tests.admission.rival import rival_webhook
 from tests.cluster.objects import new_group
-from tests.plan.dry_run.plans import target
+from tests.plan.dry_run.plans import plan_live
 from tests.plan.review.samples import marked, policies, thing
 
 
@@ -22,11 +18,13 @@ def test_a_dry_run_settles_it_unless_the_cloud_enforces_the_lock(control_plane, 
     install_crd(client, crd(group, "Database", {}, "v1"))
     old, new = (marked(thing(f"{group}/v1", "Database", spec={"region": r}), namespace=namespace) for r in "ab")
     client.apply(old)
-    planner = Planner(policies(group, enforcedBy=enforcer, deletionLoses="the data"))
+    options = {
+        "policies": policies(group, enforcedBy=enforcer, deletionLoses="the data"),
+        "flags": ApplierFlags(applier="flux", force=True),
+    }
 
     def planned():
-        plan = plan_live(client, planner, Inputs([target([], [marked(new, {WAIVE: "spec.region: agreed"})])]))
-        (item,) = review(plan, Terms(told=Told(applier="flux", force=True))).items
+        (item,) = plan_live(client, [marked(new, {WAIVE: "spec.region: agreed"})], **options).changes
         return item.outcome.result, item.blocks
 
     assert planned() == (unopposed, False)

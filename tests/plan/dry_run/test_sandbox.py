@@ -10,8 +10,10 @@ from fieldlock.inputs.policies import read_policies
 from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.model.findings import Action, Finding
 from fieldlock.model.rules import KindRules
+from fieldlock.model.targets import Inputs
 from fieldlock.model.values import with_value
 from fieldlock.plan.planner import Planner
+from fieldlock.plan.run import run
 from tests.cluster.objects import LOCKED_TEXT, config_map, deployment, job, service, widget, widget_crd
 from tests.plan.dry_run.plans import (
     admission_policy,
@@ -37,7 +39,7 @@ spec:
 
 @pytest.fixture
 def plan(sandbox):
-    return lambda old, new, planner=None: sandbox.plan(planner or Planner(), target(old, new))
+    return lambda old, new, planner=None: run(Inputs([target(old, new)]), planner or Planner(), sandbox).changes
 
 
 def actions(changes):
@@ -189,7 +191,8 @@ def test_secret_values_stay_out_of_messages(plan, content):
 def test_an_unknown_value_is_never_invalid(sandbox):
     inputs = target([], [deployment("shop", container={"imagePullPolicy": "${POLICY}"})])
     place = ("spec", "template", "spec", "containers", 0, "imagePullPolicy")
-    [change] = sandbox.plan(Planner(), replace(inputs, new=[replace(inputs.new[0], unknown=frozenset({place}))]))
+    inputs = replace(inputs, new=[replace(inputs.new[0], unknown=frozenset({place}))])
+    [change] = run(Inputs([inputs]), Planner(), sandbox).changes
     assert (change.verdict.action, "cannot be known" in messages(change)) == ("create", True)
 
 

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from fieldlock.model.targets import Inputs
 from fieldlock.plan.planner import Planner
+from fieldlock.plan.run import run
 from tests.plan.dry_run.plans import messages, target
 
 RIGHT = {
@@ -27,7 +29,7 @@ def cases(*names):
 def planned(sandbox, case):
     old = {**case["old"], **({"status": case["status"]} if "status" in case else {})}
     context = case.get("context", [])
-    return sandbox.plan(PLANNER, target([old, *context], [case["new"], *context]))[0]
+    return run(Inputs([target([old, *context], [case["new"], *context])]), PLANNER, sandbox).changes[0]
 
 
 @pytest.mark.parametrize("case", cases("builtin", "crd-rules"))

@@ -2,13 +2,14 @@
 
 from datetime import date
 
+from msgspec.structs import replace
+
+from fieldlock.appliers.applier import ApplierFlags
 from fieldlock.model.errors import Location
 from fieldlock.model.objects import FixedOrigin, Manifest
-from fieldlock.model.targets import Target
-from fieldlock.plan.changes import Plan
-from fieldlock.plan.planner import Planner
-from fieldlock.plan.review.review import Terms, review
-from fieldlock.plan.review.setups import Told
+from fieldlock.model.targets import Inputs, Target
+from fieldlock.plan.options import GateOptions, PlanOptions
+from fieldlock.plan.run import run
 from fieldlock.policy.load import decode_policy
 from fieldlock.policy.policy_set import PolicySet
 
@@ -80,12 +81,12 @@ def target(old, new, sync=None, **details):
     return Target(old=old, new=new, **details)
 
 
-def reviewed(*targets, applier=None, force=False, server_side=None, planner=None, **terms):
-    changes = [change for each in targets for change in (planner or Planner()).plan(each)]
-    told = Told(applier=applier, force=force, server_side=server_side)
-    return review(Plan(changes), Terms(told=told, today=TODAY, **terms))
+def reviewed(*targets, applier=None, force=False, server_side=None, planner=None, diff=False, gaps=(), **gate):
+    flags = ApplierFlags(applier=applier, force=force, server_side=server_side)
+    options = replace(planner or PlanOptions(), flags=flags, diff=diff, gate=GateOptions(today=TODAY, **gate))
+    return run(Inputs(list(targets), list(gaps)), options)
 
 
 def item(old, new, applier=None, sync=None, **more):
     """The review of the first object."""
-    return reviewed(target(old, new, sync), applier=applier, **more).items[0]
+    return reviewed(target(old, new, sync), applier=applier, **more).changes[0]

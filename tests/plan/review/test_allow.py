@@ -30,14 +30,14 @@ def test_an_entry_holds_for_its_object_through_its_last_day(name, blocks):
 def test_an_expired_entry_blocks_again_and_says_so():
     found = item(claim(), None, allow=[entry(days=-1)])
     assert found.blocks
-    assert found.allowance.misses == ("Its allow entry expired on 2026-03-09.",)
+    assert found.allow_notes == ("Its allow entry expired on 2026-03-09.",)
     assert not item(claim(), None, allow=[entry(days=-1), entry(days=3)]).blocks
 
 
 def test_an_entry_for_a_replacement_does_not_allow_a_deletion():
     found = item(claim(), None, allow=[entry(action="replace")])
     assert found.blocks
-    assert found.allowance.misses == ("Its allow entry is for the action replace, and this is delete.",)
+    assert found.allow_notes == ("Its allow entry is for the action replace, and this is delete.",)
 
 
 def test_an_entry_for_one_field_does_not_allow_another():
@@ -46,11 +46,11 @@ def test_an_entry_for_one_field_does_not_allow_another():
     assert not item(old, aks_pool(maxPods=40, kubeletConfig={"podMaxPids": 2}), allow=allow).blocks
     found = item(old, aks_pool(maxPods=40, kubeletConfig={"podMaxPids": 1}, osDiskSizeGB=64), allow=allow)
     assert found.blocks
-    assert found.allowance.misses == ("Its allow entry does not cover spec.osDiskSizeGB.",)
+    assert found.allow_notes == ("Its allow entry does not cover spec.osDiskSizeGB.",)
 
 
 def suggested(found):
-    return [msgspec.convert(found.suggestion, AllowEntry)]
+    return [msgspec.convert(found.suggested_entry, AllowEntry)]
 
 
 def test_the_entry_for_dropping_one_embedded_resource_does_not_allow_dropping_another():
@@ -64,18 +64,18 @@ def test_the_entry_for_a_stall_does_not_allow_what_force_would_destroy():
     change = aks_pool(maxPods=40), aks_pool(maxPods=30)
     allow = suggested(item(*change, "flux"))
     assert not item(*change, "flux", allow=allow).blocks
-    assert item(*change, "flux", force=True, allow=allow).allowance.misses == (
+    assert item(*change, "flux", force=True, allow=allow).allow_notes == (
         "Its allow entry does not cover the loss of the AKS node pool and its nodes.",
     )
 
 
 def test_an_entry_with_a_target_holds_there_alone():
     targets = (target(claim(), None, name=name) for name in ("staging", "production"))
-    staging, production = reviewed(*targets, allow=[entry(target="staging")]).items
-    assert (staging.blocks, production.blocks, production.suggestion["target"]) == (False, True, "production")
+    staging, production = reviewed(*targets, allow=[entry(target="staging")]).changes
+    assert (staging.blocks, production.blocks, production.suggested_entry["target"]) == (False, True, "production")
 
 
 def test_no_entry_gets_past_the_delete_guard():
     found = item(marked(claim(), labels={"fieldlock.dev/protect": "true"}), None, allow=[entry()])
     assert found.blocks
-    assert found.allowance == (None, ("An allow entry does not get it past the guard.",))
+    assert (found.allowed_by, found.allow_notes) == (None, ("An allow entry does not get it past the guard.",))

@@ -72,7 +72,7 @@ def test_a_secrets_value_is_hidden_where_it_was_copied():
 def test_a_finding_does_not_show_an_embedded_secret():
     planner = Planner(policies(fields=[{"path": "spec.items"}]))
     found = item(database(items=[]), database(items=[secret(key="hunter2")]), planner=planner)
-    assert [finding.new for finding in (*found.verdict.findings, *found.change.verdict.findings)] == [HIDDEN, HIDDEN]
+    assert [finding.new for finding in (*found.applied_verdict.findings, *found.verdict.findings)] == [HIDDEN, HIDDEN]
 
 
 def test_a_finding_does_not_show_a_copy_of_a_secrets_value():
@@ -81,5 +81,5 @@ def test_a_finding_does_not_show_a_copy_of_a_secrets_value():
         for password in ("correct-horse", "battery-staple")
     )
     found = item(old, new)
-    shown = {value for f in (*found.verdict.findings, *found.change.verdict.findings) for value in (f.old, f.new)}
+    shown = {value for f in (*found.applied_verdict.findings, *found.verdict.findings) for value in (f.old, f.new)}
     assert shown == {"db://app:(sensitive)@db"}

@@ -124,7 +124,7 @@ def test_force_is_mentioned_only_while_its_setting_is_unknown():
 
 def test_the_action_stays_the_server_side_one():
     found = item(*RECREATE, "kubectl")
-    assert (found.change.verdict.action, found.verdict.action, found.blocks) == ("replace", "update", False)
+    assert (found.verdict.action, found.applied_verdict.action, found.blocks) == ("replace", "update", False)
     assert "Server-side apply is refused at spec.strategy.rollingUpdate" in found.outcome.notes[0]
     assert "Helm 4" in item(*RECREATE, "helm").outcome.notes[0]
 
@@ -169,7 +169,7 @@ def test_a_source_that_does_not_prune_keeps_its_objects():
 def test_pruning_that_the_same_change_turns_on_counts():
     before, after = (SyncSettings(applier="argocd", through="Application shop", prune=prune) for prune in (False, True))
     both_sides = Target(old=target([claim(), job()], None, before).old, new=target(None, job(), after).new)
-    assert gist(reviewed(both_sides).items[1]) == ("deleted", True)
+    assert gist(reviewed(both_sides).changes[1]) == ("deleted", True)
 
 
 def test_a_deletion_that_loses_nothing_passes():
@@ -179,7 +179,7 @@ def test_a_deletion_that_loses_nothing_passes():
 def test_an_opt_out_does_not_save_an_object_from_its_namespace():
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}
     kept = marked(claim(), {f"{FLUX}/prune": "disabled"})
-    found = reviewed(target([kept, namespace], None), applier="flux").items[0]
+    found = reviewed(target([kept, namespace], None), applier="flux").changes[0]
     assert gist(found) == ("deleted", True)
     assert "deleted with the Namespace shop" in found.outcome.message
 
@@ -189,7 +189,7 @@ def test_an_opt_out_does_not_save_an_object_from_its_namespace():
 def test_a_protected_object_cannot_be_deleted_or_replaced(new, force):
     found = item(marked(SELECTOR[0], labels=PROTECTED), new, "flux", force=force, fail_on="reject")
     assert gist(found) == ("guarded", True)
-    assert found.suggestion is None
+    assert found.suggested_entry is None
 
 
 def test_a_protected_object_can_be_updated_and_unprotected():
@@ -199,7 +199,7 @@ def test_a_protected_object_can_be_updated_and_unprotected():
 def test_a_namespace_that_holds_a_protected_object_cannot_be_deleted():
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}
     protected = marked(claim(), labels=PROTECTED)
-    found = reviewed(target([namespace, protected], [protected])).items[1]
+    found = reviewed(target([namespace, protected], [protected])).changes[1]
     assert (
         found.outcome.message
         == "the delete guard blocks this, as it holds the protected PersistentVolumeClaim shop/data"
@@ -261,7 +261,7 @@ def test_a_policy_says_what_enforces_it(spec, result, words):
 @pytest.mark.parametrize(("fail_on", "blocking"), [("replace", 3), ("reject", 1), ("never", 0)])
 def test_fail_on_sets_the_bar(fail_on, blocking):
     changes = target([SELECTOR[0], claim(), aks_control_plane()], [SELECTOR[1], aks_control_plane(location="north")])
-    assert sum(found.blocks for found in reviewed(changes, fail_on=fail_on).items) == blocking
+    assert sum(found.blocks for found in reviewed(changes, fail_on=fail_on).changes) == blocking
 
 
 def stored(obj, *managers, **metadata):
@@ -285,7 +285,7 @@ def stored(obj, *managers, **metadata):
     ],
 )
 def test_the_applier_is_recognised_from_its_marks(old, applier):
-    assert item(old, deployment(image="app:2")).outcome.setup.applier == applier
+    assert item(old, deployment(image="app:2")).outcome.applier == applier
 
 
 def test_labels_lead_to_the_kustomization_and_its_force():
@@ -299,7 +299,7 @@ def test_the_source_outranks_the_flag_which_outranks_the_target_and_the_marks():
     old = marked(SELECTOR[0], labels={f"{FLUX}/name": "apps"})
 
     def applier(flag, sync=None):
-        return reviewed(target(old, SELECTOR[1], sync, applier="kubectl"), applier=flag).items[0].outcome.setup.applier
+        return reviewed(target(old, SELECTOR[1], sync, applier="kubectl"), applier=flag).changes[0].outcome.applier
 
     assert applier(None) == "kubectl"
     assert applier("argocd") == "argocd"

@@ -6,14 +6,14 @@ import pytest
 from click.testing import CliRunner
 
 import fieldlock
+from fieldlock.appliers.applier import ApplierFlags
 from fieldlock.cli.plan import command
 from fieldlock.cluster.crds import install_crd
 from fieldlock.model.objects import SyncSettings
-from fieldlock.model.targets import Target
-from fieldlock.plan.changes import Plan
+from fieldlock.model.targets import Inputs, Target
+from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.planner import Planner
-from fieldlock.plan.review.review import Terms, review
-from fieldlock.plan.review.setups import Told
+from fieldlock.plan.run import run
 from tests.cluster.objects import new_group, widget, widget_crd
 from tests.objects import aks_pool
 from tests.plan.review.samples import claim, config_map, item, marked, reviewed, target
@@ -88,7 +88,7 @@ def test_live_knows_that_only_client_side_apply_creates_an_object_with_a_uid(con
 def test_a_paste_that_brings_an_object_under_flux_blocks(pasted):
     forced, unforced = (item(None, pasted, "flux", force=force) for force in (True, False))
 
-    assert (forced.change.verdict.action, forced.outcome.result, forced.blocks) == ("create", "lost", True)
+    assert (forced.verdict.action, forced.outcome.result, forced.blocks) == ("create", "lost", True)
     assert forced.outcome.message.startswith("Flux deletes it")
     assert (unforced.outcome.result, unforced.blocks) == ("refused", True)
     assert not item(None, pasted).blocks
@@ -100,7 +100,7 @@ def test_turning_force_on_over_a_stalled_paste_blocks():
         target(stalled, stalled, SyncSettings(applier="flux", through="apps", force=f)) for f in (False, True)
     )
 
-    (planned,) = reviewed(Target(old=unforced.old, new=forced.new)).items
+    (planned,) = reviewed(Target(old=unforced.old, new=forced.new)).changes
 
     assert (planned.outcome.result, planned.blocks) == ("recreated", True)
     assert not reviewed(forced).fails
@@ -108,7 +108,7 @@ def test_turning_force_on_over_a_stalled_paste_blocks():
 
 @pytest.mark.parametrize("key", ["uid", "resourceVersion"])
 def test_a_value_without_its_quotes_is_invalid(key):
-    assert item(claim(), marked(claim(), **{key: 12345})).verdict.action == "invalid"
+    assert item(claim(), marked(claim(), **{key: 12345})).applied_verdict.action == "invalid"
 
 
 def test_the_library_judges_two_stored_objects_as_objects():
@@ -125,7 +125,7 @@ def test_the_library_judges_two_stored_objects_as_objects():
 def test_an_added_resource_version_blocks_if_data_is_at_stake_or_it_is_applied_again(applier, force, blocks):
     planned = item(claim(), marked(claim(), resourceVersion="7"), applier, force=force)
 
-    assert (planned.change.verdict.action, planned.blocks) == ("update", blocks)
+    assert (planned.verdict.action, planned.blocks) == ("update", blocks)
 
 
 def test_one_that_both_sides_have_blocks_only_where_data_is_at_stake():
@@ -133,16 +133,16 @@ def test_one_that_both_sides_have_blocks_only_where_data_is_at_stake():
     new = marked(old, labels={"a": "b"})
 
     assert [item(old, new, "flux", force=force).blocks for force in (False, True)] == [False, True]
-    assert item(old, old, "flux", force=True).verdict.findings == ()
+    assert item(old, old, "flux", force=True).applied_verdict.findings == ()
 
 
 def test_a_dump_as_old_shows_whether_new_is_an_earlier_dump_or_a_later_one():
     old = marked(claim(), uid=OTHER_UID, resourceVersion="90")
 
-    actions = [item(old, marked(old, resourceVersion=version)).verdict.action for version in ("9", "100")]
+    actions = [item(old, marked(old, resourceVersion=version)).applied_verdict.action for version in ("9", "100")]
 
     assert actions == ["reject", "update"]
-    assert item(old, claim()).verdict.findings == ()
+    assert item(old, claim()).applied_verdict.findings == ()
 
 
 def test_an_edited_dump_that_must_be_replaced_does_not_come_back_under_flux():
@@ -167,11 +167,11 @@ def test_taking_a_resource_version_out_again_is_refused_for_a_custom_kind(contro
 
 def test_a_whole_paste_in_a_commit_counts_as_applied_and_a_dump_does_not():
     paste = marked(aks_pool(), uid=OTHER_UID, resourceVersion="7")
-    plan = Plan(Planner().plan(target(paste, aks_pool())))
+    inputs, flags = Inputs([target(paste, aks_pool())]), ApplierFlags(applier="kubectl", force=True)
 
-    told = (Told(applier="kubectl", force=True, old_was_applied=in_git) for in_git in (True, False))
+    plans = [run(inputs, PlanOptions(flags=flags, old_is_commit=in_git)) for in_git in (True, False)]
 
-    assert [review(plan, Terms(told=each)).fails for each in told] == [True, False]
+    assert [plan.fails for plan in plans] == [True, False]
 
 
 def test_live_refuses_an_unknown_field_as_kubectl_does(control_plane, live, namespace):

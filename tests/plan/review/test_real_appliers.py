@@ -195,7 +195,7 @@ def test_helm_does_what_is_planned(plane, namespace, tmp_path, change, helm, exp
     assert (planned.outcome.result, result) == (expected, expected), upgraded.stderr
     if new is not None and "hook" not in change:
         # The stored object shows which tool applies it, and how.
-        recognised = item(stored(plane, old), marked(new, labels={"probe": "1"})).outcome.setup
+        recognised = item(stored(plane, old), marked(new, labels={"probe": "1"})).outcome
         assert recognised.applier == "helm"
         assert recognised.method == ("server-side" if major == "4" else "client-side")
 
@@ -208,7 +208,7 @@ def test_a_stored_object_shows_how_kubectl_applies_it(plane, namespace, flags, m
     outcome = item(stored(plane, old), new).outcome
     done = plane.kubectl("apply", "-f", "-", *flags, input=json.dumps(new))
 
-    assert (outcome.setup.applier, outcome.setup.method) == ("kubectl", method)
+    assert (outcome.applier, outcome.method) == ("kubectl", method)
     assert outcome.result == ("applied" if done.returncode == 0 else "refused")
 
 

@@ -18,7 +18,7 @@ CHANGES = {"create": (None, database()), "update": (database(), database(size=2)
 def test_it_fails_on_an_unchecked_change(change, fail_on):
     strict = reviewed(target(*CHANGES[change]), strict=True, fail_on=fail_on)
 
-    assert (strict.fails, strict.items[0].blocks) == (True, True)
+    assert (strict.fails, strict.changes[0].blocks) == (True, True)
     assert not reviewed(target(*CHANGES[change]), fail_on=fail_on).fails
 
 

@@ -36,9 +36,9 @@ def planner(enforcer, **more):
 def test_the_outcome_is_that_of_whatever_else_enforces_the_lock(enforcer, on_change, applier, force, result, blocks):
     planned = item(database(), WAIVED, applier, force=force, planner=planner(enforcer, onChange=on_change))
 
-    assert (planned.verdict.action, planned.outcome.result, planned.blocks) == ("update", result, blocks)
+    assert (planned.applied_verdict.action, planned.outcome.result, planned.blocks) == ("update", result, blocks)
     assert planned.outcome.destroys == ("the data" if blocks else None)
-    assert planned.verdict.loses == (None if enforcer == "fieldlock" else "the data")
+    assert planned.applied_verdict.loses == (None if enforcer == "fieldlock" else "the data")
     assert "unless" not in (planned.outcome.message or "")
 
 
@@ -73,7 +73,7 @@ def test_what_would_stop_a_create_decides_whether_it_comes_back_and_refuses_no_u
 
     planned = item(database(), resized, "flux", force=True, planner=rules)
 
-    assert (planned.verdict.action, planned.outcome.result) == ("update", "lost")
+    assert (planned.applied_verdict.action, planned.outcome.result) == ("update", "lost")
 
 
 def test_a_waiver_does_not_hide_what_the_same_update_prunes():

@@ -1,1 +1,1 @@
-"""The exact modes: an offline plan, confirmed or corrected by a real API server."""
+"""Has a real API server confirm or correct the verdicts, by dry runs: `plan --live` and `plan --sandbox`."""

@@ -1,7 +1,6 @@
 """`plan --live`: OLD comes from a cluster, and dry runs there confirm the verdicts. Nothing is written."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -14,88 +13,123 @@ from fieldlock.cluster.lookup import ClusterLookup
 from fieldlock.engine.waiver import IF_THE_LOCK_IS_REAL
 from fieldlock.model.errors import Location
 from fieldlock.model.findings import Action, Verdict
-from fieldlock.model.lookup import LookupFailed, NothingToAsk, Query
+from fieldlock.model.lookup import CachingLookup, LookupFailed, NothingToAsk, Query
 from fieldlock.model.objects import CRD, FixedOrigin, GroupKind, Manifest, ObjectId, id_of, kind_defined_by, text_at
-from fieldlock.model.targets import Gap, Inputs, Target
+from fieldlock.model.targets import Gap, Target
 from fieldlock.model.values import ABSENT, JsonObject, same, value_at, with_value
-from fieldlock.plan.changes import Plan, PlannedChange
-from fieldlock.plan.dry_run.doubts import doubt_in_cluster
-from fieldlock.plan.dry_run.draft import Draft
-from fieldlock.plan.dry_run.questions import Outcome, Progress, Unconfirmed, ask, concurrently, no_answer, no_progress
-from fieldlock.plan.dry_run.reconcile import UNCONFIRMED, unconfirmed
-from fieldlock.plan.planner import Planner
+from fieldlock.plan.dry_run.confirm import requests_for, with_results
+from fieldlock.plan.dry_run.inconclusive import inconclusive_in_cluster
+from fieldlock.plan.dry_run.requests import DryRunResult, Progress, Unconfirmed, concurrently, failed, no_progress, send
+from fieldlock.plan.dry_run.server_findings import UNCONFIRMED, unconfirmed
+from fieldlock.plan.judging import JudgedPair, TargetJudge
 
 _LOOKUP_SECONDS = 30
 _IN_CLUSTER = FixedOrigin(Location("(cluster)"))
 
 
-class _Reading(NamedTuple):
-    """One object of NEW, and what the cluster holds under its name."""
+class LiveCluster:
+    """`namespace` is for objects that name none."""
 
-    new: Manifest
-    stored: JsonObject | None = None
-    failure: ClusterError | None = None
+    def __init__(self, client: Client, namespace: str, progress: Progress = no_progress) -> None:
+        self._client, self._namespace, self._progress = client, namespace, progress
+        self._unread: dict[ObjectId, ClusterError] = {}
+        self.gaps: list[Gap] = []
+        # Anyone may read the version. Without this, refused credentials would pass for objects that are off limits.
+        client.request("GET", "/api")
+
+    def load(self, target: Target) -> Target:
+        """The old side is what the cluster holds under the names of the new side."""
+        client = self._client
+        types = list({_type_of(manifest.value) for manifest in target.new})
+        resources = dict(zip(types, concurrently(lambda each: _resource(client, *each), types), strict=True))
+        served = [resource for resource in resources.values() if isinstance(resource, APIResource)]
+        crds = tuple(filter(None, concurrently(lambda resource: _crd_of(client, resource), served)))
+        self._unread = {}
+        read = concurrently(
+            lambda new: self._read(new, resources[_type_of(new.value)]),
+            target.new,
+            "Reading the cluster",
+            self._progress,
+        )
+        return replace(
+            target,
+            old=[Manifest(stored, _IN_CLUSTER) for _, stored in read if stored],
+            new=[new for new, _ in read],
+            kubernetes_version=client.server_version(),
+            crds=crds,
+            cluster=CachingLookup(_ReadableObjects(client, _LOOKUP_SECONDS)),
+        )
+
+    def confirm(self, judge: TargetJudge, judged: list[JudgedPair]) -> list[JudgedPair]:
+        read = [each for each in judged if id_of(each.pair.manifest.value) not in self._unread]
+        confirmed = map(_with_waived_locks_tried, with_results(judged, self._dry_runs(read)))
+        return [self._unchecked_if_unread(each) for each in confirmed]
+
+    def _read(self, new: Manifest, resource: APIResource | ClusterError) -> tuple[Manifest, JsonObject | None]:
+        """The manifest, less a namespace that its kind cannot have, and the stored object."""
+        if isinstance(resource, ClusterError):
+            if not isinstance(resource, KindNotServed):
+                self._unread[id_of(new.value)] = resource
+            return new, None
+        if not resource.namespaced:
+            new = replace(new, value=with_value(new.value, ("metadata", "namespace"), ABSENT))
+        _, kind, namespace, name = key = id_of(new.value)
+        try:
+            return new, self._client.find(
+                resource.api_version, kind, name, namespace or self._namespace
+            ) if name else None
+        except ApiError as error:
+            # A name that cannot be asked for cannot exist.
+            if error.code != 400:
+                self._unread[key] = error
+            return new, None
+
+    def _unchecked_if_unread(self, judged: JudgedPair) -> JudgedPair:
+        manifest = judged.pair.manifest
+        if (failure := self._unread.get(id_of(manifest.value))) is None:
+            return judged
+        location, target = manifest.origin.locate(()), judged.judge.target.name
+        reason = "it could not be read from the cluster"
+        self.gaps.append(
+            Gap(category="object", subject=str(judged.pair.id), reason=reason, target=target, location=location)
+        )
+        finding = unconfirmed(failed("it could not be read", failure), sensitive=False, lead="not checked")
+        verdict = Verdict(Action.UPDATE, (replace(finding, location=location),), checked=False)
+        return replace(judged, verdict=verdict, confirmed_for=judged.strategy.method)
+
+    def _dry_runs(self, judged: list[JudgedPair]) -> dict[ObjectId, DryRunResult]:
+        """CRDs go first: if one changes, the cluster would judge its objects by a schema that is about to go."""
+        requests = requests_for(judged)
+        changing = {each.pair.placed_as for each in judged if each.verdict.action is not Action.UNCHANGED}
+        redefined: set[GroupKind] = set()
+
+        def tried(key: ObjectId) -> DryRunResult:
+            if key.group_kind in redefined:
+                return Unconfirmed("its CRD is new or changed in NEW, and a dry run would not see that")
+            result = send(self._client, requests[key], requests[key].old)
+            if isinstance(result, DryRun):
+                return inconclusive_in_cluster(result, changing) or result
+            if result.refusal and result.refusal.message == f'namespaces "{key.namespace}" not found':
+                return Unconfirmed(f"the namespace {key.namespace} does not exist yet")
+            return result
+
+        crds, rest = ([key for key in requests if (key.group_kind == CRD) is is_crd] for is_crd in (True, False))
+        results = dict(zip(crds, concurrently(tried, crds, "Trying CRDs", self._progress), strict=True))
+        changed = (key for key, result in results.items() if _changes_schema(result, key in changing))
+        redefined.update(kind_defined_by(requests[key].new) for key in changed)
+        return results | dict(zip(rest, concurrently(tried, rest, "Trying NEW", self._progress), strict=True))
 
 
-def plan_live(
-    client: Client, planner: Planner, inputs: Inputs, namespace: str | None = None, progress: Progress = no_progress
-) -> Plan:
-    """Plans the new side of each target. `namespace` is for objects that name none, and defaults to the context's."""
-    version = client.server_version()
-    _check_signed_in(client)
-    namespace = namespace or client.namespace
-    planner = Planner(planner.policies, crds=planner.crds, kubernetes_version=version, namespace=namespace)
-    plan = planner.plan_inputs(inputs, lambda target: _plan_target(client, planner, target, progress))
-    unread = [change for change in plan.changes if change.old is None and change.verdict.action is Action.UPDATE]
-    return Plan(plan.changes, [*plan.gaps, *map(_gap, unread)])
-
-
-def _plan_target(client: Client, planner: Planner, target: Target, progress: Progress) -> list[PlannedChange]:
-    """The cluster's CRDs take the place of the planner's, and NEW's take the place of those."""
-    new, version = target.new, planner.kubernetes_version
-    types = list({_type_of(manifest.value) for manifest in new})
-    resources = dict(zip(types, concurrently(lambda each: _resource(client, *each), types), strict=True))
-    served = [resource for resource in resources.values() if isinstance(resource, APIResource)]
-    crds = filter(None, concurrently(lambda resource: _crd_of(client, resource), served))
-    planner = Planner(
-        planner.policies,
-        crds=[*planner.crds, *crds],
-        kubernetes_version=version,
-        namespace=planner.namespace,
-    )
-
-    def read(manifest: Manifest) -> _Reading:
-        return _read(client, manifest, resources[_type_of(manifest.value)], planner.namespace)
-
-    readings = concurrently(read, new, "Reading the cluster", progress)
-    target = replace(
-        target,
-        kubernetes_version=version,
-        old=[Manifest(reading.stored, _IN_CLUSTER) for reading in readings if reading.stored],
-        new=[reading.new for reading in readings if not reading.failure],
-    )
-    draft = Draft(planner, target, _RememberingLookup(client))
-    revised = draft.revised(_dry_runs(client, draft, progress))
-    planned = {id(change.new): _with_waived_locks_tried(change) for change in revised if change.new}
-    return [_unread(reading, target) if reading.failure else planned[id(reading.new)] for reading in readings]
-
-
-def _with_waived_locks_tried(change: PlannedChange) -> PlannedChange:
+def _with_waived_locks_tried(judged: JudgedPair) -> JudgedPair:
     """A dry run that passes has passed the operator's webhook too, so a waived lock of that webhook is not real."""
-    verdict = change.verdict
+    verdict = judged.verdict
     waived = [f for f in verdict.findings if f.refused_if == IF_THE_LOCK_IS_REAL and f.enforced_by != "cloud"]
-    if not (waived and change.trial) or verdict.errors or any(f.rule == UNCONFIRMED for f in verdict.findings):
-        return change
-    findings = tuple(replace(f, refused_if=None) if f in waived else f for f in verdict.findings)
-    verdict = replace(verdict, findings=findings)
-    return replace(
-        change, verdict=verdict if verdict.refusals else replace(verdict, loses=change.trial.contents_lost())
+    if not waived or verdict.errors or any(f.rule == UNCONFIRMED for f in verdict.findings):
+        return judged
+    verdict = replace(
+        verdict, findings=tuple(replace(f, refused_if=None) if f in waived else f for f in verdict.findings)
     )
-
-
-def _check_signed_in(client: Client) -> None:
-    """Anyone may read the version. Without this, refused credentials would pass for objects that are off limits."""
-    client.request("GET", "/api")
+    return replace(judged, verdict=verdict if verdict.refusals else replace(verdict, loses=judged.update_loses()))
 
 
 def _type_of(obj: JsonObject) -> tuple[str, str]:
@@ -122,84 +156,19 @@ def _crd_of(client: Client, resource: APIResource) -> JsonObject | None:
         return None
 
 
-def _read(client: Client, manifest: Manifest, resource: APIResource | ClusterError, default_namespace: str) -> _Reading:
-    if isinstance(resource, ClusterError):
-        return _Reading(manifest, failure=None if isinstance(resource, KindNotServed) else resource)
-    if not resource.namespaced:
-        manifest = replace(manifest, value=with_value(manifest.value, ("metadata", "namespace"), ABSENT))
-    _, kind, namespace, name = id_of(manifest.value)
-    try:
-        stored = client.find(resource.api_version, kind, name, namespace or default_namespace) if name else None
-    except ApiError as error:
-        # A name that cannot be asked for cannot exist.
-        return _Reading(manifest, failure=None if error.code == 400 else error)
-    return _Reading(manifest, stored)
-
-
-def _dry_runs(client: Client, draft: Draft, progress: Progress) -> dict[ObjectId, Outcome]:
-    """CRDs go first: if one changes, the cluster would judge its objects by a schema that is about to go."""
-    questions = draft.questions()
-    changing = draft.changing()
-    redefined: set[GroupKind] = set()
-
-    def answer(key: ObjectId) -> Outcome:
-        if key.group_kind in redefined:
-            return Unconfirmed("its CRD is new or changed in NEW, and a dry run would not see that")
-        outcome = ask(client, questions[key], questions[key].old)
-        if isinstance(outcome, DryRun):
-            return doubt_in_cluster(outcome, changing) or outcome
-        if outcome.refusal and outcome.refusal.message == f'namespaces "{key.namespace}" not found':
-            return Unconfirmed(f"the namespace {key.namespace} does not exist yet")
-        return outcome
-
-    definitions = [key for key in questions if key.group_kind == CRD]
-    outcomes = dict(zip(definitions, concurrently(answer, definitions, "Trying CRDs", progress), strict=True))
-    for key, outcome in outcomes.items():
-        if _changes_schema(outcome, key in changing):
-            redefined.add(kind_defined_by(questions[key].new))
-    rest = [key for key in questions if key.group_kind != CRD]
-    return outcomes | dict(zip(rest, concurrently(answer, rest, "Trying NEW", progress), strict=True))
-
-
-def _changes_schema(outcome: Outcome, changes_offline: bool) -> bool:
-    if isinstance(outcome, Unconfirmed) or outcome.result is None:
+def _changes_schema(result: DryRunResult, changes_offline: bool) -> bool:
+    if isinstance(result, Unconfirmed) or result.result is None:
         return changes_offline
-    return not same(value_at(outcome.stored, ("spec", "versions")), value_at(outcome.result, ("spec", "versions")))
+    return not same(value_at(result.stored, ("spec", "versions")), value_at(result.result, ("spec", "versions")))
 
 
-def _unread(reading: _Reading, target: Target) -> PlannedChange:
-    assert reading.failure is not None
-    finding = unconfirmed(no_answer("it could not be read", reading.failure), sensitive=False, lead="not checked")
-    verdict = Verdict(Action.UPDATE, (replace(finding, location=reading.new.origin.locate(())),), checked=False)
-    return PlannedChange(id=id_of(reading.new.value), verdict=verdict, old=None, new=reading.new, target=target.name)
-
-
-def _gap(change: PlannedChange) -> Gap:
-    location = change.manifest.origin.locate(())
-    reason = "it could not be read from the cluster"
-    return Gap(category="object", subject=str(change.id), reason=reason, target=change.target, location=location)
-
-
-class _RememberingLookup:
-    """A plan asks the same few questions many times, and must get one answer to each."""
-
-    complete = True
-
-    def __init__(self, client: Client) -> None:
-        self._cluster = ClusterLookup(client, _LOOKUP_SECONDS)
-        self._answers: dict[Query, Sequence[JsonObject] | NothingToAsk] = {}
+class _ReadableObjects(ClusterLookup):
+    """What a pipeline's account may not read says nothing about the change, so rules only warn of it."""
 
     def find(self, query: Query) -> Sequence[JsonObject]:
-        if query not in self._answers:
-            try:
-                self._answers[query] = self._cluster.find(query)
-            except LookupFailed as error:
-                # What a pipeline's account may not read says nothing about the change, so rules warn of it.
-                forbidden = isinstance(error.__cause__, ApiError) and error.__cause__.code == 403
-                if not forbidden:
-                    raise
-                self._answers[query] = NothingToAsk(str(error))
-        answer = self._answers[query]
-        if isinstance(answer, NothingToAsk):
-            raise answer
-        return answer
+        try:
+            return super().find(query)
+        except LookupFailed as error:
+            if isinstance(error.__cause__, ApiError) and error.__cause__.code == 403:
+                raise NothingToAsk(str(error)) from error
+            raise

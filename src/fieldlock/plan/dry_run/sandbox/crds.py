@@ -7,7 +7,7 @@ from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.model.objects import name_of
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at, with_value
-from fieldlock.plan.dry_run.sandbox_store import Store
+from fieldlock.plan.dry_run.sandbox.store import SandboxStore
 
 _CONVERSION = ("spec", "conversion")
 _VERSIONS = ("spec", "versions")
@@ -24,7 +24,7 @@ def without_conversion(crd: JsonObject) -> JsonObject:
     return with_value(crd, _CONVERSION, ABSENT) if converts_by_webhook(crd) else crd
 
 
-def put_into_effect(store: Store, crd: JsonObject, version_in_use: str) -> None:
+def put_into_effect(store: SandboxStore, crd: JsonObject, version_in_use: str) -> None:
     """Returns once custom resources are judged by this form of the CRD. Raises ClusterError.
 
     Objects are stored in `version_in_use`, because converting without the webhook would drop fields.
@@ -55,14 +55,14 @@ def _versions_of(crd: Json) -> list[JsonObject]:
     return [version for version in versions if isinstance(version, dict)] if isinstance(versions, list) else []
 
 
-def _backdate(store: Store, name: str) -> None:
+def _backdate(store: SandboxStore, name: str) -> None:
     """For five seconds after a CRD is established, the server holds each create back for two."""
     conditions = store.client.get(CRD_API_VERSION, CRD_KIND, name)["status"]["conditions"]
     status = {"conditions": [{**condition, "lastTransitionTime": _LONG_AGO} for condition in conditions]}
     store.client.patch(CRD_API_VERSION, CRD_KIND, name, None, {"status": status}, subresource="status")
 
 
-def _columns_at(store: Store, path: str) -> list[str]:
+def _columns_at(store: SandboxStore, path: str) -> list[str]:
     try:
         table = store.client.request("GET", path, query={"limit": "1"}, accept=_TABLE)
     except ApiError as error:

@@ -1,18 +1,17 @@
-"""`plan --sandbox`: OLD is stored in a throwaway API server, and NEW is tried against it."""
+"""Starts the throwaway API server, and hands it from one target to the next."""
 
 import json
 from typing import Self
 
 from fieldlock.cluster.errors import ClusterError
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
-from fieldlock.model.targets import Target
-from fieldlock.plan.changes import PlannedChange
-from fieldlock.plan.dry_run.draft import Draft
-from fieldlock.plan.dry_run.questions import Progress, no_progress
-from fieldlock.plan.dry_run.sandbox_rehearsal import Rehearsal
-from fieldlock.plan.dry_run.sandbox_stand_ins import SERVICE_RANGE
-from fieldlock.plan.dry_run.sandbox_store import Store
-from fieldlock.plan.planner import Planner
+from fieldlock.model.targets import Gap, Target
+from fieldlock.plan.dry_run.confirm import requests_for, with_results
+from fieldlock.plan.dry_run.requests import Progress, no_progress
+from fieldlock.plan.dry_run.sandbox.rewrites import SERVICE_RANGE
+from fieldlock.plan.dry_run.sandbox.run import SandboxRun
+from fieldlock.plan.dry_run.sandbox.store import SandboxStore
+from fieldlock.plan.judging import JudgedPair, TargetJudge
 
 _PLUGINS_OFF = (
     "MutatingAdmissionWebhook",
@@ -40,12 +39,13 @@ _FLAGS = (
 
 
 class Sandbox:
-    """Plans any number of targets, one after the other. A server is started only once there is something to ask."""
+    """Serves any number of targets, one after the other. A server is started only once there is something to ask."""
 
     def __init__(self, progress: Progress = no_progress) -> None:
+        self.gaps: list[Gap] = []
         self._progress = progress
         self._plane: ControlPlane | None = None
-        self._store: Store | None = None
+        self._store: SandboxStore | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -53,18 +53,19 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self._stop()
 
-    def plan(self, planner: Planner, target: Target) -> list[PlannedChange]:
-        draft = Draft(planner, target)
-        questions = draft.questions()
-        if not questions:
-            return draft.revised({})
-        store = self._empty_store(target.kubernetes_version or planner.kubernetes_version)
-        outcomes = Rehearsal(store, draft, planner.crds, self._progress).run(questions)
+    def load(self, target: Target) -> Target:
+        return target
+
+    def confirm(self, judge: TargetJudge, judged: list[JudgedPair]) -> list[JudgedPair]:
+        if not (requests := requests_for(judged)):
+            return with_results(judged, {})
+        store = self._empty_store(judge.target.kubernetes_version or judge.options.kubernetes_version)
+        results = SandboxRun(store, judge.pairs, judge.options.crds, self._progress).run(requests)
         # A server that died on the way must not pass for one that merely had no answers.
         store.client.request("GET", "/livez/ping")
-        return draft.revised(outcomes)
+        return with_results(judged, results)
 
-    def _empty_store(self, version: str) -> Store:
+    def _empty_store(self, version: str) -> SandboxStore:
         if self._plane and self._store and self._plane.kubernetes_version == version and _emptied(self._store):
             return self._store
         self._stop()
@@ -72,7 +73,7 @@ class Sandbox:
         files = {"egress.json": json.dumps(_NO_EGRESS)}
         self._plane = ControlPlane(version, flags=_FLAGS, files=files, service_range=SERVICE_RANGE)
         self._plane.start()
-        self._store = Store(self._plane.client)
+        self._store = SandboxStore(self._plane.client)
         return self._store
 
     def _stop(self) -> None:
@@ -81,7 +82,7 @@ class Sandbox:
         self._plane = self._store = None
 
 
-def _emptied(store: Store) -> bool:
+def _emptied(store: SandboxStore) -> bool:
     if store.spoiled:
         return False
     try:

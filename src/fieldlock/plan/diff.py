@@ -1,17 +1,17 @@
-"""The fields that an update changes, with every sensitive value hidden."""
+"""The fields that an update changes, without the values of sensitive fields."""
 
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from fieldlock.engine.known_secrets import SECRET_FIELDS, KnownSecrets
+from fieldlock.engine.known_secrets import SECRET_FIELDS
 from fieldlock.engine.rulebook import Rulebook
-from fieldlock.engine.simulate import Merge, as_manifest
+from fieldlock.engine.simulate import as_manifest
 from fieldlock.model.paths import FieldPath, Items, Pattern
 from fieldlock.model.rules import Shape
 from fieldlock.model.values import ABSENT, HIDDEN, Difference, Json, identity_of, same, value_at
-from fieldlock.plan.review.secrets import sensitive_places
-from fieldlock.plan.trial import Trial
+from fieldlock.plan.judging import JudgedPair
+from fieldlock.plan.redact import sensitive_places
 
 _MOST_SHOWN_WHOLE = 3
 
@@ -22,22 +22,16 @@ class _Secret(Struct, frozen=True):
     value: object
 
 
-class Differ:
-    def __init__(self, secrets: KnownSecrets) -> None:
-        self._secrets = secrets
+def changed_fields(judged: JudgedPair) -> tuple[Difference, ...]:
+    """Both sides have their defaults, so a change of spelling alone is no difference."""
+    stored, updated, _ = judged.simulated(judged.strategy.method)
+    old, new = (_sealed(as_manifest(side or {}), judged.judge.rulebook) for side in (stored, updated))
+    found = _differences(old, new, (), judged.rules.shape if judged.rules else None)
+    return tuple(Difference(path, _shown(before), _shown(after)) for path, before, after in found)
 
-    def fields(self, trial: Trial, merge: Merge) -> list[Difference]:
-        """Both sides have their defaults, so a change of spelling alone is no difference."""
-        stored, updated, _ = trial.objects(merge)
-        if stored is None or updated is None:
-            return []
-        old, new = (_sealed(as_manifest(side), trial.rulebook) for side in (stored, updated))
-        found = _differences(old, new, (), trial.rules.shape if trial.rules else None)
-        hide = self._secrets.hidden_in_path
-        return [Difference(hide(path), self._shown(before), self._shown(after)) for path, before, after in found]
 
-    def _shown(self, value: Json) -> Json:
-        return HIDDEN if isinstance(value, _Secret) else self._secrets.hidden_in(_unsealed(value))
+def _shown(value: Json) -> Json:
+    return HIDDEN if isinstance(value, _Secret) else _unsealed(value)
 
 
 def _unsealed(value: Json) -> Json:

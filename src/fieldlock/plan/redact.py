@@ -1,6 +1,6 @@
-"""Where an object holds sensitive values, in the objects that it embeds too, and where they were copied to."""
+"""Takes sensitive values out of a plan: where they stand, in embedded objects too, and wherever they were copied."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -9,23 +9,51 @@ from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.sensitive import without_secrets
 from fieldlock.model.findings import Finding, Verdict
 from fieldlock.model.paths import FieldPath, Pattern
-from fieldlock.model.values import Json, JsonObject, value_at
-from fieldlock.plan.changes import PlannedChange
-from fieldlock.plan.review.outcomes import Outcome
+from fieldlock.model.values import Difference, Json, JsonObject, value_at
+from fieldlock.plan.judging import JudgedPair
+from fieldlock.plan.result import PlannedChange
 
 _ANNOTATIONS = ("metadata", "annotations")
 _PUBLIC_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
 
 
-def secrets_of_plan(changes: Sequence[PlannedChange], *, shows_diffs: bool) -> KnownSecrets:
-    """Every Secret, and those embedded in the objects whose values the report shows."""
-    searched = [c for c in changes if c.id.kind == "Secret" or c.verdict.findings or (shows_diffs and c.affected)]
-    sides = [side for change in searched for side in (change.old, change.new) if side]
+def secrets_of(planned: Iterable[tuple[JudgedPair, PlannedChange]]) -> KnownSecrets:
+    """Every Secret, and those embedded in the objects whose values the plan shows."""
+    searched = (
+        judged.pair
+        for judged, change in planned
+        if change.id.kind == "Secret" or change.verdict.findings or (change.affected and judged.judge.options.diff)
+    )
+    sides = [side for pair in searched for side in (pair.old, pair.new) if side]
     given_to_charts = (value for values in {side.secrets for side in sides} for value in values)
     return KnownSecrets((secret for side in sides for secret in secrets_within(side.value)), given_to_charts)
 
 
+def redacted(change: PlannedChange, judged: JudgedPair, secrets: KnownSecrets) -> PlannedChange:
+    """A kind's own sensitive fields are hidden when it is judged. This adds those of what it embeds, and copies."""
+    if change.diff:
+        diff = (Difference(secrets.hidden_in_path(d.path), *map(secrets.hidden_in, d[1:])) for d in change.diff)
+        change = replace(change, diff=tuple(diff))
+    if not (change.verdict.findings or change.applied_verdict.findings):
+        return change
+    places = tuple(place for side in judged.pair.values() for place in sensitive_places(side, judged.judge.rulebook))
+
+    def hidden(verdict: Verdict) -> Verdict:
+        return replace(verdict, findings=tuple(_hidden(without_secrets(f, places), secrets) for f in verdict.findings))
+
+    if outcome := change.outcome:
+        # The outcome's words can name a finding's path.
+        outcome = replace(
+            outcome,
+            verdict=outcome.verdict and hidden(outcome.verdict),
+            message=outcome.message and secrets.hidden_in_name(outcome.message),
+            notes=tuple(map(secrets.hidden_in_name, outcome.notes)),
+        )
+    return replace(change, verdict=hidden(change.verdict), outcome=outcome)
+
+
 def sensitive_places(value: Json, rulebook: Rulebook, path: FieldPath = ()) -> Iterator[Pattern]:
+    """Where an object, and each object inside it, holds a sensitive value."""
     if isinstance(value, dict):
         if isinstance(value.get("kind"), str):
             yield from ((*path, *pattern) for pattern in _own_places(value, rulebook))
@@ -35,23 +63,6 @@ def sensitive_places(value: Json, rulebook: Rulebook, path: FieldPath = ()) -> I
     for step, member in members:
         if isinstance(member, dict | list):
             yield from sensitive_places(member, rulebook, (*path, step))
-
-
-def with_secrets_hidden(verdict: Verdict, change: PlannedChange, secrets: KnownSecrets) -> Verdict:
-    """A kind's own sensitive fields are hidden when it is judged. This adds those of what it embeds, and copies."""
-    if not verdict.findings:
-        return verdict
-    places: tuple[Pattern, ...] = ()
-    if change.trial:
-        sides = (side.value for side in (change.old, change.new) if side)
-        places = tuple(place for side in sides for place in sensitive_places(side, change.trial.rulebook))
-    return replace(verdict, findings=tuple(_hidden(without_secrets(f, places), secrets) for f in verdict.findings))
-
-
-def shown_outcome(outcome: Outcome, verdict: Verdict, secrets: KnownSecrets) -> Outcome:
-    """`verdict` is the outcome's own, with its secrets hidden. The outcome's words can name a finding's path."""
-    message = outcome.message and secrets.hidden_in_name(outcome.message)
-    return replace(outcome, verdict=verdict, message=message, notes=tuple(map(secrets.hidden_in_name, outcome.notes)))
 
 
 def _hidden(finding: Finding, secrets: KnownSecrets) -> Finding:

@@ -17,7 +17,7 @@ from fieldlock.model.objects import (
     text_at,
 )
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at, with_value
-from fieldlock.plan.dry_run.questions import concurrently
+from fieldlock.plan.dry_run.requests import concurrently
 
 CLAIM = GroupKind("", "PersistentVolumeClaim")
 
@@ -32,7 +32,7 @@ _NOBODY = {
 }
 
 
-class Store:
+class SandboxStore:
     """Remembers what it stored, so that the server can be handed to the next target as it was found."""
 
     def __init__(self, client: Client) -> None:

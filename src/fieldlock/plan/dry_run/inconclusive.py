@@ -8,7 +8,7 @@ from fieldlock.cluster.errors import ApiError
 from fieldlock.model.objects import GroupKind, ObjectId, annotation_of
 from fieldlock.model.paths import FieldPath, format_path, overlaps
 from fieldlock.model.values import JsonObject, value_at
-from fieldlock.plan.dry_run.questions import Unconfirmed
+from fieldlock.plan.dry_run.requests import Unconfirmed
 from fieldlock.plan.dry_run.server_text import causes_in, path_of
 
 STORAGE_CLASS = GroupKind("storage.k8s.io", "StorageClass")
@@ -25,9 +25,9 @@ _MISSING = {
 }
 
 
-def doubt_in_sandbox(answer: DryRun, inputs: Collection[ObjectId]) -> Unconfirmed | None:
+def inconclusive_in_sandbox(tried: DryRun, inputs: Collection[ObjectId]) -> Unconfirmed | None:
     """The sandbox has only what the inputs have; the real cluster has more."""
-    for refusal in _refusals(answer):
+    for refusal in _refusals(tried):
         if missing := _missing_object(refusal):
             return Unconfirmed(f"the {missing[0].kind} {missing[1]} is not in the inputs")
         if _NEEDS_IPV6.search(refusal.message):
@@ -35,18 +35,18 @@ def doubt_in_sandbox(answer: DryRun, inputs: Collection[ObjectId]) -> Unconfirme
         if _SECOND_DEFAULT in refusal.message:
             return Unconfirmed("it depends on the order in which the default PriorityClass is moved")
         if _CANNOT_RESIZE in refusal.message:
-            name = _storage_class_of(answer.stored or {})
+            name = _storage_class_of(tried.stored or {})
             if name != "" and ObjectId(*STORAGE_CLASS, "", name or "") not in inputs:
                 return Unconfirmed("the claim's StorageClass is not in the inputs")
     return None
 
 
-def doubt_in_cluster(answer: DryRun, changing: Collection[ObjectId]) -> Unconfirmed | None:
+def inconclusive_in_cluster(tried: DryRun, changing: Collection[ObjectId]) -> Unconfirmed | None:
     """A dry run does not see the other objects of the same change."""
-    for refusal in _refusals(answer):
+    for refusal in _refusals(tried):
         needed = _missing_object(refusal)
         if _CANNOT_RESIZE in refusal.message:
-            needed = STORAGE_CLASS, _storage_class_of(answer.stored or {}) or ""
+            needed = STORAGE_CLASS, _storage_class_of(tried.stored or {}) or ""
         if needed and any((key.group_kind, key.name) == needed for key in changing):
             return Unconfirmed(f"it depends on the {needed[0].kind} {needed[1]}, which this change has yet to apply")
         if _SECOND_DEFAULT in refusal.message and sum(key.group_kind == PRIORITY_CLASS for key in changing) > 1:
@@ -54,9 +54,9 @@ def doubt_in_cluster(answer: DryRun, changing: Collection[ObjectId]) -> Unconfir
     return None
 
 
-def doubt_over_unknown(answer: DryRun, obj: JsonObject, unknown: Collection[FieldPath]) -> Unconfirmed | None:
+def inconclusive_if_unknown(tried: DryRun, obj: JsonObject, unknown: Collection[FieldPath]) -> Unconfirmed | None:
     """The server was sent a placeholder wherever the real value is encrypted, random or not substituted."""
-    for refusal in _refusals(answer):
+    for refusal in _refusals(tried):
         places = [path_of(cause.field, obj) for cause in causes_in(refusal)]
         for path in sorted(unknown, key=str):
             if any(overlaps(path, place) for place in places):
@@ -64,8 +64,8 @@ def doubt_over_unknown(answer: DryRun, obj: JsonObject, unknown: Collection[Fiel
     return None
 
 
-def _refusals(answer: DryRun) -> list[ApiError]:
-    return [refusal for refusal in (answer.update_refusal, answer.create_refusal) if refusal]
+def _refusals(tried: DryRun) -> list[ApiError]:
+    return [refusal for refusal in (tried.update_refusal, tried.create_refusal) if refusal]
 
 
 def _missing_object(refusal: ApiError) -> tuple[GroupKind, str] | None:

@@ -3,20 +3,28 @@
 import contextlib
 import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from fieldlock.cluster.dry_run import SERVICE, DryRun
 from fieldlock.cluster.errors import ApiError, ClusterError
 from fieldlock.model.findings import Action
 from fieldlock.model.objects import CRD, NAMESPACE, GroupKind, ObjectId, group_kind_of, kind_defined_by, version_of
 from fieldlock.model.values import JsonObject, same
-from fieldlock.plan.dry_run.doubts import PRIORITY_CLASS, RUNTIME_CLASS, STORAGE_CLASS, doubt_in_sandbox
-from fieldlock.plan.dry_run.draft import Draft
-from fieldlock.plan.dry_run.questions import DryRunRequest, Outcome, Progress, Unconfirmed, ask, concurrently, no_answer
-from fieldlock.plan.dry_run.sandbox_caches import wait_for_admission
-from fieldlock.plan.dry_run.sandbox_crds import converts_by_webhook, put_into_effect
-from fieldlock.plan.dry_run.sandbox_stand_ins import StandIns
-from fieldlock.plan.dry_run.sandbox_store import Store
+from fieldlock.plan.dry_run.inconclusive import PRIORITY_CLASS, RUNTIME_CLASS, STORAGE_CLASS, inconclusive_in_sandbox
+from fieldlock.plan.dry_run.requests import (
+    DryRunRequest,
+    DryRunResult,
+    Progress,
+    Unconfirmed,
+    concurrently,
+    failed,
+    send,
+)
+from fieldlock.plan.dry_run.sandbox.caches import wait_for_admission
+from fieldlock.plan.dry_run.sandbox.crds import converts_by_webhook, put_into_effect
+from fieldlock.plan.dry_run.sandbox.rewrites import SandboxRewrites
+from fieldlock.plan.dry_run.sandbox.store import SandboxStore
+from fieldlock.plan.pairing import Pair
 
 # What admission reads when it judges other objects.
 _SETTINGS = (NAMESPACE, STORAGE_CLASS, PRIORITY_CLASS, RUNTIME_CLASS, GroupKind("", "LimitRange"))
@@ -25,31 +33,34 @@ _API_SERVICE = GroupKind("apiregistration.k8s.io", "APIService")
 _OLD_REFUSED = "the sandbox would not store the old object"
 
 
-class Rehearsal:
+class SandboxRun:
     """Stores only what the answers depend on: the objects asked about, their CRDs, and what admission reads."""
 
-    def __init__(self, store: Store, draft: Draft, given_crds: Iterable[JsonObject], progress: Progress) -> None:
+    def __init__(
+        self, store: SandboxStore, pairs: Sequence[Pair], given_crds: Iterable[JsonObject], progress: Progress
+    ) -> None:
         self._store = store
-        self._old, self._new = draft.old_objects, draft.new_objects
+        self._old = {pair.placed_as: pair.placed(pair.old) for pair in pairs if pair.old}
+        self._new = {pair.placed_as: pair.placed(pair.new) for pair in pairs if pair.new}
         self._old_crds = _by_kind([*given_crds, *self._old.values()])
         self._new_crds = {**self._old_crds, **_by_kind(self._new.values())}
         self._progress = progress
-        self._trials: dict[ObjectId, StandIns] = {}
-        self._outcomes: dict[ObjectId, Outcome] = {}
+        self._rewrites: dict[ObjectId, SandboxRewrites] = {}
+        self._outcomes: dict[ObjectId, DryRunResult] = {}
         self._one_service_at_a_time = threading.Lock()
 
-    def run(self, questions: Mapping[ObjectId, DryRunRequest]) -> dict[ObjectId, Outcome]:
+    def run(self, requests: Mapping[ObjectId, DryRunRequest]) -> dict[ObjectId, DryRunResult]:
         """CRDs and settings are judged first. The rest are stored under the old ones, and tried under the new."""
-        self._trials = {key: StandIns(question) for key, question in questions.items()}
-        first = [key for key in questions if key.group_kind in (CRD, *_SETTINGS)]
-        rest = [key for key in questions if key.group_kind not in (CRD, *_SETTINGS)]
+        self._rewrites = {key: SandboxRewrites(request) for key, request in requests.items()}
+        first = [key for key in requests if key.group_kind in (CRD, *_SETTINGS)]
+        rest = [key for key in requests if key.group_kind not in (CRD, *_SETTINGS)]
         kinds = {key.group_kind for key in rest}
         versions = self._versions_in_use(rest)
 
-        self._make_namespaces({key.namespace for key in (*questions, *self._settings_of(self._old, self._new))})
+        self._make_namespaces({key.namespace for key in (*requests, *self._settings_of(self._old, self._new))})
         concurrently(self._store_and_try, first, "Trying definitions and classes", self._progress)
         self._put_settings(self._old, kinds)
-        updated = {key.group_kind for key in rest if questions[key].old is not None}
+        updated = {key.group_kind for key in rest if requests[key].old is not None}
         self._define(
             {kind: self._old_crds.get(kind, self._new_crds[kind]) for kind in versions if kind in updated}, versions
         )
@@ -101,20 +112,20 @@ class Rehearsal:
             try:
                 put_into_effect(self._store, crds[kind], versions[kind])
             except ClusterError as error:
-                outcome = no_answer("the sandbox would not take its CRD", error)
-                for key in self._trials:
+                result = failed("the sandbox would not take its CRD", error)
+                for key in self._rewrites:
                     if key.group_kind == kind:
-                        self._outcomes.setdefault(key, outcome)
+                        self._outcomes.setdefault(key, result)
 
         concurrently(define, list(crds), "Installing CRDs", self._progress)
 
     def _store_old(self, key: ObjectId) -> None:
-        old = self._trials[key].question.old
+        old = self._rewrites[key].request.old
         if old is not None and key not in self._outcomes and key.group_kind != _API_SERVICE:
             try:
                 self._store.put_old(old)
             except ClusterError as error:
-                self._outcomes[key] = no_answer(_OLD_REFUSED, error)
+                self._outcomes[key] = failed(_OLD_REFUSED, error)
 
     def _try(self, key: ObjectId) -> None:
         if key.group_kind == SERVICE:
@@ -122,24 +133,24 @@ class Rehearsal:
             with self._one_service_at_a_time:
                 self._store_and_try(key)
         else:
-            self._ask(key)
+            self._send(key)
 
     def _store_and_try(self, key: ObjectId) -> None:
         self._store_old(key)
-        self._ask(key)
+        self._send(key)
         self._store.remove(self._new[key])
 
-    def _ask(self, key: ObjectId) -> None:
+    def _send(self, key: ObjectId) -> None:
         if key in self._outcomes:
             return
-        trial = self._trials[key]
-        outcome = trial.restore(ask(self._store.client, trial.question))
-        if isinstance(outcome, DryRun):
-            outcome = doubt_in_sandbox(outcome, self._new) or outcome
-        if isinstance(outcome, DryRun) and outcome.stored is None and key in self._old:
-            action = Action.INVALID if outcome.create_refusal else Action.UPDATE
-            outcome = outcome._replace(action=action, update_refusal=outcome.create_refusal)
-        self._outcomes[key] = outcome
+        rewrites = self._rewrites[key]
+        result = rewrites.restore(send(self._store.client, rewrites.request))
+        if isinstance(result, DryRun):
+            result = inconclusive_in_sandbox(result, self._new) or result
+        if isinstance(result, DryRun) and result.stored is None and key in self._old:
+            action = Action.INVALID if result.create_refusal else Action.UPDATE
+            result = result._replace(action=action, update_refusal=result.create_refusal)
+        self._outcomes[key] = result
 
 
 def _by_kind(objects: Iterable[JsonObject]) -> dict[GroupKind, JsonObject]:

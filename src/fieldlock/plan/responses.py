@@ -1,44 +1,32 @@
-"""What the answer to an update looks like to the applier, with our webhook and without it.
+"""The API server's response to an update, with our webhook and without it.
 
 The server decodes the request, calls the mutating webhooks (our early one among them), checks preconditions, validates,
 runs its admission plugins, and last calls the validating webhooks, all at once.
 """
 
-import enum
 from collections.abc import Sequence
 
+from fieldlock.appliers.applier import Method, Response
 from fieldlock.engine import preconditions
 from fieldlock.kube.crd.fault import SCHEMA as CRD_SCHEMA
 from fieldlock.kube.crd.fault import UNDECLARED
 from fieldlock.kube.metadata import SCHEMA
 from fieldlock.model.findings import Action, Finding
 from fieldlock.model.rules import EmbeddedFinding
-from fieldlock.plan.review.setups import Method
 
 
-class Answer(enum.IntEnum):
-    """In the order of how many appliers answer it by deleting the object."""
-
-    ACCEPTED = enum.auto()
-    FORBIDDEN = enum.auto()
-    WORDED = enum.auto()
-    """A 403 that says `immutable field`, which only Flux answers by deleting."""
-    INVALID = enum.auto()
-    """A 422 or a 409, which every forced applier answers by deleting."""
+def response_without_webhook(refusing: Sequence[Finding], method: Method) -> Response:
+    return _decoders_response(refusing, method) or _servers_response(refusing) or _operators_response(refusing)
 
 
-def answer_without_webhook(refusing: Sequence[Finding], method: Method) -> Answer:
-    return _decoders_answer(refusing, method) or _servers_answer(refusing) or _operators_answer(refusing)
-
-
-def answer_with_webhook(refusing: Sequence[Finding], method: Method) -> Answer:
-    if answer := _decoders_answer(refusing, method):
-        return answer
+def response_with_webhook(refusing: Sequence[Finding], method: Method) -> Response:
+    if response := _decoders_response(refusing, method):
+        return response
     ours = [finding for finding in refusing if finding.enforced_by and finding.is_error]
-    if _our_answer([finding for finding in ours if _is_refused_early(finding)]) is Answer.FORBIDDEN:
-        return Answer.FORBIDDEN
+    if _our_response([finding for finding in ours if _is_refused_early(finding)]) is Response.FORBIDDEN:
+        return Response.FORBIDDEN
     # Whichever validating webhook refuses first decides, and Flux tries until that is the one that makes it delete.
-    return _servers_answer(refusing) or max(_our_answer(ours), _operators_answer(refusing))
+    return _servers_response(refusing) or max(_our_response(ours), _operators_response(refusing))
 
 
 def can_be_created(findings: Sequence[Finding], method: Method, with_webhook: bool) -> bool:
@@ -50,7 +38,7 @@ def can_be_created(findings: Sequence[Finding], method: Method, with_webhook: bo
     )
 
 
-def _decoders_answer(refusing: Sequence[Finding], method: Method) -> Answer | None:
+def _decoders_response(refusing: Sequence[Finding], method: Method) -> Response | None:
     """No webhook is called for a request that cannot be decoded. Only a client-side patch gets a 422 for that."""
     # Outside server-side apply, the types of a custom resource's fields are left to validation.
     unreadable = (
@@ -62,30 +50,30 @@ def _decoders_answer(refusing: Sequence[Finding], method: Method) -> Answer | No
     )
     if not any(map(_refuses_update, unreadable)):
         return None
-    return Answer.INVALID if method is Method.CLIENT_SIDE else Answer.FORBIDDEN
+    return Response.INVALID if method is Method.CLIENT_SIDE else Response.FORBIDDEN
 
 
-def _servers_answer(refusing: Sequence[Finding]) -> Answer | None:
+def _servers_response(refusing: Sequence[Finding]) -> Response | None:
     own = [finding for finding in refusing if finding.enforced_by is None and _refuses_update(finding)]
     if any(_on_update(f) is Action.REPLACE or f.rule in (preconditions.RULE, CRD_SCHEMA) for f in own):
-        return Answer.INVALID
-    return Answer.FORBIDDEN if own else None
+        return Response.INVALID
+    return Response.FORBIDDEN if own else None
 
 
-def _operators_answer(refusing: Sequence[Finding]) -> Answer:
+def _operators_response(refusing: Sequence[Finding]) -> Response:
     updates = [finding for finding in refusing if _refuses_update(finding) and not finding.undecided]
     if any(finding.enforced_by == "webhook422" for finding in updates):
-        return Answer.INVALID
+        return Response.INVALID
     actions = {_on_update(finding) for finding in updates if finding.enforced_by == "webhook403"}
     if not actions:
-        return Answer.ACCEPTED
-    return Answer.WORDED if Action.REPLACE in actions else Answer.FORBIDDEN
+        return Response.ACCEPTED
+    return Response.FORBIDDEN_AS_IMMUTABLE if Action.REPLACE in actions else Response.FORBIDDEN
 
 
-def _our_answer(errors: Sequence[Finding]) -> Answer:
+def _our_response(errors: Sequence[Finding]) -> Response:
     if not any(map(_refuses_update, errors)):
-        return Answer.ACCEPTED
-    return Answer.INVALID if all(finding.action is Action.REPLACE for finding in errors) else Answer.FORBIDDEN
+        return Response.ACCEPTED
+    return Response.INVALID if all(finding.action is Action.REPLACE for finding in errors) else Response.FORBIDDEN
 
 
 def _is_refused_early(finding: Finding) -> bool:

@@ -11,7 +11,7 @@ from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.values import JsonObject
-from fieldlock.plan.dry_run.sandbox_store import CLAIM
+from fieldlock.plan.dry_run.sandbox.store import CLAIM
 
 POD = GroupKind("", "Pod")
 

@@ -13,7 +13,7 @@ from fieldlock.model.objects import is_terminating
 from fieldlock.model.paths import FieldPath, Pattern
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, differences, value_at
-from fieldlock.plan.dry_run.questions import Outcome, Unconfirmed
+from fieldlock.plan.dry_run.requests import DryRunResult, Unconfirmed
 from fieldlock.plan.dry_run.server_text import causes_in, path_of, shown
 
 REFUSED = "server.refused"
@@ -25,26 +25,26 @@ _STOPPED_EARLY = "some validation rules were not checked"
 _FOLDED_INTO: dict[str | int, str] = {"stringData": "data", "clusterIP": "clusterIPs", "podCIDR": "podCIDRs"}
 
 
-def reconciled(
-    offline: list[Finding], outcome: Outcome, change: Change, sensitive: tuple[Pattern, ...], is_main: bool
+def with_servers_findings(
+    offline: list[Finding], result: DryRunResult, change: Change, sensitive: tuple[Pattern, ...], is_main: bool
 ) -> list[Finding]:
     """`is_main` is false for the second look at an update, which asks if the object could be created again."""
     if change.new is None or (change.old is change.new and is_terminating(change.new)):
         return offline
-    if isinstance(outcome, Unconfirmed):
-        return [*offline, unconfirmed(outcome, bool(sensitive))] if is_main else offline
+    if isinstance(result, Unconfirmed):
+        return [*offline, unconfirmed(result, bool(sensitive))] if is_main else offline
     # A rule that could not be evaluated offline has now been.
     findings = [finding for finding in offline if not finding.is_error and finding.rule != UNEVALUATED]
-    if refusal := outcome.create_refusal if change.old is None else outcome.update_refusal:
+    if refusal := result.create_refusal if change.old is None else result.update_refusal:
         findings = [*_errors(refusal, [f for f in offline if f.is_error], change, sensitive), *findings]
     if is_main:
-        findings += [_warning(WARNED, f"the server warns: {shown(text, bool(sensitive))}") for text in outcome.warnings]
+        findings += [_warning(WARNED, f"the server warns: {shown(text, bool(sensitive))}") for text in result.warnings]
     return findings
 
 
-def unconfirmed(outcome: Unconfirmed, sensitive: bool, lead: str = "not confirmed by the server") -> Finding:
-    detail = f" ({shown(outcome.refusal.message, sensitive)})" if outcome.refusal else ""
-    return _warning(UNCONFIRMED, f"{lead}: {outcome.reason}{detail}")
+def unconfirmed(result: Unconfirmed, sensitive: bool, lead: str = "not confirmed by the server") -> Finding:
+    detail = f" ({shown(result.refusal.message, sensitive)})" if result.refusal else ""
+    return _warning(UNCONFIRMED, f"{lead}: {result.reason}{detail}")
 
 
 def _warning(rule: str, message: str) -> Finding:

@@ -1,0 +1,166 @@
+"""The verdict for what an applier really sends, where that is not one server-side apply of the manifest."""
+
+from collections.abc import Iterator
+
+from msgspec import json
+from msgspec.structs import replace
+
+from fieldlock.appliers.applier import Method, Strategy
+from fieldlock.engine import preconditions
+from fieldlock.engine.preconditions import needs_a_resource_version
+from fieldlock.kube.apply.ownership import last_applied
+from fieldlock.kube.builtin.catalog import is_builtin
+from fieldlock.kube.formats import UNKNOWN_FIELD
+from fieldlock.kube.metadata import SCHEMA
+from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
+from fieldlock.model.objects import is_stored, text_at
+from fieldlock.model.paths import FieldPath
+from fieldlock.model.values import ABSENT, JsonObject, leaves_in, value_at, with_value
+from fieldlock.plan.judging import JudgedPair
+
+LAST_APPLIED_TOO_LONG = "client-side-apply/size"
+NEW_NULL = "server-side-apply/null"
+_MOST_ANNOTATION_BYTES = 256 * 1024
+_MANAGED_FIELDS: FieldPath = ("metadata", "managedFields")
+
+
+def verdict_as_sent(judged: JudgedPair, strategy: Strategy) -> Verdict | None:
+    """None where the pair's own verdict holds for this way of applying too."""
+    pair, verdict, method = judged.pair, judged.verdict, strategy.method
+    if pair.new is None:
+        return None
+    is_judged = method in (Method.SERVER_SIDE, judged.confirmed_for) or verdict.action is Action.UNCHANGED
+    if unknown := dropped_fields(judged, strategy):
+        verdict = _without_fields(judged, unknown, strategy)
+    elif not is_judged and (pair.old or is_stored(pair.new.value)):
+        theirs = judged.judge.verdict(pair, judged.rules, method)
+        if _refusal_places(theirs) != _refusal_places(verdict):
+            # A server may have found more than the rules, which cannot then say that another method escapes it.
+            by_rules = _refusal_places(judged.judge.verdict(pair, judged.rules))
+            if _refusal_places(theirs) != by_rules and _refusal_places(verdict) <= by_rules:
+                verdict = theirs
+    if faults := [replace(f, location=pair.new.origin.locate(f.path)) for f in _method_faults(judged, strategy)]:
+        verdict = _with_findings(verdict, faults)
+    if strategy.applier.applies_repeatedly:
+        verdict = _when_applied_again(verdict)
+    return None if verdict is judged.verdict else verdict
+
+
+def dropped_fields(judged: JudgedPair, strategy: Strategy) -> list[Finding]:
+    """The errors for unknown fields that the applier drops, unless its types are of a later release and have them."""
+    kind = judged.pair.id.group_kind
+    errors = [finding for finding in judged.verdict.errors if finding.rule == SCHEMA]
+    # With a value of the wrong type the object cannot be read, and is sent as it is.
+    is_mistyped = any(finding.message.startswith("must be ") for finding in errors)
+    if is_mistyped or not (errors and is_builtin(kind) and strategy.applier.drops_unknown_fields(kind)):
+        return []
+    return [finding for finding in errors if finding.message.startswith(UNKNOWN_FIELD)]
+
+
+def _without_fields(judged: JudgedPair, unknown: list[Finding], strategy: Strategy) -> Verdict:
+    """The verdict for what is left, if that is refused too: force can act on that refusal, and not on this one."""
+    new = judged.pair.manifest
+    for finding in unknown:
+        new = replace(new, value=with_value(new.value, finding.path, ABSENT))
+    sent = judged.judge.verdict(judged.pair._replace(new=new), judged.rules)
+    message = f"{UNKNOWN_FIELD}, and {strategy.applier.title} drops a field that it does not know"
+    dropped = (replace(finding, severity=Severity.WARNING, message=message) for finding in unknown)
+    return replace(sent, findings=(*sent.findings, *dropped)) if sent.refusals else judged.verdict
+
+
+def _refusal_places(verdict: Verdict) -> set[object]:
+    """Where a verdict refuses, and how surely. Two methods that agree on this may still word it differently."""
+    return {(finding.path, finding.severity) for finding in verdict.refusals}
+
+
+def _with_findings(verdict: Verdict, more: list[Finding]) -> Verdict:
+    least = Action.UPDATE if verdict.action is Action.UNCHANGED else verdict.action
+    action = worst((least, *(finding.action for finding in more if finding.is_error)))
+    return replace(verdict, action=action, findings=(*verdict.findings, *more))
+
+
+def _when_applied_again(verdict: Verdict) -> Verdict:
+    """A controller applies the manifest again and again, so a resourceVersion that it gains is sure to go stale."""
+    for finding in verdict.warnings:
+        is_added = finding.old is ABSENT and finding.new is not ABSENT
+        if (finding.rule, finding.path) == (preconditions.RULE, preconditions.RESOURCE_VERSION) and is_added:
+            rest = replace(verdict, findings=tuple(other for other in verdict.findings if other is not finding))
+            stale = replace(finding, action=Action.REJECT, severity=Severity.ERROR, refused_if=None)
+            return _with_findings(rest, [stale])
+    return verdict
+
+
+def _method_faults(judged: JudgedPair, strategy: Strategy) -> Iterator[Finding]:
+    """What only one way of applying runs into, and the rules of a kind therefore cannot report."""
+    pair, applier = judged.pair, strategy.applier
+    old, new = pair.values()
+    if strategy.method is Method.CLIENT_SIDE and applier.writes_last_applied:
+        if _is_too_long(new) and not (old and _is_too_long(old)):
+            yield _TOO_LONG
+        was_applied = judged.judge.options.old_is_commit or (pair.old and pair.old.sync) or not is_stored(old)
+        applied, path = old if was_applied else last_applied(old), preconditions.RESOURCE_VERSION
+        if text_at(applied, path) and not text_at(new, path) and needs_a_resource_version(pair.id.group_kind):
+            yield _NULL_RESOURCE_VERSION
+    if strategy.method is Method.SERVER_SIDE:
+        if applier.name and value_at(new, _MANAGED_FIELDS, None):
+            yield _HAS_MANAGED_FIELDS
+        if old and (applier.name or strategy.force) and _has_policy_and_no_crd(judged):
+            yield from _new_nulls(old, new)
+
+
+def _is_too_long(value: JsonObject) -> bool:
+    """An old object that is too long shows that it is not applied this way after all."""
+    if is_stored(value):
+        value = {key: member for key, member in value.items() if key not in ("metadata", "status")}
+    text = json.encode(value)
+    # Go writes each of these as a six-byte escape.
+    return len(text) + 5 * sum(map(text.count, (b"<", b">", b"&"))) > _MOST_ANNOTATION_BYTES
+
+
+def _has_policy_and_no_crd(judged: JudgedPair) -> bool:
+    """An owner is left out, since its CRD leaves open what it embeds. With --live, the server has the CRD."""
+    rules = None if judged.judge.target.cluster else judged.rules
+    return bool(rules and rules.rules and not rules.shape and not rules.contents)
+
+
+def _new_nulls(old: JsonObject, new: JsonObject) -> Iterator[Finding]:
+    """A key with nothing after it, such as `taints:`, is a null."""
+    before, after = ([path for path, leaf in leaves_in(side.get("spec", {})) if leaf is None] for side in (old, new))
+    preexisting = set(before)
+    for path in (path for path in after if path not in preexisting):
+        yield Finding(
+            path=("spec", *path),
+            rule=NEW_NULL,
+            message="is null, which server-side apply keeps, and which a CRD refuses unless the field is nullable",
+            action=Action.INVALID,
+            on_update=Action.REPLACE,
+            severity=Severity.WARNING,
+            refused_if="if the CRD refuses the null",
+            hint="Leave the field out, or give the CRD with --crds to have it checked.",
+        )
+
+
+_TOO_LONG = Finding(
+    path=("metadata", "annotations"),
+    rule=LAST_APPLIED_TOO_LONG,
+    message="client-side apply copies the object into an annotation, and annotations may hold at most 256 KiB",
+    action=Action.INVALID,
+    on_update=Action.REPLACE,
+    hint="Apply this object server-side.",
+)
+_NULL_RESOURCE_VERSION = Finding(
+    path=preconditions.RESOURCE_VERSION,
+    rule=preconditions.RULE,
+    message="client-side apply sends a null for the one that it last applied, which this kind refuses with a 422",
+    severity=Severity.WARNING,
+    refused_if="if the last-applied annotation has a resourceVersion",
+    hint=f"Before this change is applied, {preconditions.EDIT_HINT}",
+)
+_HAS_MANAGED_FIELDS = Finding(
+    path=_MANAGED_FIELDS,
+    rule=SCHEMA,
+    message="server-side apply refuses a manifest that has this",
+    action=Action.INVALID,
+    on_update=Action.REJECT,
+    hint=preconditions.REMOVE_HINT,
+)

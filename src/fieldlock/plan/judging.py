@@ -1,0 +1,184 @@
+"""Pairs the objects of one target, and simulates and judges each pair."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from fieldlock.appliers.applier import Method, Strategy
+from fieldlock.engine.judge import filtered, judge_manifests
+from fieldlock.engine.preconditions import Preconditions, has_preconditions
+from fieldlock.engine.rulebook import Rulebook
+from fieldlock.engine.simulate import Simulation, as_manifest, simulate
+from fieldlock.model.errors import FieldlockError, InputError
+from fieldlock.model.findings import Action, Verdict
+from fieldlock.model.lookup import Lookup, ObjectSet, Query
+from fieldlock.model.objects import id_of, is_crd, kind_defined_by
+from fieldlock.model.rules import Change, Context, KindRules
+from fieldlock.model.targets import Gap, Target
+from fieldlock.model.unknown import drop_unknown_findings
+from fieldlock.model.values import JsonObject, same
+from fieldlock.plan.options import PlanOptions
+from fieldlock.plan.pairing import Pair, pair_up
+from fieldlock.plan.strategies import Strategies
+
+_UNCHANGED = Verdict(Action.UNCHANGED)
+_UNCHANGED_UNCHECKED = Verdict(Action.UNCHANGED, checked=False)
+
+
+class JudgedPair(Struct, frozen=True, gc=False):
+    """A pair with its verdict. It holds sensitive values, and does not outlive `run`."""
+
+    pair: Pair
+    judge: "TargetJudge"
+    rules: KindRules | None
+    verdict: Verdict
+    """For a server-side apply, unless `confirmed_for` says otherwise."""
+    affected: bool
+    confirmed_for: Method | None = None
+    """The method of the dry run that the verdict rests on."""
+
+    @property
+    def strategy(self) -> Strategy:
+        return self.judge.strategies.of(self.pair)
+
+    def simulated(self, method: Method = Method.SERVER_SIDE) -> Simulation:
+        return simulate(*self.pair.sides(), self.rules or KindRules(), method)
+
+    def deletion_loses(self) -> str | None:
+        """What deleting the object destroys, whether or not its verdict foresees a deletion."""
+        loses = self.rules and self.rules.loses
+        return loses((self.pair.old or self.pair.manifest).value) if loses else None
+
+    def update_loses(self) -> str | None:
+        """What is destroyed if the update is stored, by the embedded objects that it drops."""
+        if not (self.rules and self.rules.contents):
+            return None
+        stored, updated, _ = self.simulated()
+        return self.rules.contents.effect(Change(stored, updated, self.judge.context)).loses
+
+    def outside_cause(self) -> str | None:
+        """Why an untouched manifest updates its object."""
+        stored, updated, _ = self.simulated()
+        if stored and updated and not same(as_manifest(stored), as_manifest(updated)):
+            return "its defaults changed"
+        contents = self.rules and self.rules.contents
+        derives_anew = contents and contents.effect(Change(stored, updated, self.judge.context)).changes
+        return "a related object changed what it derives" if derives_anew else None
+
+
+class Server(Protocol):
+    """A real API server, whose dry runs confirm or correct the verdicts."""
+
+    gaps: list[Gap]
+
+    def load(self, target: Target) -> Target:
+        """The target with what the server holds, if that is to be its old side."""
+        ...
+
+    def confirm(self, judge: "TargetJudge", judged: list[JudgedPair]) -> list[JudgedPair]: ...
+
+
+class TargetJudge:
+    """What the pairs of one target are judged with: its rules, and its objects as related objects."""
+
+    def __init__(self, target: Target, options: PlanOptions) -> None:
+        self.target, self.options = target, options
+        self._old_crds = [*target.crds, *(each.value for each in target.old if is_crd(each.value))]
+        crds = [*self._old_crds, *(each.value for each in target.new if is_crd(each.value))]
+        self.server_rules = options.server_rules(crds, target.kubernetes_version)
+        self.rulebook = Rulebook(options.policies, self.server_rules)
+        self.pairs = pairs = pair_up(target.old, target.new, self.rulebook.is_cluster_scoped, options.namespace)
+        self.strategies = Strategies(pairs, options.flags, target.applier)
+        self.redefined = {
+            kind_defined_by(pair.new.value)
+            for pair in pairs
+            if pair.new and is_crd(pair.new.value) and not pair.is_untouched
+        }
+        """The kinds whose CRD is new or changed."""
+        before = target.cluster or _LazyObjectSet(lambda: (pair.placed(pair.old) for pair in pairs if pair.old))
+        after = _LazyObjectSet(lambda: (pair.placed(pair.new) for pair in pairs if pair.new), target.cluster)
+        self.context = Context(related=after, related_before=before)
+
+    def judged(self, pair: Pair) -> JudgedPair:
+        rules, untouched = self.rules_of(pair, self.rulebook), pair.is_untouched
+        could_differ = rules and (rules.judges_unchanged or pair.id.group_kind in self.redefined)
+        if untouched and not (could_differ or self._judges_preconditions(pair)):
+            return JudgedPair(pair, self, rules, _UNCHANGED if rules else _UNCHANGED_UNCHECKED, affected=False)
+        verdict = self.verdict(pair, rules)
+        return JudgedPair(pair, self, rules, verdict, affected=not untouched or self._is_new(verdict, pair))
+
+    def rules_of(self, pair: Pair, rulebook: Rulebook) -> KindRules | None:
+        """An object whose CRD changes was stored with the defaults of the old one."""
+        rules = rulebook.rules_of(pair.manifest.value)
+        if rules is None or pair.old is None or not self.redefined or pair.id.group_kind not in self.redefined:
+            return rules
+        earlier = self._old_rulebook.rules_of(pair.old.value)
+        return replace(rules, earlier_defaulters=earlier.defaulters) if earlier else rules
+
+    def verdict(self, pair: Pair, rules: KindRules | None, method: Method = Method.SERVER_SIDE) -> Verdict:
+        verdict = _verdict(pair, rules, self.context, method, self._judges_preconditions(pair))
+        if not verdict.findings:
+            return verdict
+        origin = pair.manifest.origin
+        located = (replace(f, location=f.location or origin.locate(f.path)) for f in verdict.findings)
+        return replace(verdict, findings=tuple(located))
+
+    def _judges_preconditions(self, pair: Pair) -> bool:
+        if self.options.new_may_be_stored or not has_preconditions(pair.manifest.value):
+            return False
+        # Turning force on is what people try when a sync has stalled, so that counts as touching the object.
+        before, after = (bool(side and side.sync and side.sync.force) for side in (pair.old, pair.new))
+        return (after and not before) or not pair.is_untouched
+
+    def _is_new(self, verdict: Verdict, untouched: Pair) -> bool:
+        """Whether an untouched object fares otherwise than it did under the old CRDs and related objects."""
+        if not verdict.errors:
+            return verdict.action is not Action.UNCHANGED
+        before = Context(related=self.context.related_before, related_before=self.context.related_before)
+        rules = self._old_rulebook.rules_of(untouched.manifest.value)
+        baseline = _verdict(untouched, rules, before, Method.SERVER_SIDE, preconditions=False)
+        return not {(f.rule, f.path) for f in verdict.errors} <= {(f.rule, f.path) for f in baseline.errors}
+
+    @cached_property
+    def _old_rulebook(self) -> Rulebook:
+        return self.options.rulebook(self._old_crds, self.target.kubernetes_version)
+
+
+def _verdict(pair: Pair, rules: KindRules | None, context: Context, method: Method, preconditions: bool) -> Verdict:
+    if rules and (unknown := pair.unknown):
+        rules = filtered(rules, lambda findings: drop_unknown_findings(findings, unknown))
+    try:
+        old, new = pair.sides()
+        more_rules = (Preconditions(old, new, method is Method.SERVER_SIDE),) if new and preconditions else ()
+        return judge_manifests(old, new, rules, context, method, more_rules)
+    except FieldlockError:
+        raise
+    except Exception as error:
+        cause = f"{pair.id} could not be judged ({type(error).__name__}); this is a bug in fieldlock"
+        raise InputError(cause, pair.manifest.origin.locate(())) from error
+
+
+class _LazyObjectSet:
+    """One side's objects as a look-up, gathered only if a rule asks. They hide their namesakes in `cluster`."""
+
+    def __init__(self, objects: Callable[[], Iterable[JsonObject]], cluster: Lookup | None = None) -> None:
+        self._objects = objects
+        self._cluster = cluster
+        self.complete = cluster is not None and cluster.complete
+
+    @cached_property
+    def _own(self) -> ObjectSet:
+        return ObjectSet(self._objects())
+
+    @cached_property
+    def _ids(self) -> set[object]:
+        return set(map(id_of, self._objects()))
+
+    def find(self, query: Query) -> Sequence[JsonObject]:
+        found = self._own.find(query)
+        if self._cluster is None:
+            return found
+        return [*found, *(obj for obj in self._cluster.find(query) if id_of(obj) not in self._ids)]

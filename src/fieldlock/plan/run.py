@@ -1,0 +1,73 @@
+"""Makes a plan, in one pass. The command and the library both call this.
+
+pair -> strategy -> simulate -> judge -> dry run (optional) -> outcome -> redact -> gate
+"""
+
+from msgspec.structs import replace
+
+from fieldlock.appliers.applier import Result
+from fieldlock.model.errors import InputError
+from fieldlock.model.findings import Action
+from fieldlock.model.targets import Gap, Inputs, Target
+from fieldlock.plan.diff import changed_fields
+from fieldlock.plan.gate import Gate
+from fieldlock.plan.judging import JudgedPair, Server, TargetJudge
+from fieldlock.plan.options import PlanOptions
+from fieldlock.plan.outcomes import outcomes_of
+from fieldlock.plan.redact import redacted, secrets_of
+from fieldlock.plan.result import Outcome, Plan, PlannedChange
+
+
+def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> Plan:
+    """Raises InputError, except that a named target whose objects cannot be planned becomes a gap."""
+    planned: list[tuple[JudgedPair, PlannedChange]] = []
+    gaps = list(inputs.gaps)
+    for target in inputs.targets:
+        try:
+            judged = _judged(target, options, server)
+            planned += [
+                (each, _change(each, outcome)) for each, outcome in zip(judged, outcomes_of(judged), strict=True)
+            ]
+        except InputError as error:
+            if target.name is None:
+                raise
+            gaps.append(
+                Gap(category="target", subject=target.name, reason=error.cause, location=error.location, broken=True)
+            )
+    # A Secret of one target can be copied into an object of another.
+    secrets = secrets_of(planned)
+    gaps = [
+        replace(gap, reason=secrets.hidden_in_name(gap.reason)) for gap in (*gaps, *(server.gaps if server else ()))
+    ]
+    gate = Gate(options.gate)
+    changes = [gate.decided(redacted(change, judged, secrets), change) for judged, change in planned]
+    return Plan(changes, gaps, frozenset(filter(gate.fails_on, gaps)), bool(options.gate.allow))
+
+
+def _judged(target: Target, options: PlanOptions, server: Server | None) -> list[JudgedPair]:
+    judge = TargetJudge(server.load(target) if server else target, options)
+    judged = [judge.judged(pair) for pair in judge.pairs]
+    return server.confirm(judge, judged) if server else judged
+
+
+def _change(judged: JudgedPair, outcome: Outcome | None) -> PlannedChange:
+    pair, verdict = judged.pair, judged.verdict
+    change = PlannedChange(
+        id=pair.id,
+        api_version=pair.manifest.value["apiVersion"],
+        target=judged.judge.target.name,
+        verdict=verdict,
+        affected=judged.affected,
+        outcome=outcome,
+        cause=judged.outside_cause() if verdict.action is Action.UPDATE and pair.is_untouched else None,
+    )
+    if outcome is None:
+        return change
+    # Finding a line can mean parsing its document again.
+    is_plain = outcome.result in (Result.APPLIED, Result.DELETED) and not (outcome.message or outcome.destroys)
+    has_diff = judged.judge.options.diff and pair.old and pair.new
+    return replace(
+        change,
+        location=None if is_plain and verdict.checked and not outcome.notes else pair.manifest.origin.locate(()),
+        diff=changed_fields(judged) if has_diff else None,
+    )
