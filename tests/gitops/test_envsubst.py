@@ -1,6 +1,6 @@
 import pytest
 
-from fieldlock.gitops.generators.flux.envsubst import UNKNOWN_MARK, Variables, substitute
+from fieldlock.gitops.generators.flux.envsubst import UNKNOWN_MARK, PostBuildVariables, substitute
 from fieldlock.model.errors import InputError
 
 VALUES = {"a": "foo.bar.foo", "up": "ABC", "empty": "", "path": "x/y", "hidden": None}
@@ -20,14 +20,14 @@ VALUES = {"a": "foo.bar.foo", "up": "ABC", "empty": "", "path": "x/y", "hidden":
     ],
 )
 def test_substitutes(text, expected):
-    assert substitute(text, Variables(VALUES, complete=True)).replace(UNKNOWN_MARK, "?") == expected
+    assert substitute(text, PostBuildVariables(VALUES, complete=True)).replace(UNKNOWN_MARK, "?") == expected
 
 
 def test_a_default_does_not_count_while_a_source_is_missing():
-    assert substitute("${none:=d}", Variables(VALUES, complete=False)) == f"{UNKNOWN_MARK}${{none}}"
+    assert substitute("${none:=d}", PostBuildVariables(VALUES, complete=False)) == f"{UNKNOWN_MARK}${{none}}"
 
 
 @pytest.mark.parametrize("text", ["${a", "${}", "${a.b}", "${a:=x", "${a:=" * 50])
 def test_refuses_what_flux_refuses(text):
     with pytest.raises(InputError, match="cannot be substituted"):
-        substitute(text, Variables(VALUES, complete=True))
+        substitute(text, PostBuildVariables(VALUES, complete=True))

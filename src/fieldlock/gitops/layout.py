@@ -1,113 +1,227 @@
-"""What one tree holds: kustomizations, charts, and files that belong to neither."""
+"""What the two sides hold: folders that are generators, and plain files that belong to none."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 
-from fieldlock.gitops.builds import Build, BuildOutput
-from fieldlock.gitops.kinds import CHART_FILE, KUSTOMIZATION_NAMES
-from fieldlock.gitops.render.helm.chart import chart_document, is_chart
-from fieldlock.gitops.render.helm.folder import ValuesFile, chart_unit
-from fieldlock.gitops.render.kustomize.folder import kustomization_unit
-from fieldlock.gitops.render.kustomize.stage import kustomization_in
-from fieldlock.gitops.side import Outlook
-from fieldlock.inputs.files import is_manifest_name
-from fieldlock.inputs.options import ChartOptions
-from fieldlock.inputs.tree import Entry, ancestors
-from fieldlock.inputs.unknown import mark_variables
-from fieldlock.model.objects import text_at
+from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, Scope
+from fieldlock.gitops.generators.registry import BY_FILE_NAME
+from fieldlock.gitops.merge import conflict_gap, is_conflict
+from fieldlock.inputs.files import documents_if_any, is_manifest_name
+from fieldlock.inputs.line_ends import as_applier_reads
+from fieldlock.inputs.objects import manifests_of, repeats_across_folders
+from fieldlock.inputs.tree import EntryType, ancestors
+from fieldlock.inputs.unknown import mark_written
+from fieldlock.model.errors import InputError, Location
+from fieldlock.model.objects import ApplierName, FixedOrigin, Manifest, ObjectId, id_of
+from fieldlock.model.targets import Gap
+from fieldlock.model.values import same
+
+_OLD_SIDE_FAILED = "the old side cannot be read, so there is nothing to compare with: "
 
 
 class Layout:
-    """Names are paths from `base`, so that they mean the same on both sides."""
+    """One side. Names are paths from the scope's base, so that they mean the same on both sides."""
 
-    def __init__(self, outlook: Outlook, base: str, chart: ChartOptions, values: Sequence[ValuesFile]) -> None:
-        self.outlook = outlook
-        self.tree = outlook.repository.tree
-        self.base = base
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.tree = scope.repository.tree
         self.folders: dict[str, Build] = {}
-        """Every kustomization and chart."""
-        self.libraries: set[str] = set()
-        """Those of them that are never applied by themselves."""
-        self.loose: dict[str, str] = {}
-        """The resolved path of each file that is in none of them."""
+        """The build of each folder that is a generator."""
+        self.markers: dict[str, str] = {}
+        """The file that makes each of them one."""
         self.files: dict[str, str] = {}
-        self._chart, self._values = chart, values
+        """The resolved path of each file."""
+        self.plain: dict[str, str] = {}
+        """Those of the files that are in no generator's folder."""
 
     def name_of(self, path: str) -> str:
-        return posixpath.relpath(f"/{path}", f"/{self.base}") if self.base else path or "."
+        return posixpath.relpath(f"/{path}", f"/{self.scope.base}") if self.scope.base else path or "."
 
-    def is_root(self, path: str) -> bool:
-        return kustomization_in(self.tree, path) is not None or is_chart(self.tree, path)
-
-    def add_root(self, folder: str) -> None:
-        """The kustomization in a folder, or else its chart."""
-        name = self.name_of(folder)
-        if file := kustomization_in(self.tree, folder):
-            unit = _with_unknown_variables(kustomization_unit(self.tree, folder, self.outlook))
-            is_library = text_at(chart_document(self.tree, "", file), ("kind",)) == "Component"
-        else:
-            unit = chart_unit(self.tree, self.base, folder, self.outlook, self._chart, self._values)
-            is_library = text_at(chart_document(self.tree, folder, CHART_FILE), ("type",)) == "library"
-        self.folders[name] = replace(unit, subject=name)
-        self.libraries.update([name] if is_library else [])
+    def add(self, path: str, is_skipped: Callable[[str], bool]) -> None:
+        """A path that the user named. If it is a generator, the folders below it are not searched for more."""
+        if self.tree.entry(path) is EntryType.FILE:
+            self.plain[self.name_of(path)] = self.files[self.name_of(path)] = path
+        elif not self._add_generator(path):
+            self.add_all(path, is_skipped)
 
     def add_all(self, top: str, is_skipped: Callable[[str], bool]) -> None:
         """`is_skipped` gets each name, that of a folder with a final slash."""
-        if self.tree.entry(top) is Entry.FILE:
-            self.loose[self.name_of(top)] = self.files[self.name_of(top)] = top
-            return
         found = [
             (path, real)
             for path, real in self.tree.walk(top, lambda folder: not is_skipped(f"{self.name_of(folder)}/"))
-            if (is_manifest_name(path) or path.endswith(KUSTOMIZATION_NAMES)) and not is_skipped(self.name_of(path))
+            if (is_manifest_name(path) or _generator_of(path)) and not is_skipped(self.name_of(path))
         ]
-        charts, kustomizations = (
-            {posixpath.dirname(path) for path, _ in found if posixpath.basename(path) in names}
-            for names in ((CHART_FILE,), KUSTOMIZATION_NAMES)
-        )
-        owners = charts | kustomizations
+        generators = [(posixpath.dirname(path), generator) for path, _ in found if (generator := _generator_of(path))]
+        owners = {folder for folder, _ in generators}
+        closed = {folder for folder, generator in generators if generator.owns_subfolders}
         for folder in sorted(owners):
             is_linked = self.tree.resolve("", folder) != folder
-            if not is_linked and charts.isdisjoint(ancestors(folder)):
-                self.add_root(folder)
-        seen = set(self.loose.values())
+            if not is_linked and closed.isdisjoint(ancestors(folder)):
+                self._add_generator(folder)
+        seen = set(self.plain.values())
         for path, real in sorted(found, key=lambda pair: pair[0] != pair[1]):
             self.files[self.name_of(path)] = real
             if real not in seen and owners.isdisjoint(ancestors(path)):
-                self.loose[self.name_of(path)] = real
+                self.plain[self.name_of(path)] = real
                 seen.add(real)
 
-    def names_read_by(self, units: Iterable[Build]) -> set[str]:
-        paths = (part.tree.repository_path(file) for unit in units for part in unit.ingredients for file in part.files)
+    def names_read_by(self, builds: Iterable[Build]) -> set[str]:
+        paths = (part.tree.repository_path(file) for build in builds for part in build.inputs for file in part.files)
         return {self.name_of(path) for path in paths if path is not None}
 
-    def marker_of(self, name: str) -> str:
-        """The file that makes a folder a kustomization or a chart."""
-        folder = self.tree.resolve(self.base, name)
-        return self.name_of(kustomization_in(self.tree, folder) or posixpath.join(folder, CHART_FILE))
-
     def parts_of_others(self) -> set[str]:
-        """The folders that another one includes. Of two that include each other neither counts, or both would hide."""
-        reads = {name: self.names_read_by([unit]) for name, unit in self.folders.items()}
-        markers = {name: self.marker_of(name) for name in self.folders}
-        by_marker = {marker: name for name, marker in markers.items()}
-        return {
+        """Libraries, and folders that another one includes. Two that include each other stay, or both would hide."""
+        reads = {name: self.names_read_by([build]) for name, build in self.folders.items()}
+        by_marker = {marker: name for name, marker in self.markers.items()}
+        return {name for name, build in self.folders.items() if build.is_library} | {
             by_marker[file]
             for name, files in reads.items()
             for file in files & by_marker.keys()
-            if by_marker[file] != name and markers[name] not in reads[by_marker[file]]
+            if by_marker[file] != name and self.markers[name] not in reads[by_marker[file]]
         }
 
+    def _add_generator(self, folder: str) -> bool:
+        name = self.name_of(folder)
+        for file_name, generator in BY_FILE_NAME.items():
+            if file_name in self.tree.entries(folder):
+                file = self.tree.find(folder, file_name, EntryType.FILE) or posixpath.join(folder, file_name)
+                source = Manifest(
+                    self.tree.index.value(folder, file_name), FixedOrigin(Location(self.tree.shown(file)))
+                )
+                (build,) = generator.builds(source, replace(self.scope, folder=folder))
+                self.folders[name], self.markers[name] = replace(build, subject=name), self.name_of(file)
+                return True
+        return False
 
-def _with_unknown_variables(unit: Build) -> Build:
-    """Whatever applies a kustomization that no Flux Kustomization here names may substitute its variables."""
 
-    def build(attempt: int) -> BuildOutput:
-        built = unit.build(attempt)
-        if not any(b"${" in part.tree.read(file) for part in unit.ingredients for file in part.files):
-            return built
-        return replace(built, manifests=[*map(mark_variables, built.manifests)])
+def _generator_of(path: str) -> Generator | None:
+    return BY_FILE_NAME.get(posixpath.basename(path))
 
-    return replace(unit, build=build)
+
+class PlainFiles:
+    """Groups the plain files into builds. One that cannot be read is left out, with a gap if it changed."""
+
+    def __init__(self, layouts: Sequence[Layout], applier: ApplierName | None, *, raises: bool) -> None:
+        self._applier = applier
+        self.gaps: list[Gap] = []
+        self.layouts = layouts
+        self._raises = raises
+        self._objects: dict[str, tuple[list[Manifest], list[Manifest]]] = {}
+
+    def build(self, side: int, subject: str, names: Collection[str]) -> Build | None:
+        layout = self.layouts[side]
+        files = {name: layout.plain[name] for name in sorted(names) if name in layout.plain and self._read(name)[side]}
+        if not files:
+            return None
+        repeats = set() if self._raises else self._repeats(names)[side]
+        built = BuildOutput([each for name in files for each in self._read(name)[side] if id(each) not in repeats])
+        folder = posixpath.commonpath([posixpath.dirname(path) for path in files.values()])
+        return Build(
+            category="folder",
+            subject=subject,
+            key=frozenset((name, layout.tree.read(path)) for name, path in files.items()),
+            run=lambda attempt: built,
+            inputs=(BuildInputs(layout.tree, folder, frozenset(files.values()), tuple(files.values())),),
+        )
+
+    def split(self, names: Collection[str], folder: str = "") -> dict[str, list[str]]:
+        """One group; or, where folders repeat each other's objects as those of two clusters do, one for each."""
+        parts: dict[str, list[str]] = {}
+        for name in names:
+            step, is_deeper, _ = name.removeprefix(folder).lstrip("/").partition("/")
+            parts.setdefault(posixpath.join(folder, step) if is_deeper else folder, []).append(name)
+        if not self._repeats_across_folders(names):
+            return self._with_variants_apart(folder, names)
+        groups = self._with_variants_apart(folder, parts.pop(folder)) if folder in parts else {}
+        for below, members in parts.items():
+            groups.update(self.split(members, below))
+        return groups
+
+    def _with_variants_apart(self, folder: str, names: Collection[str]) -> dict[str, list[str]]:
+        """Files that repeat each other on both sides, as `dev.yaml` and `prod.yaml` do, are each a group."""
+        old, new = (self._by_identity(names, side) for side in (0, 1))
+        repeated = (identity for identity, written in new.items() if len(written) > 1)
+        holders = (dict(old.get(identity, ())).keys() & dict(new[identity]).keys() for identity in repeated)
+        variants = {name for files in holders if len(files) > 1 for name in files}
+        return {folder: [name for name in names if name not in variants], **{name: [name] for name in sorted(variants)}}
+
+    def _repeats(self, names: Collection[str]) -> tuple[set[int], set[int]]:
+        """The objects to leave out on each side, so that a folder of variants does not stop every plan.
+
+        Of objects with one name, that of a file which changes it stays. Only a new repeat is a fault.
+        """
+        old, new = (self._by_identity(names, side) for side in (0, 1))
+        left_out: tuple[set[int], set[int]] = set(), set()
+        for identity, written in new.items():
+            earlier = old.get(identity, [])
+            if len(written) == 1 and len(earlier) <= 1:
+                continue
+            if len(earlier) <= 1:
+                cause = f"{identity} is given twice; the first is at {written[0][1].origin.locate(())}"
+                file, second = written[1]
+                self.gaps.append(
+                    Gap(category="file", subject=file, reason=cause, location=second.origin.locate(()), broken=True)
+                )
+            before, after = dict(earlier), dict(written)
+            lasting = [name for name in after if name in before]
+            changed = [name for name in lasting if not same(before[name].value, after[name].value)]
+            kept = [*changed, *lasting, *after][0]
+            self.gaps += (
+                conflict_gap(after[name]) for name in changed if is_conflict(before[name], after[name], after[kept])
+            )
+            left_out[0].update(id(each) for _, each in earlier if each is not before.get(kept, each))
+            left_out[1].update(id(each) for _, each in written if each is not after[kept])
+        return left_out
+
+    def _by_identity(self, names: Collection[str], side: int) -> dict[ObjectId, list[tuple[str, Manifest]]]:
+        found: dict[ObjectId, list[tuple[str, Manifest]]] = {}
+        for name in sorted(names):
+            for manifest in self._read(name)[side]:
+                if (identity := id_of(manifest.value)).name:
+                    found.setdefault(identity, []).append((name, manifest))
+        return found
+
+    def _repeats_across_folders(self, names: Collection[str]) -> bool:
+        return any(
+            repeats_across_folders([(name, each) for name in names for each in self._read(name)[side]])
+            for side in (0, 1)
+        )
+
+    def _read(self, name: str) -> tuple[list[Manifest], list[Manifest]]:
+        if name not in self._objects:
+            old, new = (self._manifests(layout, name) for layout in self.layouts)
+            if isinstance(new, InputError):
+                self._note(name, new, broken=not isinstance(old, InputError) and "not rendered" not in new.cause)
+                old = new = []
+            elif isinstance(old, InputError):
+                self._note(name, old, _OLD_SIDE_FAILED, old_side_failed=True)
+                old = []
+            self._objects[name] = old, new
+        return self._objects[name]
+
+    def _manifests(self, layout: Layout, name: str) -> list[Manifest] | InputError:
+        if name not in layout.plain:
+            return []
+        tree, path = layout.tree, layout.plain[name]
+        try:
+            manifests = manifests_of(documents_if_any(tree.read(path), tree.shown(path), tree.parsed))
+            return mark_written(as_applier_reads(manifests, self._applier))
+        except InputError as error:
+            if self._raises:
+                raise
+            return error
+
+    def _note(self, name: str, error: InputError, prefix: str = "", **flags: bool) -> None:
+        old, new = (_content(layout, name) for layout in self.layouts)
+        if old != new:
+            gap = Gap(category="file", subject=name, reason=prefix + error.cause, location=error.location)
+            self.gaps.append(replace(gap, **flags))
+
+
+def _content(layout: Layout, name: str) -> bytes | None:
+    try:
+        return layout.tree.read(layout.plain[name]) if name in layout.plain else None
+    except InputError:
+        return b""

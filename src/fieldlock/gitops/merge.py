@@ -1,17 +1,22 @@
-"""Joins what the units of one cluster apply. Several may apply the same object, such as a Namespace."""
+"""Joins the objects of builds and of targets: several builds may apply one object, and an object may move."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from fieldlock.model.objects import GroupKind, Manifest, ObjectId, id_of, is_crd, kind_defined_by, text_at
-from fieldlock.model.targets import Gap
+from msgspec.structs import replace
+
+from fieldlock.engine.rulebook import Rulebook
+from fieldlock.kube.builtin.source import BuiltinKinds
+from fieldlock.model.objects import NAMESPACE, Manifest, ObjectId, id_of, is_crd, kind_defined_by, text_at
+from fieldlock.model.paths import FieldPath
+from fieldlock.model.targets import Gap, Target
 from fieldlock.model.values import same
 
 
-class Share(NamedTuple):
-    """What one unit applies in one cluster."""
+class AppliedObjects(NamedTuple):
+    """What one build applies in one cluster."""
 
     old: list[Manifest]
     new: list[Manifest]
@@ -19,57 +24,62 @@ class Share(NamedTuple):
 
 
 def merged(
-    shares: list[Share], kubernetes_version: str, *, roots_may_overlap: bool
+    applied: list[AppliedObjects], kubernetes_version: str, *, roots_may_overlap: bool
 ) -> tuple[list[Manifest], list[Manifest], list[Manifest]]:
     """Both sides, and the changes that had to be left out.
 
-    An object that several units apply is taken from one that changes it, if any does. What a root has twice
+    An object that several builds apply is taken from one that changes it, if any does. What a root has twice
     stays twice, for the planner to say where.
     """
-    if len(shares) == 1:
-        return shares[0].old, shares[0].new, []
-    identify = _identifier([each for share in shares for each in (*share.old, *share.new)], kubernetes_version)
+    if len(applied) == 1:
+        return applied[0].old, applied[0].new, []
+    identify = _identifier([each for part in applied for each in (*part.old, *part.new)], kubernetes_version)
     old: dict[object, Manifest] = {}
     new: dict[object, Manifest] = {}
     changed: set[object] = set()
     in_roots: set[object] = set()
     repeated = []
-    rivals: list[Manifest] = []
-    for number, share in enumerate(sorted(shares, key=lambda share: not share.is_delivered)):
-        before = {identify(each, (number, place)): each for place, each in enumerate(share.old)}
+    conflicts: list[Manifest] = []
+    for number, part in enumerate(sorted(applied, key=lambda part: not part.is_delivered)):
+        before = {identify(each, (number, place)): each for place, each in enumerate(part.old)}
         after: dict[object, Manifest] = {}
-        for place, each in enumerate(share.new):
+        for place, each in enumerate(part.new):
             key = identify(each, (number, place))
-            if not share.is_delivered and (key in after or key in in_roots):
+            if not part.is_delivered and (key in after or key in in_roots):
                 repeated.append(each)
             else:
                 after[key] = each
-        in_roots.update(() if share.is_delivered or roots_may_overlap else after)
+        in_roots.update(() if part.is_delivered or roots_may_overlap else after)
         contested = (key for key in after if key in changed and key in before)
-        rivals += (after[key] for key in contested if is_rival(before[key], after[key], new[key]))
+        conflicts += (after[key] for key in contested if is_conflict(before[key], after[key], new[key]))
         for key in (before.keys() & after.keys()) - changed:
             changed.update(() if same(before[key].value, after[key].value) else [key])
             if key in changed or key not in old or key not in new:
                 old[key], new[key] = before[key], after[key]
         old.update((key, each) for key, each in before.items() if key not in old)
         new.update((key, each) for key, each in after.items() if key not in new)
-    places = {id(each): place for place, each in enumerate(each for share in shares for each in share.new)}
-    return [*old.values()], sorted([*new.values(), *repeated], key=lambda each: places[id(each)]), rivals
+    places = {id(each): place for place, each in enumerate(each for part in applied for each in part.new)}
+    return [*old.values()], sorted([*new.values(), *repeated], key=lambda each: places[id(each)]), conflicts
 
 
-def is_rival(old: Manifest, new: Manifest, planned: Manifest) -> bool:
+def is_conflict(old: Manifest, new: Manifest, planned: Manifest) -> bool:
     """Whether a second copy of an object changes too, and to something else than the copy that is planned."""
     return not any(same({**new.value, "metadata": None}, {**other.value, "metadata": None}) for other in (old, planned))
 
 
-def rival_gap(manifest: Manifest, target: str | None = None) -> Gap:
+def conflict_gap(manifest: Manifest, target: str | None = None) -> Gap:
     reason = "two copies of it changed in one target, and only one was planned; give each cluster a target of its own"
-    location = manifest.origin.locate(())
+    return object_gap(manifest, reason, target)
+
+
+def object_gap(manifest: Manifest, reason: str, target: str | None, path: FieldPath = ()) -> Gap:
+    location = manifest.origin.locate(path)
     return Gap(category="object", subject=str(id_of(manifest.value)), reason=reason, target=target, location=location)
 
 
 def _identifier(manifests: list[Manifest], kubernetes_version: str) -> Callable[[Manifest, object], object]:
-    """Two units may put different namespaces on one object of a kind that has none."""
+    """Two builds may put different namespaces on one object of a kind that has none."""
+    built_in = Rulebook(BuiltinKinds(kubernetes_version))
     namespaces: dict[ObjectId, set[str]] = defaultdict(set)
     for manifest in manifests:
         identity = id_of(manifest.value)
@@ -86,16 +96,60 @@ def _identifier(manifests: list[Manifest], kubernetes_version: str) -> Callable[
         if not identity.name:
             return place
         is_spread = len(namespaces[bare]) > 1
-        if is_spread and (identity.group_kind in custom or _is_cluster_scoped(identity.group_kind, kubernetes_version)):
+        if is_spread and (identity.group_kind in custom or built_in.is_cluster_scoped(manifest.value)):
             return bare
         return identity._replace(namespace=identity.namespace or "default")
 
     return identify
 
 
-@cache
-def _is_cluster_scoped(kind: GroupKind, kubernetes_version: str) -> bool:
-    from fieldlock.kube.builtin.source import BuiltinKinds
+def with_moves_followed(targets: Sequence[Target]) -> list[Target]:
+    """Gives a target the old side of each object that another one lost.
 
-    rules = BuiltinKinds(kubernetes_version).rules_for(kind, "v1")
-    return rules is not None and rules.namespaced is False
+    That is done only if one of the two is itself new or gone, or is the unnamed target of plain files: between two
+    clusters that both remain, it is a deletion in one and a creation in the other. So it is between two that
+    hold the same object at the same time, which shows that they are two clusters.
+    """
+    if len(targets) < 2:
+        return list(targets)
+    lost = [_only_in(target.old, target.new) for target in targets]
+    held = [(_identities(target.old), _identities(target.new)) for target in targets]
+    losers: dict[ObjectId, list[int]] = {}
+    for index, identities in enumerate(lost):
+        for identity in identities:
+            losers.setdefault(identity, []).append(index)
+    moved: set[int] = set()
+    found: list[list[Manifest]] = []
+    for target, (old, new) in zip(targets, held, strict=True):
+        gained = _only_in(target.new, target.old).keys()
+        is_open = not target.old or target.name is None
+        sources = [
+            (lost[index], targets[index].name or "")
+            for index in sorted({index for identity in gained for index in losers.get(identity, ())})
+            if is_open or not targets[index].new or targets[index].name is None
+            if old.isdisjoint(held[index][0]) and new.isdisjoint(held[index][1])
+        ]
+        sources.sort(key=lambda source: (len(source[0].keys() & gained), _likeness(source[1], target.name or "")))
+        best = {identity: each[identity] for each, _ in sources for identity in each.keys() & gained}
+        found.append([best[identity] for identity in gained if identity in best])
+        moved.update(map(id, found[-1]))
+    followed = (
+        replace(target, old=[*(each for each in target.old if id(each) not in moved), *arrived])
+        for target, arrived in zip(targets, found, strict=True)
+    )
+    return [target for target in followed if target.old or target.new]
+
+
+def _identities(side: list[Manifest]) -> set[ObjectId]:
+    """Less Namespaces, which the parts of one cluster often repeat."""
+    return {identity for each in side if (identity := id_of(each.value)).name and identity.group_kind != NAMESPACE}
+
+
+def _only_in(side: list[Manifest], other: list[Manifest]) -> dict[ObjectId, Manifest]:
+    known = {id_of(each.value) for each in other}
+    return {identity: each for each in side if (identity := id_of(each.value)).name and identity not in known}
+
+
+def _likeness(left: str, right: str) -> tuple[int, float]:
+    """`envs/prod` came from `overlays/prod`, not from `overlays/staging`."""
+    return len(set(left.split("/")) & set(right.split("/"))), SequenceMatcher(None, left, right).ratio()

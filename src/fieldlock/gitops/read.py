@@ -1,77 +1,256 @@
-"""What `plan` reads. Plain files take a short way, which imports nothing that builds."""
+"""What `plan` reads: a branch against its merge base, or two paths."""
 
 import os
-from collections.abc import Sequence
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
 
+from msgspec.structs import replace
+
+from fieldlock.appliers.registry import applier_marked_on
 from fieldlock.documents.read import Document, ParsedTexts
-from fieldlock.gitops.hidden_changes import with_hidden_changes
-from fieldlock.gitops.kinds import CHART_FILE, DELIVERERS, KUSTOMIZATION_NAMES
+from fieldlock.gitops.builds import Build, BuildOutput, Scope
+from fieldlock.gitops.discover import Discovery, changes_between
+from fieldlock.gitops.gaps import unread_files, values_for_other_targets, with_hidden_changes
+from fieldlock.gitops.generators.registry import BY_FILE_NAME, BY_KIND, FOLDER_APPLYING_KINDS, paths_applied_by
+from fieldlock.gitops.layout import Layout, PlainFiles
+from fieldlock.gitops.merge import with_moves_followed
+from fieldlock.gitops.repository import Repository
+from fieldlock.gitops.select import Builder, Selection
+from fieldlock.gitops.targets import targets_from
+from fieldlock.inputs.archive import ARCHIVE_ENDINGS, CHART_FILE, ArchiveTree
+from fieldlock.inputs.config import repository_root
 from fieldlock.inputs.files import STANDARD_INPUT, files_below, no_objects, read_side
+from fieldlock.inputs.line_ends import as_applier_reads, with_line_ends_as_applied
 from fieldlock.inputs.objects import repeats_across_folders
-from fieldlock.inputs.options import SourceOptions
+from fieldlock.inputs.options import SourceOptions, ValuesFile
+from fieldlock.inputs.patterns import ignore_matcher
+from fieldlock.inputs.tools import Toolbox
+from fieldlock.inputs.tree import CopiedTree, DiskTree, DocumentIndex, Tree, is_within
 from fieldlock.inputs.unknown import mark_written
-from fieldlock.model.errors import InputError
+from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import Manifest, group_kind_of
-from fieldlock.model.targets import Inputs, Target
+from fieldlock.model.targets import Gap, Inputs, Target
 
-_BUILT_FROM = (*KUSTOMIZATION_NAMES, CHART_FILE)
-_CHART_ARCHIVES = (".tgz", ".tar.gz")
-_DELIVERING_KINDS = frozenset(kind.kind for kind in DELIVERERS)
+_GENERATOR_KINDS = frozenset(kind.kind for kind in BY_KIND)
 
 
 def read_branch(ref: str, paths: Sequence[str], options: SourceOptions) -> Inputs:
-    """The working tree against its merge base with `ref`."""
-    from fieldlock.gitops.compare import compare_branch
+    """The working tree against its merge base with `ref`. `paths` narrow the plan down."""
+    from fieldlock.inputs.git import GitRepository  # It loads psutil, which a plan of plain files does not need.
 
-    return compare_branch(ref, paths, options)
+    with GitRepository() as git:
+        old, new, changed, submodules = git.compare(ref)
+        urls = git.remote_urls()
+        reader = _TreeReader(
+            [Repository(old, new, urls, git.tree_at), Repository(new, old, urls, git.tree_at)], options
+        )
+        tops = [reader.existing(_inside(git.root, path), path) for path in paths]
+        tops = [] if "" in tops else tops
+        values = [ValuesFile(file, _inside(git.root, file)) for file in options.chart.values]
+        inputs = reader.named_targets(tops, changed) if options.targets else reader.all_targets(tops, changed, values)
+        tops = tops or [path for target in options.targets for path in target.paths] or [""]
+        watched = [path for path in changed if any(is_within(path, top) for top in tops) and not reader.excludes(path)]
+        unread = unread_files(sorted(watched), old, reader.scopes[1], reader.claimed, submodules)
+        return Inputs(inputs.targets, [*inputs.gaps, *values_for_other_targets(inputs.targets, new), *unread])
 
 
 def read_paths(old: str, new: str, options: SourceOptions) -> Inputs:
-    """Two files or folders. Kustomizations are built, charts templated, and what Flux or Argo CD delivers is added."""
+    """Two files or folders, with what the generators in them yield."""
     if old == new == STANDARD_INPUT:
         raise InputError("only one of OLD and NEW can be standard input")
     parsed: ParsedTexts = {}
-    paths = [_folder_of_root(old), _folder_of_root(new)]
-    sides = [path if _needs_survey(path, options) else mark_written(read_side(path, parsed)) for path in paths]
-    before, after = sides
-    if isinstance(before, list) and isinstance(after, list):
+    paths = [_folder_if_generator(old), _folder_if_generator(new)]
+    before, after = sides = [None if _needs_tree(p, options) else mark_written(read_side(p, parsed)) for p in paths]
+    if before is not None and after is not None:
         if not before and not after:
             raise no_objects(old, new)
-        if not any(map(_needs_more, paths, (before, after))):
+        if all(map(_is_one_plain_target, paths, (before, after))):
             if options.chart.values or options.chart.settings:
                 raise InputError(f"--values and --set need a chart, and neither {old} nor {new} has a {CHART_FILE}")
-            return with_hidden_changes([Target(old=before, new=after, applier=options.applier)])
+            return _finished([Target(old=before, new=after, applier=options.applier)], [])
+    files = [None if _is_folder(path) else side for path, side in zip(paths, sides, strict=True)]
+    trees, bases = zip(*(_tree_of(path, side, parsed) for path, side in zip(paths, files, strict=True)), strict=True)
+    folders = [path for path, side in zip(paths, files, strict=True) if side is None]
+    values = [
+        ValuesFile(file, next(filter(None, (_inside(folder, file) for folder in folders)), None))
+        for file in options.chart.values
+    ]
+    reader = _TreeReader([Repository(trees[0], trees[1]), Repository(trees[1], trees[0])], options)
+    given = tuple(_build_of(as_applier_reads(side, options.applier)) if side else None for side in files)
+    return reader.two_folders(bases, values, given)
 
-    from fieldlock.gitops.compare import compare_paths
 
-    sides = [path if _is_folder(path) else side for path, side in zip(paths, sides, strict=True)]
-    return compare_paths(sides, options, parsed)
+def _finished(targets: Sequence[Target], gaps: Sequence[Gap]) -> Inputs:
+    return with_hidden_changes([with_line_ends_as_applied(each, applier_marked_on) for each in targets], gaps)
 
 
-def _folder_of_root(path: str) -> str:
-    """Naming a kustomization's or a chart's own file means its folder."""
-    return (
-        (os.path.dirname(path) or os.curdir) if os.path.basename(path) in _BUILT_FROM and os.path.isfile(path) else path
-    )
+class _TreeReader:
+    """The three ways to make targets of two trees."""
+
+    def __init__(self, repositories: Sequence[Repository], options: SourceOptions) -> None:
+        tools, version = Toolbox(offline=options.offline), options.kubernetes_version
+        self.scopes = [
+            Scope(repository=each, tools=tools, kubernetes_version=version, chart=options.chart)
+            for each in repositories
+        ]
+        self.excludes = ignore_matcher(options.exclude)
+        self.claimed: set[str] = set()
+        self._options = options
+        self._builder = Builder(options.progress)
+
+    def existing(self, path: str | None, given: str) -> str:
+        if path is None:
+            raise InputError("this is outside the repository", Location(given))
+        if all(scope.repository.tree.entry(path) is None for scope in self.scopes):
+            raise InputError("no such file or folder, now or at the merge base", Location(given))
+        return path
+
+    def all_targets(self, tops: Sequence[str], changed: Collection[str], values: Sequence[ValuesFile]) -> Inputs:
+        chart, layouts = self._options.chart, [Layout(replace(scope, values=values)) for scope in self.scopes]
+        for layout in layouts:
+            layout.add_all("", lambda name: name == ".github/" or self.excludes(name))
+        files = PlainFiles(layouts, self._options.applier, raises=False)
+        named = tops if chart.values or chart.settings or chart.release_name else ()
+        discovery = Discovery(files, changes_between(layouts, changed, tops, self.excludes), named)
+        selections = discovery.build_each(self._builder, tops, builds_plain_files=False)
+        self.claimed = discovery.claimed
+        return self._inputs(selections, files.gaps)
+
+    def named_targets(self, tops: Sequence[str], changed: Collection[str]) -> Inputs:
+        discoveries, plain_files = {}, []
+        for target in self._options.targets:
+            values = [ValuesFile(file, self.existing(file, file)) for file in target.chart.values]
+            version = target.kubernetes_version or self._options.kubernetes_version
+            layouts = [
+                Layout(replace(s, chart=target.chart, values=values, kubernetes_version=version)) for s in self.scopes
+            ]
+            for layout in layouts:
+                for path in target.paths:
+                    layout.add(self.existing(path, f"{path} of the target {target.name}"), self.excludes)
+            plain_files.append(PlainFiles(layouts, target.applier or self._options.applier, raises=False))
+            changes = changes_between(layouts, changed, tops, self.excludes)
+            discovery = Discovery(plain_files[-1], changes, [path or "." for path in target.paths])
+            discoveries[discovery.as_one(target.name, (None, None), builds_roots=False)] = discovery
+        self._builder.complete(list(discoveries))
+        self.claimed.update(*(discovery.files_read_by(each) for each, discovery in discoveries.items()))
+        return self._inputs(list(discoveries), [gap for files in plain_files for gap in files.gaps], are_named=True)
+
+    def two_folders(
+        self, bases: Sequence[str], values: Sequence[ValuesFile], given: tuple[Build | None, ...]
+    ) -> Inputs:
+        layouts = [Layout(replace(s, base=base, values=values)) for s, base in zip(self.scopes, bases, strict=True)]
+        for layout in layouts:
+            layout.add(layout.scope.base, lambda name: _is_hidden_folder(name) or self.excludes(name))
+        files = PlainFiles(layouts, self._options.applier, raises=True)
+        old, new = ({name: layout.tree.read(path) for name, path in layout.files.items()} for layout in layouts)
+        changed = [name for name in old.keys() | new.keys() if old.get(name) != new.get(name)]
+        discovery = Discovery(files, changes_between(layouts, changed, (), self.excludes), ["."])
+        if any(given) or any("." in layout.folders for layout in layouts):
+            selections = [discovery.as_one(None, given, builds_roots=True)]
+            self._builder.complete(selections)
+        else:
+            selections = discovery.build_each(self._builder, (), builds_plain_files=True)
+        return self._inputs(selections, files.gaps)
+
+    def _inputs(self, selections: Sequence[Selection], gaps: list[Gap], *, are_named: bool = False) -> Inputs:
+        by_cluster: dict[str, list[Target]] = {}
+        options, gaps = self._options, list(dict.fromkeys(gaps))
+        for number, selection in enumerate(selections):
+            version = options.targets[number].kubernetes_version if are_named else None
+            applier = (options.targets[number].applier if are_named else None) or options.applier
+            targets, more_gaps = targets_from(selection, version or options.kubernetes_version)
+            for cluster, target in targets.items():
+                by_cluster.setdefault(cluster, []).append(replace(target, applier=applier, kubernetes_version=version))
+            gaps += more_gaps
+        groups = by_cluster.values() if are_named else map(with_moves_followed, by_cluster.values())
+        return _finished([target for group in groups for target in group], gaps)
+
+
+def _folder_if_generator(path: str) -> str:
+    """Naming the file that makes a folder a generator means the folder."""
+    is_generator = os.path.basename(path) in BY_FILE_NAME and os.path.isfile(path)
+    return os.path.dirname(path) or os.curdir if is_generator else path
 
 
 def _is_folder(path: str) -> bool:
     return path != STANDARD_INPUT and os.path.isdir(path)
 
 
-def _needs_survey(path: str, options: SourceOptions) -> bool:
+def _is_hidden_folder(name: str) -> bool:
+    return name.endswith("/") and posixpath.basename(name[:-1]).startswith(".")
+
+
+def _needs_tree(path: str, options: SourceOptions) -> bool:
     if not _is_folder(path):
-        return path.endswith(_CHART_ARCHIVES)
-    names = (os.path.basename(file) for file in files_below(path))
-    return (
-        bool(options.exclude)
-        or os.path.isfile(os.path.join(path, "Kustomization"))
-        or any(map(_BUILT_FROM.count, names))
-    )
+        return path.endswith(ARCHIVE_ENDINGS)
+    names = map(os.path.basename, files_below(path))
+    return bool(options.exclude) or _is_generator_folder(path) or not BY_FILE_NAME.keys().isdisjoint(names)
 
 
-def _needs_more(path: str, manifests: list[Manifest]) -> bool:
-    if any(each.value["kind"] in _DELIVERING_KINDS and group_kind_of(each.value) in DELIVERERS for each in manifests):
-        return True
+def _is_one_plain_target(path: str, manifests: list[Manifest]) -> bool:
+    if any(each.value["kind"] in _GENERATOR_KINDS and group_kind_of(each.value) in BY_KIND for each in manifests):
+        return False
     files = ((each.origin.file, each) for each in manifests if isinstance(each.origin, Document))
-    return _is_folder(path) and repeats_across_folders(files)
+    return not (_is_folder(path) and repeats_across_folders(files))
+
+
+def _build_of(objects: list[Manifest]) -> Build:
+    return Build(category="file", subject="given objects", key=id(objects), run=lambda attempt: BuildOutput(objects))
+
+
+def _tree_of(path: str, objects: list[Manifest] | None, parsed: ParsedTexts) -> tuple[Tree, str]:
+    """The tree, and the side's folder in it. That of a side whose objects were read from a file is empty."""
+    if objects is not None:
+        return CopiedTree(DiskTree(".", parsed), {}), ""
+    if not os.path.isdir(path):
+        return ArchiveTree(path, parsed), ""
+    top = _top_above(os.path.realpath(path), parsed)
+    base = _inside(top, path) or ""
+    return DiskTree(path if not base else top if os.path.isabs(path) else os.path.relpath(top), parsed), base
+
+
+def _inside(root: str, path: str) -> str | None:
+    """A path of the user's as a path of the tree at `root`, if it is in it."""
+    relative = os.path.relpath(os.path.realpath(path), os.path.realpath(root)).replace(os.sep, "/")
+    return None if is_within(relative, "..") else "" if relative == "." else relative
+
+
+def _is_generator_folder(folder: str) -> bool:
+    return any(os.path.isfile(os.path.join(folder, name)) for name in BY_FILE_NAME)
+
+
+def _top_above(folder: str, parsed: ParsedTexts) -> str:
+    """The lowest folder that holds `folder` and what it refers to. All paths are real ones.
+
+    It is never above a git repository's root. Outside a repository, only the folders of other generators count, and
+    the paths that objects name only as far up as the current folder.
+    """
+    limit, files = repository_root(folder), list(files_below(folder))
+    index = DiskTree(folder, parsed).index
+    pending = [folder, *(os.path.dirname(file) for file in files if os.path.basename(file) in BY_FILE_NAME)]
+    reached = {folder}
+    for current in pending:
+        for path in _paths_above(current, index):
+            is_generator = _is_generator_folder(path)
+            is_allowed = _inside(limit, path) is not None and os.path.exists(path) if limit else is_generator
+            if is_allowed and path not in reached:
+                reached.add(path)
+                pending.extend([path] if is_generator else [])
+    top = above = os.path.commonpath(list(reached))
+    applied = set(paths_applied_by(index.find(FOLDER_APPLYING_KINDS, map(os.path.realpath, files)))) - {""}
+    while applied and (rest := _inside(limit or os.curdir, above)) is not None:
+        if any(os.path.isdir(os.path.join(above, path)) for path in applied):
+            return above
+        if not rest:
+            break
+        above = os.path.dirname(above)
+    return top
+
+
+def _paths_above(folder: str, index: DocumentIndex) -> Iterator[str]:
+    for name, generator in BY_FILE_NAME.items():
+        file = os.path.realpath(os.path.join(folder, name))
+        for document in index.documents(file) if os.path.isfile(file) else ():
+            for path in generator.references(document.value).paths:
+                if path.startswith(("..", "./..")) and path.isprintable():
+                    yield os.path.realpath(os.path.join(folder, path))

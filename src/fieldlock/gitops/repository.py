@@ -1,24 +1,39 @@
-"""One side of the repository being planned, and whether a URL in a manifest means it."""
+"""One side of the repository being planned, and finding the objects and URLs in it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple
 
-from fieldlock.documents.read import Document
-from fieldlock.inputs.files import is_manifest_name
 from fieldlock.inputs.tools import UnavailableError
-from fieldlock.inputs.tree import Entry, Tree
-from fieldlock.model.objects import GroupKind, Manifest, group_kind_of, name_of, namespace_of
+from fieldlock.inputs.tree import EntryType, Tree
+from fieldlock.model.objects import GroupKind, Manifest, id_of
 from fieldlock.model.values import same
 
-ByName: TypeAlias = dict[tuple[str, str | None], list[Manifest]]
-"""The objects of one kind by name and namespace, and under None those of every namespace."""
+
+class Query(NamedTuple):
+    kind: GroupKind
+    namespace: str
+    name: str | None
+    """None asks for every object of the kind."""
 
 
-def add_to_index(index: ByName, manifest: Manifest) -> None:
-    for namespace in (namespace_of(manifest.value), None):
-        index.setdefault((name_of(manifest.value), namespace), []).append(manifest)
+class ObjectIndex:
+    """Objects by kind, name and namespace."""
+
+    def __init__(self, manifests: Iterable[Manifest]) -> None:
+        self._found: dict[tuple[str | None, ...], list[Manifest]] = defaultdict(list)
+        for manifest in manifests:
+            group, kind, namespace, name = id_of(manifest.value)
+            for key in ((group, kind, None), (group, kind, name), (group, kind, name, namespace)):
+                self._found[key].append(manifest)
+
+    def find(self, query: Query) -> list[Manifest]:
+        """Those in the namespace, and then those that name none and so may be in it."""
+        key = (*query.kind, query.name)
+        keys = [(*key, query.namespace), (*key, "")] if query.namespace else [(*key, ""), key]
+        return [each for key in keys for each in self._found.get(key, ())]
 
 
 class Repository:
@@ -33,8 +48,7 @@ class Repository:
         self._sides = (tree, other_side)
         self._names = {_repository_name(url) for url in remote_urls}
         self._tree_at = tree_at
-        self._files_with: dict[str, list[str]] = {}
-        self._definitions: dict[GroupKind, ByName] = {}
+        self._written: dict[GroupKind, ObjectIndex] = {}
 
     def may_be(self, url: str, path: str) -> bool:
         """Only the last part of a URL counts, so that a fork or a mirror is the same repository.
@@ -45,7 +59,8 @@ class Repository:
             return True
         if url and self._is_named_in_files:
             return False
-        return any(tree.find("", path.lstrip("/"), sort) for tree in self._sides for sort in (Entry.FILE, Entry.FOLDER))
+        types = (EntryType.FILE, EntryType.FOLDER)
+        return any(tree.find("", path.lstrip("/"), each) for tree in self._sides for each in types)
 
     def at(self, revision: str | None) -> Tree:
         """The files at a pinned tag or commit, or else those of this side."""
@@ -56,59 +71,26 @@ class Repository:
 
     def only_definition(self, kind: GroupKind, namespace: str, name: str) -> Manifest | None:
         """The object as written anywhere in the repository, unless there are several that disagree."""
-        if kind not in self._definitions:
-            self._definitions[kind] = self._definitions_of(kind)
-        written = self._definitions[kind]
-        found = [
-            each for place in ((namespace, "") if namespace else (None,)) for each in written.get((name, place), ())
-        ]
+        if kind not in self._written:
+            self._written[kind] = ObjectIndex(Manifest(each.value, each) for each in self.tree.index.find([kind]))
+        found = self._written[kind].find(Query(kind, namespace, name))
         agree = all(same(other.value.get("spec"), found[0].value.get("spec")) for other in found)
         return found[0] if found and agree else None
 
-    def _definitions_of(self, kind: GroupKind) -> ByName:
-        written: ByName = {}
-        for document in self.documents_with(kind.kind):
-            if group_kind_of(document.value) == kind:
-                add_to_index(written, Manifest(document.value, document))
-        return written
-
-    def files_with(self, *words: str) -> Iterator[str]:
-        """The YAML and JSON files that hold all of these words. The search for the first is done only once."""
-        first, *others = words or ("",)
-        if first not in self._files_with:
-            self._files_with[first] = [path for path in self._manifest_files if first.encode() in self.tree.read(path)]
-        return (
-            path for path in self._files_with[first] if all(word.encode() in self.tree.read(path) for word in others)
-        )
-
-    def documents_with(self, *words: str) -> Iterator[Document]:
-        for path in self.files_with(*words):
-            yield from (each for each in self.tree.documents_or_none(path) if isinstance(each.value, dict))
-
-    @cached_property
-    def _manifest_files(self) -> list[str]:
-        return _manifest_files(self.tree)
-
     @cached_property
     def _is_named_in_files(self) -> bool:
-        if not self._names:
-            return False
-        names = b"|".join(re.escape(name.encode(errors="replace")) for name in self._names)
-        url = re.compile(rb"(?i:url)\"?: *\S+[/:](?i:%b)(?:\.git)?/?[\"'\s]" % names)
-        return any(url.search(tree.read(path)) for tree in self._sides for path in _manifest_files(tree))
-
-
-def other_branches(*revisions: str) -> frozenset[str]:
-    """Those that are not a usual name of the default branch."""
-    return frozenset(each.removeprefix("refs/heads/") for each in revisions) - {"", "HEAD", "main", "master"}
+        return any(
+            key.lower().endswith("url") and _repository_name(text) == name != text.lower()
+            for name in self._names
+            for index in (tree.index for tree in self._sides)
+            for path in index.mentioning("url", "URL", "Url")
+            if name in index.text(path).lower()
+            for key, text in index.fields(path)
+        )
 
 
 def without_credentials(url: str) -> str:
     return re.sub(r"(?<=://)[^/@\s]*@", "", url)
-
-
-def _manifest_files(tree: Tree) -> list[str]:
-    return [real for path, real in tree.walk("") if is_manifest_name(path)]
 
 
 def _repository_name(url: str) -> str:

@@ -19,6 +19,7 @@ from fieldlock.policy.decode import decode
 
 _Text = Annotated[str, Meta(min_length=1)]
 _Version = Annotated[str, Meta(pattern=r"^v?1\.[0-9]+(\.[0-9]+)?$", description='As text, such as "1.34".')]
+CONFIG_NAMES: Final = (".fieldlock.yaml", ".fieldlock.yml")
 
 
 class _Section(Struct, frozen=True, kw_only=True, rename="camel", forbid_unknown_fields=True):
@@ -36,13 +37,13 @@ class TargetConfig(_Section, frozen=True, kw_only=True):
     release_name: Annotated[str | None, Meta(description="The release name of the charts among the paths.")] = None
     values: Annotated[tuple[_Text, ...], Meta(description="Values files for the charts among the paths.")] = ()
 
-    def as_options(self, kubernetes_version: str | None = None) -> TargetOptions:
-        """`kubernetes_version` is that of the command line, which overrides the target's own."""
+    def as_options(self, kubernetes_version: str | None = None, applier: ApplierName | None = None) -> TargetOptions:
+        """The arguments are those of the command line, which override the target's own."""
         values = tuple(map(_from_root, self.values))
         return TargetOptions(
             name=self.name,
             paths=tuple(map(_from_root, self.paths)),
-            applier=self.applier,
+            applier=applier or self.applier,
             kubernetes_version=kubernetes_version or self.kubernetes_version,
             chart=ChartOptions(values=values, release_name=self.release_name, namespace=self.namespace),
         )
@@ -121,9 +122,6 @@ def _beside(file: str, document: Document, field: str, paths: tuple[str, ...]) -
 
 def _outside(document: Document, path: FieldPath) -> InputError:
     return InputError(f"{format_path(path)} is outside the repository", document.locate(path))
-
-
-CONFIG_NAMES: Final = (".fieldlock.yaml", ".fieldlock.yml")
 
 
 def repository_root(folder: str) -> str | None:

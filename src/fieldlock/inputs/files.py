@@ -1,7 +1,10 @@
 """Reading files, folders and standard input."""
 
+import gzip
+import io
 import os
 import sys
+import zlib
 from collections.abc import Iterator
 from typing import IO
 
@@ -83,10 +86,6 @@ def _bounded(stream: IO[bytes]) -> bytes:
 
 def gunzipped(data: bytes) -> bytes | None:
     """None if the data is damaged. It is cut off just past the size limit."""
-    import gzip
-    import io
-    import zlib
-
     try:
         return _bounded(io.BufferedReader(gzip.GzipFile(fileobj=io.BytesIO(data))))
     except (OSError, EOFError, zlib.error):

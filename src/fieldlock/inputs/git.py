@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from fieldlock.documents.limits import MAX_FILE_BYTES, TOO_LARGE
 from fieldlock.documents.read import ParsedTexts
 from fieldlock.inputs.tools import find_program, shortened
-from fieldlock.inputs.tree import Entry, ListedTree, Tree, is_within, load_from_disk
+from fieldlock.inputs.tree import EntryType, ListedTree, Tree, is_within, load_from_disk
 from fieldlock.model.errors import InputError, Location
 from fieldlock.system import programs
 
@@ -22,7 +22,7 @@ class _Blob(NamedTuple):
     id: str
 
 
-class Comparison(NamedTuple):
+class BranchTrees(NamedTuple):
     old: Tree
     new: Tree
     changed: frozenset[str]
@@ -51,7 +51,7 @@ class GitRepository:
         if self._reader:
             self._reader.communicate()
 
-    def compare(self, ref: str) -> Comparison:
+    def compare(self, ref: str) -> BranchTrees:
         """The merge base with `ref`, and the working tree with its untracked files that are not ignored."""
         base = self._merge_base(ref)
         blobs = self._blobs(base)
@@ -64,7 +64,7 @@ class GitRepository:
             old.update(self._on_disk([path for path in inside if any(is_within(path, top) for top in submodules)]))
         new = {path: entry for path, entry in old.items() if path not in changed} | self._on_disk(sorted(changed))
         unchanged = {path: blob for path, blob in blobs.items() if path not in changed}
-        return Comparison(
+        return BranchTrees(
             _GitTree(self, old, blobs, stale=changed),
             _GitTree(self, new, unchanged, stale=set()),
             frozenset(changed),
@@ -131,7 +131,7 @@ class GitRepository:
             blobs[path] = _Blob(mode, blob_id)
         return blobs
 
-    def _on_disk(self, paths: list[str]) -> dict[str, Entry]:
+    def _on_disk(self, paths: list[str]) -> dict[str, EntryType]:
         entries = {}
         real_root = os.path.realpath(self.root)
         for path in paths:
@@ -140,9 +140,9 @@ class GitRepository:
             if os.path.realpath(os.path.dirname(file)) != os.path.dirname(file):
                 continue
             if os.path.islink(file):
-                entries[path] = Entry.LINK
+                entries[path] = EntryType.LINK
             elif os.path.isfile(file):
-                entries[path] = Entry.FILE
+                entries[path] = EntryType.FILE
         return entries
 
     def _paths(self, *arguments: str) -> list[str]:
@@ -159,9 +159,9 @@ class GitRepository:
         return programs.run(command, cwd=self.root, env=self._environment, stdin=pipe, stdout=pipe, stderr=pipe)
 
 
-def _entries(blobs: Mapping[str, _Blob]) -> dict[str, Entry]:
+def _entries(blobs: Mapping[str, _Blob]) -> dict[str, EntryType]:
     return {
-        path: Entry.LINK if blob.mode == _LINK_MODE else Entry.FILE
+        path: EntryType.LINK if blob.mode == _LINK_MODE else EntryType.FILE
         for path, blob in blobs.items()
         if blob.mode != _SUBMODULE_MODE
     }
@@ -171,7 +171,7 @@ class _GitTree(ListedTree):
     """Reads from the checkout what is the same there, and the rest from git's objects."""
 
     def __init__(
-        self, git: GitRepository, files: Mapping[str, Entry], blobs: Mapping[str, _Blob], stale: set[str]
+        self, git: GitRepository, files: Mapping[str, EntryType], blobs: Mapping[str, _Blob], stale: set[str]
     ) -> None:
         super().__init__(files, git.parsed)
         self._git = git

@@ -1,7 +1,7 @@
-"""What the user asks of the sources."""
+"""What the user asks of reading and building the inputs."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct
 
@@ -18,6 +18,14 @@ class ChartOptions(Struct, frozen=True, kw_only=True):
     settings: tuple[str, ...] = ()
     release_name: str | None = None
     namespace: str | None = None
+
+
+class ValuesFile(NamedTuple):
+    """A values file that the user named. One that is inside the inputs is read from each side in turn."""
+
+    given: str
+    inside: str | None
+    """Its path from the top of a side."""
 
 
 class TargetOptions(Struct, frozen=True, kw_only=True):

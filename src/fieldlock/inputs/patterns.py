@@ -21,7 +21,7 @@ def ignore_matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
 
 
 def glob_matches(pattern: str, path: str, *, star_crosses_folders: bool = False) -> bool:
-    """A glob with `*`, `**`, `?`, `[a-z]` and `{a,b}`."""
+    """A glob with `*`, `**`, `?`, `[a-z]` and `{a,b}`. RE2 matches it, so that no pattern can take long."""
     import re2
 
     parts, depth = [], 0

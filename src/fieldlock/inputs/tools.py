@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from fieldlock.documents.limits import MAX_FILE_BYTES
 from fieldlock.model.errors import FieldlockError, InputError
-from fieldlock.system import programs, temporary
+from fieldlock.system import temporary
 
 _T = TypeVar("_T")
 _TIME_LIMIT_SECONDS = 300
@@ -31,7 +31,7 @@ class ToolError(InputError):
 
 
 class Toolbox:
-    """What the builds of one run share."""
+    """What the builds of one run part."""
 
     def __init__(self, *, offline: bool) -> None:
         self.offline = offline
@@ -79,6 +79,8 @@ def run(command: Sequence[str], folder: str, environment: Mapping[str, str]) -> 
 
 def _capture(command: Sequence[str], folder: str, environment: Mapping[str, str]) -> tuple[int, bytes, str]:
     """Through a pipe, since helm ignores a failed write: a file on a full disk would seem to lack objects."""
+    from fieldlock.system import programs  # It loads psutil, which a plan of plain files does not need.
+
     output: Future[bytes] = Future()
     pipe = subprocess.PIPE
     with programs.running(

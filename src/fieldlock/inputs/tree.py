@@ -1,20 +1,29 @@
 """One side's files. Every path that a manifest names is resolved here, so that none leads out of the repository."""
 
 import enum
+import json
 import os
 import posixpath
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, cached_property
 
-from fieldlock.documents.encoding import as_utf8
 from fieldlock.documents.read import Document, ParsedTexts, read_documents
 from fieldlock.inputs.files import folder_entries, is_manifest_name, read_bytes, uncompressed
+from fieldlock.inputs.objects import objects_among
 from fieldlock.model.errors import InputError, Location
+from fieldlock.model.objects import GroupKind, group_kind_of
+from fieldlock.model.values import Json, leaves_in, texts_in
 
 _MAX_LINKS = 40
+# With these, a quoted text can hold a name that the file does not spell out.
+_ESCAPE = re.compile(r"\\[/uUx\r\n]")
+_FIELD_IN_TEXT = re.compile(r"""\b(\w+)["']?: *["']?([^\s"',}]+)""")
 
 
-class Entry(enum.Enum):
+class EntryType(enum.Enum):
     FILE = enum.auto()
     FOLDER = enum.auto()
     LINK = enum.auto()
@@ -36,11 +45,12 @@ class Tree(ABC):
 
     def __init__(self, parsed: ParsedTexts) -> None:
         self.parsed = parsed
+        self.index = DocumentIndex(self)
         self._contents: dict[str, bytes] = {}
         self._documents: dict[tuple[str, bool], list[Document]] = {}
 
     @abstractmethod
-    def entries(self, folder: str) -> Mapping[str, Entry]:
+    def entries(self, folder: str) -> Mapping[str, EntryType]:
         """What a resolved folder holds; nothing if there is no such folder."""
 
     @abstractmethod
@@ -67,7 +77,7 @@ class Tree(ABC):
                 if not path:
                     raise outside
                 path = posixpath.dirname(path)
-            elif self.entries(path).get(name) is Entry.LINK:
+            elif self.entries(path).get(name) is EntryType.LINK:
                 target = os.fsdecode(self.read(posixpath.join(path, name)))
                 if (links := links + 1) > _MAX_LINKS:
                     raise InputError(f"{reference} is a loop of links", location)
@@ -78,22 +88,26 @@ class Tree(ABC):
                 path = posixpath.join(path, name)
         return path
 
-    def entry(self, path: str) -> Entry | None:
+    def entry(self, path: str) -> EntryType | None:
         folder, name = posixpath.split(path)
-        return self.entries(folder).get(name) if path else Entry.FOLDER
+        return self.entries(folder).get(name) if path else EntryType.FOLDER
 
-    def find(self, folder: str, reference: str, sort: Entry) -> str | None:
+    def find(self, folder: str, reference: str, wanted: EntryType) -> str | None:
         """The resolved path, if there is such a thing inside the tree."""
         try:
             path = self.resolve(folder, reference)
         except InputError:
             return None
-        return path if self.entry(path) is sort else None
+        return path if self.entry(path) is wanted else None
 
     def read(self, path: str) -> bytes:
+        """The content, as UTF-8 if it is YAML or JSON. What does not decode is left for the parser to report."""
         if path not in self._contents:
             content = self.load(path)
-            self._contents[path] = as_utf8(content) if is_manifest_name(path) else content
+            if is_manifest_name(path) and not (encoding := json.detect_encoding(content)).startswith("utf-8"):
+                with suppress(UnicodeError):
+                    content = content.decode(encoding).encode()
+            self._contents[path] = content
         return self._contents[path]
 
     def documents(self, path: str, *, ends_last_line: bool = False) -> list[Document]:
@@ -105,12 +119,9 @@ class Tree(ABC):
             self._documents[key] = read_documents(data, shown, self.parsed, ends_last_line=ends_last_line)
         return self._documents[key]
 
-    def documents_or_none(self, path: str) -> list[Document]:
-        """For searching, where a file that does not parse is reported by whatever needs it."""
-        try:
-            return self.documents(path)
-        except InputError:
-            return []
+    def is_below(self, path: str, file_names: Iterable[str]) -> bool:
+        """Whether a folder above `path` has a file with one of these names."""
+        return any(name in self.entries(folder) for name in file_names for folder in ancestors(path))
 
     def walk(self, folder: str, enter: Callable[[str], bool] = lambda folder: True) -> Iterator[tuple[str, str]]:
         """Each file below a resolved folder: the path it was reached by, and the resolved one.
@@ -123,17 +134,88 @@ class Tree(ABC):
             below = []
             for name, entry in sorted(self.entries(real).items()):
                 path, resolved = posixpath.join(reached, name), posixpath.join(real, name)
-                if entry is Entry.FILE:
+                if entry is EntryType.FILE:
                     yield path, resolved
-                elif entry is Entry.FOLDER:
+                elif entry is EntryType.FOLDER:
                     below.append((path, resolved))
-                elif (linked := self.find(real, name, Entry.FILE)) is not None:
+                elif (linked := self.find(real, name, EntryType.FILE)) is not None:
                     yield path, linked
-                elif (linked := self.find(real, name, Entry.FOLDER)) is not None:
+                elif (linked := self.find(real, name, EntryType.FOLDER)) is not None:
                     is_loop = is_within(real, linked) or resolved in entered
                     entered.add(resolved)
                     below.extend([] if is_loop else [(path, linked)])
             pending.extend(pair for pair in reversed(below) if enter(pair[0]))
+
+
+class DocumentIndex:
+    """Searches the parsed documents of a tree, so that how a file is spelt cannot matter.
+
+    Its text only spares parsing a file that cannot hold what is sought. A file that cannot be read or parsed has no
+    documents here, and is reported by whatever needs it.
+    """
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self.text = cache(self._text)
+        self.documents = cache(self._documents)
+
+    @cached_property
+    def files(self) -> list[str]:
+        """Every YAML and JSON file."""
+        return [real for path, real in self._tree.walk("") if is_manifest_name(path)]
+
+    def mentioning(self, *texts: str) -> list[str]:
+        return [path for path in self.files if any(text in self.text(path) for text in texts)]
+
+    def mentions_api(self, path: str, group: str) -> bool:
+        """Not as the end of a longer name, such as an annotation's."""
+        return group in self.text(path) and bool(re.search(rf"(?<![\w.-]){re.escape(group)}/", self.text(path)))
+
+    def find(self, kinds: Collection[GroupKind], files: Iterable[str] | None = None) -> Iterator[Document]:
+        """The objects of these kinds, in some files or in all."""
+        for path in self.files if files is None else files:
+            if self._mentions_kind(path, kinds):
+                yield from (each for each in self.objects(path) if group_kind_of(each.value) in kinds)
+
+    def may_hold(self, path: str, kinds: Collection[GroupKind]) -> bool:
+        """A file in which no object can be made out may hold any kind that it mentions."""
+        return self._mentions_kind(path, kinds) and (any(self.find(kinds, [path])) or not self.objects(path))
+
+    def objects(self, path: str) -> list[Document]:
+        """With lists unpacked."""
+        try:
+            return list(objects_among(self.documents(path)))
+        except InputError:
+            return []
+
+    def value(self, folder: str, name: str) -> Json:
+        """The first document of a file, or an empty map."""
+        file = self._tree.find(folder, name, EntryType.FILE)
+        return next((each.value for each in (self.documents(file) if file else ())), {})
+
+    def fields(self, path: str) -> Iterator[tuple[str, str]]:
+        """Each key with its text. Those in a template, or in YAML that is itself a text, are guessed at."""
+        for place, leaf in leaves_in([each.value for each in self.documents(path)] or [f"{self.text(path)}\n"]):
+            if isinstance(leaf, str):
+                yield from _FIELD_IN_TEXT.findall(leaf) if "\n" in leaf else [(str(place[-1]), leaf)]
+
+    def _mentions_kind(self, path: str, kinds: Iterable[GroupKind]) -> bool:
+        return any(each.kind in self.text(path) and self.mentions_api(path, each.group) for each in kinds)
+
+    def _documents(self, path: str) -> list[Document]:
+        try:
+            return self._tree.documents(path)
+        except InputError:
+            return []
+
+    def _text(self, path: str) -> str:
+        """A text that holds every key and string of the file."""
+        try:
+            text = uncompressed(self._tree.read(path), Location(path)).decode(errors="replace")
+        except InputError:
+            return ""
+        escaped = self.documents(path) if _ESCAPE.search(text) else ()
+        return "\n".join((text, *(string for each in escaped for _, string in texts_in(each.value))))
 
 
 class DiskTree(Tree):
@@ -142,13 +224,17 @@ class DiskTree(Tree):
     def __init__(self, root: str, parsed: ParsedTexts) -> None:
         super().__init__(parsed)
         self._root = root
-        self._entries: dict[str, dict[str, Entry]] = {}
+        self._entries: dict[str, dict[str, EntryType]] = {}
 
-    def entries(self, folder: str) -> Mapping[str, Entry]:
+    def entries(self, folder: str) -> Mapping[str, EntryType]:
         if folder not in self._entries:
-            found = folder_entries(self.shown(folder)) if self.entry(folder) is Entry.FOLDER else []
+            found = folder_entries(self.shown(folder)) if self.entry(folder) is EntryType.FOLDER else []
             self._entries[folder] = {
-                entry.name: Entry.LINK if entry.is_symlink() else Entry.FOLDER if entry.is_dir() else Entry.FILE
+                entry.name: EntryType.LINK
+                if entry.is_symlink()
+                else EntryType.FOLDER
+                if entry.is_dir()
+                else EntryType.FILE
                 for entry in found
                 if entry.name != ".git" and (entry.is_symlink() or entry.is_dir() or entry.is_file())
             }
@@ -174,18 +260,18 @@ def load_from_disk(root: str, path: str, shown: str) -> bytes:
 class ListedTree(Tree):
     """A tree whose files are all known beforehand."""
 
-    def __init__(self, files: Mapping[str, Entry], parsed: ParsedTexts) -> None:
+    def __init__(self, files: Mapping[str, EntryType], parsed: ParsedTexts) -> None:
         super().__init__(parsed)
-        self._folders: dict[str, dict[str, Entry]] = {}
+        self._folders: dict[str, dict[str, EntryType]] = {}
         for path, entry in files.items():
             while path:
                 path, _, name = path.rpartition("/")
                 siblings = self._folders.setdefault(path, {})
                 if name in siblings:
                     break
-                siblings[name], entry = entry, Entry.FOLDER
+                siblings[name], entry = entry, EntryType.FOLDER
 
-    def entries(self, folder: str) -> Mapping[str, Entry]:
+    def entries(self, folder: str) -> Mapping[str, EntryType]:
         return self._folders.get(folder, {})
 
 
@@ -193,7 +279,7 @@ class CopiedTree(ListedTree):
     """Some files of another tree, under new paths."""
 
     def __init__(self, source: Tree, copied_from: Mapping[str, str]) -> None:
-        super().__init__(dict.fromkeys(copied_from, Entry.FILE), source.parsed)
+        super().__init__(dict.fromkeys(copied_from, EntryType.FILE), source.parsed)
         self._source = source
         self._copied_from = copied_from
 

@@ -1,6 +1,7 @@
 """Finds the values that cannot be known: encrypted ones, and variables that nothing has substituted."""
 
 import binascii
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -10,6 +11,9 @@ from fieldlock.model.objects import Manifest
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.unknown import ENCRYPTED, VARIABLE, with_unknown
 from fieldlock.model.values import Json, JsonObject, texts_in
+
+PLAIN_VARIABLE = re.compile(r"\$\{(\w+)(?::?[=-][^}]*)?\}")
+"""One that gives its value as it is, or a default."""
 
 
 def mark_variables(manifest: Manifest) -> Manifest:

@@ -1,1 +1,1 @@
-"""One module or folder for each kind of object that yields other objects."""
+"""Each thing that yields other objects. They emit every object, and leave what is applied to `appliers`."""

@@ -1,104 +1,116 @@
-"""An Application, as one unit for each source that yields objects."""
+"""An Argo CD Application, as its repository server renders it: one build for each source that yields objects."""
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Final
 
 import msgspec
 from msgspec.structs import replace
 
-from fieldlock.gitops.builds import (
-    Build,
-    BuildInputs,
-    BuildOutput,
-    Scope,
-    convert_spec,
-    delivered,
-    failing,
-    fingerprint,
-    read_spec,
-    unusable,
-)
-from fieldlock.gitops.generators.argocd.chart import ChartSource, remote_chart, tree_of
+from fieldlock.appliers.argocd import cascades, sync_settings
+from fieldlock.documents.write import to_yaml
+from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, References, Scope
 from fieldlock.gitops.generators.argocd.spec import (
     ApplicationSpec,
     DirectorySource,
     HelmSource,
     IgnoredDifference,
     KustomizeSource,
+    Parameter,
     Source,
+    with_environment,
 )
-from fieldlock.gitops.render.helm.chart import Chart, LocalChart, chart_document, is_chart
-from fieldlock.gitops.render.helm.template import template
-from fieldlock.gitops.render.kustomize.edits import with_more, with_named, with_settings
-from fieldlock.gitops.render.kustomize.folder import kustomization_unit
-from fieldlock.gitops.render.kustomize.stage import kustomization_in
-from fieldlock.gitops.repository import other_branches
+from fieldlock.gitops.generators.kustomization import kustomization_build
+from fieldlock.gitops.generators.specs import (
+    convert_spec,
+    delivered,
+    failing,
+    fingerprint,
+    other_branches,
+    read_spec,
+    unusable,
+)
+from fieldlock.gitops.render.helm.chart import Chart, LocalChart, is_chart
+from fieldlock.gitops.render.helm.pull import RemoteChart
+from fieldlock.gitops.render.helm.template import Release, SetOption, template, with_random_unknown
+from fieldlock.gitops.render.kustomize.stage import (
+    kustomization_in,
+    with_components,
+    with_more,
+    with_named,
+    with_settings,
+)
+from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.objects import manifests_of
 from fieldlock.inputs.patterns import glob_matches
 from fieldlock.inputs.tools import UnavailableError
-from fieldlock.inputs.tree import Entry, Tree
+from fieldlock.inputs.tree import EntryType, Tree
 from fieldlock.inputs.unknown import mark_written
 from fieldlock.model.errors import FieldlockError, InputError
-from fieldlock.model.objects import Manifest, SyncSettings, annotation_of, id_of, name_of
+from fieldlock.model.objects import GroupKind, Manifest, id_of, name_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.unknown import with_unknown
-from fieldlock.model.values import ABSENT, Json, JsonObject, texts_in, value_at
+from fieldlock.model.values import Json, JsonObject, describe, leaves_in, merge_patched, texts_in
 
 _CATEGORY: Final = "application"
 _ADDRESS: Final = ("repoURL", "path", "chart", "targetRevision")
 _SKIP_FILE: Final = b"+argocd:skip-file-rendering"
 
 
-def application_units(manifest: Manifest, site: Scope) -> list[Build]:
+class Application(Generator):
+    kinds = (GroupKind("argoproj.io", "Application"),)
+    applies_folders = True
+
+    def builds(self, source: Manifest, scope: Scope) -> list[Build]:
+        return _builds(source, scope)
+
+    def references(self, source: JsonObject) -> References:
+        return References(
+            [text for place, text in leaves_in(source.get("spec")) if _is_path(place) and text and type(text) is str]
+        )
+
+
+def _is_path(place: FieldPath) -> bool:
+    return place == ("source", "path") or (place[:1], place[2:]) == (("sources",), ("path",))
+
+
+def _builds(manifest: Manifest, scope: Scope) -> list[Build]:
     try:
         spec = read_spec(manifest, ApplicationSpec)
     except FieldlockError as error:
         return [unusable(_CATEGORY, error, [manifest], None)]
     sources = [source for source in spec.all_sources if source.path or source.chart or not source.ref]
-    units = []
+    builds = []
     for number, source in enumerate(sources, 1):
         try:
-            unit = _synced(_source_unit(manifest, spec, source, site), manifest, spec)
+            build = _synced(_source_build(manifest, spec, source, scope), manifest, spec)
             read = [source, *(each for each in spec.sources if each.ref)]
-            unit = replace(unit, branches=other_branches(*(each.branch for each in read)))
+            build = replace(build, branches=other_branches(*(each.branch for each in read)))
         except FieldlockError as error:
-            unit = unusable(_CATEGORY, error, [manifest], (source, [each for each in spec.sources if each.ref]))
+            build = unusable(_CATEGORY, error, [manifest], (source, [each for each in spec.sources if each.ref]))
         subject = f"{id_of(manifest.value)}{f' (source {number})' if number > 1 else ''}"
-        units.append(
-            replace(unit, category=_CATEGORY, subject=subject, causes=(manifest,), cluster=spec.destination.cluster)
+        builds.append(
+            replace(
+                build, category=_CATEGORY, subject=subject, defined_by=(manifest,), cluster=spec.destination.cluster
+            )
         )
-    # Of two sources with the same object the later wins, and of two units the earlier.
-    return units[::-1]
+    # Of two sources with the same object the later wins, and of two builds the earlier.
+    return builds[::-1]
 
 
-def _synced(unit: Build, application: Manifest, spec: ApplicationSpec) -> Build:
+def _synced(build: Build, application: Manifest, spec: ApplicationSpec) -> Build:
     options = spec.sync_policy.sync_options
-    sync = SyncSettings(
-        applier="argocd",
-        through=str(id_of(application.value)),
-        force="Force=true" in options,
-        replace="Replace=true" in options,
-        prune=spec.sync_policy.prunes and "Prune=false" not in options,
-        server_side="ServerSideApply=true" in options,
-    )
+    sync = sync_settings(str(id_of(application.value)), options, spec.sync_policy.prunes)
     ignored = spec.ignore_differences if "RespectIgnoreDifferences=true" in options else ()
 
-    def build(attempt: int) -> BuildOutput:
-        built = unit.build(attempt)
-        applied = (each for each in built.manifests if annotation_of(each.value, "argocd.argoproj.io/hook") != "Skip")
-        manifests = delivered(applied, sync, spec.destination.namespace)
+    def run(attempt: int) -> BuildOutput:
+        built = build.run(attempt)
+        manifests = delivered(built.manifests, sync, spec.destination.namespace)
         return replace(built, manifests=[with_unknown(each, _kept_live(each, ignored)) for each in manifests])
 
-    finalizers = str(value_at(application.value, ("metadata", "finalizers")))
-    return replace(
-        unit,
-        key=(unit.key, fingerprint(sync, spec.destination.namespace, ignored)),
-        build=build,
-        location=None,
-        cascades="resources-finalizer.argocd.argoproj.io" in finalizers,
-    )
+    key = build.key, fingerprint(sync, spec.destination.namespace, ignored)
+    return replace(build, key=key, run=run, location=None, cascades=cascades(application.value))
 
 
 def _kept_live(manifest: Manifest, ignored: Sequence[IgnoredDifference]) -> Iterator[FieldPath]:
@@ -113,71 +125,63 @@ def _kept_live(manifest: Manifest, ignored: Sequence[IgnoredDifference]) -> Iter
                 yield tuple(int(step) if re.fullmatch("[0-9]{1,9}", step) else step for step in steps)
 
 
-def _source_unit(manifest: Manifest, spec: ApplicationSpec, source: Source, site: Scope) -> Build:
+def _source_build(manifest: Manifest, spec: ApplicationSpec, source: Source, scope: Scope) -> Build:
     if any(path[1:2] in (("source",), ("sources",)) and path[-1] in _ADDRESS for path in manifest.unknown):
         raise UnavailableError("its source is named with a variable whose value is not known")
     if source.plugin is None and (source.chart or source.repo_url.startswith("oci://")):
-        return _chart_unit(manifest, spec, source, remote_chart(source), site)
-    tree = tree_of(source, source.path, site)
+        return _chart_build(manifest, spec, source, _remote_chart(source), scope)
+    tree = _tree_of(source, source.path, scope)
     folder = tree.resolve("", source.path)
-    if tree.entry(folder) is not Entry.FOLDER:
+    if tree.entry(folder) is not EntryType.FOLDER:
         raise InputError(f"the path {source.path} is not a folder of the repository")
     source = _with_overrides(source, tree, folder, name_of(manifest.value))
     if source.plugin is not None:
-        return _plugin_unit(source, tree, folder)
+        return _plugin_build(source, tree, folder)
     # Options that are all empty do not choose a tool.
     is_helm, is_kustomize = source.helm not in (None, HelmSource()), source.kustomize not in (None, KustomizeSource())
     is_detected = not (is_helm or is_kustomize or source.directory not in (None, DirectorySource()))
     if is_kustomize or (is_detected and kustomization_in(tree, folder)):
         if kustomization_in(tree, folder) is None:
             raise InputError(f"the path {source.path} has no kustomization")
-        return kustomization_unit(tree, folder, site, _editor(source.kustomize or KustomizeSource(), tree, folder))
+        return kustomization_build(tree, folder, scope, _editor(source.kustomize or KustomizeSource(), tree, folder))
     if is_helm or (is_detected and is_chart(tree, folder)):
-        return _chart_unit(manifest, spec, source, LocalChart(tree, folder), site)
-    return _directory_unit(source.directory or DirectorySource(), tree, folder)
+        return _chart_build(manifest, spec, source, LocalChart(tree, folder), scope)
+    return _directory_build(source.directory or DirectorySource(), tree, folder)
 
 
 def _with_overrides(source: Source, tree: Tree, folder: str, name: str) -> Source:
     for file in (".argocd-source.yaml", f".argocd-source-{name}.yaml"):
-        if override := chart_document(tree, folder, file):
-            merged = convert_spec(_merge_patched(msgspec.to_builtins(source), override), Source, file)
+        if override := tree.index.value(folder, file):
+            merged = convert_spec(merge_patched(msgspec.to_builtins(source), override), Source, file)
             source = replace(source, helm=merged.helm, kustomize=merged.kustomize, plugin=merged.plugin)
     return source
 
 
-def _merge_patched(value: Json, patch: Json) -> Json:
-    if not isinstance(patch, dict) or not isinstance(value, dict):
-        return patch
-    return {**value, **{key: _merge_patched(value.get(key, ABSENT), member) for key, member in patch.items()}}
-
-
-def _chart_unit(manifest: Manifest, spec: ApplicationSpec, source: Source, chart: Chart, site: Scope) -> Build:
-    chart_source = ChartSource(name_of(manifest.value), spec, source, chart, site)
+def _chart_build(manifest: Manifest, spec: ApplicationSpec, source: Source, chart: Chart, scope: Scope) -> Build:
+    chart_source = _ChartSource(name_of(manifest.value), spec, source, chart, scope)
     release = chart_source.release
     variables = ("${",) if manifest.unknown else ("${ARGOCD_", "${KUBE_")
 
-    def build(attempt: int) -> BuildOutput:
-        objects = template(release, site.tools, attempt, site.repository.tree.parsed, manifest.origin.locate(()))
+    def run(attempt: int) -> BuildOutput:
+        objects = template(release, scope.tools, attempt, scope.repository.tree.parsed, manifest.origin.locate(()))
         return BuildOutput([_with_variables(each.manifest, variables) for each in objects])
 
-    ingredients = tuple(chart_source.ingredients)
-    return Build(category=_CATEGORY, subject="", key=release.key, build=build, ingredients=ingredients, is_chart=True)
+    inputs = tuple(chart_source.inputs)
+    return Build(category=_CATEGORY, key=release.key, run=run, inputs=inputs, merge_attempts=with_random_unknown)
 
 
 def _with_variables(manifest: Manifest, starts: tuple[str, ...]) -> Manifest:
     return with_unknown(manifest, (path for path, text in texts_in(manifest.value) if any(map(text.count, starts))))
 
 
-def _plugin_unit(source: Source, tree: Tree, folder: str) -> Build:
+def _plugin_build(source: Source, tree: Tree, folder: str) -> Build:
     files = frozenset(real for _, real in tree.walk(folder))
     key = fingerprint(source), frozenset((file, tree.read(file)) for file in files)
     error = UnavailableError("it uses a config management plugin, and plugins are never run")
-    return Build(
-        category=_CATEGORY, subject="", key=key, build=failing(error), ingredients=(BuildInputs(tree, folder, files),)
-    )
+    return Build(category=_CATEGORY, key=key, run=failing(error), inputs=(BuildInputs(tree, folder, files),))
 
 
-def _directory_unit(directory: DirectorySource, tree: Tree, folder: str) -> Build:
+def _directory_build(directory: DirectorySource, tree: Tree, folder: str) -> Build:
     def is_selected(path: str) -> bool:
         name = path.removeprefix(folder).lstrip("/")
         is_included = not directory.include or glob_matches(directory.include, name, star_crosses_folders=True)
@@ -189,15 +193,15 @@ def _directory_unit(directory: DirectorySource, tree: Tree, folder: str) -> Buil
     files = tuple(file for file in selected if _SKIP_FILE not in tree.read(file))
     jsonnet = [real for path, real in everything if path.endswith((".jsonnet", ".libsonnet")) and is_selected(path)]
 
-    def build(attempt: int) -> BuildOutput:
+    def run(attempt: int) -> BuildOutput:
         manifests = manifests_of(each for file in files for each in tree.documents(file, ends_last_line=True))
         caveat = f"{posixpath.basename(jsonnet[0])} is Jsonnet, which is not evaluated" if jsonnet else None
         return BuildOutput(mark_written(manifests, variables=False), caveat=caveat)
 
     key = frozenset((file, tree.read(file)) for file in (*files, *jsonnet))
     # What it passes over is claimed too, or it would be planned as files that nothing delivers.
-    ingredients = BuildInputs(tree, folder, frozenset(real for _, real in everything), files)
-    return Build(category=_CATEGORY, subject="", key=key, build=build, ingredients=(ingredients,))
+    inputs = BuildInputs(tree, folder, frozenset(real for _, real in everything), files)
+    return Build(category=_CATEGORY, key=key, run=run, inputs=(inputs,))
 
 
 def _editor(options: KustomizeSource, tree: Tree, folder: str) -> Callable[[JsonObject], JsonObject]:
@@ -206,18 +210,14 @@ def _editor(options: KustomizeSource, tree: Tree, folder: str) -> Callable[[Json
         top = with_named(with_settings(top, namespace=options.namespace), "images", [*map(_image, options.images)])
         top = with_named(top, "replicas", [{**each, "count": _count(each.get("count"))} for each in options.replicas])
         if options.common_annotations:
-            top = _merge_patched(top, {"commonAnnotations": options.common_annotations})
+            top = merge_patched(top, {"commonAnnotations": options.common_annotations})
         if options.common_labels and options.label_without_selector:
             labels = {"pairs": options.common_labels, "includeTemplates": options.label_include_templates}
             top = with_more(top, labels=[labels])
         elif options.common_labels:
-            top = _merge_patched(top, {"commonLabels": options.common_labels})
-        components = [
-            component
-            for component in options.components
-            if not options.ignore_missing_components or tree.find(folder, component, Entry.FOLDER) is not None
-        ]
-        return with_more(top, patches=options.patches, components=components)
+            top = merge_patched(top, {"commonLabels": options.common_labels})
+        top = with_more(top, patches=options.patches)
+        return with_components(top, options.components, tree, folder, options.ignore_missing_components)
 
     return edit
 
@@ -233,3 +233,86 @@ def _image(text: str) -> JsonObject:
     image, tag = reference.rsplit(":", 1) if ":" in posixpath.basename(reference) else (reference, "")
     entry = {"name": name or image, "newName": image if name else "", "newTag": tag, "digest": digest}
     return {key: member for key, member in entry.items() if member not in ("", "*")}
+
+
+def _tree_of(source: Source, path: str, scope: Scope) -> Tree:
+    if not scope.repository.may_be(source.repo_url, path):
+        raise UnavailableError(f"its source is {without_credentials(source.repo_url)}, not this repository")
+    return scope.repository.at(source.pinned_revision)
+
+
+def _remote_chart(source: Source) -> RemoteChart:
+    """A repository written with no scheme is an OCI registry."""
+    url = source.repo_url if "://" in source.repo_url else f"oci://{source.repo_url}"
+    version = str(source.target_revision)
+    return RemoteChart(url, source.chart, "" if version in ("*", "HEAD") else version)
+
+
+class _ChartSource:
+    """The Helm source of an Application, as a release."""
+
+    def __init__(self, name: str, spec: ApplicationSpec, source: Source, chart: Chart, scope: Scope) -> None:
+        self.inputs = [chart.inputs] if isinstance(chart, LocalChart) else []
+        self._spec, self._chart, self._site = spec, chart, scope
+        self._helm = helm = source.helm or HelmSource()
+        self._environment = {
+            "ARGOCD_APP_NAME": name,
+            "ARGOCD_APP_NAMESPACE": spec.destination.namespace,
+            "ARGOCD_APP_SOURCE_PATH": source.path,
+            "ARGOCD_APP_SOURCE_REPO_URL": source.repo_url,
+            "ARGOCD_APP_SOURCE_TARGET_REVISION": str(source.target_revision),
+        }
+        in_archive = [each for each in helm.value_files if not self._is_in_repository(each)]
+        files = [
+            content
+            for each in helm.value_files
+            if each not in in_archive
+            for content in self._read(each, may_be_missing=helm.ignore_missing_value_files)
+        ]
+        inline = helm.values if helm.values_object is None else helm.values_object
+        self.release = Release(
+            chart=chart,
+            name=helm.release_name or name,
+            namespace=helm.namespace or spec.destination.namespace,
+            kubernetes_version=helm.kube_version or scope.kubernetes_version,
+            values=(*files, (inline if isinstance(inline, str) else to_yaml(inline)).encode()),
+            settings=(
+                *(_setting(parameter, self._environment) for parameter in helm.parameters),
+                *(SetOption("set-file", each.name, b"".join(self._read(each.path))) for each in helm.file_parameters),
+            ),
+            chart_values=tuple((posixpath.normpath(each), helm.ignore_missing_value_files) for each in in_archive),
+            api_versions=tuple(helm.api_versions),
+            includes_crds=not helm.skip_crds,
+        )
+
+    def _is_in_repository(self, reference: str) -> bool:
+        return isinstance(self._chart, LocalChart) or reference.startswith("$") or "://" in reference
+
+    def _read(self, reference: str, *, may_be_missing: bool = False) -> list[bytes]:
+        """The files that a path or glob names: beside the chart, from the root, or in the source `$name`."""
+        alias, _, rest = reference.partition("/")
+        other = next((source for source in self._spec.all_sources if f"${source.ref}" == alias), None)
+        name = with_environment(rest if other else reference, self._environment)
+        if other:
+            tree, folder = _tree_of(other, posixpath.dirname(name) or name, self._site), ""
+        elif isinstance(self._chart, LocalChart) and "://" not in name and "${" not in name:
+            tree, folder = self._chart.tree, "" if name.startswith("/") else self._chart.folder
+        else:
+            raise UnavailableError(f"its values file {without_credentials(reference)} is not in the repository")
+        path = tree.resolve(folder, name.lstrip("/"))
+        paths = [path] if tree.entry(path) is EntryType.FILE else []
+        if not paths and (wildcard := re.search(r"[*?\[]", path)):
+            below = tree.walk(posixpath.dirname(path[: wildcard.start()]))
+            paths = [real for reached, real in sorted(below) if glob_matches(path, reached)]
+        if not paths and not may_be_missing:
+            raise InputError(f"the values file {tree.shown(path)} does not exist")
+        self.inputs.append(BuildInputs(tree, posixpath.dirname(path), frozenset(paths)))
+        return [tree.read(each) for each in paths]
+
+
+def _setting(parameter: Parameter, environment: Mapping[str, str]) -> SetOption:
+    text = parameter.value if isinstance(parameter.value, str) else describe(parameter.value)
+    text = with_environment(text, environment)
+    if not (text.startswith("{") and text.endswith("}")):
+        text = re.sub(r"(?<!\\),", r"\\,", text)
+    return SetOption("set-string" if parameter.force_string else "set", f"{parameter.name}={text}")

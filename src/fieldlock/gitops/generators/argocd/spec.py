@@ -5,20 +5,20 @@ from collections.abc import Mapping
 
 from msgspec import field
 
-from fieldlock.gitops.builds import Spec
+from fieldlock.gitops.generators.specs import PartialSpec
 from fieldlock.model.values import Json, JsonObject
 
 _OWN_CLUSTER = ("", "in-cluster", "https://kubernetes.default.svc")
 
 
-class Parameter(Spec, frozen=True):
+class Parameter(PartialSpec, frozen=True):
     name: str = ""
     value: Json = ""
     force_string: bool = False
     path: str = ""
 
 
-class HelmSource(Spec, frozen=True):
+class HelmSource(PartialSpec, frozen=True):
     value_files: tuple[str, ...] = ()
     values: Json = ""
     values_object: JsonObject | None = None
@@ -32,7 +32,7 @@ class HelmSource(Spec, frozen=True):
     skip_crds: bool = False
 
 
-class KustomizeSource(Spec, frozen=True):
+class KustomizeSource(PartialSpec, frozen=True):
     name_prefix: str = ""
     name_suffix: str = ""
     namespace: str = ""
@@ -47,13 +47,13 @@ class KustomizeSource(Spec, frozen=True):
     common_annotations: dict[str, str] = field(default_factory=dict)
 
 
-class DirectorySource(Spec, frozen=True):
+class DirectorySource(PartialSpec, frozen=True):
     recurse: bool = False
     include: str = ""
     exclude: str = ""
 
 
-class Source(Spec, frozen=True):
+class Source(PartialSpec, frozen=True):
     repo_url: str = field(default="", name="repoURL")
     target_revision: Json = ""
     path: str = ""
@@ -76,7 +76,7 @@ class Source(Spec, frozen=True):
         return str(self.target_revision) if is_git and not self.pinned_revision else ""
 
 
-class Destination(Spec, frozen=True):
+class Destination(PartialSpec, frozen=True):
     server: str = ""
     name: str = ""
     namespace: str = ""
@@ -87,12 +87,12 @@ class Destination(Spec, frozen=True):
         return "" if cluster in _OWN_CLUSTER else cluster.removeprefix("https://")
 
 
-class _Automated(Spec, frozen=True):
+class _Automated(PartialSpec, frozen=True):
     prune: bool = False
     enabled: bool = True
 
 
-class SyncPolicy(Spec, frozen=True):
+class SyncPolicy(PartialSpec, frozen=True):
     automated: _Automated | None = None
     sync_options: tuple[str, ...] = ()
 
@@ -102,7 +102,7 @@ class SyncPolicy(Spec, frozen=True):
         return self.automated is None or not self.automated.enabled or self.automated.prune
 
 
-class IgnoredDifference(Spec, frozen=True):
+class IgnoredDifference(PartialSpec, frozen=True):
     group: str = ""
     kind: str = ""
     name: str = ""
@@ -111,11 +111,11 @@ class IgnoredDifference(Spec, frozen=True):
     jq_path_expressions: tuple[str, ...] = ()
 
 
-class _Hydrator(Spec, frozen=True):
+class _Hydrator(PartialSpec, frozen=True):
     dry_source: Source | None = None
 
 
-class ApplicationSpec(Spec, frozen=True):
+class ApplicationSpec(PartialSpec, frozen=True):
     source: Source | None = None
     sources: tuple[Source, ...] = ()
     source_hydrator: _Hydrator = _Hydrator()

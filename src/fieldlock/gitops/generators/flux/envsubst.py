@@ -16,19 +16,19 @@ _MAX_NESTING: Final = 20
 _BAD: Final = "a ${...} expression cannot be substituted; write $${ for a literal one"
 
 
-class Variables(NamedTuple):
+class PostBuildVariables(NamedTuple):
     values: Mapping[str, str | None]
     """None for a variable whose value is not known."""
     complete: bool
     """Whether a variable that is not listed is surely not set."""
 
 
-def substitute(text: str, variables: Variables) -> str:
+def substitute(text: str, variables: PostBuildVariables) -> str:
     return _Expansion(text, variables).until("", 0)
 
 
 class _Expansion:
-    def __init__(self, text: str, variables: Variables) -> None:
+    def __init__(self, text: str, variables: PostBuildVariables) -> None:
         self._text = text
         self._variables = variables
         self._position = 0

@@ -1,31 +1,75 @@
-"""A Flux Kustomization, built as kustomize-controller builds it."""
+"""A Flux Kustomization, built as kustomize-controller builds it, with its `postBuild` variables."""
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
-from typing import Final
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Final, NamedTuple
 
-from fieldlock.gitops.builds import Build, BuildOutput, CommonMetadata, Scope, delivered, fingerprint
-from fieldlock.gitops.generators.flux.post_build import PostBuild, Substitution
-from fieldlock.gitops.generators.flux.sources import Checkout, DeliverySpec, Reference, branches_of, checkout, unit_of
-from fieldlock.gitops.render.kustomize.build import build_stage
-from fieldlock.gitops.render.kustomize.edits import with_more, with_named, with_settings
-from fieldlock.gitops.render.kustomize.stage import Stage, kustomization_in
+from msgspec import Struct, field
+
+from fieldlock.documents.read import read_documents
+from fieldlock.gitops.builds import Build, BuildOutput, Generator, References, Scope
+from fieldlock.gitops.generators.flux.envsubst import UNKNOWN_MARK, PostBuildVariables, substitute
+from fieldlock.gitops.generators.flux.sources import (
+    BOOTSTRAP_NAME,
+    ApplyingSpec,
+    Checkout,
+    Reference,
+    branches_of,
+    build_of,
+    checkout,
+    data_of,
+    holders_named,
+)
+from fieldlock.gitops.generators.specs import PartialSpec, delivered, fingerprint
+from fieldlock.gitops.render.kustomize.build import Output, build_stage
+from fieldlock.gitops.render.kustomize.stage import (
+    Stage,
+    kustomization_in,
+    with_components,
+    with_more,
+    with_named,
+    with_settings,
+)
+from fieldlock.inputs.objects import objects_among
 from fieldlock.inputs.patterns import ignore_matcher
 from fieldlock.inputs.tools import UnavailableError
-from fieldlock.inputs.tree import Entry, Tree, ancestors
-from fieldlock.model.errors import InputError
-from fieldlock.model.objects import Manifest, SyncSettings, id_of, namespace_of
-from fieldlock.model.values import Json, JsonObject
+from fieldlock.inputs.tree import EntryType, Tree, ancestors
+from fieldlock.inputs.unknown import PLAIN_VARIABLE
+from fieldlock.model.errors import InputError, Location
+from fieldlock.model.objects import (
+    GroupKind,
+    Manifest,
+    Origin,
+    SyncSettings,
+    annotation_of,
+    id_of,
+    label_of,
+    namespace_of,
+    text_at,
+)
+from fieldlock.model.paths import FieldPath
+from fieldlock.model.values import Json, JsonObject, describe, texts_in, with_texts
 
 # The YAML files that source-controller leaves out of every artifact.
 _NEVER_FETCHED: Final = re.compile(
     r"(?:^|/)(?:\.github/|\.circleci/|(?:\.travis|\.gitlab-ci|appveyor|\.drone|\.goreleaser|codeship-\w+)\.yml$"
     r"|(?:cloudbuild|\.sops|\.flux)\.yaml$)"
 )
+_SUBSTITUTE: Final = "kustomize.toolkit.fluxcd.io/substitute"
 
 
-class _KustomizationSpec(DeliverySpec, frozen=True):
+class _VariableSource(Reference, frozen=True):
+    optional: bool = False
+
+
+class _PostBuild(PartialSpec, frozen=True):
+    substitute: dict[str, Json] = field(default_factory=dict)
+    substitute_from: tuple[_VariableSource, ...] = ()
+    substitute_strategy: str = ""
+
+
+class _KustomizationSpec(ApplyingSpec, frozen=True):
     source_ref: Reference = Reference()
     path: str = ""
     target_namespace: str = ""
@@ -37,35 +81,43 @@ class _KustomizationSpec(DeliverySpec, frozen=True):
     patches_strategic_merge: tuple[JsonObject, ...] = ()
     patches_json6902: tuple[JsonObject, ...] = ()
     images: tuple[JsonObject, ...] = ()
-    common_metadata: CommonMetadata = CommonMetadata()
-    post_build: PostBuild = PostBuild()
+    post_build: _PostBuild = _PostBuild()
     force: bool = False
     prune: bool = False
     deletion_policy: str = "MirrorPrune"
 
 
-def flux_kustomization_units(manifest: Manifest, site: Scope) -> list[Build]:
-    return [unit_of(manifest, site, "kustomization", _KustomizationSpec, _unit)]
+class FluxKustomization(Generator):
+    kinds = (GroupKind("kustomize.toolkit.fluxcd.io", "Kustomization"),)
+    applies_folders = True
+    bootstrap_folder = BOOTSTRAP_NAME
+
+    def builds(self, source: Manifest, scope: Scope) -> list[Build]:
+        return [build_of(source, scope, "kustomization", _KustomizationSpec, _build)]
+
+    def references(self, source: JsonObject) -> References:
+        path = text_at(source, ("spec", "path"))
+        return References([path] if path else [], holders_named(source, "postBuild", "substituteFrom"))
 
 
-def _unit(manifest: Manifest, spec: _KustomizationSpec, site: Scope, causes: list[Manifest]) -> Build:
+def _build(manifest: Manifest, spec: _KustomizationSpec, scope: Scope, defined_by: list[Manifest]) -> Build:
     if ("spec", "path") in manifest.unknown:
         raise UnavailableError("its path holds a variable whose value is not known")
-    source = checkout(spec.source_ref, namespace_of(manifest.value), spec.path, site, causes)
+    source = checkout(spec.source_ref, namespace_of(manifest.value), spec.path, scope, defined_by)
     tree, location = source.tree, manifest.origin.locate
     folder = tree.resolve("", spec.path.lstrip("/"), location(("spec", "path")) if ".." in spec.path else None)
-    if tree.entry(folder) is not Entry.FOLDER:
+    if tree.entry(folder) is not EntryType.FOLDER:
         raise InputError(f"the path {spec.path} is not a folder of the repository", location(("spec", "path")))
-    stage = site.tools.once(
+    stage = scope.tools.once(
         ("stage", source, folder, fingerprint(spec)), lambda: Stage(tree, folder, _editor(spec, source, folder))
     )
-    substitution = Substitution(manifest, spec.post_build, site, None if stage.remotes else stage.files.values())
+    substitution = _Substitution(manifest, spec.post_build, scope, None if stage.remotes else stage.files.values())
     subject = str(id_of(manifest.value))
     sync = SyncSettings(applier="flux", through=subject, force=spec.force, prune=spec.prune)
 
-    def build(attempt: int) -> BuildOutput:
-        manifests = map(substitution.applied_to, build_stage(stage, site.tools))
-        return BuildOutput(delivered(map(spec.common_metadata.put_on, manifests), sync))
+    def run(attempt: int) -> BuildOutput:
+        manifests = map(substitution.applied_to, build_stage(stage, scope.tools))
+        return BuildOutput(delivered(map(spec.with_common_metadata, manifests), sync))
 
     variables = substitution.variables.values if substitution.variables else {}
     policy = spec.deletion_policy
@@ -73,12 +125,12 @@ def _unit(manifest: Manifest, spec: _KustomizationSpec, site: Scope, causes: lis
         category="kustomization",
         subject=subject,
         key=(stage.key, fingerprint(substitution.variables, spec.common_metadata, sync)),
-        build=build,
-        ingredients=(stage.ingredients._replace(edits=fingerprint(spec.patches), variables=variables),),
-        causes=tuple(causes),
+        run=run,
+        inputs=(stage.inputs._replace(edits=_as_json(spec.patches), variables=variables),),
+        defined_by=tuple(defined_by),
         cluster=spec.cluster,
         secrets=frozenset(substitution.secrets.items()),
-        branches=branches_of(causes),
+        branches=branches_of(defined_by),
         cascades=spec.prune if policy == "MirrorPrune" else policy != "Orphan",
     )
 
@@ -95,12 +147,8 @@ def _editor(spec: _KustomizationSpec, source: Checkout, folder: str) -> Callable
             patches=[{key: patch[key] for key in ("patch", "target") if key in patch} for patch in spec.patches],
             patchesStrategicMerge=[_as_json(patch) for patch in spec.patches_strategic_merge],
             patchesJson6902=[{**patch, "patch": _as_json(patch.get("patch"))} for patch in spec.patches_json6902],
-            components=[
-                component
-                for component in spec.components
-                if not spec.ignore_missing_components or tree.find(folder, component, Entry.FOLDER) is not None
-            ],
         )
+        top = with_components(top, spec.components, tree, folder, spec.ignore_missing_components)
         return with_named(top, "images", spec.images)
 
     return edit
@@ -143,5 +191,84 @@ def _ignored(tree: Tree, own_patterns: str) -> Callable[[str], bool]:
 
 
 def _ignore_lines(tree: Tree, folder: str) -> list[str]:
-    file = tree.find(folder, ".sourceignore", Entry.FILE)
+    file = tree.find(folder, ".sourceignore", EntryType.FILE)
     return tree.read(file).decode(errors="replace").splitlines() if file else []
+
+
+class _Definition(NamedTuple):
+    text: str | None
+    holder: Manifest
+    path: FieldPath
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.holder.value["kind"] == "Secret" or self.path in self.holder.unknown
+
+
+class _SubstitutedOrigin(Struct, frozen=True):
+    written: JsonObject
+    origin: Origin
+    definitions: Mapping[str, _Definition]
+
+    def locate(self, path: FieldPath) -> Location:
+        """A value that is just one variable was written where the variable is set."""
+        variable = PLAIN_VARIABLE.fullmatch(text_at(self.written, path))
+        if variable and (definition := self.definitions.get(variable[1])):
+            return definition.holder.origin.locate(definition.path)
+        return self.origin.locate(path)
+
+
+class _Substitution:
+    """Only the variables that the files use count, so that a change to another one builds nothing."""
+
+    def __init__(
+        self, kustomization: Manifest, spec: _PostBuild, scope: Scope, contents: Iterable[bytes] | None
+    ) -> None:
+        """Without `contents`, as for a remote base, any variable may be used."""
+        used = {name.decode() for content in contents or () for name in re.findall(rb"\$\{#?(\w+)", content)}
+        references = spec.substitute_from if used or contents is None else ()
+        namespace = namespace_of(kustomization.value)
+        holders = [scope.find(GroupKind("", each.kind), namespace, each.name) for each in references]
+        definitions = {
+            name: _Definition(text, holder, ("data", name))
+            for holder in filter(None, holders)
+            for name, text in data_of(holder).items()
+        }
+        for name, value in spec.substitute.items():
+            text = value if isinstance(value, str) else describe(value)
+            definitions[name] = _Definition(text, kustomization, ("spec", "postBuild", "substitute", name))
+        self._definitions = {name: each for name, each in definitions.items() if name in used or contents is None}
+        self.secrets = {name: each.text for name, each in self._definitions.items() if each.is_hidden}
+        values = {
+            name: None if each.is_hidden or each.text is None else each.text.replace("\n", "")
+            for name, each in self._definitions.items()
+        }
+        # With no variables at all Flux skips the step, and even defaults stay as they are written.
+        is_on = spec.substitute or spec.substitute_from or spec.substitute_strategy == "Always"
+        self.variables = PostBuildVariables(values, complete=None not in holders) if is_on else None
+
+    def applied_to(self, output: Output) -> Manifest:
+        """Flux substitutes in the YAML text, so a variable can give a number or a whole map."""
+        written, text = output.document.value, output.document.text
+        is_disabled = "disabled" in (label_of(written, _SUBSTITUTE), annotation_of(written, _SUBSTITUTE))
+        if self.variables is None or is_disabled or "$" not in text:
+            return output.as_manifest()
+        try:
+            documents = list(objects_among(read_documents(substitute(text, self.variables).encode(), "postBuild")))
+            if len(documents) != 1:
+                raise InputError("it is no longer one object")
+        except InputError as error:
+            cause = f"postBuild substitution fails for {id_of(written)}: {error.cause}"
+            raise InputError(cause, output.origin.locate(())) from None
+        manifest = output.as_manifest(documents[0].value)
+        unknown = manifest.unknown.union(
+            tuple(_unmarked(step) if isinstance(step, str) else step for step in path)
+            for path, each in texts_in(manifest.value)
+            if UNKNOWN_MARK in each
+        )
+        origin = _SubstitutedOrigin(written, output.origin, self._definitions)
+        return Manifest(with_texts(manifest.value, _unmarked), origin, unknown)
+
+
+def _unmarked(text: str) -> str:
+    return text.replace(UNKNOWN_MARK, "")

@@ -1,4 +1,4 @@
-"""Follows a `sourceRef` to the files behind it."""
+"""What Flux's generators share, above all following a `sourceRef` to the files behind it."""
 
 import posixpath
 import re
@@ -6,29 +6,31 @@ from collections.abc import Callable
 from typing import Final, NamedTuple, TypeVar
 
 from msgspec import field
+from msgspec.structs import replace
 
-from fieldlock.gitops.builds import Build, Scope, Spec, read_spec, unusable
-from fieldlock.gitops.repository import other_branches, without_credentials
+from fieldlock.gitops.builds import Build, Scope
+from fieldlock.gitops.generators.specs import PartialSpec, other_branches, read_spec, unusable
+from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.patterns import glob_matches
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.inputs.tree import CopiedTree, Tree
 from fieldlock.inputs.unknown import decoded
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import GroupKind, Manifest, id_of, namespace_of, text_at
-from fieldlock.model.values import value_at
+from fieldlock.model.values import JsonObject, value_at, with_value
 
 SOURCE_GROUP: Final = "source.toolkit.fluxcd.io"
 ARTIFACT_GENERATOR: Final = GroupKind("source.extensions.fluxcd.io", "ArtifactGenerator")
-_BOOTSTRAP_NAME: Final = "flux-system"
+BOOTSTRAP_NAME: Final = "flux-system"
 
 
-class Reference(Spec, frozen=True):
+class Reference(PartialSpec, frozen=True):
     name: str = ""
     kind: str = ""
     namespace: str = ""
 
 
-class Revision(Spec, frozen=True):
+class Revision(PartialSpec, frozen=True):
     branch: str = ""
     tag: str = ""
     semver: str = ""
@@ -37,11 +39,11 @@ class Revision(Spec, frozen=True):
     digest: str = ""
 
 
-class _Included(Spec, frozen=True):
+class _Included(PartialSpec, frozen=True):
     repository: Reference
 
 
-class SourceSpec(Spec, frozen=True):
+class SourceSpec(PartialSpec, frozen=True):
     url: str = ""
     ref: Revision = Revision()
     insecure: bool = False
@@ -49,27 +51,37 @@ class SourceSpec(Spec, frozen=True):
     include: tuple[_Included, ...] = ()
 
 
-class _KubeConfig(Spec, frozen=True):
+class _KubeConfig(PartialSpec, frozen=True):
     secret_ref: Reference = Reference()
     config_map_ref: Reference = Reference()
 
 
-class DeliverySpec(Spec, frozen=True):
+class ApplyingSpec(PartialSpec, frozen=True):
+    """What a Kustomization and a HelmRelease have in common."""
+
     kube_config: _KubeConfig = _KubeConfig()
+    common_metadata: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def with_common_metadata(self, manifest: Manifest) -> Manifest:
+        value = manifest.value
+        for section in ("labels", "annotations"):
+            for key, text in self.common_metadata.get(section, {}).items():
+                value = with_value(value, ("metadata", section, key), text)
+        return replace(manifest, value=value)
 
     @property
     def cluster(self) -> str:
         return self.kube_config.secret_ref.name or self.kube_config.config_map_ref.name
 
 
-class _Copy(Spec, frozen=True):
+class _Copy(PartialSpec, frozen=True):
     source: str = field(name="from")
     to: str
     exclude: tuple[str, ...] = ()
     strategy: str = "Overwrite"
 
 
-class _Artifact(Spec, frozen=True):
+class _Artifact(PartialSpec, frozen=True):
     name: str
     copy: tuple[_Copy, ...] = ()
 
@@ -78,7 +90,7 @@ class _Aliased(Reference, frozen=True):
     alias: str = ""
 
 
-class _GeneratorSpec(Spec, frozen=True):
+class _GeneratorSpec(PartialSpec, frozen=True):
     sources: tuple[_Aliased, ...] = ()
     artifacts: tuple[_Artifact, ...] = ()
 
@@ -88,55 +100,61 @@ class Checkout(NamedTuple):
     ignore: str = ""
 
 
-_Delivery = TypeVar("_Delivery", bound=DeliverySpec)
+_Applying = TypeVar("_Applying", bound=ApplyingSpec)
 
 
-def unit_of(
+def build_of(
     manifest: Manifest,
-    site: Scope,
+    scope: Scope,
     category: str,
-    shape: type[_Delivery],
-    follow: Callable[[Manifest, _Delivery, Scope, list[Manifest]], Build],
+    shape: type[_Applying],
+    follow: Callable[[Manifest, _Applying, Scope, list[Manifest]], Build],
 ) -> Build:
     """`follow` adds the sources that it finds to its last argument, so that they are known even if it fails."""
-    causes, spec = [manifest], None
+    defined_by, spec = [manifest], None
     try:
         spec = read_spec(manifest, shape)
-        return follow(manifest, spec, site, causes)
+        return follow(manifest, spec, scope, defined_by)
     except FieldlockError as error:
-        return unusable(category, error, causes, spec, spec.cluster if spec else "")
+        return replace(unusable(category, error, defined_by, spec), cluster=spec.cluster if spec else "")
 
 
-def find_source(reference: Reference, namespace: str, site: Scope, causes: list[Manifest]) -> Manifest | None:
-    """The source object, which is added to `causes`. It is often installed by hand, outside any Kustomization."""
+def holders_named(source: JsonObject, *path: str) -> list[tuple[str, str]]:
+    """The kind and name of each entry in a list of ConfigMaps and Secrets."""
+    entries = value_at(source, ("spec", *path))
+    return [(text_at(each, ("kind",)), text_at(each, ("name",))) for each in entries] if type(entries) is list else []
+
+
+def find_source(reference: Reference, namespace: str, scope: Scope, defined_by: list[Manifest]) -> Manifest | None:
+    """The source object, which is added to `defined_by`. It is often installed by hand, outside any Kustomization."""
     address = GroupKind(SOURCE_GROUP, reference.kind), reference.namespace or namespace, reference.name
-    source = site.find(*address) or site.repository.only_definition(*address)
-    causes.extend([source] if source else [])
+    source = scope.find(*address) or scope.repository.only_definition(*address)
+    defined_by.extend([source] if source else [])
     return source
 
 
-def checkout(reference: Reference, namespace: str, path: str, site: Scope, causes: list[Manifest]) -> Checkout:
+def checkout(reference: Reference, namespace: str, path: str, scope: Scope, defined_by: list[Manifest]) -> Checkout:
     """The files of a source that is this repository. `path` is what is wanted from it."""
     if reference.kind == "ExternalArtifact":
-        return _generated(reference, namespace, site, causes)
-    source = find_source(reference, namespace, site, causes)
+        return _generated(reference, namespace, scope, defined_by)
+    source = find_source(reference, namespace, scope, defined_by)
     spec = read_spec(source, SourceSpec) if source else SourceSpec()
     is_git = reference.kind == "GitRepository"
-    if reference.name != _BOOTSTRAP_NAME and not ((is_git or not source) and site.repository.may_be(spec.url, path)):
+    if reference.name != BOOTSTRAP_NAME and not ((is_git or not source) and scope.repository.may_be(spec.url, path)):
         place = f"is {without_credentials(spec.url)}, not" if spec.url else "is not in"
         raise UnavailableError(f"its source, {reference.kind} {reference.name}, {place} this repository")
     if spec.include:
         raise UnavailableError(f"its source, {reference.kind} {reference.name}, includes other repositories")
     if not is_git:
-        return Checkout(site.repository.tree, spec.ignore)
+        return Checkout(scope.repository.tree, spec.ignore)
     if spec.ref.semver and not spec.ref.commit and not spec.ref.name:
         raise UnavailableError(f"its source follows the tags {spec.ref.semver}, not a branch")
     named_tag = spec.ref.name if spec.ref.name.startswith("refs/tags/") else ""
-    return Checkout(site.repository.at(spec.ref.commit or named_tag or spec.ref.tag or None), spec.ignore)
+    return Checkout(scope.repository.at(spec.ref.commit or named_tag or spec.ref.tag or None), spec.ignore)
 
 
-def branches_of(causes: list[Manifest]) -> frozenset[str]:
-    sources = (each.value for each in causes if each.value["kind"] == "GitRepository")
+def branches_of(defined_by: list[Manifest]) -> frozenset[str]:
+    sources = (each.value for each in defined_by if each.value["kind"] == "GitRepository")
     names = (text_at(each, ("spec", "ref", key)) for each in sources for key in ("branch", "name"))
     return other_branches(*(name for name in names if not name.startswith("refs/tags/")))
 
@@ -153,21 +171,21 @@ def data_of(holder: Manifest) -> dict[str, str | None]:
     return entries
 
 
-def _generated(reference: Reference, namespace: str, site: Scope, causes: list[Manifest]) -> Checkout:
-    for generator in site.find_all(ARTIFACT_GENERATOR):
+def _generated(reference: Reference, namespace: str, scope: Scope, defined_by: list[Manifest]) -> Checkout:
+    for generator in scope.find_all(ARTIFACT_GENERATOR):
         if namespace_of(generator.value) not in ("", reference.namespace or namespace):
             continue
         spec = read_spec(generator, _GeneratorSpec)
         for artifact in spec.artifacts:
             if artifact.name == reference.name:
-                return Checkout(_assembled(generator, spec, artifact, site, causes))
+                return Checkout(_assembled(generator, spec, artifact, scope, defined_by))
     raise UnavailableError(f"no ArtifactGenerator here makes its source, ExternalArtifact {reference.name}")
 
 
 def _assembled(
-    generator: Manifest, spec: _GeneratorSpec, artifact: _Artifact, site: Scope, causes: list[Manifest]
+    generator: Manifest, spec: _GeneratorSpec, artifact: _Artifact, scope: Scope, defined_by: list[Manifest]
 ) -> Tree:
-    tree = site.repository.tree
+    tree = scope.repository.tree
     copied: dict[str, str] = {}
     for copy in artifact.copy:
         alias, _, pattern = copy.source.removeprefix("@").partition("/")
@@ -177,9 +195,9 @@ def _assembled(
         if (
             copy.strategy != "Overwrite"
             or source.kind == "ExternalArtifact"
-            or checkout(source, namespace_of(generator.value), fixed, site, causes).tree is not tree
+            or checkout(source, namespace_of(generator.value), fixed, scope, defined_by).tree is not tree
         ):
-            causes.append(generator)
+            defined_by.append(generator)
             raise UnavailableError(f"{id_of(generator.value)} does more than copy files of this branch")
         destination = copy.to.removeprefix("@artifact").lstrip("/")
         for path, real in tree.walk(tree.resolve("", base)):
@@ -188,7 +206,6 @@ def _assembled(
             excluded = (glob_matches(each, text) for each in copy.exclude for text in (path, posixpath.basename(path)))
             if is_wanted and not any(excluded):
                 is_renamed = path == pattern and destination and not destination.endswith("/")
-                copied[
-                    posixpath.normpath(f"/{destination}" if is_renamed else f"/{destination}/{name}").lstrip("/")
-                ] = real
+                place = f"/{destination}" if is_renamed else f"/{destination}/{name}"
+                copied[posixpath.normpath(place).lstrip("/")] = real
     return CopiedTree(tree, copied)

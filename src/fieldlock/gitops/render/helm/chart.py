@@ -1,24 +1,28 @@
-"""A chart of the repository, with the dependencies that `helm dependency build` would add."""
+"""The files of a chart as helm loads them, with the dependencies that `helm dependency build` would add."""
 
 import posixpath
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import suppress
 from typing import Final, Protocol
 
+from fieldlock.documents.limits import MAX_FILE_BYTES
 from fieldlock.documents.read import read_documents
+from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import BuildInputs
-from fieldlock.gitops.kinds import CHART_FILE
-from fieldlock.gitops.render.helm.contents import has_packed_subcharts, with_subcharts_unpacked, without_ignored
-from fieldlock.gitops.render.helm.pull import RemoteChart
-from fieldlock.inputs.tools import Toolbox, UnavailableError
-from fieldlock.inputs.tree import Entry, Tree
+from fieldlock.gitops.render.helm.pull import RemoteChart, run_helm
+from fieldlock.inputs.archive import CHART_FILE, IGNORE_FILE, ArchiveError, unpack
+from fieldlock.inputs.tools import Toolbox, UnavailableError, scratch_folder
+from fieldlock.inputs.tree import EntryType, Tree
 from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import text_at
-from fieldlock.model.values import Json, JsonObject, value_at
+from fieldlock.model.values import JsonObject, value_at
 
 _MAX_NESTING: Final = 10
 _VALUES_FILE: Final = re.compile(r"(?:^|[/._-])values(?:[/._-].*)?\.ya?ml$")
 _NOT_FOR_A_RELEASE: Final = re.compile(r"(?:^|/)(?:ci|tests?|examples?|docs|templates|\.github)/")
+_PACKED_SUBCHART: Final = re.compile(r"charts/[^/_.][^/]*\.tgz")
+_ARCHIVE_OF_A_SUBCHART: Final = re.compile(r"(?:charts/[^/]+/)*charts/[^/]+\.tgz")
 
 
 class Chart(Protocol):
@@ -44,18 +48,12 @@ def chart_name(chart: Chart, tools: Toolbox) -> str:
     return text_at(documents[0].value, ("name",))
 
 
-def chart_document(tree: Tree, folder: str, name: str) -> Json:
-    file = tree.find(folder, name, Entry.FILE)
-    documents = tree.documents_or_none(file) if file else []
-    return documents[0].value if documents else {}
-
-
 def values_file(tree: Tree, folder: str, reference: str, read: set[str]) -> bytes:
     """The content of a values file, whose path is added to `read`."""
     if "://" in reference:
         raise UnavailableError("it takes a values file from a URL")
     path = tree.resolve(folder, reference)
-    if tree.entry(path) is not Entry.FILE:
+    if tree.entry(path) is not EntryType.FILE:
         raise InputError(f"the values file {tree.shown(path)} does not exist")
     read.add(path)
     return tree.read(path)
@@ -78,20 +76,20 @@ class LocalChart:
         return frozenset(self._contents.items())
 
     @property
-    def ingredients(self) -> BuildInputs:
+    def inputs(self) -> BuildInputs:
         templates = tuple(path for name, path in self._paths.items() if "templates/" in name)
         used = (path for name, path in self._paths.items() if "charts/" in name or not is_other_values_file(name))
-        return BuildInputs(self.tree, self.folder, frozenset(used), templates)
+        return BuildInputs(self.tree, self.folder, frozenset(used), templates, has_templates=True)
 
     def files(self, tools: Toolbox) -> dict[str, bytes]:
         if self._problem:
             raise self._problem
-        if len(self._local) == 1 and not self._remote and not has_packed_subcharts(self._contents):
+        if len(self._local) == 1 and not self._remote and not any(map(_PACKED_SUBCHART.fullmatch, self._contents)):
             return dict(self._contents)
         files: dict[str, bytes] = {}
         for prefix, names in self._local.items():
-            own = without_ignored({name: self._contents[prefix + name] for name in names}, tools)
-            files.update((prefix + name, content) for name, content in with_subcharts_unpacked(own).items())
+            own = _without_ignored({name: self._contents[prefix + name] for name in names}, tools)
+            files.update((prefix + name, content) for name, content in _with_subcharts_unpacked(own).items())
         for prefix, chart in self._remote.items():
             files.update((f"{prefix}{name}", content) for name, content in chart.files(tools).items())
         return files
@@ -123,7 +121,7 @@ class LocalChart:
     def _missing_dependencies(self, folder: str) -> Iterator[tuple[str, str, str]]:
         """The name, repository and version of each one that is not under `charts/`. The lock file settles a range."""
         locked = self._dependencies(folder, "Chart.lock", "requirements.lock")
-        charts = self.tree.find(folder, "charts", Entry.FOLDER)
+        charts = self.tree.find(folder, "charts", EntryType.FOLDER)
         present = self.tree.entries(charts) if charts else {}
         seen = set()
         for dependency in self._dependencies(folder, CHART_FILE, "requirements.yaml"):
@@ -142,5 +140,44 @@ class LocalChart:
                 yield name, repository, version
 
     def _dependencies(self, folder: str, *files: str) -> list[JsonObject]:
-        lists = [value_at(chart_document(self.tree, folder, file), ("dependencies",)) for file in files]
+        lists = [value_at(self.tree.index.value(folder, file), ("dependencies",)) for file in files]
         return [entry for found in lists if isinstance(found, list) for entry in found if isinstance(entry, dict)]
+
+
+def _without_ignored(files: Mapping[str, bytes], tools: Toolbox) -> dict[str, bytes]:
+    """Applies `.helmignore` and drops it, since it must not reach into the dependencies that we add as folders."""
+    if IGNORE_FILE not in files:
+        return dict(files)
+    # Its rules differ between releases of helm, so helm is asked which files it would package, given blank ones.
+    blanks = {name: _blank(name) for name in files if not _ARCHIVE_OF_A_SUBCHART.fullmatch(name)}
+    blanks[IGNORE_FILE] = files[IGNORE_FILE]
+    kept = tools.once(("helm package", frozenset(blanks.items())), lambda: _packaged(blanks))
+    return {name: content for name, content in files.items() if name in kept or name not in blanks}
+
+
+def _with_subcharts_unpacked(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """So that their templates are treated as the chart's own. One that cannot be unpacked is left to helm."""
+    result, size = dict(files), 0
+    for name in sorted(filter(_PACKED_SUBCHART.fullmatch, files)):
+        with suppress(ArchiveError):
+            subchart = unpack(files[name])
+            if (size := size + sum(map(len, subchart.values()))) > MAX_FILE_BYTES:
+                break
+            del result[name]
+            result.update((f"{name}.unpacked/{path}", content) for path, content in subchart.items())
+    return result
+
+
+def _blank(name: str) -> bytes:
+    folder, base = posixpath.split(name)
+    if base != CHART_FILE:
+        return b"{}"
+    # A subchart is packaged under its name, and requirements.yaml only in version 1.
+    return to_yaml({"apiVersion": "v1", "name": posixpath.basename(folder) or "chart", "version": "1.0.0"}).encode()
+
+
+def _packaged(files: Mapping[str, bytes]) -> set[str]:
+    with scratch_folder({f"chart/{name}": content for name, content in files.items()}) as scratch:
+        run_helm(["package", f"--destination={scratch}", f"{scratch}/chart"], scratch)
+        with open(f"{scratch}/chart-1.0.0.tgz", "rb") as stream:
+            return set(unpack(stream.read()))

@@ -7,8 +7,10 @@ import re
 from contextlib import suppress
 from typing import Final, NamedTuple
 
-from fieldlock.gitops.render.helm.archive import ArchiveError, unpack
+from platformdirs import user_cache_dir
+
 from fieldlock.gitops.repository import without_credentials
+from fieldlock.inputs.archive import ArchiveError, unpack
 from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, find_program, run, scratch_folder, shortened
 from fieldlock.system import temporary
 
@@ -55,8 +57,6 @@ def run_helm(arguments: list[str], scratch: str) -> bytes:
 
 
 def cache_folder() -> str:
-    from platformdirs import user_cache_dir
-
     return os.path.join(os.environ.get("FIELDLOCK_CACHE_DIR") or user_cache_dir("fieldlock"), "charts")
 
 
@@ -90,7 +90,7 @@ def _cached_or_pulled(chart: RemoteChart, tools: Toolbox) -> dict[str, bytes]:
 
 
 def _pull(chart: RemoteChart, tools: Toolbox) -> bytes:
-    is_oci = chart.repository.startswith("oci://")
+    address, is_oci = chart.repository.rstrip("/"), chart.repository.startswith("oci://")
     if not re.match(r"(?:https?|oci)://|@", chart.repository):
         raise UnavailableError(f"the chart {chart} is not in an http, https or oci repository")
     if not _CHART_NAME.fullmatch(chart.name) and (chart.name or not is_oci):
@@ -104,10 +104,10 @@ def _pull(chart: RemoteChart, tools: Toolbox) -> bytes:
         if version and not is_digest:
             options.append(f"--version={version}")
         if is_oci:
-            reference = f"{chart.repository.rstrip('/')}/{chart.name}".rstrip("/")
+            reference = f"{address}/{chart.name}".rstrip("/")
             reference += f"@{version}" if is_digest else ""
             options.extend(["--plain-http"] if chart.plain_http else [])
-        elif known := tools.once("helm repo list", lambda: _known_repositories(scratch)).get(_address(chart)):
+        elif known := tools.once("helm repo list", lambda: _known_repositories(scratch)).get(address):
             # Helm uses a repository's stored credentials only when it is asked for by name.
             run_helm(["repo", "update", "--", known], scratch)
             reference = f"{known}/{chart.name}"
@@ -122,10 +122,6 @@ def _pull(chart: RemoteChart, tools: Toolbox) -> bytes:
                 with open(os.path.join(destination, name), "rb") as stream:
                     return stream.read()
     raise ToolError("helm saved no archive")
-
-
-def _address(chart: RemoteChart) -> str:
-    return chart.repository.rstrip("/")
 
 
 def _known_repositories(scratch: str) -> dict[str, str]:

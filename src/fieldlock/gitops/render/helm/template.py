@@ -1,4 +1,4 @@
-"""Runs `helm template` on a copy of a chart."""
+"""Runs `helm template` on a copy of a chart, and finds the values that differ from one run to the next."""
 
 import posixpath
 import re
@@ -6,20 +6,23 @@ from collections.abc import Hashable, Iterator
 from typing import Final, Literal, NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from fieldlock.documents.read import Document, ParsedTexts, read_documents
 from fieldlock.engine.secret_values import credentials_in
-from fieldlock.gitops.line_ends import values_as_written
+from fieldlock.gitops.builds import BuildOutput
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart
 from fieldlock.gitops.render.helm.pull import run_helm
 from fieldlock.gitops.render.tool_errors import shown_error
+from fieldlock.inputs.line_ends import values_as_written
 from fieldlock.inputs.objects import objects_among
 from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, scratch_folder
-from fieldlock.inputs.tree import Entry
+from fieldlock.inputs.tree import EntryType
 from fieldlock.kube.builtin.facts import NEWEST_MINOR, facts_for
 from fieldlock.model.errors import InputError, Location
-from fieldlock.model.objects import FixedOrigin, Manifest
+from fieldlock.model.objects import FixedOrigin, Manifest, id_of
+from fieldlock.model.unknown import with_unknown
+from fieldlock.model.values import differences, with_value
 
 _TEMPLATE: Final = re.compile(r"(?m)^# Source: [^/\n]+/((?:.*/)?templates/.*)$")
 _UNREAD_FILE: Final = re.compile(r"cannot load (Chart\.yaml|values\.yaml):")
@@ -27,7 +30,7 @@ _REVISION: Final = re.compile(rb"(?<![\w.)$])(?:\$\w*)?(?:\.\w+)*\.Release\.Revi
 _UNSTABLE_API: Final = re.compile(rb'(APIVersions\.Has +)"([\w.]+/v\d+(?:alpha|beta)\d+)"')
 
 
-class Setting(NamedTuple):
+class SetOption(NamedTuple):
     """One value in the syntax of helm's `--set`. That of a `set-file` never appears among helm's arguments."""
 
     option: Literal["set", "set-string", "set-file"]
@@ -42,7 +45,7 @@ class Release(Struct, frozen=True, kw_only=True):
     kubernetes_version: str
     values: tuple[bytes, ...] = ()
     """Values files, each overriding those before it."""
-    settings: tuple[Setting, ...] = ()
+    settings: tuple[SetOption, ...] = ()
     chart_values: tuple[tuple[str, bool], ...] = ()
     """Files of the chart that go before `values`, each with whether it may be missing."""
     values_read_by_applier: tuple[str, ...] = ()
@@ -86,7 +89,7 @@ def template_text(release: Release, tools: Toolbox, attempt: int) -> bytes:
         unread = _UNREAD_FILE.match(error.cause)
         if unread and isinstance(chart := release.chart, LocalChart):
             # Reading it ourselves raises an error with the file and line, where helm names only the chart.
-            chart_file = chart.tree.find(chart.folder, unread[1], Entry.FILE)
+            chart_file = chart.tree.find(chart.folder, unread[1], EntryType.FILE)
             if chart_file:
                 chart.tree.documents(chart_file)
         cause = f"helm: {shown_error(error.cause, _secrets_of(release))}"
@@ -94,6 +97,22 @@ def template_text(release: Release, tools: Toolbox, attempt: int) -> bytes:
             # Published charts often insist on something that only a cluster can show them.
             raise UnavailableError(cause) from None
         raise ToolError(cause) from None
+
+
+def with_random_unknown(first: BuildOutput, again: BuildOutput) -> BuildOutput:
+    """Two runs differ only in what the chart draws at random, or takes from the clock or its revision."""
+    by_identity = {id_of(each.value): each for each in again.manifests}
+    manifests = []
+    for position, manifest in enumerate(first.manifests):
+        other = by_identity.get(id_of(manifest.value)) or (again.manifests[position : position + 1] or [manifest])[0]
+        drawn = differences(manifest.value, other.value) if other.value["kind"] == manifest.value["kind"] else ()
+        for path, value, _ in drawn:
+            if isinstance(value, str) and "${" in value:
+                # Or it would be compared as a fixed text around its variables.
+                manifest = replace(manifest, value=with_value(manifest.value, path, value.replace("${", "{")))
+            manifest = with_unknown(manifest, [path])
+        manifests.append(manifest)
+    return replace(first, manifests=manifests)
 
 
 def _secrets_of(release: Release) -> Iterator[str]:
@@ -110,7 +129,7 @@ def _secrets_of(release: Release) -> Iterator[str]:
 def _default_values(chart: Chart) -> list[bytes]:
     if not isinstance(chart, LocalChart):
         return []
-    return [chart.tree.read(file) for file in chart.ingredients.files if posixpath.basename(file) == "values.yaml"]
+    return [chart.tree.read(file) for file in chart.inputs.files if posixpath.basename(file) == "values.yaml"]
 
 
 def _templated(document: Document, chart: Chart, at: Location) -> Templated:
@@ -171,7 +190,7 @@ def _can_skip(tools: Toolbox, scratch: str) -> bool:
     return b"--skip-schema-validation" in tools.once("helm help", lambda: run_helm(["template", "--help"], scratch))
 
 
-def _option(setting: Setting, file: str) -> str:
+def _option(setting: SetOption, file: str) -> str:
     if setting.option != "set-file":
         return f"--{setting.option}={setting.assignment}"
     if re.search(r"[=,]|\\$", setting.assignment):

@@ -6,32 +6,32 @@ load restrictions can stay on, and yet a repository that needs them off builds a
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Final, NamedTuple
 
 from fieldlock.documents.read import Document, read_documents
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import BuildInputs
-from fieldlock.gitops.kinds import KUSTOMIZATION_NAMES
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.tools import UnavailableError
-from fieldlock.inputs.tree import Entry, Tree, is_within
+from fieldlock.inputs.tree import EntryType, Tree, is_within
 from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import text_at
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, JsonObject, value_at, with_value
 
+KUSTOMIZATION_NAMES: Final = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 MOVED_IN: Final = "_from_repository_root"
 
 _EACH: Final = "*"
 _RESOURCE_FIELDS: Final = ("resources", "bases", "components")
 _PLUGIN_FIELDS: Final = ("generators", "transformers", "validators")
-_GENERATORS: Final = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
+_GENERATED_KINDS: Final = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
 _DATA_FILES: Final = (("files", _EACH), ("envs", _EACH), ("env",))
 _FILE_FIELDS: Final = (
     *((field, _EACH) for field in ("crds", "configurations", "patchesStrategicMerge")),
     *((field, _EACH, "path") for field in ("patches", "patchesJson6902", "replacements")),
-    *((field, _EACH, *files) for field in _GENERATORS for files in _DATA_FILES),
+    *((field, _EACH, *files) for field in _GENERATED_KINDS for files in _DATA_FILES),
     ("openapi", "path"),
 )
 _PLUGIN_FILE_FIELDS: Final = (("path",), ("paths", _EACH), ("targetFilePath",), ("replacements", _EACH, "path"))
@@ -53,7 +53,7 @@ class InlineChart(NamedTuple):
 def kustomization_in(tree: Tree, folder: str) -> str | None:
     entries = tree.entries(folder)
     names = [name for name in KUSTOMIZATION_NAMES if name in entries]
-    return tree.find(folder, names[0], Entry.FILE) if names else None
+    return tree.find(folder, names[0], EntryType.FILE) if names else None
 
 
 class Stage:
@@ -80,7 +80,7 @@ class Stage:
         return frozenset([*self.files.items(), ("", f"{self.folder} {self.problem is None}".encode(errors="replace"))])
 
     @property
-    def ingredients(self) -> BuildInputs:
+    def inputs(self) -> BuildInputs:
         return BuildInputs(self.tree, self.folder, frozenset(self.read), tuple(self.resources), tuple(self.generated))
 
     def _with_origins(self, top: JsonObject) -> JsonObject:
@@ -125,7 +125,7 @@ class Stage:
                     self.problem = self.problem or InputError(cause, error.location or document.locate(path))
                 except UnavailableError as error:
                     self.problem = self.problem or error
-        for field, kind in _GENERATORS.items():
+        for field, kind in _GENERATED_KINDS.items():
             self.generated.extend((kind, name) for _, name in _references(value, (field, _EACH, "name")))
         return self._without_charts(folder, value, document) if "helmCharts" in value else value
 
@@ -160,7 +160,7 @@ class Stage:
             return reference
         path = self.tree.resolve(folder, reference)
         entry = self.tree.entry(path)
-        if entry is Entry.FILE:
+        if entry is EntryType.FILE:
             return self._file(folder, path, field)
         if entry is None or field not in (*_RESOURCE_FIELDS, *_PLUGIN_FIELDS):
             raise InputError(f"{without_credentials(reference)} {'is not a file' if entry else 'does not exist'}")
@@ -221,3 +221,37 @@ def _references(value: Json, pattern: tuple[str, ...], path: FieldPath = ()) -> 
 def _relative(path: str, folder: str) -> str:
     # The leading dot keeps kustomize from taking a path for a repository's address.
     return f"./{posixpath.relpath(f'/{path}', f'/{folder}')}"
+
+
+def with_settings(kustomization: JsonObject, **settings: str) -> JsonObject:
+    """A setting that is given replaces the kustomization's own."""
+    return {**kustomization, **{field: text for field, text in settings.items() if text}}
+
+
+def with_more(kustomization: JsonObject, **lists: Sequence[Json]) -> JsonObject:
+    return {**kustomization, **{field: [*listed(kustomization, field), *more] for field, more in lists.items() if more}}
+
+
+def with_components(
+    kustomization: JsonObject, components: Sequence[str], tree: Tree, folder: str, may_be_missing: bool
+) -> JsonObject:
+    present = [
+        each for each in components if not may_be_missing or tree.find(folder, each, EntryType.FOLDER) is not None
+    ]
+    return with_more(kustomization, components=present)
+
+
+def with_named(kustomization: JsonObject, field: str, entries: Sequence[JsonObject]) -> JsonObject:
+    """Entries of `images` or `replicas` amend those of the same name. A tag and a digest replace each other."""
+    if not entries:
+        return kustomization
+    merged = [*listed(kustomization, field)]
+    for entry in entries:
+        names = [text_at(item, ("name",)) for item in merged]
+        if (name := text_at(entry, ("name",))) and name in names:
+            replaced = ("newTag", "digest") if entry.get("newTag") or entry.get("digest") else ()
+            kept = {key: member for key, member in merged[names.index(name)].items() if key not in replaced}
+            merged[names.index(name)] = {**kept, **entry}
+        else:
+            merged.append(entry)
+    return {**kustomization, field: merged}

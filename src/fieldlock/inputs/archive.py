@@ -1,15 +1,17 @@
 """Reads a chart archive, as `helm package` writes it."""
 
 import io
+import tarfile
 from typing import Final
 
 from fieldlock.documents.limits import MAX_FILE_BYTES
 from fieldlock.documents.read import ParsedTexts
-from fieldlock.gitops.kinds import CHART_FILE
 from fieldlock.inputs.files import gunzipped, read_bytes
-from fieldlock.inputs.tree import Entry, ListedTree
+from fieldlock.inputs.tree import EntryType, ListedTree
 from fieldlock.model.errors import FieldlockError, InputError, Location
 
+ARCHIVE_ENDINGS: Final = (".tgz", ".tar.gz")
+CHART_FILE: Final = "Chart.yaml"
 IGNORE_FILE: Final = ".helmignore"
 _MAX_MEMBERS: Final = 50_000
 _DAMAGED: Final = "is damaged"
@@ -28,7 +30,7 @@ class ArchiveTree(ListedTree):
             self._files = unpack(read_bytes(file))
         except ArchiveError as error:
             raise InputError(f"this chart archive {error}", Location(file)) from None
-        super().__init__(dict.fromkeys(self._files, Entry.FILE), parsed)
+        super().__init__(dict.fromkeys(self._files, EntryType.FILE), parsed)
         self._file = file
 
     def shown(self, path: str) -> str:
@@ -40,8 +42,6 @@ class ArchiveTree(ListedTree):
 
 def unpack(archive: bytes) -> dict[str, bytes]:
     """The regular files, by their path inside the chart."""
-    import tarfile
-
     # Not tarfile's own gzip: that skips the checksum, and as a stream it can fail on helm's extra header field.
     tar = gunzipped(archive)
     if tar is None:

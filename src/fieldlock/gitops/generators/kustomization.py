@@ -1,23 +1,27 @@
-"""A folder with a kustomization as a unit, with the charts that it names."""
+"""A folder with a kustomization, and the charts that it names."""
 
 from collections.abc import Callable, Hashable
 
 from msgspec import field
+from msgspec.structs import replace
 
 from fieldlock.documents.write import to_yaml
-from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Scope, Spec, convert_spec, failing
-from fieldlock.gitops.line_ends import values_as_written
+from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, References, Scope
+from fieldlock.gitops.generators.specs import PartialSpec, convert_spec, failing
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart, values_file
 from fieldlock.gitops.render.helm.pull import RemoteChart
-from fieldlock.gitops.render.helm.template import Release, template_text
+from fieldlock.gitops.render.helm.template import Release, template_text, with_random_unknown
 from fieldlock.gitops.render.kustomize.build import build_stage
-from fieldlock.gitops.render.kustomize.stage import InlineChart, Stage, kustomization_in
-from fieldlock.inputs.tree import Entry, Tree
+from fieldlock.gitops.render.kustomize.stage import KUSTOMIZATION_NAMES, InlineChart, Stage, kustomization_in
+from fieldlock.inputs.line_ends import values_as_written
+from fieldlock.inputs.tree import EntryType, Tree
+from fieldlock.inputs.unknown import mark_variables
 from fieldlock.model.errors import FieldlockError, InputError, Location
-from fieldlock.model.values import JsonObject
+from fieldlock.model.objects import Manifest, text_at
+from fieldlock.model.values import JsonObject, texts_in
 
 
-class _ChartEntry(Spec, frozen=True):
+class _ChartEntry(PartialSpec, frozen=True):
     name: str
     version: str = ""
     repo: str = ""
@@ -34,45 +38,61 @@ class _ChartEntry(Spec, frozen=True):
     kube_version: str = ""
 
 
-def kustomization_unit(
-    tree: Tree,
-    folder: str,
-    site: Scope,
-    edit: Callable[[JsonObject], JsonObject] = dict,
+class KustomizationFolder(Generator):
+    file_names = KUSTOMIZATION_NAMES
+
+    def builds(self, source: Manifest, scope: Scope) -> list[Build]:
+        """Whatever applies a kustomization that nothing here names may substitute its variables."""
+        build = kustomization_build(scope.repository.tree, scope.folder, scope)
+
+        def run(attempt: int) -> BuildOutput:
+            built = build.run(attempt)
+            if not any("${" in part.tree.index.text(file) for part in build.inputs for file in part.files):
+                return built
+            return replace(built, manifests=[*map(mark_variables, built.manifests)])
+
+        return [replace(build, run=run, is_library=text_at(source.value, ("kind",)) == "Component")]
+
+    def references(self, source: JsonObject) -> References:
+        """Any text may be a path, and a generator's file may follow a key."""
+        return References([text.rpartition("=")[2] for _, text in texts_in(source)])
+
+
+def kustomization_build(
+    tree: Tree, folder: str, scope: Scope, edit: Callable[[JsonObject], JsonObject] = dict
 ) -> Build:
     stage = Stage(tree, folder, edit)
     read: set[str] = set()
     releases: dict[str, Release] = {}
 
-    def build(attempt: int) -> BuildOutput:
-        charts = {file: template_text(release, site.tools, attempt) for file, release in releases.items()}
-        return BuildOutput([output.as_manifest() for output in build_stage(stage, site.tools, charts)])
+    def run(attempt: int) -> BuildOutput:
+        charts = {file: template_text(release, scope.tools, attempt) for file, release in releases.items()}
+        return BuildOutput([output.as_manifest() for output in build_stage(stage, scope.tools, charts)])
 
     problem = None
     try:
-        releases = {chart.file: _release(chart, tree, site, read) for chart in stage.charts}
+        releases = {chart.file: _release(chart, tree, scope, read) for chart in stage.charts}
     except FieldlockError as error:
         problem = error
     key: Hashable = (stage.key, problem is None, *(release.key for release in releases.values()))
     return Build(
         category="kustomization",
-        subject=folder or ".",
         key=key,
-        build=failing(problem) if problem else build,
+        run=failing(problem) if problem else run,
         location=Location(tree.shown(kustomization_in(tree, folder) or folder)),
-        ingredients=(stage.ingredients, BuildInputs(tree, folder, frozenset(read))),
-        is_chart=bool(stage.charts),
+        inputs=(stage.inputs, BuildInputs(tree, folder, frozenset(read))),
+        merge_attempts=with_random_unknown if stage.charts else None,
     )
 
 
-def _release(inline: InlineChart, tree: Tree, site: Scope, read: set[str]) -> Release:
+def _release(inline: InlineChart, tree: Tree, scope: Scope, read: set[str]) -> Release:
     entry = convert_spec(inline.entry, _ChartEntry, "helmCharts[]", inline.location)
     chart: Chart
     homes = [f"{inline.home}/{entry.name}-{entry.version}/{entry.name}", f"{inline.home}/{entry.name}"]
-    pinned, plain = (tree.find(inline.folder, home, Entry.FOLDER) for home in homes)
+    pinned, plain = (tree.find(inline.folder, home, EntryType.FOLDER) for home in homes)
     if folder := pinned if entry.repo and entry.version else plain:
         chart = LocalChart(tree, folder)
-        read.update(chart.ingredients.files)
+        read.update(chart.inputs.files)
     elif entry.repo:
         chart = RemoteChart(entry.repo, entry.name, entry.version)
     else:
@@ -88,7 +108,7 @@ def _release(inline: InlineChart, tree: Tree, site: Scope, read: set[str]) -> Re
         chart=chart,
         name=entry.release_name,
         namespace=entry.namespace,
-        kubernetes_version=entry.kube_version or site.kubernetes_version,
+        kubernetes_version=entry.kube_version or scope.kubernetes_version,
         values=(*by_merge.get(entry.values_merge, [*own, inline_values]), *more),
         values_read_by_applier=("values.yaml",) if merges and not own else (),
         api_versions=tuple(entry.api_versions),

@@ -1,0 +1,186 @@
+"""Finds the roots among what the two sides hold, and builds each as a target."""
+
+import posixpath
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+from typing import Final, NamedTuple
+
+from fieldlock.gitops.builds import Build
+from fieldlock.gitops.generators.registry import (
+    BY_FILE_NAME,
+    BY_KIND,
+    FOLDER_APPLYING_KINDS,
+    GENERATORS,
+    paths_applied_by,
+)
+from fieldlock.gitops.graph import BuildGraph
+from fieldlock.gitops.layout import Layout, PlainFiles
+from fieldlock.gitops.select import BuildContents, Builder, Changes, Selection
+from fieldlock.inputs.tree import ancestors, is_within
+from fieldlock.model.objects import GroupKind, id_of
+
+_PLAIN_FILES: Final = "plain files"
+
+
+class _Root(NamedTuple):
+    """A build that starts a target, unless another target turns out to deliver it."""
+
+    folder: str
+    builds: tuple[Build | None, ...]
+    """That of each side."""
+    markers: frozenset[str]
+    """The files whose use by something else makes this a part of it."""
+
+    @property
+    def target(self) -> str | None:
+        parent, name = posixpath.split(self.folder)
+        folder = parent if any(name == each.bootstrap_folder for each in GENERATORS) else self.folder
+        return None if folder in ("", ".") else folder
+
+
+class Discovery:
+    def __init__(self, files: PlainFiles, changes: Changes, named: Collection[str]) -> None:
+        """`named` are the folders that are roots because the user said so."""
+        self.claimed: set[str] = set()
+        """The files that some root uses, on either side."""
+        self._layouts = old, new = files.layouts
+        self._files = files
+        self._changes = changes
+        self._named = named
+        # A file that a generator stops or starts using was not applied by itself on the other side.
+        lasting = old.folders.keys() & new.folders.keys()
+        held = {name for each in self._layouts for name in each.names_read_by(map(each.folders.__getitem__, lasting))}
+        for layout in self._layouts:
+            for name in layout.names_read_by(layout.folders.values()) | held:
+                layout.plain.pop(name, None)
+
+    def build_each(self, builder: Builder, paths: Collection[str], *, builds_plain_files: bool) -> list[Selection]:
+        """Roots that apply other folders go first, since what they apply is no root."""
+        folders = [(root, BuildContents(*root.builds).applies_folders) for root in self._folder_roots()]
+        first = [*(root for root, applies in folders if applies), *self._plain_roots_that_apply_folders()]
+        inner = self._probably_applied(first)
+        selections = self._build_outermost([each for each in first if each.folder not in inner], builder)
+        selections += self._build_outermost([each for each in first if each.folder in inner], builder)
+        later = [
+            self._selection(each.target, [each]) for each, applies in folders if not applies and self._is_free(each)
+        ]
+        names = [name for name in self._free_files() if not paths or any(is_within(name, top) for top in paths)]
+        for folder, members in self._files.split(names).items():
+            root = self._plain_root(folder, members, _PLAIN_FILES)
+            later.append(self._selection(folder or None, [root], builds_plain_files))
+        builder.complete(later)
+        self.claimed.update(*map(self.files_read_by, later))
+        return [*selections, *later]
+
+    def as_one(self, name: str | None, given: tuple[Build | None, ...], *, builds_roots: bool) -> Selection:
+        """Everything in one target. `given` is what each side has besides its tree."""
+        roots = [*self._folder_roots(), self._plain_root("", self._free_files(), _PLAIN_FILES)]
+        return self._selection(name, [*roots, _Root("", given, frozenset())], builds_roots)
+
+    def files_read_by(self, selection: Selection) -> set[str]:
+        sides = zip(self._layouts, (selection.old, selection.new), strict=True)
+        return {name for layout, graph in sides for name in layout.names_read_by(n.build for n in graph.nodes.values())}
+
+    def _folder_roots(self) -> list[_Root]:
+        old, new = self._layouts
+        parts = (old.parts_of_others() | new.parts_of_others()) - set(self._named)
+        return [
+            _Root(
+                name,
+                (old.folders.get(name), new.folders.get(name)),
+                frozenset(layout.markers[name] for layout in self._layouts if name in layout.folders),
+            )
+            for name in sorted((old.folders.keys() | new.folders.keys()) - parts)
+        ]
+
+    def _free_files(self) -> list[str]:
+        return sorted({name for layout in self._layouts for name in layout.plain} - self.claimed)
+
+    def _plain_root(self, folder: str, names: Collection[str], subject: str) -> _Root:
+        return _Root(folder, tuple(self._files.build(side, subject, names) for side in (0, 1)), frozenset(names))
+
+    def _plain_roots_that_apply_folders(self) -> list[_Root]:
+        def applies_folders(name: str) -> bool:
+            sides = (each for each in self._layouts if name in each.plain)
+            return any(each.tree.index.may_hold(each.plain[name], FOLDER_APPLYING_KINDS) for each in sides)
+
+        by_folder: dict[str, list[str]] = {}
+        for name in self._free_files():
+            by_folder.setdefault(posixpath.dirname(name), []).append(name)
+        return [
+            self._plain_root(folder, names, folder or ".")._replace(markers=markers)
+            for folder, names in by_folder.items()
+            if (markers := frozenset(filter(applies_folders, names)))
+        ]
+
+    def _probably_applied(self, roots: list[_Root]) -> set[str]:
+        """A guess, from the paths as written, at which roots another one applies. It only spares builds."""
+        owners: dict[str, set[str]] = {}
+        for root in roots:
+            for part in (part for build in root.builds if build for part in build.inputs):
+                for path in paths_applied_by(part.tree.index.find(FOLDER_APPLYING_KINDS, part.resources)):
+                    owners.setdefault(self._layouts[1].name_of(path).removeprefix("."), set()).add(root.folder)
+        return {
+            folder
+            for folder, _, _ in roots
+            if any(owner != folder for path in (folder, *ancestors(folder)) for owner in owners.get(path, ()))
+        }
+
+    def _build_outermost(self, roots: list[_Root], builder: Builder) -> list[Selection]:
+        """Builds them all, and keeps the targets that no larger one turns out to hold."""
+        by_target: dict[str | None, list[_Root]] = {}
+        for each in filter(self._is_free, roots):
+            by_target.setdefault(each.target, []).append(each)
+        selections = [self._selection(target, members) for target, members in by_target.items()]
+        builder.complete(selections)
+        claims = {each.name: self.files_read_by(each) for each in selections}
+        kept = set()
+        for target in sorted(claims, key=lambda target: -len(claims[target])):
+            if any(map(self._is_free, by_target[target])):
+                kept.add(target)
+                self.claimed |= claims[target]
+        return [each for each in selections if each.name in kept]
+
+    def _is_free(self, root: _Root) -> bool:
+        return root.folder in self._named or not root.markers <= self.claimed
+
+    def _selection(self, name: str | None, roots: Sequence[_Root], builds_roots: bool = False) -> Selection:
+        old, new = (
+            BuildGraph(layout.scope, [build for root in roots if (build := root.builds[side])])
+            for side, layout in enumerate(self._layouts)
+        )
+        return Selection(name, old, new, self._changes, builds_roots)
+
+
+def changes_between(
+    layouts: Sequence[Layout], changed: Collection[str], paths: Sequence[str], is_excluded: Callable[[str], bool]
+) -> Changes:
+    """`changed` are the names of the files that may differ, and `paths` narrow the plan down."""
+    old, new = layouts
+    sides = [(each.scope.repository, [posixpath.join(each.scope.base, name) for name in changed]) for each in layouts]
+
+    def is_wanted(builds: Sequence[Build]) -> bool:
+        parts = (build.inputs[0] for build in builds if build.inputs)
+        if any(is_excluded(f"{(old if part.tree is old.tree else new).name_of(part.folder)}/") for part in parts):
+            return False
+        return not paths or any(is_within(name, top) for name in new.names_read_by(builds) for top in paths)
+
+    @cache
+    def names(kind: GroupKind) -> set[str]:
+        generator = BY_KIND[kind]
+        # Custom resources are often installed by hand, so a generator looks for them in the whole repository.
+        kinds = [each for each in generator.input_kinds if each.group]
+        found = (each.tree.index.find(kinds, {*files}.intersection(each.tree.index.files)) for each, files in sides)
+        before, after = ({id_of(document.value): document.value for document in side} for side in found)
+        differing = {key.name for key in {**before, **after} if before.get(key) != after.get(key)}
+        return differing.union(*(generator.names_for(files, repository) for repository, files in sides))
+
+    @cache
+    def doubts(kind: GroupKind) -> set[str]:
+        owners = [name for name, each in BY_FILE_NAME.items() if each.owns_subfolders]
+        files = new.tree.index.mentioning(*{each.group for each in BY_KIND})
+        return BY_KIND[kind].names_for(
+            [file for file in files if new.tree.is_below(file, owners)], new.scope.repository
+        )
+
+    return Changes(is_wanted, names, doubts)

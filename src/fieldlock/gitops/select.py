@@ -1,0 +1,279 @@
+"""Chooses the builds that a change can affect and those that they need, and runs them. When in doubt, it builds."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import cached_property
+from typing import Final, NamedTuple, TypeAlias
+
+from fieldlock.gitops.builds import Build, BuildOutput
+from fieldlock.gitops.generators.registry import BY_KIND, FOLDER_APPLYING_KINDS
+from fieldlock.gitops.graph import BuildGraph, BuildId, BuildNode, BuildResult
+from fieldlock.inputs.objects import kinds_consulted_for
+from fieldlock.inputs.options import Progress
+from fieldlock.inputs.tools import UnavailableError
+from fieldlock.inputs.unknown import PLAIN_VARIABLE
+from fieldlock.model.errors import FieldlockError
+from fieldlock.model.objects import CRD, GroupKind, ObjectId, id_of, name_of
+from fieldlock.model.values import same
+
+_MAX_ROUNDS: Final = 60
+_READING_KINDS: Final = [kind for kind, generator in BY_KIND.items() if generator.input_kinds]
+_Pending: TypeAlias = list[tuple[BuildGraph, BuildId]]
+
+
+class BuildContents:
+    """What the files of some builds show that they could yield."""
+
+    def __init__(self, *builds: Build | None) -> None:
+        self._inputs = [part for build in builds if build for part in build.inputs]
+        self._files = [(part.tree.index, file) for part in self._inputs for file in part.files]
+
+    @cached_property
+    def applies_folders(self) -> bool:
+        return self.templates_may_yield(FOLDER_APPLYING_KINDS) or any(
+            part.tree.index.may_hold(file, FOLDER_APPLYING_KINDS) for part in self._inputs for file in part.resources
+        )
+
+    def templates_may_yield(self, kinds: Iterable[GroupKind]) -> bool:
+        """A template's kind may come from another file, such as its values."""
+        templates = [(part.tree.index, file) for part in self._inputs if part.has_templates for file in part.resources]
+        named = (kind for kind in kinds if any(index.mentions_api(file, kind.group) for index, file in templates))
+        return any(self.mentions(kind.kind) for kind in named)
+
+    def mentions(self, text: str) -> bool:
+        return text in self._text
+
+    def may_define(self, sought: Mapping[GroupKind, str | None]) -> bool:
+        """Each kind has its names, one to a line, or None for any. A name may gain a prefix or a suffix on the way."""
+        return any(
+            names is None or written in names
+            for kind, names in sought.items()
+            if self.mentions(kind.kind)
+            for written in self.names.get(kind.kind, ())
+        )
+
+    def may_refer_to(self, name: str) -> bool:
+        """Whether a field such as `name` or `clusterName` has this value."""
+        return self.mentions(name) and name in self._referred
+
+    @cached_property
+    def names(self) -> dict[str, set[str]]:
+        """The names of the objects by kind, as the files have them."""
+        names: dict[str, set[str]] = {}
+        for part in self._inputs:
+            objects = (each.value for file in part.resources for each in part.tree.index.objects(file))
+            for kind, name in (*((each["kind"], name_of(each)) for each in objects), *part.generated):
+                names.setdefault(kind, set()).add(self._with_variables(name))
+        return names
+
+    @cached_property
+    def _referred(self) -> set[str]:
+        fields = (field for index, file in self._files for field in index.fields(file))
+        return {self._with_variables(text) for key, text in fields if key.lower().endswith("name")}
+
+    @cached_property
+    def _text(self) -> str:
+        added = (f"{part.edits} {part.generated}" for part in self._inputs)
+        return self._with_variables("\n".join((*(index.text(file) for index, file in self._files), *added)))
+
+    def _with_variables(self, text: str) -> str:
+        values = {name: value for part in self._inputs for name, value in part.variables.items() if value}
+        return PLAIN_VARIABLE.sub(lambda found: values.get(found[1], found[0]), text) if values else text
+
+
+class Changes(NamedTuple):
+    """What differs in the repository as a whole, and which builds the user wants planned."""
+
+    is_wanted: Callable[[Sequence[Build]], bool]
+    """Takes a build and those above it."""
+    names: Callable[[GroupKind], Collection[str]]
+    """The texts by which a generator of a kind would name a changed file, or a changed object that is in no build."""
+    doubts: Callable[[GroupKind], Collection[str]]
+    """The same for unchanged files that may hold further generators."""
+
+
+class Selection:
+    """Both sides of a target, built in step."""
+
+    def __init__(
+        self, name: str | None, old: BuildGraph, new: BuildGraph, changes: Changes, builds_roots: bool
+    ) -> None:
+        self.name = name
+        self.old = old
+        self.new = new
+        self.builds_roots = builds_roots
+        """Whether the roots are built even if they did not change."""
+        self._changes = changes
+        self._needed: set[BuildId] = set()
+        self._contents: dict[int, tuple[Build, BuildContents]] = {}
+
+    @property
+    def names(self) -> list[BuildId]:
+        return list({**self.new.nodes, **self.old.nodes})
+
+    def nodes(self, name: BuildId) -> list[BuildNode]:
+        return [graph.nodes[name] for graph in (self.new, self.old) if name in graph.nodes]
+
+    def has_changed(self, name: BuildId) -> bool:
+        nodes = self.nodes(name)
+        return len(nodes) == 1 or nodes[0].signature != nodes[1].signature
+
+    def is_wanted(self, name: BuildId) -> bool:
+        return self._changes.is_wanted([node.build for each in self._lineage(name) for node in self.nodes(each)])
+
+    def is_cut_off(self, name: BuildId) -> bool:
+        """Whether a build above it failed on a side, so that it would only seem to be new or gone."""
+        results = (graph.result(parent) for parent in self._lineage(name)[1:] for graph in (self.old, self.new))
+        return any(isinstance(result, FieldlockError) for result in results)
+
+    def failure_may_hide_change(self, name: BuildId) -> bool:
+        """For a build that is not planned itself, because it is unchanged or not wanted."""
+        if self.has_changed(name):
+            return any(name in self._lineage(other) and self.is_wanted(other) for other in self.names)
+        return self.is_wanted(name) and self._may_read(self._contents_of(name), self._changed_objects()[0])
+
+    def next_builds(self) -> _Pending:
+        """Templates come last, when all that goes into them is known, since they may have to be pulled."""
+        self.old.expand()
+        self.new.expand()
+        unbuilt = [name for name in self.names if self._unbuilt(name) and not self.is_cut_off(name)]
+        templated = dict.fromkeys(name for name in unbuilt if any(n.build.merge_attempts for n in self.nodes(name)))
+        others = [name for name in unbuilt if name not in templated]
+        missing = _by_kind((query.kind, query.name) for query in self.old.missing | self.new.missing)
+        chosen = (
+            [name for name in others if self._is_due(name) or self._contents_of(name).may_define(missing)]
+            or self._related(others)
+            or [name for name in templated if self._is_due(name) or self._may_template_readers(name)]
+        )
+        self._needed.update(name for name in chosen if name not in templated)
+        return [each for name in chosen for each in self._unbuilt(name)]
+
+    def _lineage(self, name: BuildId) -> list[BuildId]:
+        return [name, *(parent for node in self.nodes(name) for parent in node.parents)]
+
+    def _unbuilt(self, name: BuildId) -> _Pending:
+        return [(graph, name) for graph in (self.old, self.new) if name in graph.nodes and graph.result(name) is None]
+
+    def _contents_of(self, name: BuildId) -> BuildContents:
+        build = self.nodes(name)[0].build
+        if id(build) not in self._contents:
+            self._contents[id(build)] = build, BuildContents(build)
+        return self._contents[id(build)][1]
+
+    def _is_due(self, name: BuildId) -> bool:
+        return (
+            name in self._needed
+            or (self.builds_roots and not self.nodes(name)[0].parents)
+            or (self.has_changed(name) and self.is_wanted(name))
+            or self._contents_of(name).applies_folders
+        )
+
+    def _may_template_readers(self, name: BuildId) -> bool:
+        """What such a generator reads cannot be told from its template."""
+        contents = self._contents_of(name)
+        return contents.templates_may_yield(_READING_KINDS) or self._may_read(contents, [])
+
+    def _related(self, names: list[BuildId]) -> list[BuildId]:
+        """Unchanged builds with a generator that reads something changed, or with what helps to judge a change."""
+        if not names:
+            return []
+        changed, removed = self._changed_objects()
+        consulted = {(kind, None) for each in changed for kind in kinds_consulted_for(each)}
+        sought = _by_kind([*((each.group_kind, each.name) for each in removed), *consulted])
+        families: dict[str, list[ObjectId]] = {}
+        for each in changed:
+            if "." in each.group and not each.group.endswith(".k8s.io"):
+                families.setdefault(".".join(each.group.split(".")[-3:]), []).append(each)
+
+        def is_related(contents: BuildContents) -> bool:
+            custom = (each for family in families if contents.mentions(family) for each in families[family])
+            return (
+                self._may_read(contents, changed)
+                or any(any(map(contents.mentions, self._changes.doubts(each))) for each in _readers_in(contents))
+                or contents.may_define(sought)
+                or any(_helps_to_judge(contents, each) for each in custom)
+            )
+
+        return [name for name in names if is_related(self._contents_of(name))]
+
+    def _may_read(self, contents: BuildContents, changed: list[ObjectId]) -> bool:
+        """Any mention counts, since a patch or a variable may be what puts the name in the generator."""
+        for kind in _readers_in(contents):
+            names = {each.name for each in changed if each.group_kind in BY_KIND[kind].input_kinds}
+            if any(map(contents.mentions, names.union(self._changes.names(kind)))):
+                return True
+        return False
+
+    def _changed_objects(self) -> tuple[list[ObjectId], list[ObjectId]]:
+        """Those that differ, and of them those that are gone, though another build may still apply them."""
+        old, new = ({(c, id_of(m.value)): m.value for c, m in graph.objects()} for graph in (self.old, self.new))
+        changed = [key[1] for key in {**old, **new} if not same(old.get(key), new.get(key))]
+        return changed, [key[1] for key in old if key not in new]
+
+
+def _readers_in(contents: BuildContents) -> list[GroupKind]:
+    return [kind for kind in _READING_KINDS if contents.mentions(kind.kind)]
+
+
+def _by_kind(sought: Iterable[tuple[GroupKind, str | None]]) -> dict[GroupKind, str | None]:
+    """The names of each kind, one to a line, or None if any name will do."""
+    names: dict[GroupKind, list[str | None]] = {}
+    for kind, name in sought:
+        names.setdefault(kind, []).append(name)
+    return {kind: None if None in listed else "\n".join(filter(None, listed)) for kind, listed in names.items()}
+
+
+def _helps_to_judge(contents: BuildContents, custom: ObjectId) -> bool:
+    """Whether a build has a custom resource's definition, or an object of its API that names it."""
+    return contents.may_refer_to(custom.name) or (contents.mentions(custom.kind) and contents.may_define({CRD: None}))
+
+
+class Builder:
+    """Runs the builds of many targets together, on every core."""
+
+    def __init__(self, progress: Progress | None) -> None:
+        self._progress = progress
+        self._done = 0
+
+    def complete(self, selections: Sequence[Selection]) -> None:
+        active = selections
+        for _ in range(_MAX_ROUNDS):
+            due = {each: builds for each in active if (builds := each.next_builds())}
+            active = list(due)
+            for graph, name, result in self._run([build for builds in due.values() for build in builds], 0):
+                graph.record(name, result)
+        for graph, name in (build for each in active for build in each.next_builds()):
+            graph.record(name, UnavailableError("what it delivers is nested too deeply"))
+        self._run_again(selections)
+
+    def _run_again(self, selections: Sequence[Selection]) -> None:
+        """After all the first attempts, so that a value from the clock differs within a side if it does across."""
+        templated = {
+            (graph, name): (node.build.merge_attempts, first, graph is each.new and name in each.old.nodes)
+            for each in selections
+            for graph in (each.old, each.new)
+            for name, node in graph.nodes.items()
+            if node.build.merge_attempts and isinstance(first := graph.result(name), BuildOutput)
+            if each.has_changed(name)
+        }
+        for graph, name, again in self._run(list(templated), 1):
+            merge, first, is_upgrade = templated[graph, name]
+            if isinstance(again, BuildOutput):
+                # An upgrade keeps the later attempt, so that a name with the revision in it is a new name.
+                graph.record(name, merge(again, first) if is_upgrade else merge(first, again))
+
+    def _run(self, builds: _Pending, attempt: int) -> Iterator[tuple[BuildGraph, BuildId, BuildResult]]:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        pool, total = ThreadPoolExecutor(min(cores + 1, 16)), self._done + len(builds)
+        try:
+            # The two sides of a build are kept apart, or one thread would idle while the other runs the same command.
+            ordered = [*builds[::2], *builds[1::2]]
+            futures = {pool.submit(graph.run, name, attempt): (graph, name) for graph, name in ordered}
+            for future in as_completed(futures):
+                self._done += 1
+                if self._progress:
+                    self._progress(self._done, total)
+                yield *futures[future], future.result()
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,201 @@
+"""Turns the finished builds into targets, and into gaps for what changed and could not be built."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Final, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from fieldlock.gitops.builds import Build, BuildOutput
+from fieldlock.gitops.graph import BuildId, BuildNode, BuildResult
+from fieldlock.gitops.merge import AppliedObjects, conflict_gap, merged
+from fieldlock.gitops.select import BuildContents, Selection
+from fieldlock.inputs.tools import MissingToolError
+from fieldlock.model.errors import FieldlockError, InputError, Location
+from fieldlock.model.objects import Manifest, Origin, id_of, name_of
+from fieldlock.model.paths import FieldPath
+from fieldlock.model.targets import Gap, Target
+from fieldlock.model.values import ABSENT, Json, JsonObject, differences, same, value_at
+
+_NOTHING: Final = BuildOutput([])
+_VERSION_KEYS: Final = ("version", "targetRevision", "semver", "digest", "tag", "chart", "url")
+_VALUES_KEYS: Final = ("values", "valuesObject", "data", "stringData")
+_TIMING_KEYS: Final = ("interval", "timeout", "retryInterval", "dependsOn", "install", "rollback", "syncPolicy")
+
+
+def targets_from(selection: Selection, kubernetes_version: str) -> tuple[dict[str, Target], list[Gap]]:
+    """Each target is under the cluster that its generators name, which is empty for their own."""
+    results, targets = _Results(selection), {}
+    for cluster, applied in results.applied.items():
+        if cluster in results.affected:
+            old, new, conflicts = merged(applied, kubernetes_version, roots_may_overlap=not selection.builds_roots)
+            if unseen := results.arrived_unseen[cluster]:
+                lasting = {id_of(each.value) for each in new}
+                old = [o for o in old if id_of(o.value) in lasting or (o.value["kind"], name_of(o.value)) not in unseen]
+            targets[cluster] = Target(old=old, new=new, name=_target_name(selection, cluster))
+            results.gaps += (conflict_gap(each, targets[cluster].name) for each in conflicts)
+    return targets, results.gaps
+
+
+def _target_name(selection: Selection, cluster: str) -> str | None:
+    return f"{selection.name} ({cluster})" if selection.name and cluster else cluster or selection.name
+
+
+class _Results:
+    """What the builds of a selection apply in each cluster, and the gaps that they leave."""
+
+    def __init__(self, selection: Selection) -> None:
+        self.gaps: list[Gap] = []
+        self.applied: dict[str, list[AppliedObjects]] = defaultdict(list)
+        self.affected = {""} if selection.builds_roots else set()
+        self.arrived_unseen: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        """What moved into a build that fails, by kind and name. It is not deleted from the one that it left."""
+        self._selection = selection
+        for name in selection.names:
+            if not selection.is_cut_off(name):
+                self._take(name)
+
+    def _take(self, name: BuildId) -> None:
+        selection = self._selection
+        old, new = selection.old.result(name), selection.new.result(name)
+        before, after = selection.old.nodes.get(name), selection.new.nodes.get(name)
+        if (before and old is None) or (after and new is None):
+            return
+        if not (selection.has_changed(name) and selection.is_wanted(name)):
+            if after and isinstance(new, BuildOutput):
+                objects, earlier = [*new.context, *new.manifests], (before or after).delivered_by
+                self._add(after._replace(delivered_by=earlier), objects, after, objects)
+            elif selection.builds_roots and isinstance(new, FieldlockError) and after and not after.parents:
+                raise new
+            has_failed = isinstance(old, FieldlockError) or isinstance(new, FieldlockError)
+            if has_failed and selection.failure_may_hide_change(name):
+                self._fails(name, old, new)
+        elif not self._fails(name, old, new):
+            self._take_change(name, *(each if isinstance(each, BuildOutput) else _NOTHING for each in (old, new)))
+        elif after:
+            self.arrived_unseen[after.cluster] |= _written_in(after) - _written_in(before)
+
+    def _take_change(self, name: BuildId, old: BuildOutput, new: BuildOutput) -> None:
+        nodes = self._selection.nodes(name)
+        before, after = self._selection.old.nodes.get(name), self._selection.new.nodes.get(name)
+        old_objects, new_objects = old.manifests, new.manifests
+        if before and after and after.build.merge_attempts and (edits := _changed_fields(before.build, after.build)):
+            new_objects = [replace(each, origin=_ChangedOrigin(each.value, edits)) for each in new_objects]
+        if after is None:
+            is_torn_down = self._is_torn_down(name)
+            old_objects = [_left_or_pruned(each, is_torn_down, bool(old.installed_as)) for each in old_objects]
+        elif before and any(old.installed_as.get(key, text) != text for key, text in new.installed_as.items()):
+            # The deletions are a target of their own, since the same names come back.
+            step = ", ".join(filter(None, (before.cluster, f"uninstall of {before.build.subject}")))
+            deleted = [each for each in old_objects if not old.survives_uninstall(each)]
+            self._add(before._replace(cluster=step), deleted, None, [])
+            self.affected.add(step)
+            old_objects = [*filter(old.survives_uninstall, old_objects)]
+        self._add(before, old_objects, after, new_objects)
+        self._add(after, new.context, after, new.context)
+        self.affected.update(node.cluster for node in nodes)
+        if caveat := (new if after else old).caveat:
+            self._gap(name, caveat)
+        elif len({node.build.secrets for node in nodes}) > 1:
+            self._gap(name, "a value that it takes from a Secret changed, and such values are not compared")
+        elif len({node.build.branches for node in nodes}) > 1:
+            self._gap(name, "it now follows another branch, whose files are not read")
+
+    def _add(self, before: BuildNode | None, old: list[Manifest], after: BuildNode | None, new: list[Manifest]) -> None:
+        nodes = [node for node in (before, after) if node]
+        for cluster in {node.cluster for node in nodes}:
+            here = [
+                node.delivered(objects) if node and node.cluster == cluster else []
+                for node, objects in ((before, old), (after, new))
+            ]
+            self.applied[cluster].append(AppliedObjects(here[0], here[1], any(node.parents for node in nodes)))
+
+    def _fails(self, name: BuildId, old: BuildResult | None, new: BuildResult | None) -> bool:
+        """Notes a failure, and says whether it leaves nothing to plan. After a broken OLD, NEW is planned as new."""
+        error = new if isinstance(new, FieldlockError) else old
+        if not isinstance(error, FieldlockError):
+            return False
+        node = self._selection.nodes(name)[0]
+        if isinstance(error, MissingToolError) and not (node.parents and node.build.merge_attempts):
+            raise error
+        if not isinstance(error, InputError):
+            self._gap(name, str(error))
+        elif error is not new:
+            reason = f"the old side does not build, so there is nothing to compare with: {error}"
+            self._gap(name, reason, old_side_failed=True)
+            return False
+        elif self._selection.builds_roots and not node.parents:
+            raise InputError(error.cause, error.location or _location(node.build))
+        else:
+            was_as_broken = isinstance(old, InputError) and old.cause == error.cause
+            may_lack_values = node.build.may_lack_values and not isinstance(old, BuildOutput)
+            self._gap(name, error.cause, error.location, broken=not was_as_broken and not may_lack_values)
+        return True
+
+    def _gap(self, name: BuildId, reason: str, location: Location | None = None, **flags: bool) -> None:
+        node, before = self._selection.nodes(name)[0], self._selection.old.nodes.get(name)
+        build, target = node.build, _target_name(self._selection, node.cluster)
+        if not location and before and (edits := _changed_fields(before.build, build)):
+            location = _ChangedOrigin(build.defined_by[0].value, edits).locate(())
+        gap = Gap(category=build.category, subject=build.subject, reason=reason, target=target)
+        self.gaps.append(replace(gap, location=location or _location(build), **flags))
+
+    def _is_torn_down(self, name: BuildId) -> bool:
+        """Whether a build that is gone takes its objects with it, which needs its generator to be pruned."""
+        node = self._selection.old.nodes[name]
+        if not node.parents:
+            return True
+        parent, sync = node.parents[-1], node.build.defined_by[0].sync
+        is_pruned = (sync is None or sync.prune) if parent in self._selection.new.nodes else self._is_torn_down(parent)
+        return node.build.cascades and is_pruned
+
+
+def _written_in(node: BuildNode | None) -> set[tuple[str, str]]:
+    written = BuildContents(node.build if node else None).names
+    return {(kind, name) for kind, names in written.items() for name in names}
+
+
+def _location(build: Build) -> Location | None:
+    return build.defined_by[0].origin.locate(()) if build.defined_by else build.location
+
+
+def _left_or_pruned(manifest: Manifest, is_torn_down: bool, is_release: bool) -> Manifest:
+    """An uninstall leaves what an upgrade would not prune. Other generators take everything with them."""
+    if (sync := manifest.sync) is None:
+        return manifest
+    return replace(manifest, sync=replace(sync, prune=is_torn_down and (sync.prune or not is_release)))
+
+
+class _ChangedField(NamedTuple):
+    origin: Origin
+    path: FieldPath
+    value: Json
+
+    @property
+    def is_version(self) -> bool:
+        return self.path[-1] in _VERSION_KEYS and not any(step in _VALUES_KEYS for step in self.path)
+
+
+class _ChangedOrigin(Struct, frozen=True):
+    """Points the findings in a template's output at the line that the user changed."""
+
+    value: JsonObject
+    edits: Sequence[_ChangedField]
+
+    def locate(self, path: FieldPath) -> Location:
+        """The edit that wrote this very value; or else a new version; or else the first edit."""
+        wanted = value_at(self.value, path)
+        wrote = (edit for edit in self.edits if wanted is not ABSENT and same(edit.value, wanted))
+        edit = next(wrote, None) or max(self.edits, key=lambda edit: edit.is_version)
+        return edit.origin.locate(edit.path)
+
+
+def _changed_fields(old: Build, new: Build) -> list[_ChangedField]:
+    return [
+        _ChangedField(after.origin, difference.path, difference.new)
+        for before, after in zip(old.defined_by, new.defined_by, strict=False)
+        for section in ("spec", "data", "stringData")
+        for difference in differences(before.value.get(section), after.value.get(section), (section,))
+        if not any(step in _TIMING_KEYS for step in difference.path[:2])
+    ]

@@ -1,0 +1,140 @@
+"""Planning only the selected builds gives the plan of all of them, however the files are spelt."""
+
+import json
+import random
+
+import pytest
+import yaml
+
+from fieldlock.documents.write import to_yaml
+from fieldlock.gitops.select import Selection
+from tests.gitops.repo import application, chart, config_map, deployment, flux_kustomization, flux_source, resource
+
+THIS_REPOSITORY = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
+
+
+def as_block_yaml(objects):
+    return "---\n".join(map(to_yaml, objects))
+
+
+def as_flow_yaml(objects):
+    return "---\n".join(yaml.safe_dump(each, default_flow_style=True, width=10_000) for each in objects)
+
+
+def as_json(objects):
+    value = objects[0] if len(objects) == 1 else {"apiVersion": "v1", "kind": "List", "items": objects}
+    return json.dumps(value, separators=(",", ":"))
+
+
+class Fleet:
+    """A random repository. Each method of WAYS delivers one Deployment, whose selector comes from `label`."""
+
+    def __init__(self, seed, changed):
+        self.random = random.Random(seed)
+        self.documents, self.texts = {}, {}
+        ways = [WAYS[seed % len(WAYS)], self.random.choice(WAYS)]
+        for name, way, label in zip(("till", "cart"), ways, (changed, "old"), strict=True):
+            way(self, name, label)
+
+    def files(self, spell):
+        return {**self.texts, **{path: spell(objects) for path, objects in self.documents.items()}}
+
+    def deliver(self, obj, depth=None):
+        """Puts an object in the cluster's folder, or behind a chain of Kustomizations and Applications."""
+        depth = self.random.choice([0, 1, 1, 2]) if depth is None else depth
+        if depth == 0:
+            self.documents.setdefault("clusters/prod/all.yaml", []).append(obj)
+            return
+        folder = f"layer-{len(self.documents)}"
+        self.documents[f"{folder}/object.yaml"] = [obj]
+        if self.random.random() < 0.5:
+            self.documents[f"{folder}/kustomization.yaml"] = [{"resources": ["object.yaml"]}]
+        by_flux = self.random.random() < 0.5
+        self.deliver(flux_kustomization(folder, folder) if by_flux else application(folder, path=folder), depth - 1)
+
+    def chart(self, name, label="default"):
+        self.texts |= chart(f"charts/{name}", values=f"app: {label}\n")
+        return {"chart": f"./charts/{name}", "sourceRef": THIS_REPOSITORY}
+
+    def release(self, name, **spec):
+        self.deliver(resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, "shop", spec=spec), depth=1)
+
+    def base_of_overlay(self, name, label):
+        self.documents[f"bases/{name}/web.yaml"] = [deployment(label, name)]
+        self.documents[f"bases/{name}/kustomization.yaml"] = [{"resources": ["web.yaml"]}]
+        self.documents[f"overlays/{name}/kustomization.yaml"] = [{"resources": [f"../../bases/{name}"]}]
+        self.deliver(application(name, path=f"overlays/{name}", kustomize={"namespace": "shop"}))
+
+    def variable(self, name, label):
+        self.documents[f"apps/{name}/web.yaml"] = [deployment("${APP}", name)]
+        self.deliver(config_map(f"{name}-vars", "flux-system", APP=label))
+        post_build = {"substituteFrom": [{"kind": "ConfigMap", "name": f"{name}-vars"}]}
+        self.deliver(flux_kustomization(name, f"apps/{name}", postBuild=post_build))
+
+    def values_file_of_application(self, name, label):
+        self.chart(name)
+        self.documents[f"envs/{name}.yaml"] = [{"app": label}]
+        self.deliver(application(name, path=f"charts/{name}", helm={"valueFiles": [f"/envs/{name}.yaml"]}))
+
+    def chart_of_release(self, name, label):
+        self.release(name, chart={"spec": self.chart(name, label)})
+
+    def values_of_release(self, name, label):
+        self.deliver(config_map(f"{name}-values", "shop", **{"values.yaml": f"app: {label}"}))
+        values = [{"kind": "ConfigMap", "name": f"{name}-values"}]
+        self.release(name, chart={"spec": self.chart(name)}, valuesFrom=values)
+
+    def chart_behind_helm_chart(self, name, label):
+        self.deliver(flux_source("HelmChart", f"of-{name}", "shop", **self.chart(name[::-1], label)))
+        self.release(name, chartRef={"kind": "HelmChart", "name": f"of-{name}"})
+
+    def source_installed_by_hand(self, name, label):
+        spec = {**self.chart(name[::-1]), "valuesFiles": [f"envs/{label}.yaml"]}
+        self.documents |= {f"envs/{each}.yaml": [{"app": each}] for each in ("old", "new")}
+        self.documents[f"by-hand/{name}.yaml"] = [flux_source("HelmChart", f"of-{name}", "shop", **spec)]
+        self.release(name, chartRef={"kind": "HelmChart", "name": f"of-{name}"})
+
+    def application_from_release(self, name, label):
+        self.documents[f"apps/{name}/web.yaml"] = [deployment(label, name)]
+        inner = application(name, path="{{ .Values.path }}")
+        self.texts |= chart(f"charts/of-{name}", values=f"app: outer\npath: apps/{name}\n", templates=[inner])
+        self.release(f"outer-{name}", chart={"spec": {"chart": f"./charts/of-{name}", "sourceRef": THIS_REPOSITORY}})
+
+    def release_from_application(self, name, label):
+        inner = resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, "shop", spec={})
+        inner["spec"]["chart"] = {"spec": {**self.chart(name, label), "chart": "{{ .Values.chart }}"}}
+        self.texts |= chart(f"charts/of-{name[::-1]}", values="app: outer\n", templates=[inner])
+        helm = {"valuesObject": {"chart": f"./charts/{name}"}}
+        self.deliver(application(f"outer-{name}", path=f"charts/of-{name[::-1]}", helm=helm))
+
+
+WAYS = [
+    Fleet.base_of_overlay,
+    Fleet.variable,
+    Fleet.values_file_of_application,
+    Fleet.chart_of_release,
+    Fleet.values_of_release,
+    Fleet.chart_behind_helm_chart,
+    Fleet.source_installed_by_hand,
+    Fleet.application_from_release,
+    Fleet.release_from_application,
+]
+SPELLINGS = [as_block_yaml, as_flow_yaml, as_json]
+
+
+def check(repo, monkeypatch, seed, spell):
+    cluster = {"clusters/prod/sync.yaml": spell([flux_kustomization("flux-system", "clusters/prod")])}
+    repo.commit(cluster | Fleet(seed, "old").files(spell))
+    repo.write(Fleet(seed, "new").files(spell))
+    selected = repo.plan("--offline")
+    monkeypatch.setattr(Selection, "has_changed", lambda selection, name: True)
+    everything = repo.plan("--offline")
+    assert (selected.changes, selected.gaps) == (everything.changes, everything.gaps)
+    # Or both could miss the change, by not finding the generators at all.
+    replaced = [(each["target"], each["name"]) for each in selected.changes if each["action"] == "replace"]
+    assert (replaced, selected.gaps) == ([("clusters/prod", "till")], {})
+
+
+@pytest.mark.parametrize("seed", range(len(WAYS) * len(SPELLINGS)))
+def test_the_selected_builds_give_the_plan_of_all(repo, monkeypatch, seed):
+    check(repo, monkeypatch, seed, SPELLINGS[seed // len(WAYS)])
