@@ -18,7 +18,8 @@ import msgspec
 from fieldlock.cluster.client import Client
 from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
-from fieldlock.kube.builtin.facts import NEWEST_MINOR, OLDEST_MINOR, FieldFacts, file_of
+from fieldlock.kube.builtin.facts import FieldFacts, file_of
+from fieldlock.kube.releases import SUPPORTED_MINORS
 from fieldlock.model.values import ABSENT, Json, JsonObject, same, value_at
 
 SCALARS = {"Quantity": "quantity", "IntOrString": "intOrString", "Time": "time", "MicroTime": "microTime"}
@@ -267,9 +268,9 @@ def generate(minor: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("minors", nargs="*", type=int, default=range(OLDEST_MINOR, NEWEST_MINOR + 1), metavar="MINOR")
+    parser.add_argument("minors", nargs="*", type=int, default=SUPPORTED_MINORS, metavar="MINOR")
     for minor in parser.parse_args().minors:
-        Path(file_of(minor)).write_text(generate(minor))
+        file_of(minor).write_text(generate(minor))
         print(f"wrote {file_of(minor)}")
 
 

@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 from fieldlock.engine.simulate import SET_BY_SERVER
-from fieldlock.kube.builtin.schema import Node
+from fieldlock.kube.builtin.schema import FieldSchema
 from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.quantity import parse_quantity
 from fieldlock.model.values import ABSENT, Json, JsonObject, same, value_at, with_value
@@ -18,7 +18,7 @@ _EMPTY = {"string": "", "boolean": False, "int32": 0, "int64": 0, "list": [], "m
 
 class Place(NamedTuple):
     path: FieldPath
-    node: Node
+    node: FieldSchema
     value: Json
     enum: tuple[str, ...] = ()
     """That of the list, for one of its items."""
@@ -33,7 +33,7 @@ class Edit(NamedTuple):
     summary: str
 
 
-def places_in(node: Node, value: Json, path: FieldPath = ()) -> Iterator[Place]:
+def places_in(node: FieldSchema, value: Json, path: FieldPath = ()) -> Iterator[Place]:
     if node.form == "list" and isinstance(value, list):
         below = [Place((*path, index), node.element, item, node.facts.enum) for index, item in enumerate(value)]
     elif node.form == "map" and isinstance(value, dict):
@@ -53,7 +53,7 @@ class Editor:
         self._random = random
         self._values = values
 
-    def edit(self, obj: JsonObject, root: Node, stored: JsonObject, sorts: dict[str, int] = WEIGHTS) -> Edit:
+    def edit(self, obj: JsonObject, root: FieldSchema, stored: JsonObject, sorts: dict[str, int] = WEIGHTS) -> Edit:
         """`stored` is the server's copy, which shows the defaults that a manifest could spell out."""
         places = list(places_in(root, obj))
         while True:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from random import Random
 
 from fieldlock.cluster.errors import ApiError, Unreachable
-from fieldlock.kube.builtin.schema import Node
+from fieldlock.kube.builtin.schema import FieldSchema
 from fieldlock.model.objects import name_of
 from fieldlock.model.values import JsonObject
 from fieldlock.model.versions import minor_of
@@ -38,7 +38,7 @@ class Rounds:
                 number += 1
                 yield from self._round(self._varied(numbered(seed, number), root), root, edits_a_round)
 
-    def _varied(self, obj: JsonObject, root: Node) -> JsonObject:
+    def _varied(self, obj: JsonObject, root: FieldSchema) -> JsonObject:
         """The seed after a few edits that the server accepts, so that OLD too has fields that no seed has."""
         for _ in range(self._random.choice((0, 2, 4, 8))):
             candidate = self._editor.edit(obj, root, {}, _VARIATIONS).result
@@ -47,7 +47,7 @@ class Rounds:
                 obj = candidate
         return obj
 
-    def _round(self, manifest: JsonObject, root: Node, edits: int) -> Iterator[Outcome]:
+    def _round(self, manifest: JsonObject, root: FieldSchema, edits: int) -> Iterator[Outcome]:
         status, healthy = self._status_for(manifest)
         with self._judges.running(manifest, status) as stored:
             # OLD is now and then an export, and otherwise a manifest, which often leaves a healthy status unsaid.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fieldlock.documents.read import read_documents
 from fieldlock.kube.builtin.facts import facts_for
-from fieldlock.kube.builtin.schema import Node, Schema
+from fieldlock.kube.builtin.schema import FieldSchema, KindSchema
 from fieldlock.model.values import JsonObject
 
 NAMESPACE = "oracle"
@@ -20,7 +20,7 @@ def surroundings() -> list[JsonObject]:
     return _objects_in(_FOLDER / "surroundings.yaml")
 
 
-def seeds_for(minor: int) -> list[tuple[JsonObject, Node]]:
+def seeds_for(minor: int) -> list[tuple[JsonObject, FieldSchema]]:
     """Each seed that this version serves, with its bare schema: the generator knows nothing of the written rules."""
     facts, seeds = facts_for(minor), []
     for file in sorted((_FOLDER / "objects").glob("*.yaml")):
@@ -28,7 +28,7 @@ def seeds_for(minor: int) -> list[tuple[JsonObject, Node]]:
             if kind := facts.kinds.get(f"{obj['apiVersion']} {obj['kind']}"):
                 if kind.namespaced:
                     obj["metadata"]["namespace"] = NAMESPACE
-                seeds.append((obj, Schema(facts, {}, kind.type).root))
+                seeds.append((obj, KindSchema(minor, {}, kind.type).root))
     return seeds
 
 

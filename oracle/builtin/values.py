@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from random import Random
 
 from fieldlock.engine.simulate import SET_BY_SERVER
-from fieldlock.kube.builtin.schema import Node
+from fieldlock.kube.builtin.schema import FieldSchema
 from fieldlock.model.values import Json, JsonObject
 
 _ADDRESSES = ["192.0.2.20", "198.51.100.7"]
@@ -76,13 +76,13 @@ _KEYS = ["app", "tier", "app.kubernetes.io/version", "example.com/note", "extra"
 
 
 class Values:
-    def __init__(self, random: Random, seeds: Iterable[tuple[JsonObject, Node]]) -> None:
+    def __init__(self, random: Random, seeds: Iterable[tuple[JsonObject, FieldSchema]]) -> None:
         self._random = random
         self._seen: dict[tuple[str, str], list[Json]] = defaultdict(list)
         for seed, root in seeds:
             self._harvest(root, "", seed)
 
-    def _harvest(self, node: Node, field: str, value: Json) -> None:
+    def _harvest(self, node: FieldSchema, field: str, value: Json) -> None:
         if value is None:
             return
         if "NNN" not in str(value) and value not in self._seen[node.facts.type, field]:
@@ -94,7 +94,7 @@ class Values:
             for key, member in value.items():
                 self._harvest(node.member(key), key, member)
 
-    def plausible(self, node: Node, field: str, enum: tuple[str, ...] = ()) -> Json:
+    def plausible(self, node: FieldSchema, field: str, enum: tuple[str, ...] = ()) -> Json:
         """Often valid, but not always: the server is the judge."""
         random, enum = self._random, node.facts.enum or enum
         seen = self._seen.get((node.facts.type, field))
@@ -109,13 +109,13 @@ class Values:
             return random.choice(seen)
         return self._struct(node) if node.form == "struct" else random.choice(_BY_FORM[node.form])
 
-    def _struct(self, node: Node) -> JsonObject:
+    def _struct(self, node: FieldSchema) -> JsonObject:
         fields = {key: field for key, field in node.struct.fields.items() if key not in SET_BY_SERVER}
         chosen = self._random.sample(sorted(fields), min(len(fields), self._random.choice((0, 1, 1, 2))))
         return {key: self.plausible(it, key) for key, it in fields.items() if key in chosen or it.facts.required}
 
-    def key(self, node: Node) -> str:
+    def key(self, node: FieldSchema) -> str:
         return self._random.choice(_AMOUNT_KEYS if node.element.form == "quantity" else _KEYS)
 
-    def broken(self, node: Node) -> Json:
+    def broken(self, node: FieldSchema) -> Json:
         return self._random.choice(_BROKEN_BY_FORM[node.form])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from fieldlock.cel import access
+from fieldlock.cel import access, library  # noqa: F401 (importing it declares the functions)
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError, CelLimitError
 from fieldlock.cel.functions import Function, Signature, find_function, known_signatures
 from fieldlock.cel.macros import MACRO_NAMES, Scope, Step, build_macro, macro_of

@@ -1,4 +1,4 @@
-"""How an expression fails. Cheap to import, unlike the rest of the package."""
+"""How an expression fails."""
 
 from fieldlock.model.errors import FieldlockError
 

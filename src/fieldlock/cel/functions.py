@@ -1,7 +1,6 @@
 """The table of functions, and the choice of an overload by the types of the arguments."""
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from fieldlock.cel.values import MapList, Record, SetList, Unreadable, Value, no_overload
@@ -9,12 +8,12 @@ from fieldlock.cel.values import MapList, Record, SetList, Unreadable, Value, no
 Implementation: TypeAlias = Callable[..., Value]
 _F = TypeVar("_F", bound=Implementation)
 
-# Most expressions need only the first few, so each is imported when a name is not found in those before it.
-_LIBRARIES = "core optionals strings versions lists patterns printing times quantities networks urls formats"
 _PLAIN: dict[type, type] = {Record: dict, SetList: list, MapList: list}
 
 
 class Signature(NamedTuple):
+    """How a function is called, apart from the types of its arguments."""
+
     name: str
     is_method: bool
     arity: int
@@ -66,14 +65,8 @@ def _declaring(signature: Signature, parameters: tuple[type, ...]) -> Callable[[
 
 
 def find_function(signature: Signature) -> Function | None:
-    """A library adds overloads to an earlier one's function only for its own types, so stopping early is safe."""
-    for library in _LIBRARIES.split():
-        import_module(f"fieldlock.cel.library.{library}")
-        if signature in _FUNCTIONS:
-            return _FUNCTIONS[signature]
-    return None
+    return _FUNCTIONS.get(signature)
 
 
 def known_signatures() -> list[Signature]:
-    """Complete once `find_function` has missed."""
     return list(_FUNCTIONS)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Final, NamedTuple, TypeAlias
 
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError, CelLimitError
+from fieldlock.cel.library.lists import sorted_by
 from fieldlock.cel.syntax import Call, Name, Node, dotted_name
 from fieldlock.cel.values import Value, no_overload
 
@@ -147,8 +148,6 @@ def _merge_entries(keys: Iterable[Value], body: Step, scope: Scope) -> dict[Valu
 
 
 def _sort_by(keys: Iterable[Value], body: Step, scope: Scope) -> list[Value]:
-    from fieldlock.cel.library.lists import sorted_by
-
     pairs = [(item, body(scope)) for item in keys]
     return sorted_by([item for item, _ in pairs], [key for _, key in pairs])
 

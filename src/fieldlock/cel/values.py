@@ -1,6 +1,7 @@
 """CEL's values. JSON stands for itself, so input is never converted; these are the rest."""
 
 import math
+from binascii import b2a_base64
 from typing import Any, ClassVar, Final, TypeAlias
 
 from msgspec import Struct
@@ -204,8 +205,6 @@ def to_json(value: Value) -> Json:
     if kind is UInt:
         return int(value)
     if kind is bytes:
-        from binascii import b2a_base64
-
         return b2a_base64(value, newline=False).decode()
     if kind is not float or not math.isfinite(value):
         raise CelEvaluationError("the result is not a finite number or another value that JSON can hold")

@@ -5,92 +5,94 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from fieldlock.kube.field_errors import UNKNOWN_FIELD as UNKNOWN_FIELD
+from fieldlock.kube.field_errors import FieldError
+from fieldlock.model import names
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json
 
-UNKNOWN_FIELD = "is not a field of this kind"
 
+class ValueFormat(NamedTuple):
+    """A form that the value of a field must have."""
 
-class Problem(NamedTuple):
-    """Something that the server's validation refuses, at a path below whatever was checked."""
-
-    path: FieldPath
-    message: str
-    hint: str | None = None
-
-
-class Format(NamedTuple):
     accepts: Callable[[Json], bool]
     wanted: str
     """Completes `must be ...`."""
 
-    def problem(self, path: FieldPath) -> Problem:
-        return Problem(path, f"must be {self.wanted}")
+    def error(self, path: FieldPath) -> FieldError:
+        return FieldError(path, f"must be {self.wanted}")
 
 
-def matching(pattern: str, wanted: str, longest: int = 253) -> Format:
-    # The same few names recur all through a plan, and most plans need few of the patterns.
-    @functools.lru_cache(maxsize=4096)
-    def accepts(text: str) -> bool:
-        return len(text) <= longest and re.fullmatch(pattern, text) is not None
-
-    return Format(accepts, wanted)
+def _cached(accepts: Callable[[str], bool], wanted: str) -> ValueFormat:
+    """The same few names recur all through a plan."""
+    return ValueFormat(functools.lru_cache(maxsize=4096)(accepts), wanted)
 
 
-def between(least: int, most: int) -> Format:
-    return Format(lambda number: least <= number <= most, f"between {least} and {most}")
+def matching(pattern: str, wanted: str, longest: int = 253) -> ValueFormat:
+    return _cached(lambda text: len(text) <= longest and re.fullmatch(pattern, text) is not None, wanted)
 
 
-def at_least(least: int) -> Format:
-    return Format(lambda number: number >= least, f"{least} or more")
+def between(least: int, most: int) -> ValueFormat:
+    return ValueFormat(lambda number: least <= number <= most, f"between {least} and {most}")
 
 
-def among(*values: str) -> Format:
-    return Format(values.__contains__, "one of " + ", ".join(value or '""' for value in values))
+def among(*values: str) -> ValueFormat:
+    return ValueFormat(values.__contains__, "one of " + ", ".join(value or '""' for value in values))
 
 
-def either(first: Format, second: Format) -> Format:
-    return Format(lambda value: first.accepts(value) or second.accepts(value), f"{first.wanted}, or {second.wanted}")
-
-
-def or_empty(inner: Format) -> Format:
-    return Format(lambda text: not text or inner.accepts(text), inner.wanted)
-
-
-def any_case(inner: Format) -> Format:
-    return Format(lambda text: inner.accepts(text.lower()), inner.wanted.replace("lower-case ", ""))
-
-
-def at_most_bytes(most: int) -> Format:
-    return Format(lambda text: size_of(text) <= most, f"at most {most} bytes long")
+def any_case(inner: ValueFormat) -> ValueFormat:
+    return ValueFormat(lambda text: inner.accepts(text.lower()), inner.wanted.replace("lower-case ", ""))
 
 
 def size_of(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
-_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _ENDS = "with a letter or digit at each end"
 
-DNS_LABEL = matching(_LABEL, f"at most 63 lower-case letters, digits or '-', {_ENDS}", 63)
-DNS_SUBDOMAIN = matching(rf"{_LABEL}(\.{_LABEL})*", f"at most 253 lower-case letters, digits, '-' or '.', {_ENDS}")
-LETTER_FIRST_LABEL = Format(
-    lambda text: DNS_LABEL.accepts(text) and not text[0].isdigit(),
+DNS_LABEL = _cached(names.is_dns_label, f"at most 63 lower-case letters, digits or '-', {_ENDS}")
+DNS_SUBDOMAIN = _cached(names.is_dns_subdomain, f"at most 253 lower-case letters, digits, '-' or '.', {_ENDS}")
+LETTER_FIRST_LABEL = _cached(
+    names.is_letter_first_label,
     "at most 63 lower-case letters, digits or '-', starting with a letter and not ending in '-'",
 )
-LABEL_VALUE = matching(
-    "([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?", f"at most 63 letters, digits, '-', '_' or '.', {_ENDS}", 63
+LABEL_VALUE = _cached(names.is_label_value, f"at most 63 letters, digits, '-', '_' or '.', {_ENDS}")
+QUALIFIED_NAME = _cached(
+    names.is_qualified_name, f"{LABEL_VALUE.wanted}, after an optional prefix such as example.com/"
 )
-PATH_SEGMENT = Format(
+PREFIXED_NAME = ValueFormat(lambda name: "/" in name and QUALIFIED_NAME.accepts(name), "a name with a domain")
+PATH_SEGMENT = ValueFormat(
     lambda text: text not in (".", "..") and "/" not in text and "%" not in text,
     "a name without '/' or '%', other than '.' and '..'",
 )
-
-
-@functools.lru_cache(maxsize=4096)
-def _is_qualified(text: str) -> bool:
-    prefix, slash, name = text.rpartition("/")
-    return bool(name) and LABEL_VALUE.accepts(name) and (not slash or DNS_SUBDOMAIN.accepts(prefix))
-
-
-QUALIFIED_NAME = Format(_is_qualified, f"{LABEL_VALUE.wanted}, after an optional prefix such as example.com/")
+NOT_EMPTY = ValueFormat(bool, "more than an empty string")
+USER_ID = between(0, 2**31 - 1)
+MAP = ValueFormat(lambda value: isinstance(value, dict), "a map")
+PORT = between(1, 65535)
+PORT_NAME = matching(
+    "(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*", "at most 15 lower-case letters, digits or inner '-', with a letter", 15
+)
+PORT_OR_NAME = ValueFormat(
+    lambda port: (PORT if isinstance(port, int) else PORT_NAME).accepts(port),
+    f"a number {PORT.wanted}, not in quotes, or a name of {PORT_NAME.wanted}",
+)
+DATA_KEY = matching(r"(?!\.$|\.\.)[-._a-zA-Z0-9]+", "at most 253 letters, digits, '-', '_' or '.'")
+DRIVER_NAME = ValueFormat(
+    lambda name: len(name) <= 63 and any_case(DNS_SUBDOMAIN).accepts(name), "a domain name of at most 63 characters"
+)
+_URL_PATH = matching(r"[A-Za-z0-9/\-._~%!$&'()*+,;=:]+", "a path")
+DOMAIN_AND_PATH = ValueFormat(
+    lambda text: DNS_SUBDOMAIN.accepts(text.partition("/")[0]) and _URL_PATH.accepts(text.partition("/")[2]),
+    "a domain and a path, as in example.com/name",
+)
+NO_BACKSTEPS = ValueFormat(lambda path: ".." not in path.split("/"), "a path without '..'")
+RELATIVE_PATH = ValueFormat(lambda path: path[:1] != "/" and NO_BACKSTEPS.accepts(path), "a relative path without '..'")
+_PERCENT = matching("[0-9]+%", "a percentage")
+COUNT_OR_PERCENT = ValueFormat(
+    lambda value: value >= 0 if isinstance(value, int) else _PERCENT.accepts(value),
+    "a number that is not negative, or a percentage such as 25%",
+)
+COUNT_OR_SHARE = ValueFormat(
+    lambda value: COUNT_OR_PERCENT.accepts(value) and (isinstance(value, int) or int(value[:-1]) <= 100),
+    "a number that is not negative, or a percentage of at most 100%",
+)

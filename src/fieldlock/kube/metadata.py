@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from fieldlock.kube.formats import DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME, Format, Problem, size_of
+from fieldlock.kube.field_errors import SCHEMA as SCHEMA
+from fieldlock.kube.field_errors import FieldError, type_error
+from fieldlock.kube.formats import DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME, ValueFormat, size_of
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import is_terminating
 from fieldlock.model.paths import FieldPath
@@ -10,8 +12,6 @@ from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at
 
 RULE = "kubernetes/metadata"
-SCHEMA = "kubernetes/schema"
-"""The rule for what the server cannot decode."""
 _ANNOTATION_BYTES = 256 * 1024
 _TEXTS = ("name", "generateName", "namespace", "uid", "resourceVersion", "selfLink")
 _TIMES = ("creationTimestamp", "deletionTimestamp")
@@ -28,78 +28,78 @@ _TYPE_NAMES = {str: "a string", int: "an integer", dict: "a map", list: "a list"
 class MetadataRule:
     """Names, labels, annotations, finalizers and owner references, for an object that has no schema for them."""
 
-    def __init__(self, name: Format = DNS_SUBDOMAIN, *, namespaced: bool = True) -> None:
+    def __init__(self, name: ValueFormat = DNS_SUBDOMAIN, *, namespaced: bool = True) -> None:
         self._name = name
         self._namespaced = namespaced
 
     def check(self, change: Change) -> Iterator[Finding]:
         if change.new is None:
             return
-        problems = self._problems(change.new)
+        errors = self._errors(change.new)
         metadata = value_at(change.new, ("metadata",), {})
-        is_decodable = not problems or (isinstance(metadata, dict) and not any(_type_problems(metadata)))
-        known = self._problems(change.old) if problems and change.old is not None else []
-        for problem in problems:
-            path = ("metadata", *problem.path)
+        is_decodable = not errors or (isinstance(metadata, dict) and not any(_type_errors(metadata)))
+        known = self._errors(change.old) if errors and change.old is not None else []
+        for error in errors:
+            path = ("metadata", *error.path)
             value = value_at(change.new, path)
             # The stored object has it too, so this cluster, or the way it is applied, lets it through.
-            tolerated = problem in known and value == value_at(change.old, path)
+            tolerated = error in known and value == value_at(change.old, path)
             yield Finding(
                 path=path,
                 rule=RULE if is_decodable else SCHEMA,
-                message=problem.message,
+                message=error.message,
                 action=Action.REPLACE,
                 severity=Severity.WARNING if tolerated else Severity.ERROR,
                 new=value if len(path) > 2 or isinstance(value, str) else ABSENT,
-                hint=problem.hint,
+                hint=error.hint,
             )
-        if change.old is not None and not problems:
+        if change.old is not None and not errors:
             yield from finalizers_added_while_terminating(change.old, change.new)
 
-    def _problems(self, obj: JsonObject) -> list[Problem]:
+    def _errors(self, obj: JsonObject) -> list[FieldError]:
         metadata = value_at(obj, ("metadata",), {})
         if not isinstance(metadata, dict):
-            return [Problem((), "must be a map")]
-        return list(_type_problems(metadata)) or list(metadata_problems(metadata, self._name, self._namespaced))
+            return [type_error((), "a map", metadata)]
+        return list(_type_errors(metadata)) or list(metadata_errors(metadata, self._name, self._namespaced))
 
 
-def metadata_problems(metadata: JsonObject, name: Format, namespaced: bool) -> Iterator[Problem]:
+def metadata_errors(metadata: JsonObject, name: ValueFormat, namespaced: bool) -> Iterator[FieldError]:
     """For metadata whose values have the right types."""
     if metadata.get("name") and not name.accepts(metadata["name"]):
-        yield name.problem(("name",))
+        yield name.error(("name",))
     prefix = metadata.get("generateName")
     if prefix and not name.accepts(prefix[:-1] + "a" if len(prefix) > 1 and prefix.endswith("-") else prefix):
-        yield name.problem(("generateName",))
+        yield name.error(("generateName",))
     if namespaced and metadata.get("namespace") and not DNS_LABEL.accepts(metadata["namespace"]):
-        yield DNS_LABEL.problem(("namespace",))
-    yield from label_problems(metadata.get("labels") or {}, ("labels",))
-    yield from annotation_problems(metadata.get("annotations") or {}, ("annotations",))
+        yield DNS_LABEL.error(("namespace",))
+    yield from label_errors(metadata.get("labels") or {}, ("labels",))
+    yield from annotation_errors(metadata.get("annotations") or {}, ("annotations",))
     finalizers = metadata.get("finalizers") or ()
     for index, finalizer in enumerate(finalizers):
         if not QUALIFIED_NAME.accepts(finalizer or ""):
-            yield QUALIFIED_NAME.problem(("finalizers", index))
+            yield QUALIFIED_NAME.error(("finalizers", index))
     if "orphan" in finalizers and "foregroundDeletion" in finalizers:
-        yield Problem(("finalizers",), "cannot hold both orphan and foregroundDeletion")
+        yield FieldError(("finalizers",), "cannot hold both orphan and foregroundDeletion")
     if metadata.get("ownerReferences"):
-        yield from _owner_problems(metadata["ownerReferences"])
+        yield from _owner_errors(metadata["ownerReferences"])
 
 
-def label_problems(labels: Mapping[str, str | None], path: FieldPath) -> Iterator[Problem]:
+def label_errors(labels: Mapping[str, str | None], path: FieldPath) -> Iterator[FieldError]:
     for key, value in labels.items():
         if not QUALIFIED_NAME.accepts(key):
-            yield Problem((*path, key), f"the key must be {QUALIFIED_NAME.wanted}")
+            yield FieldError((*path, key), f"the key must be {QUALIFIED_NAME.wanted}")
         if value and not LABEL_VALUE.accepts(value):
-            yield LABEL_VALUE.problem((*path, key))
+            yield LABEL_VALUE.error((*path, key))
 
 
-def annotation_problems(annotations: Mapping[str, str | None], path: FieldPath) -> Iterator[Problem]:
+def annotation_errors(annotations: Mapping[str, str | None], path: FieldPath) -> Iterator[FieldError]:
     size = 0
     for key, value in annotations.items():
         size += size_of(key) + size_of(value or "")
         if not QUALIFIED_NAME.accepts(key.lower()):
-            yield Problem((*path, key), f"the key must be {QUALIFIED_NAME.wanted}")
+            yield FieldError((*path, key), f"the key must be {QUALIFIED_NAME.wanted}")
     if size > _ANNOTATION_BYTES:
-        yield Problem(path, f"must total at most {_ANNOTATION_BYTES} bytes")
+        yield FieldError(path, f"must total at most {_ANNOTATION_BYTES} bytes")
 
 
 def finalizers_added_while_terminating(old: JsonObject, new: JsonObject) -> Iterator[Finding]:
@@ -118,31 +118,26 @@ def finalizers_added_while_terminating(old: JsonObject, new: JsonObject) -> Iter
                 )
 
 
-def _owner_problems(owners: list[JsonObject | None]) -> Iterator[Problem]:
+def _owner_errors(owners: list[JsonObject | None]) -> Iterator[FieldError]:
     for index, owner in enumerate(owners):
         for key in ("apiVersion", "kind", "name", "uid"):
             if not value_at(owner, (key,), ""):
-                yield Problem(("ownerReferences", index, key), "is required")
+                yield FieldError(("ownerReferences", index, key), "is required")
     if sum(value_at(owner, ("controller",)) is True for owner in owners) > 1:
-        yield Problem(("ownerReferences",), "can name only one controller")
+        yield FieldError(("ownerReferences",), "can name only one controller")
 
 
-def _type_problems(metadata: JsonObject) -> Iterator[Problem]:
+def _type_errors(metadata: JsonObject) -> Iterator[FieldError]:
     for key, value in metadata.items():
         if key not in _TYPES:
-            yield Problem((key,), "is not a field of metadata")
+            yield FieldError((key,), "is not a field of metadata")
         elif value is not None and type(value) is not _TYPES[key]:
-            yield _wrong_type((key,), _TYPES[key], value)
+            yield type_error((key,), _TYPE_NAMES[_TYPES[key]], value)
         elif value and key in _MEMBER_TYPES:
             for step, member in _members(value):
                 if member is not None and type(member) is not _MEMBER_TYPES[key]:
-                    yield _wrong_type((key, step), _MEMBER_TYPES[key], member)
+                    yield type_error((key, step), _TYPE_NAMES[_MEMBER_TYPES[key]], member)
 
 
 def _members(value: Json) -> Iterable[tuple[str | int, Json]]:
     return value.items() if isinstance(value, dict) else enumerate(value)
-
-
-def _wrong_type(path: FieldPath, wanted: type, value: Json) -> Problem:
-    needs_quotes = wanted is str and isinstance(value, int | float)
-    return Problem(path, f"must be {_TYPE_NAMES[wanted]}", "put the value in quotes" if needs_quotes else None)

@@ -2,10 +2,11 @@ from random import Random
 
 import pytest
 
-from fieldlock.kube.builtin.catalog import builtin_kinds, kind_of
-from fieldlock.kube.builtin.facts import NEWEST_MINOR, OLDEST_MINOR, facts_for
+from fieldlock.kube.builtin.catalog import builtin_kinds
+from fieldlock.kube.builtin.facts import facts_for
 from fieldlock.kube.builtin.quantities import canonical
 from fieldlock.kube.builtin.source import BuiltinKinds
+from fieldlock.kube.releases import NEWEST_MINOR, SUPPORTED_MINORS
 from fieldlock.model.objects import GroupKind, group_kind_of, version_of
 from fieldlock.model.values import deep_copy
 from oracle.builtin.edits import Editor
@@ -14,27 +15,16 @@ from oracle.builtin.values import Values
 from tests.kube.builtin.samples import plan
 
 SEEDS = seeds_for(NEWEST_MINOR)
-MINORS = range(OLDEST_MINOR, NEWEST_MINOR + 1)
 
 
-@pytest.mark.parametrize("minor", MINORS)
-def test_every_kind_in_the_facts_has_rules_and_a_seed(minor):
+@pytest.mark.parametrize("minor", SUPPORTED_MINORS)
+def test_every_kind_in_the_facts_is_built_in_and_has_a_seed(minor):
     served = {tuple(name.split()) for name in facts_for(minor).kinds}
     assert {GroupKind(version.rpartition("/")[0], kind) for version, kind in served} <= set(builtin_kinds())
     assert served == {(seed["apiVersion"], seed["kind"]) for seed, _ in seeds_for(minor)}
 
 
-def test_the_written_rules_name_only_types_and_fields_that_exist():
-    facts, fields = facts_for(NEWEST_MINOR), {}
-    for name in facts.types:
-        for alias in (name, name.rpartition(".")[2]):
-            fields.setdefault(alias, set()).update(facts.fields_of(name))
-    for kind in builtin_kinds():
-        for name, rules in kind_of(kind, NEWEST_MINOR).types.items():
-            assert {*rules.formats, *rules.gated, *rules.keeps_empty} <= fields[name], name
-
-
-@pytest.mark.parametrize("minor", MINORS)
+@pytest.mark.parametrize("minor", SUPPORTED_MINORS)
 def test_every_seed_can_be_created_without_a_word(minor):
     verdicts = [plan(None, numbered(seed, 0), version=f"1.{minor}") for seed, _ in seeds_for(minor)]
     assert {(it.action, it.checked, it.findings) for it in verdicts} == {("create", True, ())}

@@ -7,41 +7,17 @@ from datetime import date
 from fieldlock.cel.functions import function, method
 from fieldlock.cel.library.urls import read_url
 from fieldlock.cel.values import NONE, Opaque, Optional
+from fieldlock.model import names
 
-_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
-_DNS_LABEL = re.compile(_LABEL)
-_SUBDOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})*")
-_NAME = re.compile(r"[A-Za-z0-9](?:[-A-Za-z0-9_.]*[A-Za-z0-9])?")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE | re.ASCII)
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=|[A-Za-z0-9+/]{4})")
 _DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)", re.ASCII)
 _TIME = re.compile(r"(\d\d):(\d\d):(\d\d)(?:.\d+)?(?:z|[+-]\d\d:\d\d)", re.ASCII)
 
 
-class Format(Opaque, frozen=True):
+class NamedFormat(Opaque, frozen=True):
     type_name = "kubernetes.NamedFormat"
     name: str
-
-
-def _is_label(text: str) -> bool:
-    return len(text) <= 63 and bool(_DNS_LABEL.fullmatch(text))
-
-
-def _is_subdomain(text: str) -> bool:
-    return len(text) <= 253 and bool(_SUBDOMAIN.fullmatch(text))
-
-
-def _is_service_label(text: str) -> bool:
-    return _is_label(text) and text[0].isalpha()
-
-
-def _is_name(text: str) -> bool:
-    return len(text) <= 63 and bool(_NAME.fullmatch(text))
-
-
-def _is_qualified_name(text: str) -> bool:
-    prefix, slash, name = text.rpartition("/")
-    return _is_name(name) and (not slash or _is_subdomain(prefix))
 
 
 def _as_prefix(accepts: Callable[[str], bool]) -> Callable[[str], bool]:
@@ -66,14 +42,14 @@ def _is_date_time(text: str) -> bool:
 
 
 NAMED_FORMATS: dict[str, Callable[[str], bool]] = {
-    "dns1123Label": _is_label,
-    "dns1123Subdomain": _is_subdomain,
-    "dns1035Label": _is_service_label,
-    "dns1123LabelPrefix": _as_prefix(_is_label),
-    "dns1123SubdomainPrefix": _as_prefix(_is_subdomain),
-    "dns1035LabelPrefix": _as_prefix(_is_service_label),
-    "qualifiedName": _is_qualified_name,
-    "labelValue": lambda text: not text or _is_name(text),
+    "dns1123Label": names.is_dns_label,
+    "dns1123Subdomain": names.is_dns_subdomain,
+    "dns1035Label": names.is_letter_first_label,
+    "dns1123LabelPrefix": _as_prefix(names.is_dns_label),
+    "dns1123SubdomainPrefix": _as_prefix(names.is_dns_subdomain),
+    "dns1035LabelPrefix": _as_prefix(names.is_letter_first_label),
+    "qualifiedName": names.is_qualified_name,
+    "labelValue": names.is_label_value,
     "uri": lambda text: read_url(text) is not None,
     "uuid": lambda text: bool(_UUID.fullmatch(text)),
     "byte": lambda text: bool(_BASE64.fullmatch(text)),
@@ -82,16 +58,16 @@ NAMED_FORMATS: dict[str, Callable[[str], bool]] = {
 }
 
 
-@method("validate", Format, str)
-def _validate(named: Format, text: str) -> Optional:
+@method("validate", NamedFormat, str)
+def _validate(named: NamedFormat, text: str) -> Optional:
     return NONE if NAMED_FORMATS[named.name](text) else Optional(True, [f"must be a valid {named.name}"])
 
 
 def _declare(name: str) -> None:
-    function(f"format.{name}")(lambda: Format(name))
+    function(f"format.{name}")(lambda: NamedFormat(name))
 
 
 for _name in NAMED_FORMATS:
     _declare(_name)
 
-function("format.named", str)(lambda name: Optional(True, Format(name)) if name in NAMED_FORMATS else NONE)
+function("format.named", str)(lambda name: Optional(True, NamedFormat(name)) if name in NAMED_FORMATS else NONE)

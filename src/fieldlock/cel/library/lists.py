@@ -7,7 +7,7 @@ from itertools import pairwise
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.functions import Signature, find_function, function, method
 from fieldlock.cel.library.core import check_length
-from fieldlock.cel.values import Value, contains, hash_key, no_overload, type_name
+from fieldlock.cel.values import Value, contains, equal, hash_key, no_overload, type_name
 
 
 def _operate(name: str, left: Value, right: Value) -> Value:
@@ -49,6 +49,16 @@ def _greatest(items: list[Value]) -> Value:
     if not items:
         raise CelEvaluationError("max() was called on an empty list")
     return reduce(lambda best, item: item if _less(best, item) else best, items)
+
+
+@method("indexOf", list, object)
+def _first_place(items: list[Value], wanted: Value) -> int:
+    return next((place for place, item in enumerate(items) if equal(item, wanted)), -1)
+
+
+@method("lastIndexOf", list, object)
+def _last_place(items: list[Value], wanted: Value) -> int:
+    return next((place for place in reversed(range(len(items))) if equal(items[place], wanted)), -1)
 
 
 @method("slice", list, int, int)

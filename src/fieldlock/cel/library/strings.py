@@ -3,7 +3,7 @@
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.functions import function, method
 from fieldlock.cel.library.core import check_length
-from fieldlock.cel.values import Value, equal, no_overload
+from fieldlock.cel.values import Value, no_overload
 
 _CAPITALS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _TO_LOWER = str.maketrans(_CAPITALS, _CAPITALS.lower())
@@ -52,17 +52,6 @@ def _last_index_of(text: str, part: str, start: int | None = None) -> int:
     if start < 0:
         raise CelEvaluationError("index out of range")
     return text.rfind(part, 0, start + len(part)) if start < len(text) else -1
-
-
-# The list overloads share these names, and a function must be whole once its library is loaded.
-@method("indexOf", list, object)
-def _first_place(items: list[Value], wanted: Value) -> int:
-    return next((place for place, item in enumerate(items) if equal(item, wanted)), -1)
-
-
-@method("lastIndexOf", list, object)
-def _last_place(items: list[Value], wanted: Value) -> int:
-    return next((place for place in reversed(range(len(items))) if equal(items[place], wanted)), -1)
 
 
 @method("replace", str, str, str)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
 
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.functions import function, method
@@ -89,8 +90,6 @@ def _duration(nanoseconds: int) -> Duration:
 
 
 def _zone(name: str) -> tzinfo:
-    from zoneinfo import ZoneInfo
-
     try:
         if match := _OFFSET.fullmatch(name):
             offset = timedelta(hours=int(match[2]), minutes=int(match[3]))

@@ -1,6 +1,7 @@
 """URLs, read as Go reads them: `url('https://example.com/a').getHost()`."""
 
 import re
+from ipaddress import IPv6Address
 from urllib.parse import quote, unquote, unquote_plus
 
 from fieldlock.cel.errors import CelEvaluationError
@@ -60,8 +61,6 @@ def _is_host(host: str) -> bool:
 
 
 def _is_ipv6(text: str) -> bool:
-    from ipaddress import IPv6Address
-
     try:
         IPv6Address(text)
     except ValueError:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from fieldlock.kube.builtin.quantities import amount
-from fieldlock.kube.builtin.schema import Node
+from fieldlock.kube.builtin.schema import FieldSchema
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Difference, Json, differences, same, value_at
 
 
-def changes(node: Node | None, old: Json, new: Json, path: FieldPath) -> Iterator[Difference]:
+def changes(node: FieldSchema | None, old: Json, new: Json, path: FieldPath) -> Iterator[Difference]:
     """The leaves that differ. An item or an optional struct that came or went counts as one leaf."""
     if same(old, new):
         return
@@ -26,7 +26,7 @@ def changes(node: Node | None, old: Json, new: Json, path: FieldPath) -> Iterato
         yield Difference(path, old, new)
 
 
-def _list_changes(node: Node, old: list[Any], new: list[Any], path: FieldPath) -> Iterator[Difference]:
+def _list_changes(node: FieldSchema, old: list[Any], new: list[Any], path: FieldPath) -> Iterator[Difference]:
     before, after = _names(node, old), _names(node, new)
     if before is None or after is None or (len(old) == len(new) and set(before) != set(after)):
         if len(old) != len(new):
@@ -44,7 +44,7 @@ def _list_changes(node: Node, old: list[Any], new: list[Any], path: FieldPath) -
         yield Difference(path, list(before), list(after))
 
 
-def _names(node: Node, items: list[Any]) -> dict[Json, int] | None:
+def _names(node: FieldSchema, items: list[Any]) -> dict[Json, int] | None:
     """Each item's place by its name, if all of them have names that differ."""
     places: tuple[FieldPath, ...] = (*((key,) for key in node.list_keys[:1]), ("name",), ("metadata", "name"))
     for place in places:

@@ -1,11 +1,13 @@
 """Reads an object as the server does: types checked, empty values dropped, defaults filled in, and then validated."""
 
 import binascii
+from datetime import UTC, datetime
 from typing import Any
 
 from fieldlock.kube.builtin.quantities import canonical
-from fieldlock.kube.builtin.schema import Node, StructType
-from fieldlock.kube.formats import UNKNOWN_FIELD, Problem, matching
+from fieldlock.kube.builtin.schema import FieldSchema, StructType
+from fieldlock.kube.field_errors import UNKNOWN_FIELD, FieldError, type_error
+from fieldlock.kube.formats import matching
 from fieldlock.model.errors import nearest_name
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Json, JsonObject, with_value
@@ -37,16 +39,16 @@ _WANTED = {
 class Decoded:
     """An object in which every value has its proper type, and whatever had to be taken out to get there."""
 
-    def __init__(self, root: Node, obj: JsonObject, *, validate: bool = False) -> None:
+    def __init__(self, root: FieldSchema, obj: JsonObject, *, validate: bool = False) -> None:
         self._validate = validate
         self._set_aside: list[tuple[FieldPath, Json]] = []
-        self.unappliable: list[Problem] = []
+        self.unappliable: list[FieldError] = []
         """Unknown fields, and list items that apply cannot tell apart."""
-        self.mistyped: list[Problem] = []
+        self.mistyped: list[FieldError] = []
         self.gated: list[FieldPath] = []
         self.null_bytes: list[FieldPath] = []
         """These read as empty, but the server's strictest comparisons tell the two apart."""
-        self.problems: list[Problem] = []
+        self.errors: list[FieldError] = []
         """What validation refuses. It is not to be trusted beside a mistyped value, which it took to be absent."""
         self.value = self._struct(root.struct, obj, ())
 
@@ -77,13 +79,12 @@ class Decoded:
         return self._finished(struct, result, path)
 
     def _finished(self, struct: StructType, result: JsonObject, path: FieldPath) -> JsonObject:
-        rules = struct.rules
-        if rules.fill is not None:
-            rules.fill(result)
+        for fill in struct.fills:
+            fill(result)
         for key, default in struct.defaults:
             if key not in result:
                 result[key] = default
-        for key in rules.gated:
+        for key in struct.gated:
             if key in result:
                 self._set_aside.append(((*path, key), result.pop(key)))
                 self.gated.append((*path, key))
@@ -94,21 +95,21 @@ class Decoded:
     def _check(self, struct: StructType, value: JsonObject, path: FieldPath) -> None:
         for key in struct.required:
             if key not in value:
-                self.problems.append(Problem((*path, key), "is required"))
+                self.errors.append(FieldError((*path, key), "is required"))
         formats = struct.formats
         for key in value if formats else ():
             if key in formats:
                 form, member = formats[key], value[key]
                 if struct.fields[key].form == "list":
                     wrong = (index for index, item in enumerate(member) if not form.accepts(item))
-                    self.problems.extend(form.problem((*path, key, index)) for index in wrong)
+                    self.errors.extend(form.error((*path, key, index)) for index in wrong)
                 elif not form.accepts(member):
-                    self.problems.append(form.problem((*path, key)))
-        for check in struct.rules.checks:
-            for problem in check(value):
-                self.problems.append(problem._replace(path=(*path, *problem.path)))
+                    self.errors.append(form.error((*path, key)))
+        for check in struct.checks:
+            for error in check(value):
+                self.errors.append(error._replace(path=(*path, *error.path)))
 
-    def _value(self, node: Node, value: Json, path: FieldPath) -> Json:
+    def _value(self, node: FieldSchema, value: Json, path: FieldPath) -> Json:
         form = node.form
         if form == "struct":
             if type(value) is dict:
@@ -121,18 +122,16 @@ class Decoded:
         elif (scalar := _scalar(node, value)) is not None:
             return scalar
         self._set_aside.append((path, value))
-        needs_quotes = form == "string" and isinstance(value, int | float)
-        hint = "put the value in quotes" if needs_quotes else None
-        self.mistyped.append(Problem(path, f"must be {_WANTED[form]}", hint))
+        self.mistyped.append(type_error(path, _WANTED[form], value))
         return ABSENT
 
-    def _list(self, node: Node, element: Node, items: list[Any], path: FieldPath) -> list[Any]:
+    def _list(self, node: FieldSchema, element: FieldSchema, items: list[Any], path: FieldPath) -> list[Any]:
         result, mistyped_before = [], len(self.mistyped)
         for index, item in enumerate(items):
             if type(item) is not element.python_type:
                 if item is None and not node.atomic:
                     self._set_aside.append(((*path, index), None))
-                    self.mistyped.append(Problem((*path, index), "cannot be null"))
+                    self.mistyped.append(FieldError((*path, index), "cannot be null"))
                 item = ABSENT if item is None else self._value(element, item, (*path, index))
                 if item is ABSENT:
                     item = self._zero(element, (*path, index))
@@ -141,7 +140,7 @@ class Decoded:
             self._check_keys(node, result, path)
         return result
 
-    def _map(self, element: Node, members: JsonObject, path: FieldPath) -> JsonObject:
+    def _map(self, element: FieldSchema, members: JsonObject, path: FieldPath) -> JsonObject:
         result = {}
         for key, member in members.items():
             if type(member) is not element.python_type:
@@ -154,17 +153,17 @@ class Decoded:
                 result[key] = member
         return result
 
-    def _zero(self, node: Node, path: FieldPath) -> Json:
+    def _zero(self, node: FieldSchema, path: FieldPath) -> Json:
         if node.form == "struct":
             return self._struct(node.struct, {}, path)
         return _ZERO.get(node.form, [] if node.form == "list" else {})
 
-    def _check_keys(self, node: Node, items: list[Any], path: FieldPath) -> None:
+    def _check_keys(self, node: FieldSchema, items: list[Any], path: FieldPath) -> None:
         """Apply has to be able to tell the items apart."""
         keys = node.list_keys
         identities = [tuple(map(item.get, keys)) for item in items] if keys else items
         if (None,) in identities and node.key_default(keys[0]) is None:
-            self.unappliable.append(Problem((*path, identities.index((None,)), keys[0]), "is required"))
+            self.unappliable.append(FieldError((*path, identities.index((None,)), keys[0]), "is required"))
         if len(set(identities)) < len(identities):
             seen = set()
             for index, identity in enumerate(identities):
@@ -172,11 +171,11 @@ class Decoded:
                     message = (
                         f"repeats the {' and '.join(keys) or 'value'} of another item, which server-side apply refuses"
                     )
-                    self.unappliable.append(Problem((*path, index, *keys[:1]), message))
+                    self.unappliable.append(FieldError((*path, index, *keys[:1]), message))
                 seen.add(identity)
 
 
-def _scalar(node: Node, value: Json) -> Json:
+def _scalar(node: FieldSchema, value: Json) -> Json:
     """The value as the server keeps it, or None if it has the wrong type."""
     form, python_type = node.form, type(value)
     if form in _BITS:
@@ -197,8 +196,6 @@ def _scalar(node: Node, value: Json) -> Json:
 
 
 def _in_utc(text: str, form: str) -> str | None:
-    from datetime import UTC, datetime
-
     try:
         moment = datetime.fromisoformat(text).astimezone(UTC).replace(tzinfo=None)
     except (ValueError, OverflowError):
@@ -214,9 +211,9 @@ def _base64(text: str) -> str | None:
     return binascii.b2a_base64(content, newline=False).decode()
 
 
-def _unknown_field(path: FieldPath, key: str, struct: StructType) -> Problem:
+def _unknown_field(path: FieldPath, key: str, struct: StructType) -> FieldError:
     likely = nearest_name(str(key)[:100], struct.fields)
     hint = (
         f"did you mean {likely}? Otherwise check its indentation" if likely else "remove it, or check its indentation"
     )
-    return Problem(path, f"{UNKNOWN_FIELD}, and server-side apply refuses unknown fields", hint)
+    return FieldError(path, f"{UNKNOWN_FIELD}, and server-side apply refuses unknown fields", hint)

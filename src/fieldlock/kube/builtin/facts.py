@@ -1,15 +1,13 @@
 """What a real API server said about its kinds and types. scripts/generate_facts.py writes the files in data/."""
 
 import functools
-import os
+from pathlib import Path
 
 from msgspec import Raw, Struct, json
 
+from fieldlock.kube.releases import NEWEST_MINOR as NEWEST_MINOR
+from fieldlock.kube.releases import nearest_supported
 from fieldlock.model.values import Json
-
-OLDEST_MINOR = 32
-NEWEST_MINOR = 34
-FOLDER = os.path.join(os.path.dirname(__file__), "data")
 
 
 class FieldFacts(Struct, omit_defaults=True):
@@ -38,24 +36,14 @@ class Facts(Struct):
     """Left as text until needed: one kind uses few of them."""
 
     def fields_of(self, type_name: str) -> dict[str, FieldFacts]:
-        return _fields_decoder().decode(self.types[type_name])
+        return json.decode(self.types[type_name], type=dict[str, FieldFacts])
 
 
-def nearest_minor(minor: int) -> int:
-    return min(max(minor, OLDEST_MINOR), NEWEST_MINOR)
-
-
-def file_of(minor: int) -> str:
-    return os.path.join(FOLDER, f"1.{minor}.json")
+def file_of(minor: int) -> Path:
+    return Path(__file__).with_name("data") / f"1.{minor}.json"
 
 
 @functools.cache
 def facts_for(minor: int) -> Facts:
-    """The facts of that version, or of the nearest one that has any."""
-    with open(file_of(nearest_minor(minor)), "rb") as file:
-        return json.decode(file.read(), type=Facts)
-
-
-@functools.cache
-def _fields_decoder() -> "json.Decoder[dict[str, FieldFacts]]":
-    return json.Decoder(dict[str, FieldFacts])
+    """The facts of that release, or of the nearest supported one."""
+    return json.decode(file_of(nearest_supported(minor)).read_bytes(), type=Facts)

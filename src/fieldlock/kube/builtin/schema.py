@@ -2,19 +2,20 @@
 
 from functools import cached_property
 
-from fieldlock.kube.builtin.checks import TypeRules, Types
-from fieldlock.kube.builtin.facts import Facts, FieldFacts
+from fieldlock.kube.builtin.checks import check_from, default_from, format_from
+from fieldlock.kube.builtin.facts import FieldFacts, facts_for
+from fieldlock.kube.builtin.rule_files import TypeRules
 from fieldlock.kube.formats import among
+from fieldlock.kube.releases import gated_fields
 from fieldlock.model.paths import FieldPath
 
-_NO_RULES = TypeRules()
 _PYTHON_TYPES: dict[str, type] = {"string": str, "boolean": bool}
 
 
-class Node:
+class FieldSchema:
     """One place in a kind's schema. It is also the Shape that apply follows."""
 
-    def __init__(self, schema: "Schema", facts: FieldFacts, *, in_collection: bool = False) -> None:
+    def __init__(self, schema: "KindSchema", facts: FieldFacts, *, in_collection: bool = False) -> None:
         self._schema = schema
         self.in_collection = in_collection
         self.facts = facts
@@ -23,10 +24,10 @@ class Node:
         self.list_keys = facts.keys
         self.python_type = _PYTHON_TYPES.get(facts.type)
         """Set where having this type is all that decoding asks of a value."""
-        self.element: Node | None = None
+        self.element: FieldSchema | None = None
         if facts.type[0] in "[{":
             self.form = "list" if facts.type[0] == "[" else "map"
-            self.element = Node(schema, FieldFacts(facts.type[2:], pointer=True), in_collection=True)
+            self.element = FieldSchema(schema, FieldFacts(facts.type[2:], pointer=True), in_collection=True)
         else:
             self.form = "struct" if "." in facts.type else facts.type
 
@@ -34,20 +35,20 @@ class Node:
     def struct(self) -> "StructType":
         return self._schema.struct(self.facts.type)
 
-    def member(self, key: str) -> "Node | None":
+    def member(self, key: str) -> "FieldSchema | None":
         if self.form == "struct":
             return self.struct.fields.get(key)
         return self.element if self.form == "map" else None
 
-    def item(self) -> "Node | None":
+    def item(self) -> "FieldSchema | None":
         return self.element if self.form == "list" else None
 
     def key_default(self, key: str) -> object:
         field = self.element.member(key) if self.element else None
         return field.facts.key_default if field else None
 
-    def at(self, path: FieldPath) -> "Node | None":
-        node: Node | None = self
+    def at(self, path: FieldPath) -> "FieldSchema | None":
+        node: FieldSchema | None = self
         for step in path:
             if node is not None:
                 node = node.item() if isinstance(step, int) else node.member(step)
@@ -55,30 +56,39 @@ class Node:
 
 
 class StructType:
-    __slots__ = ("defaults", "embedded", "fields", "formats", "required", "rules")
+    """A type with named fields, such as `Container`, in one release."""
 
-    def __init__(self, schema: "Schema", fields: dict[str, FieldFacts], rules: TypeRules) -> None:
-        self.rules = rules
-        self.fields = {key: Node(schema, facts) for key, facts in fields.items()}
+    def __init__(
+        self, schema: "KindSchema", fields: dict[str, FieldFacts], rules: TypeRules, gated: tuple[str, ...]
+    ) -> None:
+        self.fields = {key: FieldSchema(schema, facts) for key, facts in fields.items()}
         for key in rules.keeps_empty:
             self.fields[key].pointer = True
+        self.gated = gated
+        self.fills = tuple(map(default_from, rules.defaults))
+        """These add the defaults that depend on other fields, before the constant ones are added."""
         self.defaults = tuple((key, facts.default) for key, facts in fields.items() if facts.default is not None)
         self.required = tuple(key for key, facts in fields.items() if facts.required)
         self.embedded = tuple(key for key, node in self.fields.items() if node.form == "struct" and not node.pointer)
         """Structs that are there even when left out, with their defaults and required fields."""
-        self.formats = {key: among(*facts.enum) for key, facts in fields.items() if facts.enum} | dict(rules.formats)
+        enums = {key: among(*facts.enum) for key, facts in fields.items() if facts.enum}
+        self.formats = enums | {key: format_from(spec) for key, spec in rules.formats.items()}
+        self.checks = tuple(map(check_from, rules.checks))
 
 
-class Schema:
-    def __init__(self, facts: Facts, types: Types, root: str) -> None:
-        self._facts = facts
+class KindSchema:
+    """The types of one kind in one release. `root` names the kind's own type."""
+
+    def __init__(self, minor: int, types: dict[str, TypeRules], root: str) -> None:
+        self._minor = minor
         self._types = types
         self._structs: dict[str, StructType] = {}
-        self.root = Node(self, FieldFacts(root, pointer=True))
+        self.root = FieldSchema(self, FieldFacts(root, pointer=True))
 
     def struct(self, name: str) -> StructType:
-        struct = self._structs.get(name)
-        if struct is None:
-            rules = self._types.get(name) or self._types.get(name.rpartition(".")[2], _NO_RULES)
-            struct = self._structs[name] = StructType(self, self._facts.fields_of(name), rules)
-        return struct
+        if name not in self._structs:
+            short_name = name.rpartition(".")[2]
+            fields = facts_for(self._minor).fields_of(name)
+            rules = self._types.get(name) or self._types.get(short_name, TypeRules())
+            self._structs[name] = StructType(self, fields, rules, gated_fields(short_name, self._minor))
+        return self._structs[name]

@@ -10,7 +10,9 @@ from fieldlock.model.values import ABSENT, Json, identity_of, same, with_value
 _MOST_TRIED = 32
 
 
-class Edit(NamedTuple):
+class ChangedValue(NamedTuple):
+    """One changed value."""
+
     path: FieldPath
     old_path: FieldPath
     """The same place in the old value, where an item of a map list may have another index."""
@@ -18,31 +20,37 @@ class Edit(NamedTuple):
     new: Json
 
 
-def blame(old: Json, new: Json, schema: Schema, read: list[FieldPath], fails: Callable[[Json], bool]) -> list[Edit]:
+def blame(
+    old: Json, new: Json, schema: Schema, read: list[FieldPath], fails: Callable[[Json], bool]
+) -> list[ChangedValue]:
     """The edits that break the rule each on its own, or else all that it reads."""
-    edits = [edit for edit in _edits(Edit((), (), old, new), schema) if any(overlaps(path, edit.path) for path in read)]
+    edits = [
+        edit
+        for edit in _edits(ChangedValue((), (), old, new), schema)
+        if any(overlaps(path, edit.path) for path in read)
+    ]
     if not 1 < len(edits) <= _MOST_TRIED or fails(old):
         return edits
     return [edit for edit in edits if fails(with_value(old, edit.old_path, edit.new))] or edits
 
 
-def _edits(whole: Edit, schema: Schema | None) -> Iterator[Edit]:
+def _edits(whole: ChangedValue, schema: Schema | None) -> Iterator[ChangedValue]:
     path, old_path, old, new = whole
     if same(old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
-            edit = Edit((*path, key), (*old_path, key), old.get(key, ABSENT), new.get(key, ABSENT))
+            edit = ChangedValue((*path, key), (*old_path, key), old.get(key, ABSENT), new.get(key, ABSENT))
             yield from _edits(edit, schema and schema.member(key))
-    elif isinstance(old, list) and isinstance(new, list) and (partners := _partners(old, new, schema)):
+    elif isinstance(old, list) and isinstance(new, list) and (partners := _old_indexes(old, new, schema)):
         for index, old_index in enumerate(partners):
-            edit = Edit((*path, index), (*old_path, old_index), old[old_index], new[index])
+            edit = ChangedValue((*path, index), (*old_path, old_index), old[old_index], new[index])
             yield from _edits(edit, schema and schema.item())
     else:
         yield whole
 
 
-def _partners(old: list[Json], new: list[Json], schema: Schema | None) -> list[int] | None:
+def _old_indexes(old: list[Json], new: list[Json], schema: Schema | None) -> list[int] | None:
     """The old index of each new item, unless items came or went."""
     if len(old) != len(new):
         return None

@@ -2,19 +2,21 @@
 
 from typing import NamedTuple
 
+from fieldlock.kube.field_errors import CRD_SCHEMA
+from fieldlock.kube.field_errors import UNDECLARED as UNDECLARED
 from fieldlock.model.findings import Action, Finding, Quoting, Severity
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Json
 
-SCHEMA = "crd/schema"
+SCHEMA = CRD_SCHEMA
 RULE = "crd/rule"
 UNEVALUATED = "crd/unevaluated"
 VERSION = "crd/version"
 
-UNDECLARED = "is not a field that the CRD declares"
 
+class CrdFault(NamedTuple):
+    """One thing that is wrong at one path of a custom resource. Later steps may lower it to a warning."""
 
-class Fault(NamedTuple):
     path: FieldPath
     message: str
     new: Json = ABSENT
@@ -26,7 +28,7 @@ class Fault(NamedTuple):
     """Apply fails before validation, and not with a 422."""
     quoting: Quoting | None = None
 
-    def as_warning(self, why: str) -> "Fault":
+    def as_warning(self, why: str) -> "CrdFault":
         """The same fault, with why the server lets it pass."""
         return self if self.is_warning else self._replace(message=f"{self.message} ({why})", is_warning=True)
 

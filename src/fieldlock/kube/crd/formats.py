@@ -6,6 +6,7 @@ from ipaddress import ip_address
 
 from fieldlock.cel.library.formats import NAMED_FORMATS
 from fieldlock.cel.library.patterns import matches
+from fieldlock.kube.releases import enforces_crd_format
 from fieldlock.model.duration import parse_duration
 
 _SECOND = 10**9
@@ -23,13 +24,11 @@ _MAILBOX = rf"(?:{_ATOM}(?:\.{_ATOM})*|{_QUOTED})@ *(?:{_ATOM}(?:\.{_ATOM})*|\[[
 _EMAIL = rf'^[ \t]*(?:{_MAILBOX}|(?:{_ATOM}|{_QUOTED}|""|[. \t])*<[ \t]*{_MAILBOX}>)(?:[ \t]|\([^()]*\))*$'
 _OCTET = r"\s*(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])\s*"
 _CARD = r"4\d{12}(\d{3})?|5[1-5]\d{14}|6(011|5\d\d)\d{12}|3[47]\d{13}|3(0[0-5]|[68]\d)\d{11}|(2131|1800|35\d{3})\d{11}"
-# A server starts to use a format one release after the one that brought it.
-_SINCE_MINOR = {"k8sshortname": 35, "k8slongname": 35}
 
 
 def has_format(text: str, name: str, kubernetes_minor: int) -> bool:
     name = name.replace("-", "")
-    return name not in _FORMATS or kubernetes_minor < _SINCE_MINOR.get(name, 0) or _FORMATS[name](text)
+    return name not in _FORMATS or not enforces_crd_format(name, kubernetes_minor) or _FORMATS[name](text)
 
 
 def schema_duration(text: str) -> int | None:

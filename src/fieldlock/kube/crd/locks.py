@@ -10,7 +10,7 @@ from fieldlock.kube.crd.schema import Schema
 from fieldlock.model.paths import Pattern
 
 
-class Lock(NamedTuple):
+class TransitionRule(NamedTuple):
     """One field that one transition rule compares with its old value."""
 
     field: Pattern
@@ -23,9 +23,9 @@ class Lock(NamedTuple):
     """Whether the rule says no more than that the two are equal."""
 
 
-def locks_of(root: Schema) -> Iterator[Lock]:
+def locks_of(root: Schema) -> Iterator[TransitionRule]:
     for place, schema in root.walk():
-        for validation in schema.says.validations:
+        for validation in schema.keywords.validations:
             try:
                 program = program_of(validation.rule)
             except CelCompileError:
@@ -35,7 +35,9 @@ def locks_of(root: Schema) -> Iterator[Lock]:
                 if fields == [()]:
                     fields = [field_path_of(validation)] if not is_plain else fields
             for field in fields:
-                yield Lock((*place, *field), place, one_line(validation), validation.message.strip(), is_plain)
+                yield TransitionRule(
+                    (*place, *field), place, one_line(validation), validation.message.strip(), is_plain
+                )
 
 
 def _is_equality(node: Node) -> bool:

@@ -14,7 +14,7 @@ class _Pair(NamedTuple):
 
 
 class Ratchet:
-    """Asked only about places that have a fault, so a valid object costs nothing."""
+    """Says which values are unchanged. It is asked only where there is a fault, so a valid object costs nothing."""
 
     def __init__(self, old: JsonObject | None, new: JsonObject, schema: Schema) -> None:
         self._root = None if old is None else _Pair(old, new, schema)
@@ -47,8 +47,8 @@ class Ratchet:
             return None
         if id(old) not in self._old_items:
             self._old_items[id(old)] = schema.items_by_key(old)
-        partner = self._old_items[id(old)].get(schema.key_of(new[step]))
-        return None if partner is None else _Pair(partner, new[step], items)
+        old_item = self._old_items[id(old)].get(schema.key_of(new[step]))
+        return None if old_item is None else _Pair(old_item, new[step], items)
 
     def _unchanged(self, pair: _Pair) -> bool:
         """The order of a map list does not count, and a field with no schema always counts as changed."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from fieldlock.kube.crd.constraints import Constraints
-from fieldlock.kube.crd.definition import Definition, Version
-from fieldlock.kube.crd.embedded import embedded_faults
-from fieldlock.kube.crd.fault import UNDECLARED, UNEVALUATED, VERSION, Fault
+from fieldlock.kube.crd.constraints import Constraints, embedded_faults
+from fieldlock.kube.crd.definition import CrdDefinition, CrdVersion
+from fieldlock.kube.crd.fault import UNEVALUATED, VERSION, CrdFault
 from fieldlock.kube.crd.ratchet import Ratchet
-from fieldlock.kube.crd.sites import sites_of
 from fieldlock.kube.crd.stored import refused_nulls
 from fieldlock.kube.crd.structure import structure_faults
+from fieldlock.kube.crd.validations import Circumstances, rule_faults, rule_inputs
+from fieldlock.kube.field_errors import UNDECLARED
 from fieldlock.model.findings import Finding
 from fieldlock.model.lookup import LookupFailed, NothingToAsk, find_named
 from fieldlock.model.objects import CRD, is_stored, name_of, text_at, version_of
@@ -17,11 +17,13 @@ from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Change, Context
 from fieldlock.model.values import ABSENT, JsonObject, differences, value_at, with_value
 
-_STANDING = "the old object has this too, so the way it is applied must let it through"
+_PREEXISTING = "the old object has this too, so the way it is applied must let it through"
 
 
 class CustomResourceRule:
-    def __init__(self, definition: Definition, version: Version, kubernetes_minor: int) -> None:
+    """Judges the objects of one served version of one CRD."""
+
+    def __init__(self, definition: CrdDefinition, version: CrdVersion, kubernetes_minor: int) -> None:
         self._definition = definition
         self._version = version
         self._minor = kubernetes_minor
@@ -30,7 +32,7 @@ class CustomResourceRule:
         if change.new is None:
             return []
         # Two checks can find the same fault, such as a wrong type.
-        faults: dict[object, Fault] = {}
+        faults: dict[object, CrdFault] = {}
         for fault in self._faults(change.old, change.new, change.context):
             faults.setdefault((fault.path, fault.message), fault)
         return [fault.finding() for fault in faults.values()]
@@ -43,12 +45,12 @@ class CustomResourceRule:
         kept: JsonObject = with_value(updated, ("status",), stored.get("status", ABSENT))
         return kept
 
-    def _faults(self, old: JsonObject | None, new: JsonObject, context: Context) -> Iterator[Fault]:
+    def _faults(self, old: JsonObject | None, new: JsonObject, context: Context) -> Iterator[CrdFault]:
         schema = self._version.schema
         has_old_status = old is not None and old.get("status") == new.get("status")
         structure = list(structure_faults(self._less_status(new) if has_old_status else new, schema))
         if structure and old is not None:
-            structure = self._excusing_standing(structure, old, context)
+            structure = self._excusing_preexisting(structure, old, context)
         yield from (fault._replace(undecodable=True) for fault in structure)
         for fault in structure:
             if fault.message.startswith(UNDECLARED):
@@ -68,15 +70,15 @@ class CustomResourceRule:
         found += self._scale_faults(new)
         yield from (_explaining_emptied(fault, old) for fault in found)
 
-        if sites := [site for site in sites_of(old, new, schema) if not self._is_in_status(site.path, old)]:
-            from fieldlock.kube.crd.validations import Circumstances, rule_faults
-
+        if inputs := [
+            rule_input for rule_input in rule_inputs(old, new, schema) if not self._is_in_status(rule_input.path, old)
+        ]:
             has_errors = any(not fault.is_warning for fault in (*structure, *found))
             if doubt:
                 message = f"the CRD's rules about change could not be evaluated exactly: {doubt}"
-                yield Fault(("apiVersion",), message, rule=UNEVALUATED, is_warning=True)
-            for site in sites:
-                yield from rule_faults(site, Circumstances(ratchet, has_errors, doubt))
+                yield CrdFault(("apiVersion",), message, rule=UNEVALUATED, is_warning=True)
+            for rule_input in inputs:
+                yield from rule_faults(rule_input, Circumstances(ratchet, has_errors, doubt))
 
     def _less_status(self, obj: JsonObject) -> JsonObject:
         return {key: obj[key] for key in obj if key != "status"} if self._version.has_status else obj
@@ -84,22 +86,22 @@ class CustomResourceRule:
     def _is_in_status(self, path: FieldPath, old: JsonObject | None) -> bool:
         return old is not None and self._version.has_status and path[:1] == ("status",)
 
-    def _excusing_standing(self, faults: list[Fault], old: JsonObject, context: Context) -> list[Fault]:
+    def _excusing_preexisting(self, faults: list[CrdFault], old: JsonObject, context: Context) -> list[CrdFault]:
         """Helm and client-side apply drop an unknown field. If it was unknown before, that is how this is applied."""
         if is_stored(old):
             # What the new manifest leaves out is carried over from here, so the fault may not be the manifest's.
-            version: Version | None = self._version
+            version: CrdVersion | None = self._version
         else:
             version = self._definition_before(context).versions.get(version_of(old))
         preexisting = {fault[:2] for fault in structure_faults(old, version.schema)} if version else set()
-        return [fault.as_warning(_STANDING) if fault[:2] in preexisting else fault for fault in faults]
+        return [fault.as_warning(_PREEXISTING) if fault[:2] in preexisting else fault for fault in faults]
 
-    def _definition_before(self, context: Context) -> Definition:
+    def _definition_before(self, context: Context) -> CrdDefinition:
         try:
             crd = find_named(context.related_before, CRD, None, self._definition.name)
         except (LookupFailed, NothingToAsk):
             crd = None
-        return self._definition if crd is None else Definition(crd)
+        return self._definition if crd is None else CrdDefinition(crd)
 
     def _as_validated(self, old: JsonObject, new: JsonObject) -> tuple[JsonObject, JsonObject]:
         """The old object as it comes out of storage, and the new one with what it inherits from that."""
@@ -117,16 +119,16 @@ class CustomResourceRule:
                     new = with_value(new, path, after)
         return stored, new
 
-    def _unconvertible(self, old: JsonObject, new: JsonObject) -> Iterator[Fault]:
+    def _unconvertible(self, old: JsonObject, new: JsonObject) -> Iterator[CrdFault]:
         """To see what the applier gave up, apply takes the object back to the version that was last applied."""
         previous = self._definition.versions.get(version_of(old))
         if previous is None or previous is self._version or self._definition.converts_by_webhook or is_stored(old):
             return
         for fault in structure_faults(new, previous.schema):
             _, schema = self._version.schema.reach(fault.path)
-            is_default = schema.says.default is not None and schema.says.default == value_at(new, fault.path)
+            is_default = schema.keywords.default is not None and schema.keywords.default == value_at(new, fault.path)
             if fault.message == UNDECLARED and not (is_default and value_at(old, fault.path) is ABSENT):
-                yield Fault(
+                yield CrdFault(
                     fault.path,
                     f"is not in {previous.name}, so server-side apply cannot set it while moving from that version",
                     hint=f"move to {self._version.name} in one change, and set the field in the next",
@@ -134,11 +136,13 @@ class CustomResourceRule:
                     undecodable=True,
                 )
 
-    def _scale_faults(self, new: JsonObject) -> Iterator[Fault]:
+    def _scale_faults(self, new: JsonObject) -> Iterator[CrdFault]:
         path = self._version.replicas_path
         replicas = value_at(new, path) if path else ABSENT
         if path and replicas is not ABSENT and not (type(replicas) is int and 0 <= replicas < 2**31):
-            yield Fault(path, "must be a 32-bit integer and not negative, as the scale subresource reads it", replicas)
+            yield CrdFault(
+                path, "must be a 32-bit integer and not negative, as the scale subresource reads it", replicas
+            )
 
     def _doubt_about(self, old: JsonObject | None) -> str | None:
         if old is None or version_of(old) == self._version.name or not self._definition.converts_by_webhook:
@@ -152,7 +156,7 @@ def _named(obj: JsonObject) -> JsonObject:
     return with_value(obj, ("metadata", "name"), f"{prefix[:58]}xxxxx") if prefix and not name_of(obj) else obj
 
 
-def _explaining_emptied(fault: Fault, old: JsonObject | None) -> Fault:
+def _explaining_emptied(fault: CrdFault, old: JsonObject | None) -> CrdFault:
     """A null where a map was: the user most likely wrote `{}`."""
     before = value_at(old, fault.path)
     if fault.new is not None or not isinstance(before, dict) or not before:

@@ -23,7 +23,7 @@ class Validation(Struct, frozen=True, rename="camel"):
 
 
 class Keywords(Struct, frozen=True, rename="camel"):
-    """What one node says, with its children still as they were written."""
+    """The keywords of one node, with its children still as they were written."""
 
     type: str = ""
     format: str = ""
@@ -62,7 +62,7 @@ class Keywords(Struct, frozen=True, rename="camel"):
 
 _ANYTHING: JsonObject = {"x-kubernetes-preserve-unknown-fields": True}
 _TEXT: JsonObject = {"type": "string"}
-# Types are left to the metadata rule; these say what rules can see and how apply merges.
+# Types are left to the metadata rule; these give what rules can see and how apply merges.
 _METADATA_FIELDS: JsonObject = {
     "name": {**_TEXT, "nullable": True},
     "generateName": {**_TEXT, "nullable": True},
@@ -85,11 +85,11 @@ class Schema:
         self.unreadable: str | None = None
         """Why this is no schema, if it is none. It then lets anything through."""
         try:
-            self.says = msgspec.convert(_without_null_keywords(written), Keywords, strict=False)
+            self.keywords = msgspec.convert(_without_null_keywords(written), Keywords, strict=False)
         except msgspec.ValidationError as error:
-            self.says, self.unreadable = Keywords(preserve_unknown_fields=True), str(error)
-        self.is_resource = is_root or self.says.embedded_resource
-        self.properties: JsonObject = self.says.properties
+            self.keywords, self.unreadable = Keywords(preserve_unknown_fields=True), str(error)
+        self.is_resource = is_root or self.keywords.embedded_resource
+        self.properties: JsonObject = self.keywords.properties
         if self.is_resource:
             metadata = _metadata_schema(self.properties.get("metadata"))
             self.properties = {"apiVersion": _TEXT, "kind": _TEXT, **self.properties, "metadata": metadata}
@@ -100,7 +100,7 @@ class Schema:
         if key not in self._members:
             if key not in self.properties:
                 return self.values
-            self._members[key] = Schema(self.properties[key], implied=key not in self.says.properties)
+            self._members[key] = Schema(self.properties[key], implied=key not in self.keywords.properties)
         return self._members[key]
 
     def item(self) -> "Schema | None":
@@ -108,12 +108,12 @@ class Schema:
 
     @cached_property
     def _items(self) -> "Schema | None":
-        return None if self.says.items is None else Schema(self.says.items)
+        return None if self.keywords.items is None else Schema(self.keywords.items)
 
     @cached_property
     def values(self) -> "Schema | None":
         """The schema of every value, if this is a map."""
-        values = self.says.additional_properties
+        values = self.keywords.additional_properties
         return Schema(values) if isinstance(values, dict) else None
 
     @cached_property
@@ -124,35 +124,37 @@ class Schema:
 
     @cached_property
     def all_of(self) -> "list[Schema]":
-        return [Schema(branch) for branch in self.says.all_of]
+        return [Schema(branch) for branch in self.keywords.all_of]
 
     @cached_property
     def any_of(self) -> "list[Schema]":
-        return [Schema(branch) for branch in self.says.any_of]
+        return [Schema(branch) for branch in self.keywords.any_of]
 
     @cached_property
     def one_of(self) -> "list[Schema]":
-        return [Schema(branch) for branch in self.says.one_of]
+        return [Schema(branch) for branch in self.keywords.one_of]
 
     @cached_property
     def negated(self) -> "Schema | None":
-        return None if self.says.negated is None else Schema(self.says.negated)
+        return None if self.keywords.negated is None else Schema(self.keywords.negated)
 
     @property
     def atomic(self) -> bool:
-        says = self.says
-        if says.type == "array":
-            return says.list_type == "atomic"
+        keywords = self.keywords
+        if keywords.type == "array":
+            return keywords.list_type == "atomic"
         # Nothing of a map without fields is ever stored, so there is nothing to merge with.
-        return says.map_type == "atomic" or not (self.properties or says.additional_properties or self.keeps_unknown)
+        return keywords.map_type == "atomic" or not (
+            self.properties or keywords.additional_properties or self.keeps_unknown
+        )
 
     @property
     def keeps_unknown(self) -> bool:
-        return self.says.preserve_unknown_fields or self.says.additional_properties is True
+        return self.keywords.preserve_unknown_fields or self.keywords.additional_properties is True
 
     @property
     def list_keys(self) -> tuple[str, ...]:
-        return self.says.list_map_keys if self.says.list_type == "map" else ()
+        return self.keywords.list_map_keys if self.keywords.list_type == "map" else ()
 
     def key_default(self, key: str) -> object:
         return self._items.defaults.get(key) if self._items else None
@@ -173,7 +175,7 @@ class Schema:
     def walk(self, place: Pattern = ()) -> "Iterator[tuple[Pattern, Schema]]":
         """This node and each one that the CRD declares below it, parents first."""
         yield place, self
-        below: list[tuple[str | Items, Schema | None]] = [(key, self.member(key)) for key in self.says.properties]
+        below: list[tuple[str | Items, Schema | None]] = [(key, self.member(key)) for key in self.keywords.properties]
         for step, schema in (*below, (Items(), self.values), (Items(self.list_keys), self._items)):
             if schema is not None and not schema.implied:
                 yield from schema.walk((*place, step))

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from fieldlock.kube.crd.definition import Definition, Version
+from fieldlock.kube.crd.definition import CrdDefinition, CrdVersion
 from fieldlock.kube.crd.fault import VERSION
+from fieldlock.kube.crd.rule import CustomResourceRule
 from fieldlock.kube.crd.schema import Schema
+from fieldlock.kube.metadata import MetadataRule
 from fieldlock.model.findings import Finding
 from fieldlock.model.objects import GroupKind, text_at
 from fieldlock.model.rules import Change, KindRules
@@ -13,10 +15,10 @@ from fieldlock.model.versions import minor_of
 
 
 class CustomKinds:
-    """Of two CRDs for one kind, the later stands. Nothing of a schema is read until an object needs it."""
+    """Of two CRDs for one kind, the later is used. Nothing of a schema is read until an object needs it."""
 
     def __init__(self, crds: Iterable[JsonObject], kubernetes_version: str) -> None:
-        definitions = (Definition(crd) for crd in crds if not text_at(crd, ("apiVersion",)).endswith("/v1beta1"))
+        definitions = (CrdDefinition(crd) for crd in crds if not text_at(crd, ("apiVersion",)).endswith("/v1beta1"))
         self._definitions = {definition.kind: definition for definition in definitions if definition.versions}
         self._minor = minor_of(kubernetes_version)
 
@@ -45,10 +47,7 @@ class CustomKinds:
             return KindRules(rules=(rule,), namespaced=definition.namespaced, judges_unchanged=True)
         return self._served_rules(definition, served)
 
-    def _served_rules(self, definition: Definition, version: Version) -> KindRules:
-        from fieldlock.kube.crd.rule import CustomResourceRule
-        from fieldlock.kube.metadata import MetadataRule
-
+    def _served_rules(self, definition: CrdDefinition, version: CrdVersion) -> KindRules:
         rule = CustomResourceRule(definition, version, self._minor)
         return KindRules(
             rules=(MetadataRule(namespaced=definition.namespaced), rule),
@@ -62,6 +61,8 @@ class CustomKinds:
 
 
 class _NotServed:
+    """The rule for a version that the CRD does not serve."""
+
     def __init__(self, version: str, served: list[str]) -> None:
         self._message = f"the CRD does not serve the version {version}"
         self._hint = f"use {' or '.join(served)}" if served else None

@@ -17,14 +17,14 @@ def with_defaults(value: Json, schema: Schema | None) -> Json:
     if isinstance(value, list):
         items = None if schema is None else schema.item()
         return [with_defaults(item, items) for item in value]
-    if value is None and schema is not None and schema.says.default is not None and not schema.says.nullable:
-        return with_defaults(schema.says.default, schema)
+    if value is None and schema is not None and schema.keywords.default is not None and not schema.keywords.nullable:
+        return with_defaults(schema.keywords.default, schema)
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**63 else value
 
 
 def pruned(value: Json, schema: Schema | None, keep_unknown: bool = False) -> Json:
     """The value less the fields that its schema does not declare, and the nulls that it does not allow."""
-    keep_unknown = keep_unknown or (schema is not None and schema.says.preserve_unknown_fields)
+    keep_unknown = keep_unknown or (schema is not None and schema.keywords.preserve_unknown_fields)
     if schema is None and keep_unknown:
         return value
     if isinstance(value, list):
@@ -36,9 +36,9 @@ def pruned(value: Json, schema: Schema | None, keep_unknown: bool = False) -> Js
     kept = {}
     for key, member in value.items():
         if (below := schema.member(key)) is not None:
-            if member is not None or below.says.nullable:
+            if member is not None or below.keywords.nullable:
                 kept[key] = pruned(member, below)
-        elif keep_unknown or schema.says.additional_properties is True:
+        elif keep_unknown or schema.keywords.additional_properties is True:
             kept[key] = pruned(member, None, keep_unknown)
     return kept
 
@@ -48,7 +48,7 @@ def refused_nulls(value: Json, schema: Schema | None, path: FieldPath = ()) -> I
     if schema is not None and isinstance(value, dict):
         for key, member in value.items():
             below = schema.member(key)
-            if member is None and below is not None and not below.says.nullable:
+            if member is None and below is not None and not below.keywords.nullable:
                 yield (*path, key)
             yield from refused_nulls(member, below, (*path, key))
     elif schema is not None and isinstance(value, list):

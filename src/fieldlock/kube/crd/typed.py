@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.escaping import escape
+from fieldlock.cel.library.times import Duration, parse_timestamp
 from fieldlock.cel.values import MapList, Record, SetList, Unreadable, Value
+from fieldlock.kube.crd.formats import schema_duration
 from fieldlock.kube.crd.schema import Schema
 from fieldlock.model.values import Json, JsonObject
 
@@ -13,25 +15,29 @@ _PLAIN: dict[str, type] = {"string": str, "integer": int, "boolean": bool}
 
 
 def typed(value: Json, schema: Schema) -> Value:
-    says = schema.says
+    keywords = schema.keywords
     if value is None:
-        return None if says.nullable else Unreadable()
-    if says.type == "object" and isinstance(value, dict):
+        return None if keywords.nullable else Unreadable()
+    if keywords.type == "object" and isinstance(value, dict):
         return _typed_object(value, schema)
-    if says.type == "array" and isinstance(value, list) and (item_schema := schema.item()):
+    if keywords.type == "array" and isinstance(value, list) and (item_schema := schema.item()):
         items = [typed(item, item_schema) for item in value]
         if schema.list_keys:
             # The server looks a key up by its escaped name, so one that needs escaping tells no items apart.
             return MapList.of(items, tuple(map(escape, schema.list_keys)))
-        return SetList.of(items, value) if says.list_type == "set" else items
-    if says.type == "number" and type(value) in (int, float) and abs(value) < 2**1023:
+        return SetList.of(items, value) if keywords.list_type == "set" else items
+    if keywords.type == "number" and type(value) in (int, float) and abs(value) < 2**1023:
         return float(value)
-    if says.type == "string" and isinstance(value, str) and says.format in _READERS:
+    if keywords.type == "string" and isinstance(value, str) and keywords.format in _READERS:
         try:
-            return _READERS[says.format](value)
+            return _READERS[keywords.format](value)
         except (CelEvaluationError, ValueError):
             return Unreadable()
-    return value if not says.type or says.int_or_string or type(value) is _PLAIN.get(says.type) else Unreadable()
+    return (
+        value
+        if not keywords.type or keywords.int_or_string or type(value) is _PLAIN.get(keywords.type)
+        else Unreadable()
+    )
 
 
 def _typed_object(value: JsonObject, schema: Schema) -> Value:
@@ -48,17 +54,8 @@ def _typed_object(value: JsonObject, schema: Schema) -> Value:
 
 
 def _duration(text: str) -> Value:
-    from fieldlock.cel.library.times import Duration
-    from fieldlock.kube.crd.formats import schema_duration
-
     nanoseconds = schema_duration(text)
     return Unreadable() if nanoseconds is None else Duration(nanoseconds)
-
-
-def _timestamp(text: str) -> Value:
-    from fieldlock.cel.library.times import parse_timestamp
-
-    return parse_timestamp(text)
 
 
 def _bytes(text: str) -> Value:
@@ -68,7 +65,7 @@ def _bytes(text: str) -> Value:
 
 _READERS: dict[str, Callable[[str], Value]] = {
     "duration": _duration,
-    "date-time": _timestamp,
-    "date": lambda text: _timestamp(f"{text}T00:00:00Z"),
+    "date-time": parse_timestamp,
+    "date": lambda text: parse_timestamp(f"{text}T00:00:00Z"),
     "byte": _bytes,
 }

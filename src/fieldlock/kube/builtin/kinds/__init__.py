@@ -1,1 +1,1 @@
-"""What the server does to each family of kinds, beyond the generated facts. One module is imported a family."""
+"""The written rules of the built-in kinds: YAML files, and the functions and formats that they name."""

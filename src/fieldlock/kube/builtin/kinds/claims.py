@@ -2,18 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from fieldlock.kube.builtin.kind import Kind
-from fieldlock.kube.builtin.kinds.common import selector_types
-from fieldlock.kube.builtin.kinds.volumes import SIZE, volume_types
-from fieldlock.kube.builtin.locks import Breach, Lock, Update, fixed, whole_change
+from fieldlock.kube.builtin.kinds.volumes import SIZE
+from fieldlock.kube.builtin.locks import Breach, Update
 from fieldlock.kube.builtin.quantities import amount, canonical
-from fieldlock.model.findings import Action
 from fieldlock.model.lookup import NAME, Lookup, LookupFailed, NothingToAsk, Query
 from fieldlock.model.objects import GroupKind, annotation_of, is_stored, name_of, text_at
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Difference, Json, JsonObject, value_at
 
-_MIGRATE = "create a claim with a new name, copy the data to it or restore a snapshot, and point the pods at it"
 _STORAGE_CLASS = GroupKind("storage.k8s.io", "StorageClass")
 _CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
 _DEFAULT_MARKS = ("storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
@@ -22,7 +18,7 @@ _SIZE = ("spec", *SIZE)
 _ASSUMED_BOUND = "the claim is assumed to be bound"
 
 
-def _fill_sources(spec: JsonObject) -> None:
+def fill_sources(spec: JsonObject) -> None:
     """The two fields for a data source mirror each other, but the older one takes only claims and snapshots."""
     if value_at(spec, ("dataSourceRef", "namespace"), ""):
         # A source in another namespace needs a feature gate that is off.
@@ -42,7 +38,7 @@ def _phase(update: Update) -> str:
     return text_at(update.old, ("status", "phase"))
 
 
-def _is_unbound(update: Update) -> bool:
+def is_unbound(update: Update) -> bool:
     return _phase(update) not in ("", "Bound")
 
 
@@ -65,29 +61,29 @@ def _stored_class(update: Update) -> Json:
     return defaults[0] if len(defaults) == 1 else ABSENT
 
 
-def _class_changes(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
+def class_changes(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
     old, new = update.at(path)
     if old is not ABSENT or new is ABSENT:
         yield from update.changes(path)
     elif (stored := _stored_class(update)) is not ABSENT:
         if stored != new:
             yield Difference(path, stored, new)
-    elif not _is_unbound(update) and not is_stored(update.old):
+    elif not is_unbound(update) and not is_stored(update.old):
         yield Breach(path, old, new, "this fails if the cluster gave the claim another class by default", certain=False)
 
 
-def _class_annotation_changes(update: Update, path: FieldPath) -> Iterator[Difference]:
+def class_annotation_changes(update: Update, path: FieldPath) -> Iterator[Difference]:
     old, new = update.at(path, "")
     moved_to_field = not new and update.at(_CLASS) == (ABSENT, old)
     if old != new and not moved_to_field:
-        yield whole_change(update, path)
+        yield update.whole_change(path)
 
 
-def _volume_changes(update: Update, path: FieldPath) -> Iterator[Breach]:
+def volume_changes(update: Update, path: FieldPath) -> Iterator[Breach]:
     for change in update.changes(path):
         if change.old is not ABSENT:
             yield Breach(*change)
-        elif not _is_unbound(update) and not is_stored(update.old):
+        elif not is_unbound(update) and not is_stored(update.old):
             yield Breach(*change, f"{_ASSUMED_BOUND}, so this must be the volume that it has", certain=False)
 
 
@@ -96,9 +92,9 @@ def _growth(update: Update) -> int:
     return (new > old) - (new < old)
 
 
-def _shrinkage(update: Update, path: FieldPath) -> Iterator[Breach]:
+def shrinkage(update: Update, path: FieldPath) -> Iterator[Breach]:
     """A request may come down while an expansion has not reached it, as long as it stays above what there is."""
-    if _growth(update) >= 0 or _is_unbound(update):
+    if _growth(update) >= 0 or is_unbound(update):
         return
     old, new = update.at(path)
     capacity = text_at(update.old, ("status", "capacity", "storage"))
@@ -108,10 +104,10 @@ def _shrinkage(update: Update, path: FieldPath) -> Iterator[Breach]:
         yield Breach(path, old, new)
 
 
-def _refused_growth(update: Update, path: FieldPath) -> Iterator[Breach]:
-    if _growth(update) <= 0 or _is_unbound(update):
+def refused_growth(update: Update, path: FieldPath) -> Iterator[Breach]:
+    if _growth(update) <= 0 or is_unbound(update):
         return
-    change, name = whole_change(update, path), _stored_class(update)
+    change, name = update.whole_change(path), _stored_class(update)
     found = _classes(update.context.related, name) if name is not ABSENT and name else ()
     assumed = "" if _phase(update) else f"; {_ASSUMED_BOUND}"
     if name == "" or (name is ABSENT and is_stored(update.old)):
@@ -123,60 +119,17 @@ def _refused_growth(update: Update, path: FieldPath) -> Iterator[Breach]:
         yield Breach(*change, f"StorageClass {name} does not")
 
 
-def _attributes_class_changes(update: Update, path: FieldPath) -> Iterator[Breach]:
+def attributes_class_changes(update: Update, path: FieldPath) -> Iterator[Breach]:
     in_effect = value_at(update.old, ("status", "currentVolumeAttributesClassName")) is not ABSENT
     for change in update.changes(path):
         removed = change.new in (ABSENT, "")
-        if _is_unbound(update) or (removed and in_effect):
+        if is_unbound(update) or (removed and in_effect):
             yield Breach(*change)
         elif removed and change.old and not _phase(update):
             yield Breach(*change, f"{_ASSUMED_BOUND}, with its attributes class in effect")
 
 
-_LOCKS = (
-    *fixed(
-        "spec.accessModes", "spec.volumeMode", "spec.selector", "spec.dataSource", "spec.dataSourceRef", remedy=_MIGRATE
-    ),
-    Lock("spec.resources", _MIGRATE, allows=("spec.resources.requests.storage",)),
-    Lock("spec.storageClassName", _MIGRATE, when="once it is set", find=_class_changes),
-    Lock(
-        f'metadata.annotations["{_CLASS_ANNOTATION}"]',
-        "move its value to spec.storageClassName",
-        find=_class_annotation_changes,
-    ),
-    Lock("spec.volumeName", f"put the name back, or {_MIGRATE}", when="once it is set", find=_volume_changes),
-    Lock(
-        "spec.resources.requests.storage",
-        "wait until the claim is bound, or delete it and create it again",
-        when="until the claim is bound",
-        applies=_is_unbound,
-    ),
-    Lock("spec.resources.requests.storage", f"keep the old size, or {_MIGRATE}", "cannot shrink", find=_shrinkage),
-    Lock(
-        "spec.resources.requests.storage",
-        f"set allowVolumeExpansion on the StorageClass if its driver can expand volumes, or {_MIGRATE}",
-        "can grow only",
-        "if the claim's StorageClass allows expansion",
-        action=Action.REJECT,
-        find=_refused_growth,
-    ),
-    Lock(
-        "spec.volumeAttributesClassName",
-        "wait until the claim is bound, and name another class rather than none",
-        "can change only",
-        "while the claim is bound, and cannot be removed once it is in effect",
-        find=_attributes_class_changes,
-    ),
-)
-
-
-def _data_lost(claim: JsonObject) -> str | None:
+def data_lost(claim: JsonObject) -> str | None:
     if text_at(claim, ("status", "phase")) == "Pending":
         return None
     return "the data on its volume, unless the volume's reclaim policy is Retain"
-
-
-def kinds(minor: int) -> dict[str, Kind]:
-    types = {**selector_types(minor), **volume_types(minor)}
-    types["PersistentVolumeClaimSpec"] = types["PersistentVolumeClaimSpec"]._replace(fill=_fill_sources)
-    return {"PersistentVolumeClaim": Kind(types, _LOCKS, loses=_data_lost)}

@@ -1,13 +1,12 @@
 """What the server adds to a Pod, but not to a pod template."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 
-from fieldlock.kube.builtin.checks import each
+from fieldlock.kube.builtin.checks import each, values_at
 from fieldlock.kube.builtin.kinds.pod_spec import APPARMOR_ANNOTATION, CONTAINERS
 from fieldlock.kube.builtin.quantities import amount, canonical
 from fieldlock.model.objects import annotation_of
-from fieldlock.model.paths import FieldPath
+from fieldlock.model.paths import parse_pattern
 from fieldlock.model.values import JsonObject, value_at, with_value
 
 _DEFAULT_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
@@ -61,23 +60,12 @@ def _total_requests(spec: JsonObject) -> dict[str, str | None]:
     return totals
 
 
-def created_pod(pod: JsonObject, minor: int) -> JsonObject:
-    """Creation turns AppArmor annotations into fields, and adds the pod's own label values to selectors that ask."""
+def with_apparmor_fields(pod: JsonObject) -> JsonObject:
+    """Creation turns AppArmor annotations into fields."""
     for path, container in each(pod["spec"], *CONTAINERS):
         profile = _profile_named(annotation_of(pod, f"{APPARMOR_ANNOTATION}{container.get('name')}") or "")
         if profile and profile != value_at(pod["spec"], _PROFILE) and not value_at(container, _PROFILE, None):
             pod = with_value(pod, ("spec", *path, *_PROFILE), profile)
-    labels = value_at(pod, ("metadata", "labels"), {})
-    for path, term in _selecting_terms(pod["spec"], minor):
-        added = [
-            {"key": key, "operator": operator, "values": [labels[key]]}
-            for field, operator in (("matchLabelKeys", "In"), ("mismatchLabelKeys", "NotIn"))
-            for key in term.get(field, ())
-            if key in labels
-        ]
-        if added and "labelSelector" in term:
-            expressions = ("spec", *path, "labelSelector", "matchExpressions")
-            pod = with_value(pod, expressions, [*value_at(pod, expressions, ()), *added])
     return pod
 
 
@@ -87,12 +75,28 @@ def _profile_named(annotation: str) -> JsonObject | None:
     return _PROFILES.get(annotation)
 
 
-def _selecting_terms(spec: JsonObject, minor: int) -> Iterator[tuple[FieldPath, JsonObject]]:
-    for sort in ("podAffinity", "podAntiAffinity"):
-        affinity = value_at(spec, ("affinity", sort), {})
-        for path, term in each(affinity, "requiredDuringSchedulingIgnoredDuringExecution"):
-            yield ("affinity", sort, *path), term
-        for path, weighted in each(affinity, "preferredDuringSchedulingIgnoredDuringExecution"):
-            yield ("affinity", sort, *path, "podAffinityTerm"), weighted.get("podAffinityTerm", {})
-    if minor >= 34:
-        yield from each(spec, "topologySpreadConstraints")
+def with_affinity_labels(pod: JsonObject) -> JsonObject:
+    for affinity in ("spec.affinity.podAffinity", "spec.affinity.podAntiAffinity"):
+        pod = _with_own_labels(pod, f"{affinity}.requiredDuringSchedulingIgnoredDuringExecution[*]")
+        pod = _with_own_labels(pod, f"{affinity}.preferredDuringSchedulingIgnoredDuringExecution[*].podAffinityTerm")
+    return pod
+
+
+def with_spread_labels(pod: JsonObject) -> JsonObject:
+    return _with_own_labels(pod, "spec.topologySpreadConstraints[*]")
+
+
+def _with_own_labels(pod: JsonObject, terms: str) -> JsonObject:
+    """Creation adds the pod's own label values to the selectors of the terms that ask for them."""
+    labels = value_at(pod, ("metadata", "labels"), {})
+    for path, term in values_at(pod, parse_pattern(terms)):
+        added = [
+            {"key": key, "operator": operator, "values": [labels[key]]}
+            for field, operator in (("matchLabelKeys", "In"), ("mismatchLabelKeys", "NotIn"))
+            for key in term.get(field, ())
+            if key in labels
+        ]
+        if added and "labelSelector" in term:
+            expressions = (*path, "labelSelector", "matchExpressions")
+            pod = with_value(pod, expressions, [*value_at(pod, expressions, ()), *added])
+    return pod

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from fieldlock.kube.builtin.quantities import amount, canonical
-from fieldlock.kube.formats import QUALIFIED_NAME, Format, Problem
+from fieldlock.kube.field_errors import FieldError
+from fieldlock.kube.formats import QUALIFIED_NAME, ValueFormat
 from fieldlock.model.values import JsonObject
 
-POSITIVE_AMOUNT = Format(lambda quantity: amount(quantity) > 0, "more than zero")
-NOT_NEGATIVE_AMOUNT = Format(lambda quantity: quantity[0] != "-", "zero or more")
+POSITIVE_AMOUNT = ValueFormat(lambda quantity: amount(quantity) > 0, "more than zero")
+NOT_NEGATIVE_AMOUNT = ValueFormat(lambda quantity: quantity[0] != "-", "zero or more")
 _HUGE_PAGES = "hugepages-"
 
 
@@ -26,34 +27,40 @@ def _is_container_resource(name: str) -> bool:
     return known and QUALIFIED_NAME.accepts(name)
 
 
-CONTAINER_RESOURCE = Format(_is_container_resource, "cpu, memory, ephemeral-storage, hugepages-SIZE or DOMAIN/NAME")
+CONTAINER_RESOURCE = ValueFormat(
+    _is_container_resource, "cpu, memory, ephemeral-storage, hugepages-SIZE or DOMAIN/NAME"
+)
 
 
-def amount_problems(value: JsonObject, key: str) -> Iterator[Problem]:
+def amount_errors(value: JsonObject, key: str) -> Iterator[FieldError]:
     for name, quantity in value.get(key, {}).items():
         if not CONTAINER_RESOURCE.accepts(name):
-            yield Problem((key, name), f"the key must be {CONTAINER_RESOURCE.wanted}")
+            yield FieldError((key, name), f"the key must be {CONTAINER_RESOURCE.wanted}")
         elif not NOT_NEGATIVE_AMOUNT.accepts(quantity):
-            yield NOT_NEGATIVE_AMOUNT.problem((key, name))
+            yield NOT_NEGATIVE_AMOUNT.error((key, name))
         elif is_extended(name) and amount(quantity).denominator != 1:
-            yield Problem((key, name), "must be a whole number")
+            yield FieldError((key, name), "must be a whole number")
         elif name.startswith(_HUGE_PAGES):
             page = amount(canonical(name.removeprefix(_HUGE_PAGES)))
             if page <= 0 or amount(quantity) % page:
-                yield Problem((key, name), "must be a whole number of pages")
+                yield FieldError((key, name), "must be a whole number of pages")
 
 
-def requirement_problems(resources: JsonObject) -> Iterator[Problem]:
+def check_requirements(resources: JsonObject) -> Iterator[FieldError]:
     if not resources:
         return
-    yield from amount_problems(resources, "limits")
-    yield from amount_problems(resources, "requests")
+    yield from amount_errors(resources, "limits")
+    yield from amount_errors(resources, "requests")
     limits, requests = resources.get("limits", {}), resources.get("requests", {})
     for name, request in requests.items():
         if not can_overcommit(name) and (name not in limits or amount(request) != amount(limits[name])):
-            yield Problem(("requests", name), "needs a limit of the same amount")
+            yield FieldError(("requests", name), "needs a limit of the same amount")
         elif name in limits and amount(request) > amount(limits[name]):
-            yield Problem(("requests", name), "cannot be more than the limit")
+            yield FieldError(("requests", name), "cannot be more than the limit")
     names = {*limits, *requests}
     if names.isdisjoint(("cpu", "memory")) and any(name.startswith(_HUGE_PAGES) for name in names):
-        yield Problem((), "needs cpu or memory beside huge pages")
+        yield FieldError((), "needs cpu or memory beside huge pages")
+
+
+def check_overhead(overhead: JsonObject) -> Iterator[FieldError]:
+    return amount_errors(overhead, "podFixed")

@@ -1,8 +1,10 @@
 """The cron schedules and time zones that a CronJob takes."""
 
 import re
+import zoneinfo
 
-from fieldlock.kube.formats import Format, matching
+from fieldlock.kube.formats import ValueFormat, matching
+from fieldlock.model.values import JsonObject
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
@@ -47,8 +49,6 @@ def _number(text: str) -> int | None:
 
 def _is_time_zone(name: str) -> bool:
     """A machine without a zone database can only check the spelling."""
-    import zoneinfo
-
     if name.lower() == "local" or not _ZONE_NAME.accepts(name):
         return False
     try:
@@ -59,8 +59,6 @@ def _is_time_zone(name: str) -> bool:
 
 
 def _has_every_zone() -> bool:
-    import zoneinfo
-
     try:
         # Some systems leave the older names, which the server has, to a package of their own.
         return bool(zoneinfo.ZoneInfo("US/Eastern") and zoneinfo.ZoneInfo("Europe/Kyiv"))
@@ -68,5 +66,9 @@ def _has_every_zone() -> bool:
         return False
 
 
-SCHEDULE = Format(_is_schedule, "five cron fields, as in `30 2 * * 1-5`, or a descriptor such as @daily")
-TIME_ZONE = Format(_is_time_zone, "a zone such as Europe/Paris or Etc/UTC")
+SCHEDULE = ValueFormat(_is_schedule, "five cron fields, as in `30 2 * * 1-5`, or a descriptor such as @daily")
+TIME_ZONE = ValueFormat(_is_time_zone, "a zone such as Europe/Paris or Etc/UTC")
+
+
+def names_a_zone(spec: JsonObject) -> bool:
+    return "TZ" in spec["schedule"]

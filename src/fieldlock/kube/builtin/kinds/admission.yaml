@@ -1,0 +1,64 @@
+# Webhook configurations and admission policies. Their CEL expressions are not compiled.
+include: [labels, webhook_clients]
+
+kinds:
+  MutatingWebhookConfiguration: {anyFinalizer: true}
+  ValidatingWebhookConfiguration: {anyFinalizer: true}
+  ValidatingAdmissionPolicy: {anyFinalizer: true}
+  ValidatingAdmissionPolicyBinding: {anyFinalizer: true}
+
+types:
+  ValidatingWebhook:
+    formats: &webhookFormats
+      name: admission.WEBHOOK_NAME
+      admissionReviewVersions: LETTER_FIRST_LABEL
+      sideEffects: [None, NoneOnDryRun]
+      timeoutSeconds: {min: 1, max: 30}
+    checks: &webhookChecks
+      - forbidden: [admissionReviewVersions]
+        unless: {admissionReviewVersions: [v1, v1beta1]}
+        message: must have v1 or v1beta1
+      - unique: admissionReviewVersions
+      - maxItems: {matchConditions: 64}
+  MutatingWebhook:
+    formats: {<<: *webhookFormats, reinvocationPolicy: [Never, IfNeeded]}
+    checks: *webhookChecks
+  RuleWithOperations:
+    formats: {scope: &scope ["*", Cluster, Namespaced]}
+    checks:
+      - required: [operations, apiGroups, apiVersions, resources]
+      - admission.check_rule
+  NamedRuleWithOperations:
+    formats: {scope: *scope, resourceNames: PATH_SEGMENT}
+    checks:
+      - required: [operations, apiGroups, apiVersions, resources]
+      - unique: resourceNames
+      - admission.check_rule
+  MatchCondition:
+    formats: {name: QUALIFIED_NAME}
+  ValidatingAdmissionPolicySpec:
+    checks:
+      - required: [matchConstraints]
+      - {in: matchConstraints, required: [resourceRules]}
+      - {required: [validations], unless: {auditAnnotations: set}, message: is required without auditAnnotations}
+      - {unique: auditAnnotations, by: [key]}
+  Validation:
+    formats: {reason: [Unauthorized, Forbidden, Invalid, RequestEntityTooLarge]}
+  Variable:
+    formats:
+      name: {pattern: "[_a-zA-Z][_a-zA-Z0-9]*", mustBe: a CEL identifier}
+  AuditAnnotation:
+    formats: {key: admission.AUDIT_KEY}
+  ParamKind:
+    formats: {kind: {anyCase: LETTER_FIRST_LABEL}}
+    checks: [required: [apiVersion, kind]]
+  ParamRef:
+    formats: {name: PATH_SEGMENT, parameterNotFoundAction: [Allow, Deny]}
+    checks: [exactlyOne: [name, selector], required: [parameterNotFoundAction]]
+  ValidatingAdmissionPolicyBindingSpec:
+    formats: {policyName: DNS_SUBDOMAIN}
+    checks:
+      - required: [policyName, validationActions]
+      - when: {validationActions: [Deny]}
+        checks:
+          - {forbidden: [validationActions], when: {validationActions: [Warn]}, message: cannot hold both Deny and Warn}

@@ -1,0 +1,32 @@
+# Endpoints and EndpointSlices.
+kinds:
+  EndpointSlice:
+    locks: [path: addressType]
+
+types:
+  EndpointSubset:
+    checks:
+      - {required: [addresses], unless: {notReadyAddresses: set}, message: is required without notReadyAddresses}
+      - {forbidden: [ports], when: endpoints.lacks_port_names, message: must all have names when there are several}
+  EndpointAddress:
+    formats: {ip: addresses.REACHABLE_ADDRESS, hostname: DNS_LABEL, nodeName: DNS_SUBDOMAIN}
+  core.v1.EndpointPort:
+    formats: {name: DNS_LABEL, port: PORT, appProtocol: QUALIFIED_NAME}
+  EndpointSlice:
+    checks:
+      - endpoints.check_slice_addresses
+      - maxItems: {endpoints: 1000}
+      - {forbidden: [ports], when: endpoints.repeats_a_port_name, message: cannot repeat a name}
+  Endpoint:
+    formats: {hostname: DNS_LABEL, nodeName: DNS_SUBDOMAIN}
+    checks: [maxItems: {addresses: 100}]
+  EndpointHints:
+    checks:
+      - {unique: forZones, by: [name]}
+      - {unique: forNodes, by: [name]}
+  ForZone:
+    formats: {name: LABEL_VALUE}
+  ForNode:
+    formats: {name: DNS_SUBDOMAIN}
+  discovery.v1.EndpointPort:
+    formats: {name: DNS_LABEL, appProtocol: QUALIFIED_NAME}

@@ -1,0 +1,17 @@
+# Label selectors and node selectors.
+types:
+  LabelSelector:
+    checks: [labels: matchLabels]
+  LabelSelectorRequirement:
+    formats: {key: QUALIFIED_NAME, operator: [In, NotIn, Exists, DoesNotExist], values: LABEL_VALUE}
+    checks: [labels.check_values_fit_operator]
+  NodeSelector:
+    since 1.33:
+      checks: [labels.check_required_values]
+  NodeSelectorTerm:
+    checks: [labels.check_node_selector_term]
+  NodeSelectorRequirement:
+    formats: {key: QUALIFIED_NAME}
+    checks:
+      - labels.check_values_fit_operator
+      - {forbidden: [operator], when: labels.compares_with_no_single_value, message: needs exactly one value}

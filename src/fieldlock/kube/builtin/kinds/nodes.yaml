@@ -1,0 +1,47 @@
+# Nodes, Leases, and the classes that pods are scheduled by.
+include: [placement]
+
+kinds:
+  Node:
+    locks:
+      - &onceSet
+        path: spec.podCIDR
+        condition: once it is set
+        find: changes.once_set
+        remedy: &reregister drain the node, delete it, and let it register again
+      - {<<: *onceSet, path: spec.podCIDRs}
+      - {<<: *onceSet, path: spec.providerID}
+      - {path: spec.externalID, remedy: *reregister}
+  Lease: {rechecksName: false, anyFinalizer: true}
+  PriorityClass:
+    rechecksName: false
+    locks:
+      - path: value
+        remedy: &newClass delete the class and create it again, or give it a new name; running pods are not affected
+      - {path: preemptionPolicy, remedy: *newClass}
+  RuntimeClass:
+    anyFinalizer: true
+    locks:
+      - {path: handler, remedy: *newClass}
+
+types:
+  NodeSpec:
+    defaults: [nodes.fill_node]
+    formats: {podCIDRs: addresses.NETWORK}
+    checks:
+      - {unique: taints, by: [key, effect]}
+      - nodes.check_cidr_families
+  Taint:
+    formats: {key: QUALIFIED_NAME, value: LABEL_VALUE}
+  LeaseSpec:
+    formats: {leaseDurationSeconds: {min: 1}, leaseTransitions: {min: 0}}
+  PriorityClass:
+    checks: [nodes.check_priority]
+  RuntimeClass:
+    formats: {handler: DNS_LABEL}
+  Overhead:
+    checks: [resources.check_overhead]
+  Scheduling:
+    checks:
+      - labels: nodeSelector
+      - {unique: tolerations, by: [key, operator, value, effect]}

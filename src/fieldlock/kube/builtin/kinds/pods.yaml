@@ -1,0 +1,60 @@
+# Pods and PodTemplates.
+include: [pod_spec]
+
+kinds:
+  Pod:
+    onCreate:
+      - pod_defaults.with_apparmor_fields
+      - pod_defaults.with_affinity_labels
+      - since 1.34: [pod_defaults.with_spread_labels]
+    createChecks:
+      - in: spec
+        checks:
+          - {forbidden: [ephemeralContainers], message: can only be added to a running pod}
+          - pods.check_priority
+          - {forbidden: [nodeName], when: {schedulingGates: set}, message: cannot be set with schedulingGates}
+          - {forbidden: [overhead], unless: {runtimeClassName: set}, message: comes from the pod's RuntimeClass}
+    locks:
+      - path: spec
+        condition: in a pod
+        allows:
+          - spec.containers[*].image
+          - spec.initContainers[*].image
+          - spec.activeDeadlineSeconds
+          - spec.tolerations
+          - spec.schedulingGates
+        find: pods.spec_changes
+        remedy: &recreate delete the pod and create it again, or let a Deployment or Job own it
+      - path: spec.activeDeadlineSeconds
+        rule: cannot be raised or removed
+        find: pods.deadline_extended
+        remedy: *recreate
+      - path: spec.tolerations
+        rule: can only be added to, or have tolerationSeconds changed
+        find: pods.tolerations_lost
+        remedy: *recreate
+      - {path: spec.schedulingGates, rule: can only be removed, find: changes.added_items, remedy: *recreate}
+      - &gated
+        path: spec.nodeSelector
+        rule: can only be added to
+        condition: while the pod has scheduling gates
+        when: pods.is_gated
+        find: changes.of_existing_entries
+        remedy: *recreate
+      - {<<: *gated, path: spec.affinity.nodeAffinity, rule: can only be narrowed, find: pods.terms_loosened}
+      - path: metadata.annotations
+        condition: for AppArmor profiles and mirror pods
+        find: pods.fixed_annotations
+        remedy: *recreate
+  PodTemplate: {rechecksName: false}
+
+types:
+  Pod:
+    defaults: [pod_defaults.fill_pod]
+    checks:
+      - {in: spec, checks: [pod_spec.check_volume_references]}
+      - pod_spec.check_apparmor_annotations
+      - pods.check_images
+  PodTemplate:
+    checks:
+      - {in: template.spec, checks: [pod_spec.check_volume_references]}

@@ -1,0 +1,51 @@
+"""What releases.yaml says about Kubernetes releases. A release is given by its minor version, as 34 for 1.34."""
+
+from pathlib import Path
+from typing import Final
+
+import msgspec
+
+from fieldlock.documents.read import read_documents
+from fieldlock.model.values import Json
+from fieldlock.model.versions import minor_of
+
+
+class _Releases(msgspec.Struct, forbid_unknown_fields=True, rename="camel"):
+    supported: list[str]
+    default: str
+    gated: dict[str, dict[str, str | None]]
+    crd_formats: dict[str, str]
+    removed: dict[str, str]
+
+
+def read_data(file: Path) -> Json:
+    """The value of one of the package's own YAML files."""
+    return read_documents(file.read_bytes(), str(file))[0].value
+
+
+_RELEASES: Final = msgspec.convert(read_data(Path(__file__).with_suffix(".yaml")), _Releases)
+
+DEFAULT_KUBERNETES_VERSION: Final = _RELEASES.default
+SUPPORTED_MINORS: Final = tuple(map(minor_of, _RELEASES.supported))
+NEWEST_MINOR: Final = SUPPORTED_MINORS[-1]
+
+
+def nearest_supported(minor: int) -> int:
+    return min(max(minor, SUPPORTED_MINORS[0]), NEWEST_MINOR)
+
+
+def gated_fields(type_name: str, minor: int) -> tuple[str, ...]:
+    """The fields of a type, such as `PodSpec`, that the server drops unless a feature gate is turned on."""
+    fields = _RELEASES.gated.get(type_name, {})
+    return tuple(key for key, kept_since in fields.items() if kept_since is None or minor < minor_of(kept_since))
+
+
+def enforces_crd_format(name: str, minor: int) -> bool:
+    """The server ignores dashes in a format's name, and `name` must have none."""
+    return all(minor >= minor_of(since) for it, since in _RELEASES.crd_formats.items() if it.replace("-", "") == name)
+
+
+def removed_in(api_version: str, kind: str) -> int | None:
+    """The first release that lacks the kind in this API version, if one has removed it."""
+    release = _RELEASES.removed.get(f"{api_version} {kind}", _RELEASES.removed.get(api_version))
+    return None if release is None else minor_of(release)
