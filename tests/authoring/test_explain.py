@@ -3,7 +3,7 @@ import pytest
 from fieldlock.authoring.explain import Explainer
 from fieldlock.model.errors import InputError
 from fieldlock.model.paths import format_path
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from tests.admission.crds import crd
 
 RULE = {"type": "string", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]}

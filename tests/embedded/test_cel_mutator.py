@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from fieldlock.engine.derive import derive
+from fieldlock.embedded.embedding import derive
 from fieldlock.model.errors import InputError
 from fieldlock.model.lookup import ObjectSet
 from fieldlock.model.objects import GroupKind

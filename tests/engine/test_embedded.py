@@ -8,7 +8,7 @@ from fieldlock.engine.rulebook import Rulebook
 from fieldlock.model.lookup import LookupFailed, NoLookup, ObjectSet
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.values import HIDDEN, with_value
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from fieldlock.plan.planner import Planner
 from fieldlock.webhook.admit import admit
 from fieldlock.webhook.review import decode_review

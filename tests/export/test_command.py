@@ -3,8 +3,8 @@ from click.testing import CliRunner
 from fieldlock.cli.main import fieldlock
 from fieldlock.documents.read import read_documents
 from fieldlock.export.vap import export_vap
-from fieldlock.packs.catalog import with_packs
-from fieldlock.policy.format import Spec
+from fieldlock.packs.load import with_packs
+from fieldlock.policy.format import PolicySpec
 from fieldlock.policy.policy_set import PolicySet
 from tests.export.crds import SCALED
 from tests.export.judges import policy
@@ -55,7 +55,7 @@ def test_the_export_knows_every_part_of_the_format():
     judged = "match when on_change waivable hint exempt sensitive params defaults fields checks overrides"
     listed = "related embedded derive"
     not_for_admission = "description deletion_loses defaults_complete enforced_by"
-    assert set(Spec.__struct_fields__) == set(f"{judged} {listed} {not_for_admission}".split())
+    assert set(PolicySpec.__struct_fields__) == set(f"{judged} {listed} {not_for_admission}".split())
 
 
 def test_a_rule_that_a_scale_cannot_decide_is_listed():

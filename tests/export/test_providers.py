@@ -8,7 +8,7 @@ import pytest
 
 from fieldlock.engine.waiver import WAIVE
 from fieldlock.model.values import with_value
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from tests.export.judges import ALLOWED, REJECT, REPLACE, agreed, installed, thing
 from tests.objects import arn, binding
 

@@ -7,7 +7,7 @@ from fieldlock.engine.judge import judge_manifests
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.model.paths import format_path
 from fieldlock.model.rules import Context
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from fieldlock.policy.load import load_policies
 from tests.objects import make
 

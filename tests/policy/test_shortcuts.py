@@ -7,12 +7,11 @@ from fieldlock.model.paths import parse_path
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, with_value
 from fieldlock.policy.defaults import PolicyDefault, PolicyDefaults
-from fieldlock.policy.expressions import Environment
-from fieldlock.policy.field_rules import FieldRules
-from fieldlock.policy.format import Default, Field, Spec
-from fieldlock.policy.locks import Lock
+from fieldlock.policy.format import Default, Field, PolicySpec
+from fieldlock.policy.locks import FieldRules, Lock
+from fieldlock.policy.policy import Policy
 
-SPEC, ENVIRONMENT = Spec(), Environment({}, {})
+POLICY = Policy(name="widget", spec=PolicySpec(), origin=None)
 DEFAULTS = [
     Default(path="spec.a", value="x", over="empty"),
     Default(path="spec.map.b", expression="object.spec.a + '!'"),
@@ -36,7 +35,7 @@ def objects(draw):
 
 
 def compiled_defaults():
-    return [PolicyDefault(entry.path, entry, SPEC, ENVIRONMENT) for entry in DEFAULTS]
+    return [PolicyDefault(POLICY, entry) for entry in DEFAULTS]
 
 
 @given(st.lists(objects(), min_size=3, max_size=8))
@@ -56,6 +55,6 @@ def test_defaults(sequence):
 
 @given(st.lists(st.tuples(objects(), objects()), min_size=3, max_size=8))
 def test_locks(pairs):
-    locks = [Lock(path, Field(path=path), SPEC, ENVIRONMENT) for path in LOCKED]
+    locks = [Lock(POLICY, Field(path=path)) for path in LOCKED]
     for change in (Change(*pair) for pair in pairs):
         assert list(FieldRules(locks).check(change)) == [finding for lock in locks for finding in lock.check(change)]

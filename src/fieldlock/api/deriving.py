@@ -8,8 +8,8 @@ from fieldlock.api.judging import Object, manifests_in
 from fieldlock.api.policies import PACKS_ALONE, Policies
 from fieldlock.api.values import plain_json
 from fieldlock.embedded import mutation
-from fieldlock.embedded.adapters import Adapter, RawJsonAdapter
-from fieldlock.embedded.outcome import Derivation, Fault
+from fieldlock.embedded.adapters import Adapter
+from fieldlock.embedded.derivation import Derivation, MutatorFailure
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import group_kind_of
 from fieldlock.model.paths import format_path
@@ -68,14 +68,8 @@ def mutate(
     adapter: Adapter[Any] | None = None,
 ) -> Derived:
     """Runs mutators in order on copies, with no policy. The resources are raw JSON unless `adapter` says otherwise."""
-    derivation = mutation.mutate(
-        resources,
-        mutators,
-        owner=plain_json(owner or {}),
-        related=map(plain_json, related),
-        adapter=adapter or RawJsonAdapter(),
-    )
-    return _derived(derivation)
+    plain_owner, plain_related = plain_json(owner or {}), map(plain_json, related)
+    return _derived(mutation.mutate(resources, mutators, owner=plain_owner, related=plain_related, adapter=adapter))
 
 
 def _derived(derivation: Derivation) -> Derived:
@@ -100,6 +94,6 @@ def _derived(derivation: Derivation) -> Derived:
     )
 
 
-def _error(fault: Fault) -> str:
+def _error(fault: MutatorFailure) -> str:
     place = "" if fault.index is None else f"resource {fault.index}, {format_path(fault.path)}: "
     return f"in {fault.within}: {place}{fault.message}" if fault.within else place + fault.message

@@ -13,19 +13,18 @@ from fieldlock.embedded.mutation import Mutation
 from fieldlock.inputs.policies import policies_at
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import FixedOrigin
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from fieldlock.plan.planner import Planner
-from fieldlock.policy import policy
-from fieldlock.policy.derive_entries import PythonMutator
 from fieldlock.policy.format import API_VERSION
 from fieldlock.policy.load import load_policy
+from fieldlock.policy.policy import Policy, PythonMutator
 from fieldlock.policy.policy_set import PolicySet
 
 
 class Policies:
     """Your policies, with the packs beside them. Made by `load_policies` or `build_policy`, and joined with `+`."""
 
-    def __init__(self, own: Iterable[policy.Policy] = ()) -> None:
+    def __init__(self, own: Iterable[Policy] = ()) -> None:
         self._own = tuple(own)
 
     def __add__(self, other: "Policies") -> "Policies":

@@ -10,7 +10,7 @@ from fieldlock.model.lookup import NAME, NothingToAsk, Query
 from fieldlock.model.objects import GroupKind, namespace_of
 from fieldlock.model.paths import parse_path
 from fieldlock.model.values import value_at
-from fieldlock.policy.python_rules import PythonCheck
+from fieldlock.policy.policy import PythonCheck
 
 
 class Change:
@@ -26,7 +26,7 @@ class Change:
 
     @property
     def new(self) -> dict[str, Any]:
-        """Its successor; empty on a delete."""
+        """The updated object; empty on a delete."""
         return self._change.new or {}
 
     @property
@@ -100,7 +100,7 @@ def rule(
 
 
 def _among(argument: str, given: Iterable[str], valid: tuple[str, ...]) -> None:
-    """A slip shows where the rule is written, not at the first change that it refuses."""
+    """A typo shows where the rule is written, not at the first change that it refuses."""
     for value in given:
         if value not in valid:
             raise InputError(f"{argument}: unknown value {value!r}; {suggest(str(value), valid)}")

@@ -1,12 +1,10 @@
-"""Runs a policy's test cases."""
+"""A policy's test cases: the PolicyTest format, and running it."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from fieldlock.authoring.case_format import KIND, Case, PolicyTestFile, TestSpec
 from fieldlock.documents.read import Document
-from fieldlock.embedded.embedding import embedding_of
-from fieldlock.engine.derive import derive
+from fieldlock.embedded.embedding import derive, embedding_of
 from fieldlock.engine.judge import judge_manifests
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import with_defaults
@@ -18,6 +16,56 @@ from fieldlock.model.paths import FieldPath, PathSyntaxError, covers, format_pat
 from fieldlock.model.rules import Context, User
 from fieldlock.model.values import JsonObject, merge_patched
 from fieldlock.policy.decode import decode
+from fieldlock.policy.format import Metadata, Section
+
+
+class Requester(Section, frozen=True, kw_only=True):
+    """Who makes the change, for rules with exemptions."""
+
+    name: str = ""
+    groups: tuple[str, ...] = ()
+
+
+class Case(Section, frozen=True, kw_only=True):
+    """One change and what it must lead to. Give one of `patch`, `new`, `create` and `delete`."""
+
+    name: str
+    old: dict[str, Any] | None = None
+    """A merge patch on the test's `old`, or the whole old object if the test has none."""
+    patch: dict[str, Any] | None = None
+    """A merge patch that makes the new object of the old one. A null removes a field."""
+    new: dict[str, Any] | None = None
+    """The whole new object."""
+    create: dict[str, Any] | None = None
+    """As `patch`, but the result is created rather than applied over the old object."""
+    delete: bool = False
+    related: tuple[dict[str, Any], ...] = ()
+    """Other objects, besides the test's. They are present before and after the change."""
+    user: Requester | None = None
+    expect: Literal["create", "delete", "unchanged", "update", "replace", "reject", "invalid"]
+    paths: tuple[str, ...] | None = None
+    """If given, there must be an error at or below each of these, and no other."""
+    warnings: tuple[str, ...] | None = None
+    """The same for warnings."""
+
+
+class TestSpec(Section, frozen=True, kw_only=True):
+    """The cases, and what they share."""
+
+    old: dict[str, Any] | None = None
+    """The object that the cases start from."""
+    related: tuple[dict[str, Any], ...] = ()
+    """Other objects that rules may look up."""
+    cases: tuple[Case, ...]
+
+
+class PolicyTestFile(Section, frozen=True, kw_only=True):
+    """Cases that `fieldlock test` runs against the policies beside them."""
+
+    api_version: Literal["fieldlock.dev/v1alpha1"]
+    kind: Literal["PolicyTest"]
+    metadata: Metadata
+    spec: TestSpec
 
 
 class CaseResult(NamedTuple):
@@ -30,7 +78,7 @@ class CaseResult(NamedTuple):
 
 
 def is_policy_test(document: Document) -> bool:
-    return isinstance(document.value, dict) and document.value.get("kind") == KIND
+    return isinstance(document.value, dict) and document.value.get("kind") == "PolicyTest"
 
 
 def run_cases(document: Document, rulebook: Rulebook) -> Iterator[CaseResult]:
@@ -50,7 +98,7 @@ def run_cases(document: Document, rulebook: Rulebook) -> Iterator[CaseResult]:
 
 
 class _UnclearCase(Exception):
-    pass
+    """A case does not say which change it is about."""
 
 
 def _sides(spec: TestSpec, case: Case) -> tuple[JsonObject | None, JsonObject | None]:
@@ -96,11 +144,11 @@ def _failures(case: Case, verdict: Verdict) -> Iterator[str]:
         yield from _misplaced("warning", case.warnings, verdict.warnings)
 
 
-def _misplaced(sort: str, paths: Iterable[str], findings: tuple[Finding, ...]) -> Iterator[str]:
+def _misplaced(severity: str, paths: Iterable[str], findings: tuple[Finding, ...]) -> Iterator[str]:
     patterns = [parse_pattern(path) for path in paths]
     for pattern in patterns:
         if not any(covers(pattern, finding.path) for finding in findings):
-            yield f"no {sort} at {format_path(pattern)}"
+            yield f"no {severity} at {format_path(pattern)}"
     for path in dict.fromkeys(finding.path for finding in findings):
         if not any(covers(pattern, path) for pattern in patterns):
-            yield f"unexpected {sort} at {format_path(path)}"
+            yield f"unexpected {severity} at {format_path(path)}"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
+from fieldlock.embedded.embedding import embeddings_in
 from fieldlock.engine.resources import Resources
 from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin, locks_of
 from fieldlock.kube.crd import locks as crd_locks
@@ -14,13 +15,12 @@ from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import Items, PathSyntaxError, Pattern, format_path, parse_pattern
 from fieldlock.model.rules import Operation
 from fieldlock.model.values import JsonObject, describe
-from fieldlock.policy.checks import CelCheck
-from fieldlock.policy.expressions import Environment
-from fieldlock.policy.format import Default, Field, RuleEntry
-from fieldlock.policy.policy import Policy
+from fieldlock.policy.comparisons import LOCK_RULES
+from fieldlock.policy.compiled import CompiledPolicy
+from fieldlock.policy.format import Check, Default, Field
+from fieldlock.policy.locks import AllowedValues
+from fieldlock.policy.policy import Policy, PythonCheck
 from fieldlock.policy.policy_set import PolicySet
-from fieldlock.policy.templates import in_template
-from fieldlock.policy.transitions import SHARED_RULES
 
 
 class Fact(NamedTuple):
@@ -36,6 +36,8 @@ class Fact(NamedTuple):
 
 
 class Explainer:
+    """Answers `fieldlock explain` from the policies, the built-in kinds and the CRDs."""
+
     def __init__(self, policies: PolicySet, crds: Iterable[JsonObject], kubernetes_version: str) -> None:
         crds = list(crds)
         self._policies = policies
@@ -45,12 +47,12 @@ class Explainer:
 
     def covered(self) -> dict[str, list[GroupKind]]:
         """The known kinds, under what knows them."""
-        sources: dict[str, list[GroupKind]] = {f"Kubernetes {self._version}": builtin_kinds()}
+        sources = {f"Kubernetes {self._version}": builtin_kinds()}
         for policy in self._policies.policies:
             name = f"pack {policy.pack}" if policy.pack else f"policy {policy.name}"
-            sources.setdefault(name, []).extend(kind for kind in policy.kinds if kind not in sources[name])
+            sources.setdefault(name, []).extend(policy.kinds)
         sources["CRDs"] = sorted(self._custom.kinds)
-        return {name: kinds for name, kinds in sources.items() if kinds}
+        return {name: list(dict.fromkeys(kinds)) for name, kinds in sources.items() if kinds}
 
     def resolve(self, text: str) -> tuple[list[GroupKind], Pattern]:
         """Reads `KIND[.GROUP][.PATH]`, where KIND may be in any case, or the plural."""
@@ -73,9 +75,8 @@ class Explainer:
     def facts(self, kind: GroupKind, below: Pattern = ()) -> list[Fact]:
         """Those about `below`, about what is in it, and about what it is in."""
         facts = [*self._of_server(kind)]
-        for policy in self._policies.policies_for(kind):
-            own = _of_policy(policy, kind)
-            facts += (fact._replace(place=in_template(fact.place)) for fact in own) if policy.is_template(kind) else own
+        for compiled in self._policies.compiled_for(kind):
+            facts += (fact._replace(place=compiled.policy.place_in(kind, fact.place)) for fact in _of_policy(compiled))
         facts += self._of_embedded(kind)
         wanted = _field_names(below)
         related = [fact for fact in facts if all(map(str.__eq__, _field_names(fact.place), wanted))]
@@ -83,14 +84,14 @@ class Explainer:
 
     def _of_embedded(self, kind: GroupKind) -> Iterator[Fact]:
         """Both ways round: what is derived inside this owner, and what owners derive in this kind."""
-        for embedding in self._policies.embeddings:
+        for embedding in embeddings_in(self._policies):
             for step in embedding.steps:
                 target = step.entry.target
                 if target is None or not step.entry.path:
                     continue
                 inside = parse_pattern(step.entry.path)
                 verb = "defaults to" if getattr(step.entry, "rule", None) == "default" else "comes from"
-                details = tuple(f"when {_one_line(when)}" for when in (step.policy.spec.when, step.entry.when) if when)
+                details = _conditions(step.policy.spec.when, step.entry.when)
                 fact = Fact(inside, "derived", f"{verb} {step.source}", step.rule, details, step.entry.hint)
                 if kind == embedding.kind:
                     place = (*embedding.path, Items(), *inside)
@@ -119,37 +120,28 @@ def _field_names(pattern: Pattern) -> list[str]:
     return [step for step in pattern if not isinstance(step, Items | int)]
 
 
-def _of_policy(policy: Policy, kind: GroupKind) -> Iterator[Fact]:
-    spec = policy.spec
-    for default in policy.in_force(spec.defaults, kind):
-        yield _of_default(policy, default)
-    for field in spec.fields:
-        if not field.kinds or kind.kind in field.kinds:
+def _of_policy(compiled: CompiledPolicy) -> Iterator[Fact]:
+    policy = compiled.policy
+    yield from (_of_default(policy, default.entry) for default in compiled.defaults)
+    # Fields that are turned off are shown too, since an override can turn them on.
+    for field in policy.spec.fields:
+        if not field.kinds or compiled.kind.kind in field.kinds:
             yield from _of_field(policy, field)
-    environment = Environment(spec.params, spec.related)
-    for check in policy.in_force(spec.checks, kind):
-        compiled = CelCheck(policy.rule_id(check), check, spec, environment, ())
-        action = "invalid" if Operation.CREATE in compiled.operations else compiled.on_change
-        on = f"checked on {' and '.join(sorted(compiled.operations))}"
-        statement = check.message or f"must satisfy {_one_line(check.expression)}"
-        yield _fact(policy, check, check.path, compiled.id, action, statement, [on])
-    for function in policy.in_force(policy.python_checks, kind):
-        on = f"checked on {' and '.join(function.operations)}"
-        statement = function.message or "is checked in Python"
-        yield _fact(
-            policy, function, function.path, policy.rule_id(function), function.on_change or "reject", statement, [on]
-        )
+    for check in compiled.checks:
+        action = "invalid" if Operation.CREATE in check.operations else check.on_change
+        yield _fact(policy, check.entry, action, check.message, f"checked on {' and '.join(sorted(check.operations))}")
+    for entry in (check.entry for check in compiled.python_checks):
+        on = f"checked on {' and '.join(entry.operations)}"
+        yield _fact(policy, entry, entry.on_change or "reject", entry.message or "is checked in Python", on)
 
 
 def _of_default(policy: Policy, default: Default) -> Fact:
     value = describe(default.value) if default.expression is None else _one_line(default.expression)
     statement = f"{'is set' if default.over == 'anything' else 'defaults'} to {value}"
-    details = (f"when {_one_line(default.when)}",) if default.when else ()
-    return Fact(parse_pattern(default.path), "default", statement, policy.rule_id(default), details)
+    return Fact(parse_pattern(default.path), "default", statement, policy.rule_id(default), _conditions(default.when))
 
 
 def _of_field(policy: Policy, field: Field) -> Iterator[Fact]:
-    rule_id = policy.rule_id(field)
     if field.rule != "mutable":
         details = [] if field.comparisons == ("exact",) else [f"compared as {', '.join(field.comparisons)}"]
         if field.refuse:
@@ -157,25 +149,26 @@ def _of_field(policy: Policy, field: Field) -> Iterator[Fact]:
             details.append("refuses {} -> {}".format(*ends))
         if field.filled:
             details.append(f"where the old manifest leaves it to {field.filled.by}, a change cannot be judged")
-        statement = field.message or SHARED_RULES[field.rule].summary
-        fact = _fact(policy, field, field.path, rule_id, field.on_change or policy.spec.on_change, statement, details)
+        statement = field.message or LOCK_RULES[field.rule].summary
+        fact = _fact(policy, field, field.on_change or policy.spec.on_change, statement, *details)
         yield fact._replace(hint=field.hint or policy.spec.hint)
     if field.enum is not None and field.enabled:
-        yield Fact(
-            parse_pattern(field.path), "invalid", f"must be one of {', '.join(map(describe, field.enum))}", rule_id
-        )
+        enum = AllowedValues(policy, field)
+        yield Fact(enum.pattern, "invalid", enum.message, enum.id)
 
 
-def _fact(
-    policy: Policy, entry: RuleEntry, path: str, rule_id: str, action: str, statement: str, details: list[str]
-) -> Fact:
-    details = details + [f"when {_one_line(when)}" for when in (policy.spec.when, entry.when) if when]
+def _fact(policy: Policy, entry: Field | Check | PythonCheck, action: str, statement: str, *details: str) -> Fact:
+    details += _conditions(policy.spec.when, entry.when)
     if entry.versions:
-        details.append(f"in {', '.join(entry.versions)}")
+        details += (f"in {', '.join(entry.versions)}",)
     if exempt := [name for by in (policy.spec.exempt, entry.exempt) for name in (*by.users, *by.groups)]:
-        details.append(f"except for {', '.join(exempt)}")
+        details += (f"except for {', '.join(exempt)}",)
     leads_to = "off" if not entry.enabled else "warning" if entry.severity == "warning" else action
-    return Fact(parse_pattern(path), leads_to, statement, rule_id, tuple(details), entry.hint)
+    return Fact(parse_pattern(entry.path), leads_to, statement, policy.rule_id(entry), details, entry.hint)
+
+
+def _conditions(*sources: str | None) -> tuple[str, ...]:
+    return tuple(f"when {_one_line(source)}" for source in sources if source)
 
 
 def _one_line(source: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from fieldlock.authoring.cases import CaseResult, is_policy_test, run_cases
-from fieldlock.authoring.schema_paths import MissingPath, missing_paths
+from fieldlock.authoring.schema_paths import missing_paths
 from fieldlock.documents.read import Document
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.inputs.files import documents_if_any, documents_in, folder_entries, is_manifest_name, read_bytes
@@ -14,22 +14,18 @@ from fieldlock.kube.crd.source import CustomKinds
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import GroupKind, is_crd
 from fieldlock.model.values import JsonObject
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from fieldlock.policy.format import Default
 from fieldlock.policy.load import load_policies
 from fieldlock.policy.policy import Policy
 
 
-class Unexercised(NamedTuple):
-    location: Location
-    rule: str
-
-
 class SuiteResult(NamedTuple):
     cases: list[CaseResult]
-    unexercised: list[Unexercised]
+    unexercised: list[tuple[Location, str]]
     """The rules that did nothing in any case."""
-    missing: list[MissingPath]
+    missing: list[tuple[Location, str]]
+    """A message for each path that a CRD does not have."""
     compared: list[GroupKind]
     """The kinds whose CRD the paths were held against."""
     without_crd: list[GroupKind]
@@ -86,8 +82,8 @@ def _companions(file: str, given: list[Document]) -> Iterator[Document]:
             yield from (document for document in beside if is_policy_test(document) != has_tests)
 
 
-def _unexercised(policy: Policy, cases: list[CaseResult]) -> Iterator[Unexercised]:
+def _unexercised(policy: Policy, cases: list[CaseResult]) -> Iterator[tuple[Location, str]]:
     exercised = {rule for case in cases for rule in case.exercised}
     for at, entry in policy.written_entries():
         if entry.enabled and not isinstance(entry, Default) and policy.rule_id(entry) not in exercised:
-            yield Unexercised(policy.origin.locate(at), policy.rule_id(entry))
+            yield policy.origin.locate(at), policy.rule_id(entry)

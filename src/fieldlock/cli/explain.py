@@ -4,18 +4,17 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import click
 
+from fieldlock.authoring.explain import Explainer, Fact
 from fieldlock.cli.policies import crds_option, policy_option
+from fieldlock.inputs.crds import read_crds
+from fieldlock.inputs.policies import read_policies
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import Pattern, format_path
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.report.terminal import Painter, Style, wants_colour
-
-if TYPE_CHECKING:
-    from fieldlock.authoring.explain import Fact
 
 _COLOURS: dict[str, Style] = {
     "replace": "magenta",
@@ -50,10 +49,6 @@ def command(
       fieldlock explain StatefulSet
       fieldlock explain Service.spec.clusterIP
     """
-    from fieldlock.authoring.explain import Explainer
-    from fieldlock.inputs.crds import read_crds
-    from fieldlock.inputs.policies import read_policies
-
     explainer = Explainer(read_policies(policy_paths), read_crds(crd_paths), kubernetes_version)
     paint = Painter(wants_colour(sys.stdout))
     if subject is None:
@@ -71,7 +66,7 @@ def _covered(source: str, kinds: list[GroupKind], paint: Painter) -> Iterator[st
         yield from map(paint, textwrap.wrap(listed, 110, initial_indent="  ", subsequent_indent="      "))
 
 
-def _explained(kind: GroupKind, below: Pattern, facts: list["Fact"], paint: Painter) -> Iterator[str]:
+def _explained(kind: GroupKind, below: Pattern, facts: list[Fact], paint: Painter) -> Iterator[str]:
     yield paint(str(kind), "bold")
     if not facts:
         yield paint(f"  No known rule locks or derives {format_path(below) or 'any of its fields'}.")

@@ -3,6 +3,9 @@
 import click
 
 from fieldlock.cli.policies import crds_option, policy_option
+from fieldlock.export.vap import export_vap
+from fieldlock.inputs.crds import read_crds
+from fieldlock.inputs.policies import read_policies
 from fieldlock.report.terminal import printable
 
 
@@ -28,10 +31,6 @@ def vap(policy_paths: tuple[str, ...], crd_paths: tuple[str, ...]) -> None:
     Example:
       fieldlock export vap --policy policies/ | kubectl apply --server-side -f -
     """
-    from fieldlock.export.vap import export_vap
-    from fieldlock.inputs.crds import read_crds
-    from fieldlock.inputs.policies import read_policies
-
     export = export_vap(read_policies(policy_paths), read_crds(crd_paths))
     click.echo(export.as_yaml().encode(), nl=False)
     for omission in export.omissions:

@@ -4,6 +4,8 @@ import json
 
 import click
 
+from fieldlock.authoring.json_schemas import json_schema
+
 
 @click.command("schema", short_help="Print the JSON Schema of one of our file formats.")
 @click.argument("name", type=click.Choice(["policy", "test", "config"]))
@@ -14,6 +16,4 @@ def command(name: str) -> None:
     Example:
       fieldlock schema policy > policy.schema.json
     """
-    from fieldlock.authoring.json_schemas import json_schema
-
     print(json.dumps(json_schema(name), indent=2))

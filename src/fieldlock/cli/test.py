@@ -2,18 +2,16 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
+from fieldlock.authoring.suite import SuiteResult, run_suite
 from fieldlock.cli.policies import crds_option
 from fieldlock.engine.refusal import explain
+from fieldlock.inputs.crds import read_crds
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.report.digest import counted
 from fieldlock.report.terminal import Painter, wants_colour
-
-if TYPE_CHECKING:
-    from fieldlock.authoring.suite import SuiteResult
 
 
 @click.command("test", short_help="Run a policy's own cases.")
@@ -29,9 +27,6 @@ def command(paths: tuple[str, ...], crd_paths: tuple[str, ...]) -> None:
     Example:
       fieldlock test policies/ --crds crds/
     """
-    from fieldlock.authoring.suite import run_suite
-    from fieldlock.inputs.crds import read_crds
-
     if not paths and not crd_paths:
         raise click.UsageError("give the files or folders that hold the policies and their tests")
     result = run_suite(paths, read_crds(crd_paths), DEFAULT_KUBERNETES_VERSION)
@@ -40,7 +35,7 @@ def command(paths: tuple[str, ...], crd_paths: tuple[str, ...]) -> None:
     raise SystemExit(0 if result.passed else 1)
 
 
-def _lines(result: "SuiteResult", paint: Painter) -> Iterator[str]:
+def _lines(result: SuiteResult, paint: Painter) -> Iterator[str]:
     for case in result.cases:
         if not case.failures:
             yield f"{paint('ok  ', 'green')}  {paint(case.name)}"

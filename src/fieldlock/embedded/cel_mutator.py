@@ -4,32 +4,30 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from fieldlock.cel.errors import CelEvaluationError
-from fieldlock.embedded.ledger import SECRET
-from fieldlock.embedded.mutation import Mutation, missing
-from fieldlock.embedded.resource import Resource, Unusable
+from fieldlock.embedded.mutation import SECRET, Mutation, Resource, Unusable, missing
 from fieldlock.model.lookup import NAME, Lookup, Query
 from fieldlock.model.objects import GroupKind, group_kind_of, name_of
 from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, format_path, overlaps, parse_pattern
 from fieldlock.model.rules import Change, Context
 from fieldlock.model.values import Json, JsonObject
-from fieldlock.policy.expressions import DERIVE_VARIABLES, Environment, Expression
-from fieldlock.policy.format import Derive, Spec
+from fieldlock.policy.expressions import DERIVE_VARIABLES, Expression, as_truth
+from fieldlock.policy.format import Derive
 from fieldlock.policy.places import Place, places
+from fieldlock.policy.policy import Policy
 
 _PLAIN_PATH = re.compile(r"(?:object|resource|item|params|related)(?:\.[A-Za-z_][A-Za-z0-9_]*)+")
 
 
 class CelMutator:
-    def __init__(self, entry: Derive, spec: Spec, policy_name: str) -> None:
-        self._entry = entry
-        self._spec = spec
-        self._policy_name = policy_name
-        self._environment = Environment(spec.params, spec.related)
+    """The mutator of one `derive` entry."""
+
+    def __init__(self, policy: Policy, entry: Derive) -> None:
+        self._entry, self._policy = entry, policy
+        self._environment = policy.environment
         self._pattern = parse_pattern(entry.path)
-        self._when = None if entry.when is None else Expression(entry.when, DERIVE_VARIABLES)
-        self._expression = (
-            None if entry.expression is None else Expression(_lenient(entry.expression), DERIVE_VARIABLES)
-        )
+        compiled = self._environment.expression
+        self._when = None if entry.when is None else compiled(entry.when, DERIVE_VARIABLES)
+        self._expression = None if entry.expression is None else compiled(_lenient(entry.expression), DERIVE_VARIABLES)
 
     def __call__(self, mutation: Mutation) -> None:
         target = self._entry.target
@@ -45,7 +43,7 @@ class CelMutator:
         if any(overlaps(pattern, path) for pattern in of_owner for path in self._expression.reads("object")):
             return True
         for name in self._environment.related_read_by(self._expression):
-            related = self._spec.related[name]
+            related = self._policy.spec.related[name]
             kind = GroupKind(related.group, related.kind)
             paths = [path[1:] for path in self._expression.reads("related") if path[:1] in ((), (name,))]
             if kind == SECRET or any(overlaps(pattern, path) for pattern in of_kind(kind) for path in paths):
@@ -56,7 +54,7 @@ class CelMutator:
         """What the expression reads. With a change at hand, the objects are named."""
         sources = []
         if expression := self._expression:
-            owner = self._spec.match.kind if self._spec.match else "the owner"
+            owner = self._policy.spec.match.kind if self._policy.spec.match else "the owner"
             if change:
                 owner = f"{group_kind_of(change.subject).kind}/{name_of(change.subject)}"
             sources += [_of(owner, path) for path in expression.reads("object")]
@@ -64,25 +62,24 @@ class CelMutator:
                 paths = [path[1:] for path in expression.reads("related") if path[:1] in ((), (name,))]
                 sources += [_of(self._related_title(name, change), path) for path in paths]
             sources += [_of("its own", path) for path in expression.reads("resource") if path]
-            sources += [_of(f"Policy/{self._policy_name}", ("params", *path)) for path in expression.reads("params")]
-        return ", ".join(sources) or f"Policy/{self._policy_name}"
+            sources += [_of(f"Policy/{self._policy.name}", ("params", *path)) for path in expression.reads("params")]
+        return ", ".join(sources) or f"Policy/{self._policy.name}"
 
     def _related_title(self, name: str, change: Change | None) -> str:
-        related = self._spec.related[name]
+        related = self._policy.spec.related[name]
         if related.name is None:
             return f"the {related.kind} objects"
-        return (
-            f"{related.kind}/{self._environment.evaluate(Expression(related.name), change)}" if change else related.kind
-        )
+        return f"{related.kind}/{self._environment.text(related.name, change)}" if change else related.kind
 
     def _derive(self, resource: Resource, change: Change) -> None:
         verb = resource.require if self._entry.rule == "require" else resource.default
         for place in self._places(resource):
             try:
-                if self._when is None or self._environment.holds(
-                    self._when, change, **_own(self._when, resource, place)
-                ):
-                    verb(place.path, self._value(resource, place, change), source=self.source(change))
+                if self._when is None or as_truth(self._evaluate(self._when, resource, place, change)):
+                    value = self._entry.value
+                    if self._expression:
+                        value = self._evaluate(self._expression, resource, place, change)
+                    verb(place.path, value, source=self.source(change))
             except CelEvaluationError as error:
                 raise Unusable(resource.index, place.path, f"the value could not be evaluated: {error}") from None
 
@@ -92,18 +89,18 @@ class CelMutator:
             return [Place(prefix, None, None)]
         return list(places(self._pattern[len(prefix) :], resource.get(prefix), prefix))
 
-    def _value(self, resource: Resource, place: Place, change: Change) -> Json:
-        if self._expression is None:
-            return self._entry.value
-        return self._environment.evaluate(self._expression, change, **_own(self._expression, resource, place))
+    def _evaluate(self, expression: Expression, resource: Resource, place: Place, change: Change) -> Json:
+        # Reading a resource that holds anything sensitive makes the result so, so it is read only if it is needed.
+        whole = resource.get(()) if expression.reads("resource") else None
+        return self._environment.evaluate(expression, change, resource=whole, item=place.item)
 
 
 def change_for(mutation: Mutation) -> Change:
     """The owner, in the form that a policy's expressions are evaluated on."""
-    return Change(None, mutation.owner, Context(related=_Insisting(mutation.related)))
+    return Change(None, mutation.owner, Context(related=_RequiringLookup(mutation.related)))
 
 
-class _Insisting:
+class _RequiringLookup:
     """An object that is asked for by name must be there. Deriving without it would strip fields from live objects."""
 
     def __init__(self, lookup: Lookup) -> None:
@@ -115,11 +112,6 @@ class _Insisting:
         if not found and (name := dict(query.where).get(NAME)) is not None:
             raise missing(f"{query.kind.kind} {name}", self._lookup)
         return found
-
-
-def _own(expression: Expression, resource: Resource, place: Place) -> dict[str, Json]:
-    """The variables `resource` and `item`. Reading a resource that holds anything sensitive makes the result so."""
-    return {"resource": resource.get(()) if expression.reads("resource") else None, "item": place.item}
 
 
 def _lenient(source: str) -> str:

@@ -1,34 +1,31 @@
 """All that the policies of one owner kind say about the objects that it embeds."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from fieldlock.cel.errors import CelEvaluationError
-from fieldlock.embedded.adapters import RawJsonAdapter, wrong_type
-from fieldlock.embedded.ledger import SECRET, SECRET_FIELDS, EntryId, Ledger, Setting
-from fieldlock.embedded.mutation import Mutation, Mutator, run
-from fieldlock.embedded.outcome import Derivation, MutatorError
+from fieldlock.embedded.adapters import wrong_type
+from fieldlock.embedded.cel_mutator import CelMutator, change_for
+from fieldlock.embedded.derivation import Derivation, MutatorError, MutatorFailure, ValueConflict
+from fieldlock.embedded.mutation import SECRET, SECRET_FIELDS, EntryId, Mutation, Mutator, MutatorRun
 from fieldlock.model.errors import InputError
 from fieldlock.model.lookup import Lookup
-from fieldlock.model.objects import GroupKind, group_kind_of, text_at, version_of
+from fieldlock.model.objects import GroupKind, group_kind_of, is_terminating, text_at, version_of
 from fieldlock.model.paths import FieldPath, Pattern, format_path, overlaps, parse_path, parse_pattern
 from fieldlock.model.rules import KindRules
 from fieldlock.model.values import JsonObject, value_at
-from fieldlock.policy.derive_entries import Lifecycle, Pause, PythonMutator
 from fieldlock.policy.expressions import Environment, Expression
 from fieldlock.policy.format import Derive, EmbeddedKind
-from fieldlock.policy.policy import Policy
-
-if TYPE_CHECKING:
-    from fieldlock.policy.policy_set import PolicySet
+from fieldlock.policy.policy import Lifecycle, Pause, Policy, PythonMutator
+from fieldlock.policy.policy_set import PolicySet
 
 DEFAULT_PATH = "spec.resources"
 
 
-class Step(NamedTuple):
+class PolicyMutator(NamedTuple):
     """One mutator in force. `entry` has its target, path, condition and hint."""
 
     rule: str
@@ -41,22 +38,21 @@ class Step(NamedTuple):
 
 
 class Embedding:
-    """`version` is the owner's API version, or None for what holds in any."""
+    """How an owner kind embeds other objects, in one API version or (None) in any."""
 
-    def __init__(
-        self, kind: GroupKind, version: str | None, policies: Sequence[Policy], everything: "PolicySet"
-    ) -> None:
+    def __init__(self, policy_set: PolicySet, kind: GroupKind, version: str | None) -> None:
         self.kind = kind
-        self.policies = tuple(policies)
+        self.policies = tuple(policy for policy in policy_set.policies_for(kind) if policy.embeds(kind, version))
         self.path = _list_path(self.policies)
+        """Where the owner holds the list of its resources."""
         self._version = version
-        self._everything = everything
-        self._sensitive: dict[GroupKind, tuple[Pattern, ...]] = {}
+        self._policy_set = policy_set
+        self._other_owner = lru_cache(partial(embedding_for, policy_set))
 
     @cached_property
-    def steps(self) -> tuple[Step, ...]:
+    def steps(self) -> tuple[PolicyMutator, ...]:
         """In the order in which they run: policy by policy, its Python mutators and then its `derive` entries."""
-        steps: list[Step] = []
+        steps: list[PolicyMutator] = []
         for policy in self.policies:
             entries: tuple[Derive | PythonMutator, ...] = (*policy.mutators, *policy.spec.derive)
             steps += (self._step(entry, policy) for entry in policy.in_force(entries, self.kind, self._version))
@@ -94,20 +90,26 @@ class Embedding:
         written = value_at(owner, self.path)
         return [entry if isinstance(entry, dict) else {} for entry in written] if isinstance(written, list) else []
 
-    def mutate(self, owner: JsonObject, related: Lookup, created: Collection[EntryId] = ()) -> Derivation:
-        """Runs every mutator, whether or not the owner is paused or being deleted."""
-        return self._mutate(owner, related, created, (self.kind,))
+    def mutate(
+        self, owner: JsonObject, related: Lookup, created: Collection[EntryId] = (), outer: tuple[GroupKind, ...] = ()
+    ) -> Derivation:
+        """Runs every mutator, even if the owner is paused or being deleted. `outer` are the owner kinds that ask."""
+        run = self._start(owner, related, created, outer)
+        for step in self.steps:
+            run.call(step.rule, step.function, step.sensitive)
+        self._check_entries(run)
+        return run.result()
 
     def pause(self, owner: JsonObject, related: Lookup) -> Derivation:
         """The resources under a pause. If there is none, or it cannot be known, `paused_by` is None."""
-        ledger = self._ledger(owner, related, (), (self.kind,))
+        run = self._start(owner, related, (), ())
         reasons: list[str] = []
         if pause := self.lifecycle.pause:
-            ledger.begin(f"{next(policy.name for policy in self.policies if policy.lifecycle)}/pause")
-            run(partial(_pause, pause, reasons.append), ledger)
+            name = next(policy.name for policy in self.policies if policy.lifecycle)
+            run.call(f"{name}/pause", partial(_pause, pause, reasons.append))
         if reasons:
-            self._check_entries(owner, ledger)
-        return replace(ledger.close(), paused_by=next(iter(reasons), None))
+            self._check_entries(run)
+        return replace(run.result(), paused_by=next(iter(reasons), None))
 
     def sensitive_in(self, index: int, kind: GroupKind) -> tuple[Pattern, ...]:
         """The sensitive places in an entry, by its own kind's policies and by the owner's."""
@@ -116,68 +118,50 @@ class Embedding:
         return (*self._sensitive_of(kind), *inherited)
 
     def _sensitive_of(self, kind: GroupKind) -> tuple[Pattern, ...]:
-        if kind not in self._sensitive:
-            policies = self._everything.policies_for(kind)
-            declared = tuple(pattern for policy in policies for pattern in policy.sensitive)
-            if not policies and kind != SECRET:
-                return ()  # Not kept, since the webhook's callers choose the kinds.
-            self._sensitive[kind] = declared + (SECRET_FIELDS if kind == SECRET else ())
-        return self._sensitive[kind]
+        declared = tuple(pattern for each in self._policy_set.compiled_for(kind) for pattern in each.sensitive)
+        return declared + (SECRET_FIELDS if kind == SECRET else ())
 
-    def _step(self, entry: Derive | PythonMutator, policy: Policy) -> Step:
+    def _step(self, entry: Derive | PythonMutator, policy: Policy) -> PolicyMutator:
         function: Mutator
         if isinstance(entry, PythonMutator):
-            function, source, sensitive = entry.function, entry.source, entry.sensitive
-            conditions = (policy.spec.when, entry.when)
+            function, source, sensitive, when = entry.function, entry.source, entry.sensitive, entry.when
         else:
-            from fieldlock.embedded.cel_mutator import CelMutator
-
-            function = compiled = CelMutator(entry, policy.spec, policy.name)
+            function = compiled = CelMutator(policy, entry)
             # The list may hold a Secret.
             secret = compiled.reads_sensitive((*self._sensitive_of(self.kind), self.path), self._sensitive_of)
-            source, sensitive, conditions = compiled.source(), entry.sensitive or secret, (policy.spec.when, None)
-        if expressions := [Expression(condition) for condition in conditions if condition is not None]:
-            function = partial(_only_when, expressions, Environment(policy.spec.params, policy.spec.related), function)
-        return Step(policy.rule_id(entry), entry, policy, function, source, sensitive)
+            source, sensitive, when = compiled.source(), entry.sensitive or secret, None
+        if conditions := policy.environment.expressions(policy.spec.when, when):
+            function = partial(_only_when, conditions, policy.environment, function)
+        return PolicyMutator(policy.rule_id(entry), entry, policy, function, source, sensitive)
 
-    def _mutate(
-        self, owner: JsonObject, related: Lookup, created: Collection[EntryId], under_way: tuple[GroupKind, ...]
-    ) -> Derivation:
-        ledger = self._ledger(owner, related, created, under_way)
-        for step in self.steps:
-            ledger.begin(step.rule, step.sensitive)
-            run(step.function, ledger)
-        self._check_entries(owner, ledger)
-        return ledger.close()
-
-    def _ledger(
-        self, owner: JsonObject, related: Lookup, created: Collection[EntryId], under_way: tuple[GroupKind, ...]
-    ) -> Ledger:
+    def _start(
+        self, owner: JsonObject, related: Lookup, created: Collection[EntryId], outer: tuple[GroupKind, ...]
+    ) -> MutatorRun:
         def derive_other(other: JsonObject, lookup: Lookup) -> Derivation | None:
-            kind = group_kind_of(other)
-            theirs = None if kind in under_way else self._everything.embedding_for(kind, version_of(other))
-            return theirs._mutate(other, lookup, (), (*under_way, kind)) if theirs else None
+            kind, under_way = group_kind_of(other), (*outer, self.kind)
+            theirs = None if kind in under_way else self._other_owner(kind, version_of(other))
+            return theirs.mutate(other, lookup, (), under_way) if theirs else None
 
-        setting = Setting(owner, related, created, self.sensitive_in, derive_other)
-        return Ledger(self.entries(owner), RawJsonAdapter(), setting)
+        entries = self.entries(owner)
+        return MutatorRun(
+            entries, owner, related, created=created, sensitive=self.sensitive_in, derive_other=derive_other
+        )
 
-    def _check_entries(self, owner: JsonObject, ledger: Ledger) -> None:
-        """After the mutators, since one may derive a name."""
-        ledger.begin(f"{self.policies[0].name}/embedded")
-        written = value_at(owner, self.path, [])
+    def _check_entries(self, run: MutatorRun) -> None:
+        """Each must be a map with a kind and a name. This comes after the mutators, since one may derive a name."""
+        run.rule, run.read_related = f"{self.policies[0].name}/embedded", False
+        written = value_at(run.owner, self.path, [])
         if not isinstance(written, list):
-            ledger.fault(f"{format_path(self.path)} {wrong_type(list, written)}")
+            run.fail(f"{format_path(self.path)} {wrong_type(list, written)}")
             return
-        for index, (entry, draft) in enumerate(zip(written, ledger.drafts, strict=True)):
+        for index, (entry, draft) in enumerate(zip(written, run.drafts, strict=True)):
             if not isinstance(entry, dict):
-                ledger.fault(wrong_type(dict, entry), index=index)
+                run.fail(wrong_type(dict, entry), index=index)
                 continue
+            unknown = self.unknown_in(group_kind_of(draft), run.unfinished)
             for path in (("apiVersion",), ("kind",), ("metadata", "name")):
-                if not text_at(draft, path) and not self._may_be_derived(draft, path, ledger.unfinished):
-                    ledger.fault("is missing, and an embedded object needs it, as a string", index=index, path=path)
-
-    def _may_be_derived(self, draft: JsonObject, path: FieldPath, unfinished: Collection[str]) -> bool:
-        return any(overlaps(pattern, path) for pattern in self.unknown_in(group_kind_of(draft), unfinished))
+                if not text_at(draft, path) and not any(overlaps(pattern, path) for pattern in unknown):
+                    run.fail("is missing, and an embedded object needs it, as a string", index=index, path=path)
 
     def unknown_in(self, kind: GroupKind, unfinished: Collection[str]) -> list[Pattern]:
         """The places in an entry of this kind that these rules would have derived."""
@@ -185,9 +169,50 @@ class Embedding:
         return [parse_pattern(e.path) for e in entries if e.target and (e.target.group, e.target.kind) == kind]
 
 
-def embedding_of(rules: KindRules | None) -> Embedding | None:
+def embedding_for(policies: PolicySet, kind: GroupKind, version: str | None = None) -> Embedding | None:
     """None unless the kind is an owner."""
-    return rules.embedding if rules and isinstance(rules.embedding, Embedding) else None
+    embedding = Embedding(policies, kind, version)
+    return embedding if embedding.policies else None
+
+
+def embeddings_in(policies: PolicySet) -> list[Embedding]:
+    """One for each owner kind."""
+    return [embedding for kind in policies.kinds if (embedding := embedding_for(policies, kind))]
+
+
+def embedding_of(rules: KindRules | None) -> Embedding | None:
+    """The same from what a Rulebook gives."""
+    return rules.contents if rules and isinstance(rules.contents, Embedding) else None
+
+
+def derive(owner: JsonObject, embedding: Embedding, related: Lookup) -> Derivation:
+    """What is to be applied for one owner. A pause outranks deletion, and deletion needs no related object."""
+    pause = embedding.pause(owner, related)
+    if pause.paused_by:
+        return pause
+    if is_terminating(owner):
+        return Derivation(faults=tuple(fault for fault in pause.faults if fault.category == "unanswered"))
+    return embedding.mutate(owner, related).with_problems_of(pause)
+
+
+def place_of(problem: ValueConflict | MutatorFailure, embedding: Embedding) -> FieldPath:
+    """Where a problem is in the owner that holds it."""
+    return embedding.path if problem.index is None else (*embedding.path, problem.index, *problem.path)
+
+
+def sentence_for(problem: ValueConflict | MutatorFailure, embedding: Embedding) -> str:
+    """The whole problem, for a reader who has nothing else in view."""
+    if problem.within:
+        place = "" if problem.index is None else f", embedded object {problem.index}, {format_path(problem.path)}"
+        return f"in {problem.within}{place}: {problem.message}"
+    place = "" if problem.index is None else f"{format_path(place_of(problem, embedding))}: "
+    return place + problem.message
+
+
+def sensitive_places(embedding: Embedding, derivation: Derivation, index: int) -> tuple[Pattern, ...]:
+    """The places in one derived resource whose values may appear in no output."""
+    derived = (field.path for field in derivation.derived if field.index == index and field.sensitive)
+    return (*embedding.sensitive_in(index, group_kind_of(derivation.drafts[index])), *derived)
 
 
 def _list_path(policies: Iterable[Policy]) -> FieldPath:
@@ -208,8 +233,6 @@ def _pause(pause: Pause, note: Callable[[str], None], mutation: Mutation) -> Non
 
 
 def _only_when(conditions: list[Expression], environment: Environment, mutator: Mutator, mutation: Mutation) -> None:
-    from fieldlock.embedded.cel_mutator import change_for
-
     try:
         applies = all(environment.holds(condition, change_for(mutation)) for condition in conditions)
     except CelEvaluationError as error:

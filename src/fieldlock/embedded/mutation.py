@@ -1,21 +1,232 @@
-"""A mutator is a plain function of one Mutation. This runs them."""
+"""Running mutators. A mutator is a plain function of one Mutation, through which it changes Resources."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from msgspec.structs import replace
 
-from fieldlock.embedded.adapters import Adapter, RawJsonAdapter
-from fieldlock.embedded.ledger import Ledger, Setting
-from fieldlock.embedded.outcome import Derivation, MutatorError, WriteBack
-from fieldlock.embedded.resource import Resource, Unusable
-from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, ObjectSet, find_named
-from fieldlock.model.objects import GroupKind, annotation_of, id_of, namespace_of
-from fieldlock.model.values import JsonObject
+from fieldlock.embedded.adapters import Adapter, RawJsonAdapter, WrongShape, has_type, wrong_type
+from fieldlock.embedded.derivation import (
+    Derivation,
+    DerivedValue,
+    MutatorError,
+    MutatorFailure,
+    ValueConflict,
+    WriteBack,
+)
+from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, ObjectSet, Query, find_named
+from fieldlock.model.objects import GroupKind, annotation_of, group_kind_of, id_of, namespace_of
+from fieldlock.model.paths import FieldPath, Pattern, covers, overlaps, parse_path
+from fieldlock.model.values import ABSENT, HIDDEN, Json, JsonObject, same
 
 Mutator: TypeAlias = Callable[["Mutation"], None]
+EntryId: TypeAlias = tuple[GroupKind, str]
+"""What pairs two embedded objects, or one with its live object: the kind in any version, and the name."""
 
-_RAW_JSON = RawJsonAdapter()
+SECRET = GroupKind("", "Secret")
+SECRET_FIELDS: tuple[Pattern, ...] = (("data",), ("stringData",))
+
+
+@dataclass
+class MutatorRun:
+    """One run of mutators over an owner's resources. It is also their look-up, so it sees what each of them reads."""
+
+    drafts: list[Any]
+    owner: JsonObject
+    related: Lookup
+    adapter: Adapter[Any] = field(default_factory=RawJsonAdapter)
+    created: Collection[EntryId] = ()
+    """The entries that the owner had before the change that is being judged."""
+    sensitive: Callable[[int, GroupKind], Iterable[Pattern]] = lambda _, kind: SECRET_FIELDS if kind == SECRET else ()
+    """The sensitive places in the resource that has this index and kind."""
+    derive_other: Callable[[JsonObject, Lookup], Derivation | None] = lambda owner, related: None
+
+    def __post_init__(self) -> None:
+        self.complete = self.related.complete
+        self.derived: list[DerivedValue] = []
+        self.conflicts: list[ValueConflict] = []
+        self.faults: list[MutatorFailure] = []
+        self.write_backs: list[WriteBack] = []
+        self.unfinished: set[str] = set()
+
+    def call(self, rule: str, mutator: Mutator, sensitive: bool = False) -> None:
+        """What stops one mutator is recorded and stops no other, so that every conflict is reported together."""
+        self.rule, self.read_related, self.read_sensitive = rule, False, sensitive
+        try:
+            mutator(Mutation(self))
+        except Unusable as error:
+            self.fail(str(error), index=error.index, path=error.path)
+        except MutatorError as error:
+            self.fail(str(error))
+        except NothingToAsk as error:
+            self.fail(str(error), category="missing")
+        except LookupFailed as error:
+            self.fail(str(error), category="unanswered")
+        except Exception as error:
+            # Only the type is named: the text of an unforeseen error could hold a sensitive value.
+            self.fail(f"the mutator {rule} raised {type(error).__name__}")
+
+    def find(self, query: Query) -> Sequence[JsonObject]:
+        self.read_related = True
+        self.read_sensitive |= query.kind == SECRET
+        return self.related.find(query)
+
+    def fail(self, message: str, **details: Any) -> None:
+        self.add_failure(MutatorFailure(rule=self.rule, message=message, between_objects=self.read_related, **details))
+
+    def add_failure(self, failure: MutatorFailure) -> None:
+        """Mutators that fail for the same reason report it once."""
+        self.unfinished.add(self.rule)
+        reported = [(each.message, each.index, each.path, each.within) for each in self.faults]
+        if (failure.message, failure.index, failure.path, failure.within) not in reported:
+            self.faults.append(failure)
+
+    def result(self) -> Derivation:
+        return Derivation(
+            drafts=tuple(self.drafts),
+            derived=tuple(self.derived),
+            conflicts=tuple(self.conflicts),
+            faults=tuple(self.faults),
+            write_backs=tuple(self.write_backs),
+            unfinished=frozenset(self.unfinished),
+        )
+
+
+class Unusable(MutatorError):
+    """A place in a resource that stops the mutator which reads it."""
+
+    def __init__(self, index: int, path: FieldPath, cause: str) -> None:
+        super().__init__(cause)
+        self.index = index
+        self.path = path
+
+
+class Resource:
+    """A path is text, as in `spec.ports[0].name`, or a tuple of steps.
+
+    `source` says where a value comes from, as in `Size/small spec.replicas`. A value of None means that the source
+    is absent, and then nothing happens.
+    """
+
+    def __init__(self, run: MutatorRun, index: int) -> None:
+        self._run = run
+        self.index = index
+
+    @property
+    def kind(self) -> GroupKind:
+        return GroupKind(self._text(("apiVersion",)).rpartition("/")[0], self._text(("kind",)))
+
+    @property
+    def name(self) -> str:
+        return self._text(("metadata", "name"))
+
+    @property
+    def created(self) -> bool:
+        """Whether the owner had this entry before the change that is being judged. If not, ask `live`."""
+        return (self.kind, self.name) in self._run.created
+
+    def live(self) -> JsonObject | None:
+        """The object that this entry was applied as, if there is one."""
+        return find_named(self._run, self.kind, namespace_of(self._run.owner), self.name)
+
+    def get(self, path: str | FieldPath, of_type: type = object) -> Json:
+        """The value, or None. One of another type ends the mutator with an error. Do not change what you get."""
+        steps = _steps(path)
+        self._run.read_sensitive |= self._is_sensitive(steps)
+        value = self._read(steps, of_type)
+        return None if value is ABSENT else value
+
+    def require(self, path: str | FieldPath, value: Json, *, source: str) -> None:
+        """Sets the field. If the user wrote something else there, that is a conflict."""
+        if value is None or value is ABSENT:
+            return
+        steps = _steps(path)
+        earlier = next((each for each in reversed(self._derived()) if covers(each.path, steps)), None)
+        written = self._read(steps, object if earlier else type(value))
+        if written is ABSENT or (earlier and not earlier.required):
+            self._write(steps, value, source, required=True)
+        elif not same(written, value):
+            self._conflict(steps, written, value, source, earlier.source if earlier else None)
+
+    def default(self, path: str | FieldPath, value: Json, *, source: str) -> None:
+        """Sets the field, unless the user did."""
+        if value is not None and value is not ABSENT and self._read(_steps(path)) in (ABSENT, None):
+            self._write(_steps(path), value, source, required=False)
+
+    def forbid(self, path: str | FieldPath, *, source: str) -> None:
+        """Any value that the user wrote there is a conflict."""
+        if (written := self._read(_steps(path))) is not ABSENT:
+            self._conflict(_steps(path), written, ABSENT, source)
+
+    def overwrite(self, path: str | FieldPath, value: Json, *, source: str) -> None:
+        """Sets the field, whatever it held: for a default whose mutator decides for itself when the user wins."""
+        if value is not None and value is not ABSENT:
+            self._write(_steps(path), value, source, required=False)
+
+    def _text(self, path: FieldPath) -> str:
+        try:
+            value = self._run.adapter.get(self._run.drafts[self.index], path)
+        except WrongShape:
+            return ""
+        return value if isinstance(value, str) else ""
+
+    def _read(self, path: FieldPath, of_type: type = object) -> Any:
+        try:
+            value = self._run.adapter.get(self._run.drafts[self.index], path)
+        except WrongShape as error:
+            raise Unusable(self.index, error.path, error.cause) from None
+        if value is not ABSENT and not has_type(value, of_type):
+            raise Unusable(self.index, path, wrong_type(of_type, value))
+        return value
+
+    def _write(self, path: FieldPath, value: Json, source: str, required: bool) -> None:
+        run = self._run
+        try:
+            run.drafts[self.index] = run.adapter.set(run.drafts[self.index], path, value)
+        except WrongShape as error:
+            raise Unusable(self.index, error.path, error.cause) from None
+        derived = DerivedValue(
+            index=self.index,
+            path=path,
+            value=value,
+            source=source,
+            rule=run.rule,
+            required=required,
+            sensitive=run.read_sensitive or self._is_sensitive(path),
+        )
+        superseded = [other for other in self._derived() if covers(path, other.path)]
+        run.derived = [*(other for other in run.derived if other not in superseded), derived]
+
+    def _conflict(
+        self, path: FieldPath, written: Json, required: Json, source: str, written_by: str | None = None
+    ) -> None:
+        run = self._run
+        if run.read_sensitive or self._is_sensitive(path):
+            written, required = HIDDEN, ABSENT if required is ABSENT else HIDDEN
+        conflict = ValueConflict(
+            rule=run.rule,
+            index=self.index,
+            path=path,
+            written=written,
+            required=required,
+            source=source,
+            written_by=written_by,
+            between_objects=run.read_related or written_by is not None,
+        )
+        run.conflicts.append(conflict)
+
+    def _derived(self) -> list[DerivedValue]:
+        return [each for each in self._run.derived if each.index == self.index]
+
+    def _is_sensitive(self, path: FieldPath) -> bool:
+        declared = self._run.sensitive(self.index, self.kind)
+        inherited = (each.path for each in self._derived() if each.sensitive)
+        return any(overlaps(pattern, path) for pattern in (*declared, *inherited))
+
+
+def _steps(path: str | FieldPath) -> FieldPath:
+    return parse_path(path) if isinstance(path, str) else path
 
 
 class Mutation:
@@ -25,11 +236,11 @@ class Mutation:
     So do first what needs the owner alone.
     """
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self.owner = ledger.setting.owner
-        self.related: Lookup = ledger
-        self.resources = [Resource(ledger, index) for index in range(len(ledger.drafts))]
+    def __init__(self, run: MutatorRun) -> None:
+        self._run = run
+        self.owner = run.owner
+        self.related: Lookup = run
+        self.resources = [Resource(run, index) for index in range(len(run.drafts))]
 
     def all(self, group: str, kind: str) -> list[Resource]:
         """The embedded resources of a kind, in any API version."""
@@ -51,26 +262,28 @@ class Mutation:
     def annotate(self, related: JsonObject, key: str, value: str | None) -> None:
         """Has the controller set an annotation on a related object, or (None) take it off."""
         if annotation_of(related, key) != value:
-            self._ledger.write_backs.append(WriteBack(related, key, value))
+            self._run.write_backs.append(WriteBack(related, key, value))
 
     def resources_of(self, other: JsonObject) -> list[JsonObject]:
         """Another owner's resources after its own mutators. Its conflicts and errors become this owner's."""
-        ledger = self._ledger
-        theirs = ledger.setting.derive_other(other, self.related)
+        run = self._run
+        theirs = run.derive_other(other, self.related)
         if theirs is None:
             raise MutatorError(f"the resources of {id_of(other)} cannot be derived: no policy says how, or it loops")
-        for conflict in theirs.conflicts:
-            ledger.conflicts.append(
-                replace(conflict, rule=ledger.rule, within=conflict.within or id_of(other), between_objects=True)
-            )
-        for fault in theirs.faults:
-            ledger.add_fault(
-                replace(fault, rule=ledger.rule, within=fault.within or id_of(other), between_objects=True)
-            )
-        ledger.read_sensitive |= any(field.sensitive for field in theirs.derived) or any(
-            _holds_sensitive(ledger, resource) for resource in theirs.drafts
-        )
+        for problem in theirs.problems:
+            ours = replace(problem, rule=run.rule, within=problem.within or id_of(other), between_objects=True)
+            if isinstance(ours, ValueConflict):
+                run.conflicts.append(ours)
+            else:
+                run.add_failure(ours)
+        declared = [place for resource in theirs.drafts for place in run.sensitive(-1, group_kind_of(resource))]
+        run.read_sensitive |= bool(declared) or any(each.sensitive for each in theirs.derived)
         return list(theirs.drafts)
+
+
+def missing(what: str, related: Lookup) -> NothingToAsk:
+    """The error for a related object that a mutator cannot do without."""
+    return NothingToAsk(f"{what} {'does not exist' if related.complete else 'is not in the input'}")
 
 
 def mutate(
@@ -79,37 +292,10 @@ def mutate(
     *,
     owner: JsonObject | None = None,
     related: Iterable[JsonObject] = (),
-    adapter: Adapter[Any] = _RAW_JSON,
+    adapter: Adapter[Any] | None = None,
 ) -> Derivation:
     """Runs the mutators in order. The resources are raw JSON unless `adapter` says otherwise, and are left alone."""
-    ledger = Ledger(resources, adapter, Setting(owner or {}, ObjectSet(related)))
+    run = MutatorRun(list(resources), owner or {}, ObjectSet(related), adapter or RawJsonAdapter())
     for mutator in mutators:
-        ledger.begin(getattr(mutator, "__name__", type(mutator).__name__))
-        run(mutator, ledger)
-    return ledger.close()
-
-
-def run(mutator: Mutator, ledger: Ledger) -> None:
-    """What stops one mutator is recorded and stops no other, so that every conflict is reported together."""
-    try:
-        mutator(Mutation(ledger))
-    except Unusable as error:
-        ledger.fault(str(error), index=error.index, path=error.path)
-    except MutatorError as error:
-        ledger.fault(str(error))
-    except NothingToAsk as error:
-        ledger.fault(str(error), "missing")
-    except LookupFailed as error:
-        ledger.fault(str(error), "unanswered")
-    except Exception as error:
-        # Only the type is named: the text of an unforeseen error could hold a sensitive value.
-        ledger.fault(f"the mutator {ledger.rule} raised {type(error).__name__}")
-
-
-def missing(what: str, related: Lookup) -> NothingToAsk:
-    """The error for a related object that a mutator cannot do without."""
-    return NothingToAsk(f"{what} {'does not exist' if related.complete else 'is not in the input'}")
-
-
-def _holds_sensitive(ledger: Ledger, resource: JsonObject) -> bool:
-    return bool(tuple(ledger.setting.sensitive(-1, id_of(resource).group_kind)))
+        run.call(getattr(mutator, "__name__", type(mutator).__name__), mutator)
+    return run.result()

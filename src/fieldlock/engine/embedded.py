@@ -1,35 +1,31 @@
 """Judges an owner by what it embeds: derives both sides, and runs each embedded kind's own rules."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from fieldlock.embedded.embedding import Embedding
-from fieldlock.embedded.ledger import EntryId
-from fieldlock.embedded.outcome import Derivation
-from fieldlock.engine.derive import merged_faults, sensitive_places
-from fieldlock.engine.embedded_findings import (
-    on_owner,
-    problem_findings,
-    pruning_finding,
-    twin_findings,
-    unlisted_finding,
-)
+from fieldlock.embedded.derivation import Derivation, DerivedValue, MutatorFailure, ValueConflict
+from fieldlock.embedded.embedding import Embedding, place_of, sensitive_places, sentence_for
+from fieldlock.embedded.mutation import EntryId
 from fieldlock.engine.sensitive import without_secrets
 from fieldlock.engine.simulate import simulate
 from fieldlock.engine.waiver import waive
-from fieldlock.model.errors import FieldlockError
-from fieldlock.model.findings import Finding
-from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, Query
-from fieldlock.model.objects import group_kind_of, is_terminating, name_of, namespace_of
-from fieldlock.model.paths import Pattern, overlaps
-from fieldlock.model.rules import Change, Context, Effect, KindRules
+from fieldlock.model.findings import Action, Finding, Severity
+from fieldlock.model.lookup import CachingLookup, Lookup
+from fieldlock.model.objects import GroupKind, group_kind_of, is_terminating, name_of, namespace_of
+from fieldlock.model.paths import FieldPath, Pattern, overlaps
+from fieldlock.model.rules import Change, Context, Effect, EmbeddedFinding, KindRules
 from fieldlock.model.values import ABSENT, JsonObject, same, value_at, with_value
+from fieldlock.policy.policy_set import PolicySet
+
+_RECREATE_HINT = (
+    "Re-creating the owner is not the remedy. Revert it, or give the entry a new name to have it re-created."
+)
 
 
-class _Side(NamedTuple):
-    """The pause is kept apart, since a paused owner's derived fields stay on the live objects."""
+class _OwnerState(NamedTuple):
+    """An owner's resources before or after a change. A pause is kept apart, since derived fields outlast it."""
 
     mutated: Derivation
     pause: Derivation
@@ -39,92 +35,145 @@ class _Side(NamedTuple):
         return {_id_of(draft): index for index, draft in enumerate(self.mutated.drafts) if name_of(draft)}
 
     @property
+    def problems(self) -> tuple[ValueConflict | MutatorFailure, ...]:
+        return self.mutated.with_problems_of(self.pause).problems
+
+    @property
     def is_known(self) -> bool:
         return all(fault.category == "error" for fault in self.mutated.faults)
 
 
-_NO_SIDE = _Side(Derivation(), Derivation())
+class EmbeddedObjects(Embedding):
+    """An Embedding that is also a Rule and the Contents of its owner kind. `rules_of` gives an entry's own rules."""
 
-
-class EmbeddedObjects:
-    """Both a Rule and the Contents of an owner kind."""
-
-    def __init__(self, embedding: Embedding, rules_of: Callable[[JsonObject], KindRules | None]) -> None:
-        self._embedding = embedding
+    def __init__(
+        self, policies: PolicySet, kind: GroupKind, version: str, rules_of: Callable[[JsonObject], KindRules | None]
+    ) -> None:
+        super().__init__(policies, kind, version)
         self._rules_of = rules_of
 
     def check(self, change: Change) -> Iterable[Finding]:
         if change.new is None or is_terminating(change.new) or _is_bookkeeping(change):
             return
         before, after = self._sides(change)
-        yield from problem_findings(self._embedding, change, _problems(before), _problems(after), after.pause.paused_by)
+        yield from self._problem_findings(change, before, after)
         old_places = before.places
+        # A user's policy that lists kinds shows that fieldlock is the owner's controller.
+        lister = next((p for p in self.policies if not p.pack and p.spec.embedded and p.spec.embedded.kinds), None)
         for key, index in after.places.items():
             yield from self._entry_findings(change, before, old_places.get(key), after, index)
-            yield from unlisted_finding(self._embedding, key, index)
-        yield from twin_findings(self._embedding, map(_id_of, after.mutated.drafts))
-        added = [key for key in after.places if key not in old_places]
+            if lister and key[0] not in self.kinds:
+                message = (
+                    f"{key[0]} is not in the policy's embedded.kinds, so `fieldlock reconcile` would apply nothing"
+                )
+                yield _warning((*self.path, index, "kind"), f"{lister.name}/embedded", message)
+        yield from self._duplicate_findings(after)
+        added = {kind for kind, name in after.places if (kind, name) not in old_places}
         for entry in self._dropped(before, after):
-            yield pruning_finding(self._embedding, entry, self._loses(entry), added)
+            yield self._pruning_finding(entry, is_renamed=group_kind_of(entry) in added)
             for finding in self._run_rules(entry, None, change):
                 hidden = without_secrets(finding, ((),))
-                yield on_owner(replace(hidden, path=()), entry, self._embedding.path, None)
+                yield _on_owner(replace(hidden, path=()), entry, self.path, None)
 
     def effect(self, change: Change) -> Effect:
         if change.old is None or change.context.at_admission:
             return Effect()
         if change.new is None:
-            return Effect(loses=self._losses(self._embedding.entries(change.old)))
+            return Effect(loses=self._losses(self.entries(change.old)))
         before, after = self._sides(change)
-        outcomes = [
-            (list(side.mutated.drafts), side.mutated.ok, bool(side.pause.paused_by)) for side in (before, after)
-        ]
-        differs = before.is_known and after.is_known and not same(list(outcomes[0]), list(outcomes[1]))
+        old, new = (
+            [list(side.mutated.drafts), side.mutated.ok, bool(side.pause.paused_by)] for side in (before, after)
+        )
+        differs = before.is_known and after.is_known and not same(old, new)
         return Effect(differs, self._losses(self._dropped(before, after)))
 
     def sensitive(self, owner: JsonObject) -> Iterable[Pattern]:
-        for index, entry in enumerate(self._embedding.entries(owner)):
-            for pattern in self._embedding.sensitive_in(index, group_kind_of(entry)):
-                yield (*self._embedding.path, index, *pattern)
+        for index, entry in enumerate(self.entries(owner)):
+            for pattern in self.sensitive_in(index, group_kind_of(entry)):
+                yield (*self.path, index, *pattern)
 
-    def _sides(self, change: Change) -> tuple[_Side, _Side]:
+    def _sides(self, change: Change) -> tuple[_OwnerState, _OwnerState]:
         context = change.context
-        related = _Remembering(context.related)
-        related_before = related if context.related_before is context.related else _Remembering(context.related_before)
-        created = frozenset(map(_id_of, self._embedding.entries(change.old)))
+        related = CachingLookup(context.related)
+        related_before = related if context.related_before is context.related else CachingLookup(context.related_before)
+        created = frozenset(map(_id_of, self.entries(change.old)))
 
-        def side(owner: JsonObject | None, lookup: Lookup) -> _Side:
+        def side(owner: JsonObject | None, lookup: Lookup) -> _OwnerState:
             if owner is None:
-                return _NO_SIDE
-            return _Side(self._embedding.mutate(owner, lookup, created), self._embedding.pause(owner, lookup))
+                return _OwnerState(Derivation(), Derivation())
+            return _OwnerState(self.mutate(owner, lookup, created), self.pause(owner, lookup))
 
         return side(change.old, related_before), side(change.new, related)
 
+    def _problem_findings(self, change: Change, before: _OwnerState, after: _OwnerState) -> Iterator[Finding]:
+        """Conflicts and failures cannot be waived: the controller would still apply nothing."""
+        steps = {step.rule: step for step in self.steps}
+        preexisting = {(each.rule, each.path, each.message) for each in before.problems}
+        user = change.context.user
+        for problem in after.problems:
+            step = steps.get(problem.rule)
+            exemptions = (step.entry.exempt, step.policy.spec.exempt) if step else ()
+            if any(
+                user.name in exempt.users or not set(exempt.groups).isdisjoint(user.groups) for exempt in exemptions
+            ):
+                continue
+            unknown = isinstance(problem, MutatorFailure) and problem.category != "error"
+            message = sentence_for(problem, self) if problem.within else problem.message
+            if unknown:
+                message = f"derived fields are not checked: {message}"
+            is_paused = after.pause.paused_by is not None and step is not None
+            if is_paused and not unknown:
+                message += " (once the pause ends)"
+            refuses = _refuses(problem, change, (problem.rule, problem.path, problem.message) in preexisting)
+            lenient = is_paused or (step is not None and step.entry.severity == "warning")
+            yield EmbeddedFinding(
+                path=self.path if problem.within else place_of(problem, self),
+                rule=problem.rule,
+                message=f"{step.entry.message}: {message}" if step and step.entry.message and not unknown else message,
+                severity=Severity.ERROR if refuses and not lenient else Severity.WARNING,
+                hint=step.entry.hint if step and not unknown else None,
+                undecided=unknown,
+                provisional=not (step and step.policy.spec.defaults_complete),
+                enforced_by="cloud",
+            )
+
+    def _duplicate_findings(self, side: _OwnerState) -> Iterator[Finding]:
+        first_places: dict[EntryId, int] = {}
+        for index, (kind, name) in enumerate(map(_id_of, side.mutated.drafts)):
+            if name and first_places.setdefault((kind, name), index) != index:
+                message = f"{kind.kind} {name} is listed twice; only the last is judged"
+                yield _warning((*self.path, index, "metadata", "name"), f"{self.policies[0].name}/embedded", message)
+
+    def _pruning_finding(self, entry: JsonObject, is_renamed: bool) -> Finding:
+        """A warning, so that admission lets it pass. What it loses makes `plan` block."""
+        message = f"{entry.get('kind')} {name_of(entry)} is no longer listed, so it will be deleted"
+        message += f", and with it {loses}" if (loses := self._loses(entry)) else ""
+        hint = "Renaming an entry deletes the old object and creates a new one." if is_renamed else None
+        return _warning(self.path, f"{self.policies[0].name}/prune", message, hint)
+
     def _entry_findings(
-        self, change: Change, before: _Side, old_index: int | None, after: _Side, index: int
+        self, change: Change, before: _OwnerState, old_index: int | None, after: _OwnerState, index: int
     ) -> Iterator[Finding]:
         old, new = None if old_index is None else before.mutated.drafts[old_index], after.mutated.drafts[index]
         if old is not None and same(old, new):
             return
-        sensitive = sensitive_places(self._embedding, after.mutated, index)
+        sensitive = sensitive_places(self, after.mutated, index)
         if old_index is not None:
-            sensitive += sensitive_places(self._embedding, before.mutated, old_index)
+            sensitive += sensitive_places(self, before.mutated, old_index)
         unfinished = before.mutated.unfinished | after.mutated.unfinished
-        unknown = self._embedding.unknown_in(group_kind_of(new), unfinished)
+        unknown = self.unknown_in(group_kind_of(new), unfinished)
         for side, place_index in ((before, old_index), (after, index)):
             unknown += (f.path for f in side.mutated.derived if f.index == place_index and f.rule in unfinished)
         for finding in self._run_rules(old, new, change):
             lacking = value_at(new, finding.path) is ABSENT or (old and value_at(old, finding.path) is ABSENT)
-            if _disputed(after, index, finding) or (lacking and any(overlaps(p, finding.path) for p in unknown)):
+            if _in_conflict(after, index, finding) or (lacking and any(overlaps(p, finding.path) for p in unknown)):
                 continue
             fields = (field for field in after.mutated.derived if field.index == index)
             source = next((field for field in fields if overlaps(field.path, finding.path)), None)
-            defaults_pending = not all(policy.spec.defaults_complete for policy in self._embedding.policies)
+            defaults_pending = not all(policy.spec.defaults_complete for policy in self.policies)
             finding = replace(finding, provisional=finding.provisional or defaults_pending)
-            place = (*self._embedding.path, index)
-            yield on_owner(
-                without_secrets(finding, sensitive), new, place, source, _disputed(before, old_index, finding)
-            )
+            was_in_conflict = _in_conflict(before, old_index, finding)
+            yield _on_owner(without_secrets(finding, sensitive), new, (*self.path, index), source, was_in_conflict)
 
     def _run_rules(self, old: JsonObject | None, new: JsonObject | None, change: Change) -> list[Finding]:
         rules = self._rules_of(new or old or {})
@@ -138,7 +187,7 @@ class EmbeddedObjects:
         findings = [finding for rule in rules.rules for finding in rule.check(Change(stored, updated, context))]
         return [without_secrets(finding, rules.sensitive) for finding in waive(findings, stored, updated)]
 
-    def _dropped(self, before: _Side, after: _Side) -> list[JsonObject]:
+    def _dropped(self, before: _OwnerState, after: _OwnerState) -> list[JsonObject]:
         kept = after.places
         # An entry whose name could not be derived may be any of its kind.
         unnamed = {group_kind_of(draft) for draft in after.mutated.drafts if not name_of(draft)}
@@ -146,10 +195,10 @@ class EmbeddedObjects:
         return [before.mutated.drafts[index] for index in dropped]
 
     def _loses(self, entry: JsonObject) -> str | None:
-        rules, spares = self._rules_of(entry), self._embedding.lifecycle.spares
+        rules, spares = self._rules_of(entry), self.lifecycle.spares
         if rules and rules.loses and (own := rules.loses(entry)):
             return own
-        usual = (policy.spec.embedded.deletion_loses for policy in self._embedding.policies if policy.spec.embedded)
+        usual = (policy.spec.embedded.deletion_loses for policy in self.policies if policy.spec.embedded)
         return None if spares and spares(entry) else next(filter(None, usual), None)
 
     def _losses(self, entries: Iterable[JsonObject]) -> str | None:
@@ -161,41 +210,58 @@ def _id_of(entry: JsonObject) -> EntryId:
     return group_kind_of(entry), name_of(entry)
 
 
-def _problems(side: _Side) -> Derivation:
-    mutated, pause = side
-    return Derivation(conflicts=mutated.conflicts + pause.conflicts, faults=merged_faults(mutated.faults, pause.faults))
+def _on_owner(
+    finding: Finding, entry: JsonObject, place: FieldPath, source: DerivedValue | None, was_in_conflict: bool = False
+) -> EmbeddedFinding:
+    """An entry's finding as its owner's. Never a `replace`: deleting the owner would take every other entry with it."""
+    message = f"in {entry.get('kind')} {name_of(entry)}: {finding.message}"
+    if source:
+        message += f"; the value is derived from {source.source}"
+    if was_in_conflict:
+        message += "; the old value was in conflict, so it may never have been applied"
+    moved = replace(
+        finding,
+        path=(*place, *finding.path),
+        message=message,
+        action=Action.REJECT,
+        severity=Severity.WARNING if was_in_conflict else finding.severity,
+        hint=finding.hint or (_RECREATE_HINT if finding.action is Action.REPLACE else None),
+        enforced_by="cloud",
+        on_update=None,
+    )
+    return EmbeddedFinding(**{"entry_enforced_by": finding.enforced_by, **asdict(moved)})
 
 
-def _disputed(side: _Side, index: int | None, finding: Finding) -> bool:
+def _warning(path: FieldPath, rule: str, message: str, hint: str | None = None) -> EmbeddedFinding:
+    return EmbeddedFinding(path=path, rule=rule, message=message, severity=Severity.WARNING, hint=hint)
+
+
+def _refuses(problem: ValueConflict | MutatorFailure, change: Change, preexisting: bool) -> bool:
+    if isinstance(problem, MutatorFailure) and problem.category != "error":
+        # Without the answer, a change to a locked field could pass unseen.
+        return problem.category == "unanswered" and _changes_body(change)
+    if not change.context.at_admission:
+        return True
+    # What was already stored must not stop other changes, such as the one that pauses the owner.
+    return problem.index is not None and not problem.between_objects and not preexisting
+
+
+def _in_conflict(side: _OwnerState, index: int | None, finding: Finding) -> bool:
     """Whether the value that a finding is about is in conflict, and so is not what gets applied."""
     conflicts = (conflict for conflict in side.mutated.conflicts if conflict.index == index and not conflict.within)
     return any(conflict.path == finding.path[: len(conflict.path)] for conflict in conflicts)
 
 
+def _changes_body(change: Change) -> bool:
+    """Whether this is an update of anything but the metadata and the status."""
+    old, new = change.old or {}, change.new or {}
+    keys = {*old, *new} - {"metadata", "status"}
+    return change.old is not None and not all(same(old.get(key), new.get(key)) for key in keys)
+
+
 def _is_bookkeeping(change: Change) -> bool:
     """Whether an update at admission touches only what controllers keep: finalizers, owners and the status."""
-    if not change.context.at_admission or change.old is None or change.new is None:
+    if not change.context.at_admission or change.old is None or _changes_body(change):
         return False
-    keys = ((key,) for key in {*change.old, *change.new} - {"metadata", "status"})
-    written = (*keys, ("metadata", "labels"), ("metadata", "annotations"))
+    written = (("metadata", "labels"), ("metadata", "annotations"))
     return all(same(value_at(change.old, path), value_at(change.new, path)) for path in written)
-
-
-class _Remembering:
-    """Asks each question once, since every mutator finds its related objects for itself."""
-
-    def __init__(self, lookup: Lookup) -> None:
-        self._lookup = lookup
-        self._answers: dict[Query, Sequence[JsonObject] | FieldlockError] = {}
-        self.complete = lookup.complete
-
-    def find(self, query: Query) -> Sequence[JsonObject]:
-        if query not in self._answers:
-            try:
-                self._answers[query] = self._lookup.find(query)
-            except (LookupFailed, NothingToAsk) as error:
-                self._answers[query] = error
-        answer = self._answers[query]
-        if isinstance(answer, FieldlockError):
-            raise answer
-        return answer

@@ -1,13 +1,14 @@
 """The resource behind a kind, and the subresources that write to it. A name is known or left open, never guessed."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin
 from fieldlock.model.objects import GroupKind, kind_defined_by, text_at
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, value_at
-from fieldlock.packs.resources import RESOURCES, SCALED
+from fieldlock.packs.load import pack_folders
 
 REPLICAS: FieldPath = ("spec", "replicas")
 _STATUS: FieldPath = ("status",)
@@ -27,7 +28,9 @@ _BUILTIN_SUBRESOURCES: dict[GroupKind, dict[str, tuple[FieldPath, ...]]] = {
 }
 
 
-class Resource(NamedTuple):
+class ServedResource(NamedTuple):
+    """How the API server serves a kind."""
+
     name: str | None
     """The plural, as in `deployments`; None if nothing at hand gives it."""
     writes: dict[str, tuple[FieldPath, ...]]
@@ -35,26 +38,35 @@ class Resource(NamedTuple):
 
 
 class Resources:
+    """Knows built-in kinds, those of the CRDs that it is given, and those of packs."""
+
     def __init__(self, crds: Iterable[JsonObject] = ()) -> None:
         self._crds = {kind_defined_by(crd): crd for crd in crds}
 
-    def of(self, kind: GroupKind) -> Resource:
+    def of(self, kind: GroupKind) -> ServedResource:
         if is_builtin(kind):
-            return Resource(regular_plural(kind.kind), {"status": (_STATUS,), **_BUILTIN_SUBRESOURCES.get(kind, {})})
+            return ServedResource(
+                regular_plural(kind.kind), {"status": (_STATUS,), **_BUILTIN_SUBRESOURCES.get(kind, {})}
+            )
         if crd := self._crds.get(kind):
             scaled = tuple(dict.fromkeys(replicas_paths(crd).values()))
             name = text_at(crd, ("spec", "names", "plural")) or None
-            return Resource(name, {"status": (_STATUS,), "scale": scaled})
-        if kind in RESOURCES:
-            return Resource(RESOURCES[kind], {"status": (_STATUS,), **(_SCALE if kind in SCALED else {})})
+            return ServedResource(name, {"status": (_STATUS,), "scale": scaled})
+        if listed := next((folder.kinds[kind] for folder in pack_folders() if kind in folder.kinds), None):
+            return ServedResource(listed.plural, {"status": (_STATUS,), **(_SCALE if listed.scale else {})})
         # A CRD may tie its scale subresource to any field of the spec.
-        return Resource(None, {"status": (_STATUS,), "scale": (("spec",),)})
+        return ServedResource(None, {"status": (_STATUS,), "scale": (("spec",),)})
 
 
 def kind_served_as(group: str, resource: str) -> GroupKind | None:
     """Among the built-in kinds and those that packs know."""
-    names = {**{kind: regular_plural(kind.kind) for kind in builtin_kinds() if kind.group == group}, **RESOURCES}
-    return next((kind for kind, name in names.items() if (kind.group, name) == (group, resource)), None)
+    return _kinds_by_resource().get((group, resource))
+
+
+@cache
+def _kinds_by_resource() -> dict[tuple[str, str], GroupKind]:
+    of_packs = {(kind.group, each.plural): kind for folder in pack_folders() for kind, each in folder.kinds.items()}
+    return {(kind.group, regular_plural(kind.kind)): kind for kind in builtin_kinds()} | of_packs
 
 
 def replicas_paths(crd: JsonObject) -> dict[str, FieldPath]:

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from fieldlock.engine.embedded import EmbeddedObjects
 from fieldlock.model.objects import GroupKind, group_kind_of, version_of
 from fieldlock.model.rules import KindRules, RuleSource, combine
 from fieldlock.model.values import JsonObject
+from fieldlock.policy.policy_set import PolicySet
 
 # A webhook's callers choose the kinds that it is asked about.
 _MOST_REMEMBERED = 4096
 
 
 class Rulebook:
-    """The policies' rules, with those of the first of `server` that knows the kind."""
+    """A kind's rules from the policies, and from the first of `server` (built-in kinds, CRDs) that knows it."""
 
     def __init__(self, policies: RuleSource, server: Sequence[RuleSource] = ()) -> None:
         self._policies = policies
@@ -40,14 +42,9 @@ class Rulebook:
         server = next(filter(None, (source.rules_for(kind, version) for source in self._server)), None)
         policies = self._policies.rules_for(kind, version)
         rules = combine((server, policies))
-        if rules and rules.embedding:
-            from fieldlock.embedded.embedding import embedding_of
-            from fieldlock.engine.embedded import EmbeddedObjects
-
-            embedding = embedding_of(rules)
-            assert embedding
-            embedded = EmbeddedObjects(embedding, self.rules_of)
-            rules = replace(rules, rules=(*rules.rules, embedded), contents=embedded)
+        if rules and isinstance(self._policies, PolicySet):
+            embedded = EmbeddedObjects(self._policies, kind, version, self.rules_of)
+            rules = replace(rules, rules=(*rules.rules, embedded), contents=embedded) if embedded.policies else rules
         if rules and server and policies and policies.defaulters:
             # The server fills in its defaults again after the mutating webhooks.
             return replace(rules, defaulters=rules.defaulters + server.defaulters)

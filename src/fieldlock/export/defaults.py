@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from fieldlock.export import limits
-from fieldlock.export.places import Spot, each_place, split, walkable
-from fieldlock.export.rules import Rule, finding, found_if, meet
+from fieldlock.export.places import CelPlace, each_place, split, walkable
+from fieldlock.export.rules import ExportedRule, finding, found_if, overlaps_any
+from fieldlock.export.supported import unsupported_in
 from fieldlock.export.terms import JSON_TYPES, Term, constant, either, total, truth_of
 from fieldlock.export.translate import translate
 from fieldlock.export.writing import (
@@ -14,7 +15,7 @@ from fieldlock.export.writing import (
     FALSE,
     TRUE,
     Inexpressible,
-    Variables,
+    PolicyVariables,
     all_of,
     any_of,
     choose,
@@ -31,32 +32,36 @@ from fieldlock.export.writing import (
 )
 from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix
 from fieldlock.policy.format import Default
-from fieldlock.policy.templates import TEMPLATE_SPEC
+from fieldlock.policy.policy import TEMPLATE_SPEC
 
 _FAILED = "the default could not be evaluated: a value is missing, of the wrong type, or too large"
 
 
-class _Outcome(NamedTuple):
+class _CelDefault(NamedTuple):
+    """Whether a default sets its place, to which value, and whether it cannot be worked out."""
+
     sets: str
     value: str
     fails: str
 
 
 class Defaults:
-    """`lost` holds the defaults that cannot be exported, each with the reason."""
+    """The defaults of one kind. `lost` holds the defaults that cannot be exported, each with the reason."""
 
-    def __init__(self, rules: Iterable[Rule], has_template: bool) -> None:
+    def __init__(self, rules: Iterable[ExportedRule], has_template: bool) -> None:
         self._has_template = has_template
-        self._rules: list[Rule] = []
-        self.lost: list[tuple[Rule, str]] = []
+        self._rules: list[ExportedRule] = []
+        self.lost: list[tuple[ExportedRule, str]] = []
         for rule in rules:
             try:
                 assert isinstance(rule.entry, Default)
+                if unknown := unsupported_in(rule.policy, rule.entry):
+                    raise Inexpressible(unknown)
                 reads = rule.reads(rule.entry.expression)
                 self.require(reads)
-                if split(rule.pattern)[1] and meet(rule.outer(rule.pattern), reads):
+                if split(rule.pattern)[1] and overlaps_any(rule.outer(rule.pattern), reads):
                     raise Inexpressible("it reads through `object` the list that it fills in; read `item` instead")
-                _applied(rule, "object", Variables())
+                _applied(rule, "object", PolicyVariables())
                 self._rules.append(rule)
             except Inexpressible as error:
                 self.lost.append((rule, str(error)))
@@ -65,10 +70,10 @@ class Defaults:
         """Raises Inexpressible if a default that is not exported could change one of these."""
         wanted = list(places)
         for rule, _ in self.lost:
-            if meet(rule.outer(rule.pattern), wanted):
+            if overlaps_any(rule.outer(rule.pattern), wanted):
                 raise Inexpressible(f"it depends on the default {rule.id}, which is not exported")
 
-    def view(self, raw: str, side: str, of_template: bool, variables: Variables) -> str:
+    def view(self, raw: str, side: str, of_template: bool, variables: PolicyVariables) -> str:
         """The object as a policy sees it; for a template kind, with the template's spec as its own."""
         current, unwrapped = raw, False
         for rule in self._rules:
@@ -77,13 +82,13 @@ class Defaults:
             current = variables.define(f"{side}Step", _applied(rule, current, variables))
         return variables.define(side, dyn(_turned(raw, current, unwrapped, of_template)))
 
-    def failures(self, raw: str, side: str, variables: Variables) -> str:
+    def failures(self, raw: str, side: str, variables: PolicyVariables) -> str:
         """A finding for each place that is left open because its default cannot be worked out."""
         views = {flag: self.view(raw, side, flag, variables) for flag in {rule.in_template for rule in self._rules}}
         found = ((rule, _failures(rule, views[rule.in_template], variables)) for rule in self._rules)
-        return joined_lists(variables.define(f"{side} lacks {rule.path}", text) for rule, text in found)
+        return joined_lists(variables.define(f"{side} lacks {rule.entry.path}", text) for rule, text in found)
 
-    def affordable(self, raw: str, variables: Variables) -> str:
+    def affordable(self, raw: str, variables: PolicyVariables) -> str:
         """Whether what the defaults must copy is within the limits. Nothing else here may be evaluated otherwise."""
         patterns = [rule.outer(rule.pattern) for rule in self._rules]
         patterns += [(*TEMPLATE_SPEC, "")] if self._has_template else []
@@ -107,15 +112,17 @@ def _turned(raw: str, current: str, unwrapped: bool, unwrap: bool) -> str:
     )
 
 
-def _applied(rule: Rule, obj: str, variables: Variables) -> str:
+def _applied(rule: ExportedRule, obj: str, variables: PolicyVariables) -> str:
     return dyn(choose(rule.concerns_version, _rewritten(rule, obj, obj, rule.pattern, 0, variables), obj))
 
 
-def _rewritten(rule: Rule, obj: str, value: str, pattern: Pattern, loops: int, variables: Variables) -> str:
+def _rewritten(
+    rule: ExportedRule, obj: str, value: str, pattern: Pattern, loops: int, variables: PolicyVariables
+) -> str:
     prefix, items, rest = split(pattern)
     if items is None:
-        outcome = _outcome(rule, obj, value, prefix, loops, variables)
-        return choose(outcome.sets, _with(value, prefix, outcome.value), value)
+        default = _default_at(rule, obj, value, prefix, loops, variables)
+        return choose(default.sets, _with(value, prefix, default.value), value)
     members, step, item = f"c{loops}", f"s{loops}", f"x{loops}"
     rewritten = f"{members}.transformMap({step}, {item}, {_rewritten(rule, obj, item, rest, loops + 1, variables)})"
     rebuilt = let(
@@ -124,7 +131,9 @@ def _rewritten(rule: Rule, obj: str, value: str, pattern: Pattern, loops: int, v
     return let(members, read(value, prefix), choose(is_a(members, "list", "map"), _with(value, prefix, rebuilt), value))
 
 
-def _outcome(rule: Rule, obj: str, item: str, path: FieldPath, loops: int, variables: Variables) -> _Outcome:
+def _default_at(
+    rule: ExportedRule, obj: str, item: str, path: FieldPath, loops: int, variables: PolicyVariables
+) -> _CelDefault:
     """For the place at `path` below `item`, which is the object itself where the default does not fan out."""
     default = rule.entry
     assert isinstance(default, Default)
@@ -150,7 +159,7 @@ def _outcome(rule: Rule, obj: str, item: str, path: FieldPath, loops: int, varia
     )
     sets = all_of(wanted.true, *value.needs)
     fails = FALSE if wanted.is_total and not value.needs else negated(any_of(wanted.false, sets))
-    return _Outcome(all_of(is_open_with_room, sets), text, all_of(is_open_with_room, fails))
+    return _CelDefault(all_of(is_open_with_room, sets), text, all_of(is_open_with_room, fails))
 
 
 def _has_room(value_at: Callable[[FieldPath], str], path: FieldPath, creates_parents: bool, in_item: bool) -> str:
@@ -180,20 +189,20 @@ def _with(value: str, path: FieldPath, new: str) -> str:
     return let(here, choose(is_a(value, "map"), value, EMPTY_MAP), copy)
 
 
-def _failures(rule: Rule, obj: str, variables: Variables) -> str:
+def _failures(rule: ExportedRule, obj: str, variables: PolicyVariables) -> str:
     about = rule.about()
     if not any(isinstance(step, Items) for step in rule.pattern):
-        fails = _outcome(rule, obj, obj, fixed_prefix(rule.pattern), 0, variables).fails
+        fails = _default_at(rule, obj, obj, fixed_prefix(rule.pattern), 0, variables).fails
         return found_if(
             all_of(rule.concerns_version, fails), finding(about, literal(rule.outer(rule.pattern)), quoted(_FAILED))
         )
     failing = []
 
-    def visit(spot: Spot, item: str, path: FieldPath) -> str:
-        failing.append(_outcome(rule, obj, item, path, spot.loops, variables).fails)
-        return choose(failing[-1], entry(spot.key, finding(about, spot.path, quoted(_FAILED))), EMPTY_MAP)
+    def visit(place: CelPlace, item: str, path: FieldPath) -> str:
+        failing.append(_default_at(rule, obj, item, path, place.loops, variables).fails)
+        return choose(failing[-1], entry(place.key, finding(about, place.path, quoted(_FAILED))), EMPTY_MAP)
 
-    found = each_place(obj, rule.pattern, visit, Spot(in_template=rule.in_template))
+    found = each_place(obj, rule.pattern, visit, CelPlace(in_template=rule.in_template))
     if failing == [FALSE]:
         return EMPTY_LIST
     return choose(rule.concerns_version, dyn(f"{found}.transformList(key, found, found)"), EMPTY_LIST)

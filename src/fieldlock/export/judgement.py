@@ -1,21 +1,29 @@
 """All the rules of one kind as one list of findings: engine.judge, in CEL."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
-from fieldlock.export.checks import check_findings, compiled, enum_findings
 from fieldlock.export.defaults import Defaults
-from fieldlock.export.guard import once_unprotected
+from fieldlock.export.guard import not_waived, once_unprotected, read_waiver
 from fieldlock.export.locks import Locks
-from fieldlock.export.rules import Omission, Rule, Scene, finding, found_if, meet, sensitive_places
-from fieldlock.export.waiver import not_waived, read_waiver
+from fieldlock.export.rules import (
+    CelChange,
+    ExportedRule,
+    Omission,
+    check_findings,
+    enum_findings,
+    finding,
+    found_if,
+    overlaps_any,
+)
+from fieldlock.export.supported import unsupported_in, unsupported_rules
 from fieldlock.export.writing import (
     EMPTY_LIST,
     FALSE,
     IS_SUBRESOURCE,
     TRUE,
     Inexpressible,
-    Variables,
+    PolicyVariables,
     all_of,
     any_of,
     choose,
@@ -30,16 +38,17 @@ from fieldlock.export.writing import (
     read,
 )
 from fieldlock.model.findings import Action
-from fieldlock.model.objects import GroupKind
+from fieldlock.model.objects import LAST_APPLIED, GroupKind
 from fieldlock.model.paths import fixed_prefix
 from fieldlock.model.rules import Operation
-from fieldlock.policy.format import Check, Default, Field, RuleEntry
-from fieldlock.policy.policy import AnyEntry, Policy
-from fieldlock.policy.python_rules import PythonCheck
+from fieldlock.policy.checks import CelCheck, PythonRule
+from fieldlock.policy.compiled import CompiledPolicy
+from fieldlock.policy.format import Derive
+from fieldlock.policy.locks import AllowedValues, Lock
+from fieldlock.policy.policy import PythonMutator
 
 CREATE, UPDATE, DELETE = Operation.CREATE, Operation.UPDATE, Operation.DELETE
 
-_IN_PYTHON = "it is written in Python"
 _DERIVED = "a derived field is worked out from other objects and from the embedded ones, which takes the webhook"
 _EMBEDDED = "the rules of embedded objects are enforced when those are applied, but not on their owner"
 _UNCHECKED = "this cannot be checked without the webhook, so re-creating the object is not known to work"
@@ -52,45 +61,40 @@ class Judgement:
     def __init__(
         self,
         kind: GroupKind,
-        policies: Sequence[Policy],
+        policies: Sequence[CompiledPolicy],
         severity: Literal["error", "warning"],
         old: str = "dyn(oldObject)",
         new: str = "dyn(object)",
     ) -> None:
-        self.variables = Variables()
+        self.variables = PolicyVariables()
         self.omissions: list[Omission] = []
         self.may_replace = False
-        self._kind, self._policies, self._severity = kind, policies, severity
+        self._kind, self._severity = kind, severity
         self._raw = {"old": self.variables.define("oldGiven", old), "new": self.variables.define("newGiven", new)}
         self._raw["old"], self._only_unprotects = once_unprotected(self._raw["old"], self._raw["new"], self.variables)
-        self._hidden = sensitive_places(policies, kind)
-        defaults = (rule for policy in policies for rule in self._rules(policy, policy.spec.defaults))
-        self._defaults = Defaults(defaults, any(policy.is_template(kind) for policy in policies))
+        self._hidden = [place for compiled in policies for place in compiled.sensitive]
+        self._hidden += [("metadata", "annotations", LAST_APPLIED)] if self._hidden else []
+        defaults = (ExportedRule(each.policy, kind, default.entry) for each in policies for default in each.defaults)
+        self._defaults = Defaults(defaults, any(compiled.policy.is_template(kind) for compiled in policies))
         self._views: dict[tuple[str, bool], str] = {}
         self._locks = Locks(self.variables)
+        # Findings by occasion. `standing` are those that the stored object has already. The names are in the output.
         self._found: dict[str, list[str]] = {name: [] for name in ("create", "update", "standing", "delete", "changed")}
         self._doubts: list[str] = []
         self.waiver = read_waiver(self._raw["old"], self._raw["new"], self.variables)
         if severity == "error":
             self._add_defaults()
-        for policy in policies:
-            self._add_policy(policy)
+        for compiled in policies:
+            self._add_policy(compiled)
         self.findings = self._combined()
 
-    def _rules(self, policy: Policy, entries: Iterable[AnyEntry]) -> Iterator[Rule]:
-        for entry in policy.in_force(entries, self._kind):
-            yield Rule(policy, self._kind, entry, policy.rule_id(entry), entry.path)
-
-    def _graded(self, policy: Policy, entries: Iterable[AnyEntry]) -> Iterator[Rule]:
-        return self._rules(policy, (e for e in entries if isinstance(e, RuleEntry) and e.severity == self._severity))
-
-    def _scene(self, rule: Rule, operation: Operation, new: str = "new") -> Scene:
+    def _change(self, rule: ExportedRule, operation: Operation, new: str = "new") -> CelChange:
         for side in self._raw:
             if (side, rule.in_template) not in self._views:
                 view = self._defaults.view(self._raw[side], side, rule.in_template, self.variables)
                 self._views[side, rule.in_template] = view
         old = None if operation is CREATE else self._views["old", rule.in_template]
-        return Scene(operation, self._views[new, rule.in_template], old)
+        return CelChange(operation, self._views[new, rule.in_template], old)
 
     def _add_defaults(self) -> None:
         failures = self._defaults.failures(self._raw["new"], "new", self.variables)
@@ -98,56 +102,68 @@ class Judgement:
         self._found["update"].append(failures)
         self._found["standing"].append(self._defaults.failures(self._raw["old"], "old", self.variables))
         for rule, reason in self._defaults.lost:
-            self._omit(rule, f"its default: {reason}")
+            self._omit(rule, f"its default: {reason}", rule.concerns_version)
 
-    def _add_policy(self, policy: Policy) -> None:
-        locks = (field for field in policy.spec.fields if field.rule != "mutable")
-        enums = (field for field in policy.spec.fields if field.enum is not None and self._severity == "error")
-        work = [
-            *((self._add_lock, rule, "") for rule in self._graded(policy, locks)),
-            *((self._add_enum, rule, "its enum: ") for rule in self._rules(policy, enums)),
-            *((self._add_check, rule, "") for rule in self._graded(policy, policy.spec.checks)),
-        ]
-        for add, rule, part in work:
-            try:
-                add(rule)
-            except Inexpressible as error:
-                self._omit(rule, f"{part}{error}", is_enum=bool(part))
-        for rule in self._graded(policy, policy.python_checks):
-            self._omit(rule, _IN_PYTHON)
-        if policy.embeds(self._kind):
-            for rule in self._graded(policy, (*policy.spec.derive, *policy.mutators)):
-                self.omissions.append(Omission(self._kind.kind, rule.id, _DERIVED))
-            if self._severity == "error":
-                self.omissions.append(Omission(self._kind.kind, f"{policy.name}/embedded", _EMBEDDED))
-                about = literal({"rule": f"{policy.name}/embedded", "hint": "", "waivable": False})
+    def _add_policy(self, compiled: CompiledPolicy) -> None:
+        policy = compiled.policy
+        locks = [lock for lock in compiled.field_rules if isinstance(lock, Lock)]
+        enums = [enum for enum in compiled.field_rules if isinstance(enum, AllowedValues)]
+        parts: list[Lock | AllowedValues | CelCheck | PythonRule] = [*locks, *enums, *compiled.checks]
+        for part in (*parts, *compiled.python_checks):
+            severity = "error" if isinstance(part, AllowedValues) else part.entry.severity
+            if severity == self._severity and not unsupported_in(policy, part.entry):
+                self._add(ExportedRule(policy, self._kind, part.entry), part)
+        derived: list[Derive | PythonMutator] = [*policy.spec.derive, *policy.mutators]
+        for entry in policy.in_force(derived, self._kind) if policy.embeds(self._kind) else ():
+            if entry.severity == self._severity:
+                self.omissions.append(Omission(self._kind.kind, policy.rule_id(entry), _DERIVED))
+        if self._severity == "error":
+            whole = [(f"{policy.name}/embedded", _EMBEDDED)] if policy.embeds(self._kind) else []
+            for rule_id, reason in (*whole, *unsupported_rules(policy, self._kind)):
+                self.omissions.append(Omission(self._kind.kind, rule_id, reason))
+                about = literal({"rule": rule_id, "hint": "", "waivable": False})
                 self._doubts.append(list_of([finding(about, literal(["spec"]), quoted(_UNCHECKED))]))
 
-    def _add_lock(self, rule: Rule) -> None:
-        assert isinstance(rule.entry, Field)
-        place = rule.outer(rule.pattern)
-        self._defaults.require([rule.outer(fixed_prefix(rule.pattern)), *rule.reads()])
-        self._locks.add(rule, self._scene(rule, UPDATE), meet(place, self._hidden))
-        self.may_replace |= (rule.entry.on_change or rule.policy.spec.on_change) == "replace"
+    def _add(self, rule: ExportedRule, part: Lock | AllowedValues | CelCheck | PythonRule) -> None:
+        try:
+            if isinstance(part, Lock):
+                self._add_lock(rule, part)
+            elif isinstance(part, AllowedValues):
+                self._add_enum(rule, part)
+            elif isinstance(part, CelCheck):
+                self._add_check(rule, part)
+            else:
+                raise Inexpressible("it is written in Python")
+        except Inexpressible as error:
+            if isinstance(part, AllowedValues):
+                self._omit(rule, f"its enum: {error}", rule.concerns_version, waivable=False)
+            else:
+                # A Python function may report anywhere, so a waiver for its declared path settles nothing.
+                self._omit(rule, str(error), self._could_refuse(rule, part), waivable=not isinstance(part, PythonRule))
 
-    def _add_enum(self, rule: Rule) -> None:
+    def _add_lock(self, rule: ExportedRule, lock: Lock) -> None:
+        self._defaults.require([rule.outer(fixed_prefix(rule.pattern)), *rule.reads()])
+        sensitive = overlaps_any(rule.outer(rule.pattern), self._hidden)
+        self._locks.add(rule, lock.entry, self._change(rule, UPDATE), sensitive)
+        self.may_replace |= lock.on_change is Action.REPLACE
+
+    def _add_enum(self, rule: ExportedRule, enum: AllowedValues) -> None:
         place = rule.outer(rule.pattern)
         self._defaults.require([place])
-        scenes = {"create": self._scene(rule, CREATE), "changed": self._scene(rule, UPDATE)}
-        sensitive = meet(place, self._hidden)
-        self._keep({name: enum_findings(rule, scene, sensitive, self.variables) for name, scene in scenes.items()})
+        changes = {"create": self._change(rule, CREATE), "changed": self._change(rule, UPDATE)}
+        sensitive = overlaps_any(place, self._hidden)
+        self._keep({name: enum_findings(rule, enum, each, sensitive, self.variables) for name, each in changes.items()})
 
-    def _add_check(self, rule: Rule) -> None:
-        check = compiled(rule)
+    def _add_check(self, rule: ExportedRule, check: CelCheck) -> None:
         self._defaults.require(rule.reads(check.entry.expression))
-        scenes = {
-            "create": self._scene(rule, CREATE),
-            "update": self._scene(rule, UPDATE),
-            "standing": self._scene(rule, UPDATE, new="old"),
-            "delete": self._scene(rule, DELETE, new="old"),
+        changes = {
+            "create": self._change(rule, CREATE),
+            "update": self._change(rule, UPDATE),
+            "standing": self._change(rule, UPDATE, new="old"),
+            "delete": self._change(rule, DELETE, new="old"),
         }
-        unsure = [lost.outer(lost.pattern) for lost, _ in self._defaults.lost]
-        self._keep({name: check_findings(rule, s, self._hidden, unsure, self.variables) for name, s in scenes.items()})
+        places = self._hidden, [lost.outer(lost.pattern) for lost, _ in self._defaults.lost]
+        self._keep({name: check_findings(rule, check, each, *places, self.variables) for name, each in changes.items()})
         self.may_replace |= check.on_change is Action.REPLACE and UPDATE in check.operations
 
     def _keep(self, found: dict[str, str]) -> None:
@@ -155,34 +171,24 @@ class Judgement:
         for name, findings in found.items():
             self._found[name].append(findings)
 
-    def _omit(self, rule: Rule, reason: str, is_enum: bool = False) -> None:
+    def _omit(self, rule: ExportedRule, reason: str, could_refuse: str, waivable: bool = True) -> None:
         self.omissions.append(Omission(self._kind.kind, rule.id, reason))
-        # A Python function may report anywhere, so a waiver for its declared path settles nothing.
-        about = rule.about(waivable=not is_enum and not isinstance(rule.entry, PythonCheck))
-        doubt = finding(about, literal(rule.outer(fixed_prefix(rule.pattern))), quoted(_UNCHECKED))
-        could_refuse = rule.concerns_version if is_enum else self._could_refuse(rule)
+        path = literal(rule.outer(fixed_prefix(rule.pattern)))
+        doubt = finding(rule.about(waivable=waivable), path, quoted(_UNCHECKED))
         self._doubts.append(self.variables.define("doubt", found_if(could_refuse, doubt)))
 
-    def _could_refuse(self, rule: Rule) -> str:
+    def _could_refuse(self, rule: ExportedRule, part: Lock | CelCheck | PythonRule) -> str:
         """Whether a rule that is not exported might refuse this update, or the create that would follow it."""
-        entry = rule.entry
-        if isinstance(entry, Default):
-            return rule.concerns_version
-        if isinstance(entry, Check | PythonCheck):
-            operations = (
-                compiled(rule).operations if isinstance(entry, Check) else set(map(Operation, entry.operations))
-            )
-        else:
-            operations = {UPDATE}
-        scenes = [self._scene(rule, operation) for operation in (CREATE, UPDATE) if operation in operations]
+        operations = {UPDATE} if isinstance(part, Lock) else part.operations
+        changes = [self._change(rule, operation) for operation in (CREATE, UPDATE) if operation in operations]
         try:
-            self._defaults.require([*rule.reads(), *([rule.outer(rule.pattern)] if isinstance(entry, Field) else [])])
-            applies = any_of(*(negated(rule.applies(scene, self.variables).false) for scene in scenes))
+            self._defaults.require([*rule.reads(), *([rule.outer(rule.pattern)] if isinstance(part, Lock) else [])])
+            applies = any_of(*(negated(rule.applies(change, self.variables).false) for change in changes))
         except Inexpressible:
-            return rule.concerns_request if scenes else FALSE
-        if not isinstance(entry, Field):
+            return rule.concerns_request if changes else FALSE
+        if not isinstance(part, Lock):
             return applies
-        old, new = (read(side or "null", fixed_prefix(rule.pattern)) for side in (scenes[0].old, scenes[0].new))
+        old, new = (read(side or "null", fixed_prefix(rule.pattern)) for side in (changes[0].old, changes[0].new))
         return all_of(f"{old} != {new}", applies)
 
     def _combined(self) -> str:
@@ -192,10 +198,10 @@ class Judgement:
         )
         terminating = define("terminating", f"{read(raw['old'], ('metadata', 'deletionTimestamp'))} != null")
         if preexisting != EMPTY_LIST:
-            twin = "s.about == f.about && s.path == f.path && s.says == f.says"
-            # A write to a subresource cannot mend what is broken elsewhere, but answers for what it changes.
+            same = "s.about == f.about && s.path == f.path && s.says == f.says"
+            # A write to a subresource cannot fix what is broken elsewhere, but answers for what it changes.
             moved = f"!{terminating} && size(f.values) == 2 && f.values[0] != f.values[1]"
-            lenient = dyn(f"{update}.filter(f, {moved} || !{preexisting}.exists(s, {twin}))")
+            lenient = dyn(f"{update}.filter(f, {moved} || !{preexisting}.exists(s, {same}))")
             update = choose(any_of(terminating, IS_SUBRESOURCE), lenient, update)
         update = define("on update", joined_lists((self._locks.findings(), changed, update)))
         if (create, update, delete) == (EMPTY_LIST,) * 3:

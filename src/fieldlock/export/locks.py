@@ -1,24 +1,28 @@
 """A policy's `fields`, in CEL. CEL has no functions, so all locks feed one pipeline and share its text.
 
-Each lock lists its places that differ. Those get keys, are sifted by their shared rule, and are followed down to the
+Each lock lists its places that differ. Those get keys, are filtered by their `rule`, and are followed down to the
 leaves that changed, since a waiver may name just those. While nothing locked changes, only the first step has work.
+
+In the CEL, `c` is a place whose values differ, and `n` a leaf at or below it. Each has `old` and `new`, and their keys
+in `was` and `now`. A key is null for what counts as absent.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec import UNSET
+
 from fieldlock.export import limits
-from fieldlock.export.keys import Keys
-from fieldlock.export.places import Spot, changed_places, walkable
-from fieldlock.export.rules import UNDECIDED, Rule, Scene, finding
-from fieldlock.export.transitions import LEAVES, NOTHING, UNKNOWN, Transition, may_breach, transition_of
+from fieldlock.export.comparisons import CelComparison
+from fieldlock.export.places import CelPlace, changed_places, walkable
+from fieldlock.export.rules import UNDECIDED, CelChange, ExportedRule, finding
 from fieldlock.export.writing import (
     EMPTY_LIST,
     EMPTY_MAP,
     FALSE,
     NULL,
     TRUE,
-    Variables,
+    PolicyVariables,
     all_of,
     any_of,
     as_text,
@@ -36,58 +40,137 @@ from fieldlock.export.writing import (
     quoted,
 )
 from fieldlock.model.paths import fixed_prefix
+from fieldlock.policy.comparisons import LOCK_RULES
 from fieldlock.policy.format import Field
-from fieldlock.policy.transitions import SHARED_RULES
+
+NOTHING, WHOLE, LEAVES, UNKNOWN = "'nothing'", "'whole'", "'leaves'", "'unknown'"
+
+_SETS, _UNSETS = "c.was == null", "c.now == null"
+_BOTH_MAPS = all_of(is_a("c.old", "map"), is_a("c.new", "map"))
 
 
-class _Lock(NamedTuple):
+class CelLockRule(NamedTuple):
+    """What one value of `rule` refuses."""
+
+    at_place: str
+    """Gives one of the four outcomes."""
+    at_leaf: str = WHOLE
+    """Has the last word on what `at_place` let through."""
+
+
+def may_breach(field: Field, keys: CelComparison) -> str:
+    """A first filter on the bare values, so that what is plainly allowed is never too large to compare."""
+    had, has = "c.old != null", "c.new != null"
+    emptied = is_a("c.new", "string", "map") if keys.empty_is_absent else FALSE
+    return {
+        "setOnce": had,
+        "noRemove": all_of(had, any_of("c.new == null", "c.new == []", emptied)),
+        "unsetOnly": has,
+        "fixedIfBoth": all_of(had, has),
+        "noDecrease": had,
+        "appendOnly": had,
+    }.get(field.rule, TRUE)
+
+
+def lock_rule_of(field: Field, keys: CelComparison) -> CelLockRule:
+    if field.rule == "oneWay":
+        return _one_way(field, keys)
+    if field.rule == "noDecrease":
+        return _no_decrease(keys, "semver" in keys.names)
+    if field.rule == "appendOnly":
+        return _append_only(keys)
+    if field.rule == "noRemove":
+        return CelLockRule(choose(_UNSETS, WHOLE, NOTHING))
+    allowed = {"immutable": FALSE, "setOnce": _SETS, "unsetOnly": _UNSETS, "fixedIfBoth": any_of(_SETS, _UNSETS)}
+    return CelLockRule(choose(allowed[field.rule], NOTHING, LEAVES))
+
+
+def _one_way(field: Field, keys: CelComparison) -> CelLockRule:
+    ends = (("c.was", field.refuse.from_), ("c.now", field.refuse.to)) if field.refuse else (("c.was", True),)
+    refused = all_of(*(f"{key} == {keys.of_constant(end)}" for key, end in ends if end is not UNSET))
+    return CelLockRule(choose(refused, WHOLE, NOTHING))
+
+
+def _no_decrease(keys: CelComparison, text_is_lowest: bool) -> CelLockRule:
+    if keys.ordering:
+        had, has = (all_of(is_a(key, "list"), f"size({key}) == 1") for key in ("n.was", "n.now"))
+        is_lower = keys.ordering.is_lower.format("n.now[0]", "n.was[0]")
+    else:
+        had, has = (is_a(key, "int", "double") for key in ("n.was", "n.now"))
+        is_lower = "n.now < n.was"
+    cases = [("n.was == null", NOTHING), ("n.now == null", WHOLE), (all_of(had, has), choose(is_lower, WHOLE, NOTHING))]
+    cases += [(had, WHOLE), (has, NOTHING)] if text_is_lowest else []
+    at_place = first_of([(any_of(_SETS, _UNSETS), WHOLE), (_BOTH_MAPS, LEAVES)], WHOLE)
+    return CelLockRule(at_place, first_of(cases, UNKNOWN))
+
+
+def _append_only(keys: CelComparison) -> CelLockRule:
+    if keys.ignores_order:
+        kept = "c.was[0].all(item, count, c.now[0][?item].orValue(0) >= count)"
+    else:
+        kept = "size(c.old) <= size(c.new) && c.was.all(i, item, c.now[i] == item)"
+    cases = [
+        (any_of(_SETS, all_of(_UNSETS, "c.old in [dyn([]), dyn({})]")), NOTHING),
+        (_UNSETS, WHOLE),
+        (_BOTH_MAPS, LEAVES),
+        (all_of(is_a("c.old", "list"), is_a("c.new", "list")), choose(kept, NOTHING, WHOLE)),
+    ]
+    was_there = "n.path == c.path || c.old[?n.path[size(c.path)]].orValue(null) != null"
+    return CelLockRule(first_of(cases, UNKNOWN), choose(was_there, WHOLE, NOTHING))
+
+
+class _LockChanges(NamedTuple):
     changes: str
-    keys: Keys
+    keys: CelComparison
 
 
 class Locks:
-    def __init__(self, variables: Variables) -> None:
-        self._variables = variables
-        self._locks: list[_Lock] = []
-        self._transitions: list[Transition] = []
+    """Collects the locks of one kind, and then gives their findings."""
 
-    def add(self, rule: Rule, scene: Scene, sensitive: bool) -> None:
+    def __init__(self, variables: PolicyVariables) -> None:
+        self._variables = variables
+        self._locks: list[_LockChanges] = []
+        self._transitions: list[CelLockRule] = []
+
+    def add(self, rule: ExportedRule, field: Field, change: CelChange, sensitive: bool) -> None:
         """Raises Inexpressible."""
-        field, spec, define = rule.entry, rule.policy.spec, self._variables.define
-        get = self._variables.read
-        assert isinstance(field, Field)
-        assert scene.old is not None
-        keys = Keys(field.comparisons)
-        transition = transition_of(field, keys)
-        applies = rule.applies(scene, self._variables)
+        spec, define, get = rule.policy.spec, self._variables.define, self._variables.read
+        assert change.old is not None
+        keys = CelComparison(field.comparisons)
+        transition = lock_rule_of(field, keys)
+        applies = rule.applies(change, self._variables)
         if transition not in self._transitions:
             self._transitions.append(transition)
         facts = {
             "transition": self._transitions.index(transition),
-            "says": [field.message] if field.message else SHARED_RULES[field.rule].message.split("{verb}"),
+            "says": [field.message] if field.message else LOCK_RULES[field.rule].message.split("{verb}"),
             "replaces": (field.on_change or spec.on_change) == "replace",
             "shown": not sensitive,
             "ordered": not keys.ignores_order,
         }
         about = rule.about(hint=field.hint or spec.hint)
-        lock = define(f"lock on {rule.path}", map_of({"about": about} | {k: literal(v) for k, v in facts.items()}))
-        decided = define(f"decided {rule.path}", applies.decided)
+        lock = define(
+            f"lock on {rule.entry.path}", map_of({"about": about} | {k: literal(v) for k, v in facts.items()})
+        )
+        decided = define(f"decided {rule.entry.path}", applies.decided)
 
         def record(path: str, old: str, new: str, sure: str = decided) -> str:
             return map_of({"lock": lock, "path": path, "old": old, "new": new, "sure": sure})
 
-        start = Spot(quoted(f"{len(self._locks)} "), in_template=rule.in_template)
-        places = changed_places(scene.old, scene.new, rule.pattern, record, start, get)
+        start = CelPlace(quoted(f"{len(self._locks)} "), in_template=rule.in_template)
+        places = changed_places(change.old, change.new, rule.pattern, record, start, get)
         if (possible := may_breach(field, keys)) != TRUE:
             places = dyn(f"{places}.transformMap(key, c, {possible}, c)")
         prefix = fixed_prefix(rule.pattern)
-        small = all_of(*(define(f"small {rule.path}", walkable(side, rule.pattern)) for side in (scene.old, scene.new)))
+        small = all_of(
+            *(define(f"small {rule.entry.path}", walkable(side, rule.pattern)) for side in (change.old, change.new))
+        )
         # Unlike, so that they are not taken for equal; and no guess at the values, which are never shown.
         too_large = entry(start.key, record(start.below(prefix).path, "0", "1", FALSE))
-        unchanged = f"{get(scene.old, prefix)} == {get(scene.new, prefix)}"
+        unchanged = f"{get(change.old, prefix)} == {get(change.new, prefix)}"
         skipped = any_of(unchanged, applies.false) if small != TRUE or applies.false != FALSE else FALSE
         changes = first_of([(skipped, EMPTY_MAP), (negated(small), too_large)], places)
-        self._locks.append(_Lock(define(f"changes of {rule.path}", changes), keys))
+        self._locks.append(_LockChanges(define(f"changes of {rule.entry.path}", changes), keys))
 
     def findings(self) -> str:
         if not self._locks:
@@ -156,12 +239,12 @@ def _is_amount(value: str, key: str) -> str:
     return all_of(negated(is_a(value, "list", "map")), is_a(key, "list"), f"size({key}) == 1")
 
 
-# As `Comparison.is_malformed`.
+# As `ValueComparison.is_malformed`.
 _MALFORMED = all_of(
     f"n.was != {NULL}",
     f"n.now != {NULL}",
     any_of(
-        *(f"({is_a('n.old', sort)}) != ({is_a('n.new', sort)})" for sort in ("map", "list")),
+        *(f"({is_a('n.old', container)}) != ({is_a('n.new', container)})" for container in ("map", "list")),
         all_of(_is_amount("n.old", "n.was"), negated(_is_amount("n.new", "n.now"))),
     ),
 )

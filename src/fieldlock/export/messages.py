@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 from fieldlock.engine.refusal import REPLACE_CAUSE, REPLACE_LEAD, TRIGGERS, defuse, forbidden
 from fieldlock.engine.waiver import WAIVE, waiver_advice
-from fieldlock.export.writing import IS_SUBRESOURCE, Variables, as_text, choose, dyn, first_of, is_a, let, quoted
+from fieldlock.export.writing import IS_SUBRESOURCE, PolicyVariables, as_text, choose, dyn, first_of, is_a, let, quoted
 from fieldlock.model.findings import Finding
 from fieldlock.model.paths import PLAIN_NAME
 from fieldlock.model.values import JsonObject
-from fieldlock.policy.policy import Policy
+from fieldlock.policy.compiled import CompiledPolicy
 
 ANY_TRIGGER = "(?i)" + "|".join(trigger.replace(" ", r"\s") for trigger in TRIGGERS)
 
@@ -26,9 +26,13 @@ _UNREADABLE_WAIVER = f" The annotation {WAIVE} has no effect: write each line as
 
 
 def refusals(
-    errors: str, may_replace: bool, waiver_is_unreadable: str, variables: Variables, policies: Sequence[Policy]
+    errors: str,
+    may_replace: bool,
+    waiver_is_unreadable: str,
+    variables: PolicyVariables,
+    policies: Sequence[CompiledPolicy],
 ) -> list[JsonObject]:
-    """A 403, and then a 422 for when every error is one that re-creating mends. They exclude each other."""
+    """A 403, and then a 422 for when every error is one that re-creating fixes. They exclude each other."""
     shown = _first_few(errors, variables)
     paths = _sorted_set(f"{shown}.map(f, f.about.waivable, {_PATH})")
     before, _, after = _waiver_advice(policies).rpartition("PATHS")
@@ -39,10 +43,10 @@ def refusals(
     unreadable = choose(waiver_is_unreadable, quoted(_UNREADABLE_WAIVER), "''")
     text = f"{_listed(errors, shown, ': ')} + '.' + {hints}.join('') + {unreadable} + {advice}"
     # Whoever writes to a subresource holds no manifest to create the object from again.
-    mendable = f"(!{IS_SUBRESOURCE} && {errors}.all(f, f.replaces))"
+    can_replace = f"(!{IS_SUBRESOURCE} && {errors}.all(f, f.replaces))"
     validations = [
         {
-            "expression": f"size({errors}) == 0" + (f" || {mendable}" if may_replace else ""),
+            "expression": f"size({errors}) == 0" + (f" || {can_replace}" if may_replace else ""),
             "reason": "Forbidden",
             "message": forbidden("a fieldlock policy refuses this change; `fieldlock plan` shows why").message,
             "messageExpression": _message(errors, _defused(_one_line(text))),
@@ -52,7 +56,7 @@ def refusals(
         lead = f"{REPLACE_LEAD}; delete and re-create the object: "
         validations.append(
             {
-                "expression": f"size({errors}) == 0 || !{mendable}",
+                "expression": f"size({errors}) == 0 || !{can_replace}",
                 "reason": "Invalid",
                 "message": lead + REPLACE_CAUSE,
                 "messageExpression": _message(
@@ -63,14 +67,14 @@ def refusals(
     return validations
 
 
-def _waiver_advice(policies: Sequence[Policy]) -> str:
+def _waiver_advice(policies: Sequence[CompiledPolicy]) -> str:
     """With `PATHS` in the place of the paths. It warns of the worst that any of the kind's policies says."""
-    specs = [policy.spec for policy in policies]
+    specs = [compiled.policy.spec for compiled in policies]
     errors = (Finding(path=("PATHS",), rule="", message="", waivable=True, enforced_by=s.enforced_by) for s in specs)
     return waiver_advice(errors, next(filter(None, (spec.deletion_loses for spec in specs)), None)) or ""
 
 
-def warnings(findings: str, variables: Variables) -> list[JsonObject]:
+def warnings(findings: str, variables: PolicyVariables) -> list[JsonObject]:
     text = _listed(findings, _first_few(findings, variables), ": ")
     return [
         {
@@ -87,7 +91,7 @@ def _message(findings: str, text: str) -> str:
     return f"string({choose(f'size({findings}) == 0', quoted(''), text)})"
 
 
-def _first_few(findings: str, variables: Variables) -> str:
+def _first_few(findings: str, variables: PolicyVariables) -> str:
     return variables.define("explained", dyn(f"{findings}.transformList(i, f, i < {_MOST_EXPLAINED}, f)"))
 
 

@@ -27,10 +27,10 @@ from fieldlock.export.writing import (
     read,
 )
 from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix
-from fieldlock.policy.templates import in_template
+from fieldlock.policy.policy import in_template
 
 
-class Spot(NamedTuple):
+class CelPlace(NamedTuple):
     """Where a walk has got to."""
 
     key: str = "''"
@@ -39,15 +39,15 @@ class Spot(NamedTuple):
     in_template: bool = False
     """Whether the walk starts at a template's view, whose spec is reported where it really is."""
 
-    def below(self, steps: FieldPath) -> "Spot":
+    def below(self, steps: FieldPath) -> "CelPlace":
         if not steps:
             return self
         if self.path == EMPTY_LIST:
             return self._replace(path=literal(in_template(steps) if self.in_template else steps))
         return self._replace(path=f"({self.path} + {literal(steps)})")
 
-    def inside(self, step: str) -> "Spot":
-        return Spot(f"{self.key} + {as_text(step)}", f"({self.path} + [{step}])", self.loops + 1)
+    def inside(self, step: str) -> "CelPlace":
+        return CelPlace(f"{self.key} + {as_text(step)}", f"({self.path} + [{step}])", self.loops + 1)
 
 
 def split(pattern: Pattern) -> tuple[FieldPath, Items | None, Pattern]:
@@ -79,14 +79,14 @@ def _short_lists(value: str, pattern: Pattern, loops: int) -> str:
     return let(members, members_of(read(value, prefix)), all_of(f"size({members}) <= {limits.WALKED_ITEMS}", deeper))
 
 
-def each_place(value: str, pattern: Pattern, visit: Callable[[Spot, str, FieldPath], str], spot: Spot) -> str:
+def each_place(value: str, pattern: Pattern, visit: Callable[[CelPlace, str, FieldPath], str], place: CelPlace) -> str:
     """`visit` gets a place, the innermost item above it and the path from there, and gives a map."""
     prefix, items, rest = split(pattern)
-    spot = spot.below(prefix)
+    place = place.below(prefix)
     if items is None:
-        return visit(spot, value, prefix)
-    step, item = f"s{spot.loops}", f"x{spot.loops}"
-    inner = each_place(item, rest, visit, spot.inside(step))
+        return visit(place, value, prefix)
+    step, item = f"s{place.loops}", f"x{place.loops}"
+    inner = each_place(item, rest, visit, place.inside(step))
     return dyn(f"{members_of(read(value, prefix))}.transformMapEntry({step}, {item}, {inner})")
 
 
@@ -95,25 +95,25 @@ def changed_places(
     new: str,
     pattern: Pattern,
     record: Callable[[str, str, str], str],
-    spot: Spot,
+    place: CelPlace,
     get: Callable[[str, FieldPath], str] = read,
 ) -> str:
     """`record` gets the path and both values of a place that differs, and gives what to keep of it."""
     prefix, items, rest = split(pattern)
-    spot = spot.below(prefix)
+    place = place.below(prefix)
     old, new = get(old, prefix), get(new, prefix)
     if items is None:
-        return choose(f"{old} == {new}", EMPTY_MAP, entry(spot.key, record(spot.path, old, new)))
-    before, after = f"old{spot.loops}", f"new{spot.loops}"
-    body = _changed_items(before, after, items, rest, record, spot)
+        return choose(f"{old} == {new}", EMPTY_MAP, entry(place.key, record(place.path, old, new)))
+    before, after = f"old{place.loops}", f"new{place.loops}"
+    body = _changed_items(before, after, items, rest, record, place)
     return let(before, old, let(after, new, choose(f"{before} == {after}", EMPTY_MAP, body)))
 
 
 def _changed_items(
-    old: str, new: str, items: Items, rest: Pattern, record: Callable[[str, str, str], str], spot: Spot
+    old: str, new: str, items: Items, rest: Pattern, record: Callable[[str, str, str], str], place: CelPlace
 ) -> str:
-    step, item, partner = (f"{name}{spot.loops}" for name in ("s", "x", "partner"))
-    old_keys, new_keys = f"oldKeys{spot.loops}", f"newKeys{spot.loops}"
+    step, item, partner = (f"{name}{place.loops}" for name in ("s", "x", "partner"))
+    old_keys, new_keys = f"oldKeys{place.loops}", f"newKeys{place.loops}"
     identity = list_of(read(item, (key,)) for key in items.keys)
 
     def place_in(keys: str) -> str:
@@ -124,13 +124,13 @@ def _changed_items(
         in_range = choose(is_a(partner, "int"), f"0 <= {partner} && {partner} < size({other})", f"{partner} in {other}")
         return f"type({old}) == type({new}) && {in_range}"
 
-    inside = spot.inside(step)
+    inside = place.inside(step)
     added = EMPTY_MAP if rest else entry(inside.key, record(inside.path, NULL, item))
     paired = choose(is_in(old), changed_places(f"{old}[{partner}]", item, rest, record, inside), added)
     found = [f"{members_of(new)}.transformMapEntry({step}, {item}, {let(partner, place_in(old_keys), paired)})"]
     if not rest:
         gone = all_of(f"{place_in(old_keys)} == {step}", negated(let(partner, place_in(new_keys), is_in(new))))
-        path = choose(is_a(step, "int"), spot.path, inside.path)
+        path = choose(is_a(step, "int"), place.path, inside.path)
         removed = entry(f"{inside.key} + 'removed'", record(path, item, NULL))
         found.append(f"{members_of(old)}.transformMapEntry({step}, {item}, {gone}, {removed})")
     body = dyn(merged(found))

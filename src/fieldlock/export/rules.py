@@ -1,29 +1,44 @@
-"""What every exported entry of a policy shares: what it sees, who it applies to, and the form of its findings."""
+"""An entry of a policy in CEL: who it applies to, the form of its findings, and the findings of checks and enums."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from fieldlock.export.terms import Term, Truth, constant, total, truth_of
+from fieldlock.export import limits
+from fieldlock.export.comparisons import CelComparison
+from fieldlock.export.places import CelPlace, each_place, walkable
+from fieldlock.export.terms import Term, Truth, constant, total, truth_of, typed
 from fieldlock.export.translate import translate
 from fieldlock.export.writing import (
     EMPTY_LIST,
+    EMPTY_MAP,
     FALSE,
+    NULL,
     TRUE,
-    Variables,
+    Inexpressible,
+    PolicyVariables,
     all_of,
     any_of,
+    choose,
+    dyn,
+    entry,
+    first_of,
+    is_a,
+    let,
+    list_of,
     literal,
     map_of,
     negated,
     quoted,
+    read,
 )
-from fieldlock.model.objects import LAST_APPLIED, GroupKind
-from fieldlock.model.paths import Pattern, overlaps, parse_pattern
+from fieldlock.model.findings import Action
+from fieldlock.model.objects import GroupKind
+from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, overlaps, parse_pattern
 from fieldlock.model.rules import Operation
-from fieldlock.policy.expressions import DEFAULT_VARIABLES, RULE_VARIABLES, Expression
-from fieldlock.policy.format import Default, Entry, RuleEntry
-from fieldlock.policy.policy import Policy
-from fieldlock.policy.templates import in_template
+from fieldlock.policy.checks import CelCheck
+from fieldlock.policy.format import Default, Field, RuleEntry
+from fieldlock.policy.locks import AllowedValues
+from fieldlock.policy.policy import AnyEntry, Policy, variables_of
 
 UNDECIDED = "the rule could not be evaluated: a value is missing, of the wrong type, or too large"
 
@@ -42,22 +57,24 @@ class Omission(NamedTuple):
         return f"{self.subject}: {self.rule}: {self.reason}"
 
 
-class Scene(NamedTuple):
-    """One change as a policy sees it. Both objects have their defaults; on a delete both are the old one."""
+class CelChange(NamedTuple):
+    """One change as a policy sees it, in CEL. Both objects have their defaults; on a delete both are the old one."""
 
     operation: Operation
     new: str
     old: str | None
 
 
-class Rule(NamedTuple):
+class ExportedRule(NamedTuple):
     """One entry of a policy, for one kind."""
 
     policy: Policy
     kind: GroupKind
-    entry: Entry
-    id: str
-    path: str
+    entry: AnyEntry
+
+    @property
+    def id(self) -> str:
+        return self.policy.rule_id(self.entry)
 
     @property
     def in_template(self) -> bool:
@@ -65,11 +82,11 @@ class Rule(NamedTuple):
 
     @property
     def pattern(self) -> Pattern:
-        return parse_pattern(self.path)
+        return parse_pattern(self.entry.path)
 
     def outer(self, pattern: Pattern) -> Pattern:
         """The place in the object itself, where the policy sees a template's spec as the object's."""
-        return in_template(pattern) if self.in_template else pattern
+        return self.policy.place_in(self.kind, pattern)
 
     @property
     def conditions(self) -> list[str]:
@@ -78,10 +95,9 @@ class Rule(NamedTuple):
 
     def reads(self, *sources: str | None, conditions: bool = True) -> list[Pattern]:
         """The places of the object that its conditions and these expressions depend on."""
-        names = DEFAULT_VARIABLES if isinstance(self.entry, Default) else RULE_VARIABLES
         every = (*self.conditions, *sources) if conditions else sources
-        expressions = [Expression(source, names) for source in every if source is not None]
-        return [self.outer(path) for e in expressions for side in ("object", "oldObject") for path in e.reads(side)]
+        expressions = self.policy.environment.expressions(*every, variables=variables_of(self.entry))
+        return [self.outer(path) for expression in expressions for path in expression.reads("object", "oldObject")]
 
     @property
     def concerns_request(self) -> str:
@@ -98,26 +114,25 @@ class Rule(NamedTuple):
 
     @property
     def concerns_version(self) -> str:
-        match = self.policy.spec.match
-        wanted = (match.versions if match else (), self.entry.versions)
+        wanted = (self.policy.versions, self.entry.versions)
         return all_of(*(f"request.resource.version in {literal(versions)}" for versions in wanted if versions))
 
-    def term(self, source: str, scene: Scene, variables: Variables) -> Term:
+    def term(self, source: str, change: CelChange, variables: PolicyVariables) -> Term:
         user = map_of({"username": _USER_NAME, "groups": _USER_GROUPS})
-        request = map_of({"operation": quoted(scene.operation.upper()), "userInfo": user})
+        request = map_of({"operation": quoted(change.operation.upper()), "userInfo": user})
         names = {
-            "object": Term(scene.new, "map"),
-            "oldObject": constant(None) if scene.old is None else Term(scene.old, "map"),
+            "object": Term(change.new, "map"),
+            "oldObject": constant(None) if change.old is None else Term(change.old, "map"),
             "params": constant(self.policy.spec.params),
-            "stored": constant(scene.old is not None),
+            "stored": constant(change.old is not None),
             "request": Term(variables.define("request", request), "map"),
         }
         return translate(source, names, variables)
 
-    def applies(self, scene: Scene, variables: Variables) -> Truth:
+    def applies(self, change: CelChange, variables: PolicyVariables) -> Truth:
         truth = total(self.concerns_request)
         for source in self.conditions:
-            truth = truth.then(truth_of(self.term(source, scene, variables)))
+            truth = truth.then(truth_of(self.term(source, change, variables)))
         return truth
 
     def about(self, *, hint: str | None = None, waivable: bool = True) -> str:
@@ -137,11 +152,104 @@ def found_if(condition: str, found: str) -> str:
     return f"dyn({condition} ? [{found}] : [])"
 
 
-def meet(one: Pattern, others: Iterable[Pattern]) -> bool:
+def overlaps_any(one: Pattern, others: Iterable[Pattern]) -> bool:
     """Whether a place that `one` names can be above, at or below a place that one of the others names."""
     return any(overlaps(one, other) for other in others)
 
 
-def sensitive_places(policies: Iterable[Policy], kind: GroupKind) -> list[Pattern]:
-    places = [in_template(at) if policy.is_template(kind) else at for policy in policies for at in policy.sensitive]
-    return [*places, ("metadata", "annotations", LAST_APPLIED)] if places else []
+_LONGEST_MESSAGE = 1000
+
+
+def check_findings(
+    rule: ExportedRule,
+    check: CelCheck,
+    change: CelChange,
+    hidden: Sequence[Pattern],
+    undefaulted: Sequence[Pattern],
+    variables: PolicyVariables,
+) -> str:
+    """`hidden` are the sensitive places, and `undefaulted` those that lack a default which could not be exported."""
+    if change.operation not in check.operations:
+        return EMPTY_LIST
+    applies = rule.applies(change, variables)
+    holds = truth_of(rule.term(check.entry.expression, change, variables))
+    about = rule.about(hint=check.entry.hint, waivable=change.operation is not Operation.DELETE)
+    path = rule.outer(check.path)
+    old = NULL if change.old is None else variables.read(change.old, check.path)
+    new = NULL if change.operation is Operation.DELETE else variables.read(change.new, check.path)
+    breach = finding(
+        about,
+        literal(path),
+        _message(rule, check, change, [*hidden, *undefaulted], variables),
+        replaces=literal(check.on_change is Action.REPLACE and change.operation is Operation.UPDATE),
+        values=EMPTY_LIST if overlaps_any(path, hidden) else list_of((old, new)),
+    )
+    passes = any_of(applies.false, all_of(applies.true, holds.true))
+    fails = FALSE if applies.is_total and holds.is_total else negated(all_of(applies.true, holds.false))
+    found = choose(fails, finding(about, literal(path), quoted(UNDECIDED)), breach)
+    return variables.define(f"check {rule.entry.name or rule.entry.path}", found_if(negated(passes), found))
+
+
+def _message(
+    rule: ExportedRule, check: CelCheck, change: CelChange, hidden: Sequence[Pattern], variables: PolicyVariables
+) -> str:
+    plain, source = quoted(check.message), check.entry.message_expression
+    if source is None or any(overlaps_any(place, hidden) for place in rule.reads(source, conditions=False)):
+        return plain
+    try:
+        term = rule.term(source, change, variables)
+    except Inexpressible:
+        return plain
+    readable = f"0 < size({term.text}) && size({term.text}) <= {_LONGEST_MESSAGE}"
+    return choose(all_of(*term.needs, term.present or "true", typed(term, "string"), readable), dyn(term.text), plain)
+
+
+def enum_findings(
+    rule: ExportedRule, enum: AllowedValues, change: CelChange, sensitive: bool, variables: PolicyVariables
+) -> str:
+    """As in a schema, nobody is exempt, no waiver applies, and a value that is already stored may stay."""
+    about, prefix = rule.about(waivable=False), fixed_prefix(rule.pattern)
+    says, allowed = quoted(enum.message), _is_allowed(enum.entry)
+
+    def not_allowed(obj: str) -> str:
+        def visit(place: CelPlace, item: str, path: FieldPath) -> str:
+            value = read(item, path) if place.loops else variables.read(item, path)
+            return let("v", value, choose(allowed, EMPTY_MAP, entry(place.key, list_of((place.path, "v")))))
+
+        found = each_place(obj, rule.pattern, visit, CelPlace(in_template=rule.in_template))
+        return variables.define(f"strangers at {rule.entry.path}", dyn(f"{found}.transformList(key, found, found)"))
+
+    sides = [change.new] if change.old is None else [change.new, change.old]
+    stored = change.old and variables.define("stored", dyn(f"{not_allowed(change.old)}.map(s, s[1])"))
+    is_new = f"!(s[1] in {stored})" if stored else "true"
+    breach = finding(about, "s[0]", says, values=EMPTY_LIST if sensitive else list_of(("s[1]", "s[1]")))
+    small = all_of(*(variables.define(f"small {rule.entry.path}", walkable(side, rule.pattern)) for side in sides))
+    unchanged = (
+        FALSE if change.old is None else f"{variables.read(change.old, prefix)} == {variables.read(change.new, prefix)}"
+    )
+    cases = [
+        (any_of(negated(rule.concerns_version), unchanged), EMPTY_LIST),
+        (negated(small), list_of([finding(about, literal(rule.outer(prefix)), quoted(UNDECIDED))])),
+    ]
+    return variables.define(
+        f"enum {rule.entry.path}", first_of(cases, dyn(f"{not_allowed(change.new)}.map(s, {is_new}, {breach})"))
+    )
+
+
+def _is_allowed(field: Field) -> str:
+    """Of `v`: it is absent, one of the enum, or a list of such."""
+    values = field.enum or ()
+    if any(isinstance(value, dict | list) for value in values):
+        raise Inexpressible("its enum holds a list or a map")
+    keys = CelComparison(tuple(name for name in field.comparisons if name not in ("unordered", "set")))
+    listed = f"x in {literal([*values, {}] if keys.empty_is_absent and '' in values else values)}"
+    if keys.names:
+        is_short = any_of(negated(is_a("x", "string")), f"size(x) <= {limits.SCANNED[1]}")
+        by_key = f"{keys.of('x', 0)} in {list_of(map(keys.of_constant, values))}"
+        listed = any_of(listed, all_of(is_short, negated(keys.beyond("x", 0)), by_key))
+
+    def items(value: str, most: int) -> str:
+        return choose(f"{is_a(value, 'list')} && size({value}) <= {most}", value, list_of([value]))
+
+    outer, inner = items("v", limits.WALKED_ITEMS), items("item", limits.LOOP_ITEMS[-1])
+    return any_of("v == null", f"{outer}.all(item, {inner}.all(x, {listed}))")

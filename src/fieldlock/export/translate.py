@@ -1,35 +1,47 @@
 """Rewrites a policy's own CEL so that the API server can run it and it cannot fail."""
 
-from collections.abc import Mapping
-from typing import TypeAlias
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
+import yaml
+
+from fieldlock.cel.errors import CelCompileError, CelEvaluationError
 from fieldlock.cel.macros import Macro, macro_of
+from fieldlock.cel.program import compile_expression
 from fieldlock.cel.syntax import Call, ListOf, Literal, MapOf, Name, Node, Select, children, parse
 from fieldlock.export import limits
-from fieldlock.export.forms import FORMS, has_value, needs_of, optional_field, value_of
-from fieldlock.export.functions import call
+from fieldlock.export.comparisons import SAFE_DURATION, SAFE_QUANTITY
 from fieldlock.export.terms import (
     FAILS,
+    FORMS,
     JSON_TYPES,
     Term,
     Truth,
     constant,
+    has_value,
+    needs_of,
+    optional_field,
     plain,
     storable,
     term_of,
     total,
     truth_of,
     typed,
+    value_of,
 )
 from fieldlock.export.writing import (
     FALSE,
     TRUE,
     Inexpressible,
-    Variables,
+    PolicyVariables,
     all_of,
     any_of,
     dyn,
     list_of,
+    quoted,
 )
 
 Names: TypeAlias = Mapping[str, Term]
@@ -42,7 +54,7 @@ _LONGEST_INLINE = 160
 _LONGEST_IN_A_LOOP = 30_000
 
 
-def translate(source: str, names: Names, variables: Variables, loops: int = 0) -> Term:
+def translate(source: str, names: Names, variables: PolicyVariables, loops: int = 0) -> Term:
     """`loops` is how many the result will stand in. Raises Inexpressible."""
     tree = parse(source)
     nesting = loops + _nesting(tree)
@@ -59,7 +71,7 @@ def _nesting(node: Node) -> int:
 
 
 class _Translator:
-    def __init__(self, names: Names, variables: Variables, loops: int, most_items: int) -> None:
+    def __init__(self, names: Names, variables: PolicyVariables, loops: int, most_items: int) -> None:
         self._names = names
         self._variables = variables
         self._loops = loops
@@ -182,3 +194,102 @@ def _loop(name: str, subject: str, declared: str, needs: tuple[str, ...], bodies
     needs = (*needs, for_all(any_of(test.false, all_of(test.true, *result.needs))))
     text = over(name, *([test.true] if len(bodies) == 2 else []), dyn(result.text))
     return Term(dyn(text), "map" if name == "transformMap" else "list", needs)
+
+
+class Overload(NamedTuple):
+    """One signature in `functions.yaml`."""
+
+    parameters: tuple[str, ...]
+    result: str
+    condition: str
+
+
+def _read_functions() -> dict[str, list[Overload]]:
+    functions: dict[str, list[Overload]] = {}
+    for names, overloads in yaml.safe_load(Path(__file__).with_name("functions.yaml").read_bytes()).items():
+        for name, (signature, condition) in product(names.split(), overloads.items()):
+            parameters, result = signature.split(" -> ")
+            condition = (condition or TRUE).replace("$duration", quoted(SAFE_DURATION))
+            condition = condition.replace("$quantity", quoted(SAFE_QUANTITY))
+            functions.setdefault(name, []).append(Overload(tuple(parameters.split()), result, condition))
+    return functions
+
+
+FUNCTIONS = _read_functions()
+_TAKE_A_PATTERN = ("matches", "find", "findAll")
+_PLACEHOLDER = re.compile(r"\$([0-2]|scan|search)")
+
+
+def call(name: str, operands: Sequence[Term], is_method: bool, loops: int) -> Term:
+    """`loops` is how many are around the call."""
+    overloads = [overload for overload in FUNCTIONS.get(name, ()) if len(overload.parameters) == len(operands)]
+    if not overloads or (name == "ip" and is_method):
+        raise Inexpressible(f"its CEL calls {name}(), which could fail in a way that the export cannot foresee")
+    if name in _TAKE_A_PATTERN and operands[1].constant is None:
+        raise Inexpressible("its CEL matches against a pattern that is not a constant, and so may not be a valid one")
+    if name in _TAKE_A_PATTERN and _settled(f"''.find({operands[1].text}) == ''") == FALSE:
+        return FAILS
+    cases = dict(_cases(overloads, operands, _sizes(name, operands, loops)))
+    if not cases:
+        _refuse_other_types(name, operands)
+        return FAILS
+    results = set(cases.values())
+    result = results.pop() if len(results) == 1 else "dyn"
+    text = _spelt(name, [operand.text for operand in operands], is_method)
+    needs = (*(need for operand in operands for need in operand.needs), any_of(*cases))
+    return Term(dyn(text) if result in ("dyn", "list", "type") else text, result, needs)
+
+
+def _sizes(name: str, operands: Sequence[Term], loops: int) -> dict[str, int]:
+    scan = limits.SCANNED[loops]
+    if name in _TAKE_A_PATTERN:
+        # The server charges for the length of the text times that of the pattern.
+        usual = limits.PATTERN_CHARACTERS[min(loops, 1)]
+        scan = max(scan * usual // max(len(operands[1].text), usual), 64)
+    return {"scan": scan, "search": limits.SEARCHED[loops]}
+
+
+def _cases(overloads: list[Overload], operands: Sequence[Term], sizes: dict[str, int]) -> Iterator[tuple[str, str]]:
+    """The condition for each overload that could apply, with its result."""
+    for overload in overloads:
+        tests = [_accepts(parameter, operand) for parameter, operand in zip(overload.parameters, operands, strict=True)]
+        if FALSE not in tests and (condition := _filled(overload.condition, operands, sizes)) != FALSE:
+            yield all_of(*tests, condition), overload.result
+
+
+def _accepts(parameter: str, operand: Term) -> str:
+    if parameter == "any":
+        storable(operand)
+        return TRUE
+    return typed(plain(operand), *parameter.split("|"))
+
+
+def _filled(template: str, operands: Sequence[Term], sizes: dict[str, int]) -> str:
+    used = [operands[int(place)] for place in _PLACEHOLDER.findall(template) if place not in sizes]
+    text = _PLACEHOLDER.sub(lambda at: str(sizes.get(at[1]) or operands[int(at[1])].text), template)
+    # The server works out a constant conversion when it loads the policy, and refuses the policy if that fails.
+    return _settled(text) if used and all(operand.constant for operand in used) else text
+
+
+def _settled(condition: str) -> str:
+    try:
+        return TRUE if compile_expression(condition, ()).evaluate({}) else FALSE
+    except (CelCompileError, CelEvaluationError):
+        return FALSE
+
+
+def _refuse_other_types(name: str, operands: Sequence[Term]) -> None:
+    """The table lists every overload for JSON values, but only some for the rest."""
+    for operand in operands:
+        if operand.type not in JSON_TYPES:
+            raise Inexpressible(f"its CEL uses {name.strip('_@')} on a {operand.type}, which could fail")
+
+
+def _spelt(name: str, operands: list[str], is_method: bool) -> str:
+    if name == "-_":
+        return f"(-{operands[0]})"
+    if name.startswith(("_", "@")):
+        return f"({operands[0]} {name.strip('_@')} {operands[1]})"
+    if is_method:
+        return f"{operands[0]}.{name}({', '.join(operands[1:])})"
+    return f"{name}({', '.join(operands)})"

@@ -1,21 +1,25 @@
 """The policies in force as ValidatingAdmissionPolicy objects with their bindings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from fieldlock.documents.write import to_yaml
-from fieldlock.engine.coverage import Coverage, coverage_of, match_conditions, resource_rules
+from fieldlock.engine.registration import Coverage, coverage_of, match_conditions, resource_rules
 from fieldlock.engine.resources import Resources
 from fieldlock.export import messages
 from fieldlock.export.guard import GUARDED, REFUSE_DELETION
 from fieldlock.export.judgement import Judgement
-from fieldlock.export.rules import Omission
-from fieldlock.export.scale import as_object, on_scale
-from fieldlock.export.writing import EMPTY_LIST, FALSE, Variables, all_of, negated, quoted, read
+from fieldlock.export.rules import ExportedRule, Omission, overlaps_any
+from fieldlock.export.writing import EMPTY_LIST, FALSE, PolicyVariables, all_of, map_of, negated, quoted, read
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import FieldPath
+from fieldlock.model.rules import Operation
 from fieldlock.model.values import JsonObject
 from fieldlock.packs.cluster_api import PROBE_ANNOTATION
+from fieldlock.policy.compiled import CompiledPolicy
+from fieldlock.policy.format import Check, Field
 from fieldlock.policy.policy import Policy
 from fieldlock.policy.policy_set import PolicySet
 
@@ -43,6 +47,7 @@ _CONTAINERS = Omission(
     "delete guard",
     "one that holds a protected object can be deleted, since an admission policy cannot look inside; label it too",
 )
+_IN_A_SCALE: tuple[FieldPath, ...] = (("metadata", "name"), ("metadata", "namespace"))
 _NO_CRD = "if the kind has a scale subresource, its rules do not hold there; give its CRD with --crds"
 _WITHHELD = "answered with a 403 wherever a rule that is not exported might refuse the change or the new object"
 
@@ -63,21 +68,21 @@ class Export(NamedTuple):
         return comments + "".join(f"---\n{to_yaml(obj, why)}" for obj in self.objects)
 
 
-def export_vap(policies: PolicySet, crds: Iterable[JsonObject] = ()) -> Export:
+def export_vap(policies: PolicySet, crds: Sequence[JsonObject] = ()) -> Export:
     """Raises InputError for a kind that no cluster can have."""
-    definitions = list(crds)
-    covered = {coverage.kind: coverage for coverage in coverage_of(policies, definitions)}
+    policies, resources = policies.for_admission(crds), Resources(crds)
+    covered = {coverage.kind: coverage for coverage in coverage_of(policies, crds)}
     export = Export([], [])
     for kind in policies.kinds:
         coverage = covered.get(kind, Coverage(kind, None, (), (), ()))
-        _add_kind(export, coverage, policies.policies_for(kind))
+        _add_kind(export, coverage, policies.compiled_for(kind))
         if "scale" in coverage.subresources:
-            _add_scale(export, coverage, policies.policies_for(kind), Resources(definitions))
-    export.objects.extend(_pair("fieldlock-delete-guard", GUARDED, [], [REFUSE_DELETION], Variables()))
+            _add_scale(export, coverage, policies.compiled_for(kind), resources)
+    export.objects.extend(_pair("fieldlock-delete-guard", GUARDED, [], [REFUSE_DELETION], PolicyVariables()))
     return Export(export.objects, [*dict.fromkeys(export.omissions), _CONTAINERS])
 
 
-def _add_kind(export: Export, coverage: Coverage, policies: Sequence[Policy]) -> None:
+def _add_kind(export: Export, coverage: Coverage, policies: Sequence[CompiledPolicy]) -> None:
     kind = coverage.kind
     whole = coverage._replace(subresources=tuple(name for name in coverage.subresources if name != "scale"))
     match = {"resourceRules": resource_rules([whole])}
@@ -102,19 +107,50 @@ def _add_kind(export: Export, coverage: Coverage, policies: Sequence[Policy]) ->
         export.objects.extend(_pair(_name("-warn", kind), match, conditions, validations, warnings.variables, "Warn"))
 
 
-def _add_scale(export: Export, coverage: Coverage, policies: Sequence[Policy], resources: Resources) -> None:
+def _add_scale(export: Export, coverage: Coverage, policies: Sequence[CompiledPolicy], resources: Resources) -> None:
+    """The rules on the scale subresource, whose requests hold the replica count and nothing else of the object."""
     kind, paths = coverage.kind, resources.of(coverage.kind).writes["scale"]
     if coverage.resource is None or len(paths) != 1:
         reason = _NO_CRD if coverage.resource is None else "the kind's versions scale different fields"
         export.omissions.append(Omission(kind.kind, "scale subresource", reason))
         return
-    scaled = on_scale(kind, policies, paths[0])
-    errors = Judgement(kind, scaled.policies, "error", as_object("oldObject", paths[0]), as_object("object", paths[0]))
-    export.omissions.extend((*scaled.omissions, *errors.omissions))
+    scaled = [_on_scale(compiled, paths[0], export.omissions) for compiled in policies]
+    errors = Judgement(kind, scaled, "error", _as_object("oldObject", paths[0]), _as_object("object", paths[0]))
+    export.omissions.extend(errors.omissions)
     if errors.findings != EMPTY_LIST:
         match = {"resourceRules": resource_rules([coverage], ["scale"])[1:]}
         validations = messages.refusals(errors.findings, False, FALSE, errors.variables, policies)
         export.objects.extend(_pair(_name("-scale", kind), match, [], validations, errors.variables))
+
+
+def _as_object(scale: str, replicas: FieldPath) -> str:
+    """CEL for an object that has the count of a Scale, which leaves out a zero."""
+    value = f"dyn({scale}).?spec.?replicas.orValue(0)"
+    for step in reversed(replicas[1:]):
+        value = map_of({str(step): value})
+    return map_of({"metadata": f"dyn({scale}).metadata", str(replicas[0]): value})
+
+
+def _on_scale(compiled: CompiledPolicy, replicas: FieldPath, omissions: list[Omission]) -> CompiledPolicy:
+    """The policy with only the rules that the count decides. None of them replaces, since nothing forces a scaling."""
+    policy, kind = compiled.policy, compiled.kind
+
+    def is_kept(entry: Field | Check) -> bool:
+        rule = ExportedRule(policy, kind, entry)
+        watched = rule.reads(entry.expression) if isinstance(entry, Check) else [rule.outer(rule.pattern)]
+        if not overlaps_any(replicas, watched):
+            return False
+        if entry.severity == "error" and {*watched, *rule.reads()} <= {replicas, *_IN_A_SCALE}:
+            return True
+        why = "it reads more of the object than the replica count" if entry.severity == "error" else "it only warns"
+        omissions.append(Omission(kind.kind, rule.id, f"on the scale subresource: {why}"))
+        return False
+
+    on_update = (check.entry for check in compiled.checks if Operation.UPDATE in check.operations)
+    fields = tuple(replace(field, on_change="reject") for field in compiled.fields if is_kept(field))
+    checks = tuple(replace(check, on_change="reject") for check in on_update if is_kept(check))
+    spec = replace(policy.spec, fields=fields, checks=checks, defaults=(), derive=(), embedded=None, waivable=False)
+    return CompiledPolicy(Policy(name=policy.name, spec=spec, origin=policy.origin), kind)
 
 
 def _name(purpose: str, kind: GroupKind) -> str:
@@ -127,7 +163,7 @@ def _pair(
     match: JsonObject,
     conditions: list[JsonObject],
     validations: list[JsonObject],
-    variables: Variables,
+    variables: PolicyVariables,
     action: str = "Deny",
 ) -> list[JsonObject]:
     used = variables.used_by(each.get(key, "") for each in validations for key in ("expression", "messageExpression"))

@@ -174,7 +174,7 @@ def as_text(value: str) -> str:
     return f"'%s'.format([[{value}]])"
 
 
-class Variables:
+class PolicyVariables:
     """An admission policy's variables. The server works each out on first use, and at most once."""
 
     def __init__(self) -> None:

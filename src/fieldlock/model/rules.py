@@ -81,7 +81,7 @@ class Effect(NamedTuple):
 
 
 class Contents(Protocol):
-    """What `judge` must know of the objects inside an owner, besides their findings."""
+    """The objects that an owner kind embeds: what a change does to them, and which of their fields are sensitive."""
 
     def effect(self, change: Change) -> Effect: ...
 
@@ -127,12 +127,11 @@ class KindRules(Struct, frozen=True, kw_only=True):
     loses: Callable[[JsonObject], str | None] | None = None
     """What deleting a given object destroys, as in `the volume's data`; None if nothing of note."""
     carry_over: Callable[[JsonObject, JsonObject], JsonObject] | None = None
-    """Given the stored object and its successor, the successor with what the server keeps or drops on update."""
+    """Given the stored object and the updated one, the latter with what the server keeps or drops on update."""
     judges_unchanged: bool = False
     """Whether an object that is the same on both sides can have findings, through related objects or warnings."""
-    embedding: object = None
-    """Set if the kind holds other objects. Its type belongs to a higher layer, which reads it with `embedding_of`."""
     contents: Contents | None = None
+    """Set if the kind embeds other objects."""
 
 
 class RuleSource(Protocol):
@@ -142,7 +141,7 @@ class RuleSource(Protocol):
 
 
 def combine(candidates: Iterable[KindRules | None]) -> KindRules | None:
-    """What several sources know of one kind. Where only one answer is possible, the first source's stands."""
+    """What several sources know of one kind. Where only one answer is possible, the first source's wins."""
     known = [rules for rules in candidates if rules is not None]
     if len(known) <= 1:
         return known[0] if known else None
@@ -156,5 +155,4 @@ def combine(candidates: Iterable[KindRules | None]) -> KindRules | None:
         loses=(lambda obj: next(filter(None, (loses(obj) for loses in losses)), None)) if losses else None,
         carry_over=next((rules.carry_over for rules in known if rules.carry_over), None),
         judges_unchanged=any(rules.judges_unchanged for rules in known),
-        embedding=next((rules.embedding for rules in known if rules.embedding), None),
     )

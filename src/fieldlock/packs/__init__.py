@@ -1,1 +1,1 @@
-"""What providers do. A provider's name appears in no other package."""
+"""What is known about providers, one folder for each. A provider's name appears in no other package."""

@@ -1,36 +1,32 @@
-"""When two values count as the same, and which is lower."""
+"""A lock's `compare` and `rule`: when two values count as the same, and which changes of a value are refused."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
-from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import ABSENT, Difference, Json, identity_of, value_at
-from fieldlock.policy.format import ComparisonName
+from msgspec import UNSET
 
-ORDERED: frozenset[ComparisonName] = frozenset({"quantity", "duration", "semver"})
+from fieldlock.model.duration import parse_duration
+from fieldlock.model.quantity import parse_quantity
+from fieldlock.model.semver import parse_version
+from fieldlock.model.values import ABSENT, Difference, Json, differences, identity_of, value_at
+from fieldlock.policy.format import ComparisonName, RuleName, Transition
+
+ORDERED: dict[ComparisonName, Callable[[Json], Any]] = {
+    "quantity": parse_quantity,
+    "duration": parse_duration,
+    "semver": parse_version,
+}
+"""The comparisons that give values an order, each with its parser."""
+
+_ONCE_TRUE = Transition(from_=True)
 
 
 class NotComparable(Exception):
-    """The values are not of a sort that the rule can judge."""
+    """The values are not of a type that the rule can judge."""
 
 
-def _parser(name: ComparisonName) -> Callable[[Json], Any]:
-    # Imported here because most policies need none of them, and `fractions` is slow to load.
-    if name == "quantity":
-        from fieldlock.model.quantity import parse_quantity
-
-        return parse_quantity
-    if name == "duration":
-        from fieldlock.model.duration import parse_duration
-
-        return parse_duration
-    from fieldlock.model.semver import parse_version
-
-    return parse_version
-
-
-class Comparison:
+class ValueComparison:
     """One or more ways of comparing, applied at every depth of a value."""
 
     def __init__(self, names: tuple[ComparisonName, ...]) -> None:
@@ -49,11 +45,14 @@ class Comparison:
         if isinstance(value, list):
             if not value and (self.ignores_order or "emptyIsAbsent" in self._names):
                 return ABSENT
-            return ("list", frozenset(self.bag(value).items()) if self.ignores_order else tuple(map(self.key, value)))
+            return (
+                "list",
+                frozenset(self.counts(value).items()) if self.ignores_order else tuple(map(self.key, value)),
+            )
         return self._scalar_key(value)
 
     def _scalar_key(self, value: Json) -> object:
-        if self._scale and (amount := _parser(self._scale)(value)) is not None:
+        if self._scale and (amount := ORDERED[self._scale](value)) is not None:
             return ("amount", amount)
         if not isinstance(value, str):
             return identity_of(value)
@@ -63,7 +62,7 @@ class Comparison:
             value = value.lower()
         return ABSENT if not value and "emptyIsAbsent" in self._names else value
 
-    def bag(self, items: list[Json]) -> Counter[object]:
+    def counts(self, items: list[Json]) -> Counter[object]:
         keys = map(self.key, items)
         return Counter(set(keys) if "set" in self._names else keys)
 
@@ -72,19 +71,6 @@ class Comparison:
 
     def is_absent(self, value: Json) -> bool:
         return self.key(value) is ABSENT
-
-    def differences(self, old: Json, new: Json, path: FieldPath = ()) -> Iterator[Difference]:
-        """The deepest places at which the values differ."""
-        if self.equal(old, new):
-            return
-        if isinstance(old, dict) and isinstance(new, dict):
-            for name in {**old, **new}:
-                yield from self.differences(value_at(old, (name,)), value_at(new, (name,)), (*path, name))
-        elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new) and not self.ignores_order:
-            for index, items in enumerate(zip(old, new, strict=True)):
-                yield from self.differences(items[0], items[1], (*path, index))
-        else:
-            yield Difference(path, old, new)
 
     def is_lower(self, value: Json, than: Json) -> bool:
         amount, other = self._amount(value), self._amount(than)
@@ -96,14 +82,111 @@ class Comparison:
         raise NotComparable(f"the {'new' if amount is None else 'old'} value is not a {self._scale or 'number'}")
 
     def is_malformed(self, value: Json, beside: Json) -> bool:
-        """Whether a value that takes the place of a good one is a slip: `4GB` for `4Gi`, or `[ip]` for `ip`."""
+        """Whether a value that takes the place of a good one is a typo: `4GB` for `4Gi`, or `[ip]` for `ip`."""
         if self.is_absent(value) or self.is_absent(beside):
             return False
-        if any(isinstance(value, sort) != isinstance(beside, sort) for sort in (dict, list)):
+        if any(isinstance(value, container) != isinstance(beside, container) for container in (dict, list)):
             return True
         return self._scale is not None and self._amount(value) is None and self._amount(beside) is not None
 
     def _amount(self, value: Json) -> Any:
         if self._scale:
-            return _parser(self._scale)(value)
+            return ORDERED[self._scale](value)
         return value if isinstance(value, int | float) and not isinstance(value, bool) else None
+
+
+class ValueChange(NamedTuple):
+    """A value before and after. The two are known to differ."""
+
+    old: Json
+    new: Json
+    comparison: ValueComparison
+    refuse: Transition | None = None
+
+    @property
+    def sets(self) -> bool:
+        return self.comparison.is_absent(self.old)
+
+    @property
+    def unsets(self) -> bool:
+        return self.comparison.is_absent(self.new)
+
+    def leaves(self) -> Iterable[Difference]:
+        return differences(self.old, self.new, equal=self.comparison.equal, ordered=not self.comparison.ignores_order)
+
+    def whole(self) -> Iterable[Difference]:
+        return [Difference((), self.old, self.new)]
+
+
+def _one_way(change: ValueChange) -> Iterable[Difference]:
+    refused = change.refuse or _ONCE_TRUE
+    ends = ((refused.from_, change.old), (refused.to, change.new))
+    return change.whole() if all(end is UNSET or change.comparison.equal(end, value) for end, value in ends) else ()
+
+
+def _no_decrease(change: ValueChange) -> Iterable[Difference]:
+    # An unset is refused, or any decrease could be made in two steps.
+    if change.sets or change.unsets:
+        return change.whole() if change.unsets else ()
+    if isinstance(change.old, dict) and isinstance(change.new, dict):
+        return [
+            Difference((*leaf.path, *lower.path), lower.old, lower.new)
+            for leaf in change.leaves()
+            for lower in _no_decrease(change._replace(old=leaf.old, new=leaf.new))
+        ]
+    return change.whole() if change.comparison.is_lower(change.new, than=change.old) else ()
+
+
+def _append_only(change: ValueChange) -> Iterable[Difference]:
+    if change.sets or (change.unsets and change.old in ([], {})):
+        return ()
+    if change.unsets:
+        return change.whole()
+    if isinstance(change.old, dict) and isinstance(change.new, dict):
+        return [leaf for leaf in change.leaves() if value_at(change.old, leaf.path[:1]) is not ABSENT]
+    if not (isinstance(change.old, list) and isinstance(change.new, list)):
+        raise NotComparable("the values are not both lists or both maps")
+    if change.comparison.ignores_order:
+        kept = change.comparison.counts(change.old) <= change.comparison.counts(change.new)
+    else:
+        kept = change.comparison.equal(change.old, change.new[: len(change.old)])
+    return () if kept else change.whole()
+
+
+class LockRule(NamedTuple):
+    """What one value of `rule` means."""
+
+    breaches: Callable[[ValueChange], Iterable[Difference]]
+    message: str
+    """`{verb}` is one of: set, unset, changed."""
+    summary: str
+    """For `explain`."""
+
+
+LOCK_RULES: dict[RuleName, LockRule] = {
+    "immutable": LockRule(ValueChange.leaves, "cannot be {verb} after creation", "cannot be changed, set or unset"),
+    "setOnce": LockRule(
+        lambda change: () if change.sets else change.leaves(),
+        "cannot be {verb} once it has a value",
+        "can be set, and is then locked",
+    ),
+    "noRemove": LockRule(
+        lambda change: change.whole() if change.unsets else (),
+        "cannot be removed once it is there",
+        "cannot be removed",
+    ),
+    "unsetOnly": LockRule(
+        lambda change: () if change.unsets else change.leaves(),
+        "cannot be {verb}; it can only be kept or removed",
+        "can only be kept or removed",
+    ),
+    "fixedIfBoth": LockRule(
+        lambda change: () if change.sets or change.unsets else change.leaves(),
+        "cannot be changed from one value to another",
+        "cannot be changed from one value to another",
+    ),
+    "oneWay": LockRule(_one_way, "cannot be changed in this direction", "changes in one direction only"),
+    "noDecrease": LockRule(_no_decrease, "cannot be lowered or removed", "cannot be lowered or removed"),
+    "appendOnly": LockRule(_append_only, "can only be added to", "can only be added to"),
+    "mutable": LockRule(lambda change: (), "", "can be changed"),
+}

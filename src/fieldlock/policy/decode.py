@@ -4,6 +4,7 @@ import re
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec import inspect
 
 from fieldlock.model.errors import InputError, suggest
 from fieldlock.model.objects import Origin
@@ -76,7 +77,6 @@ def _type_in_words(union: str) -> str:
 
 def _names_at(root: type[object], path: FieldPath) -> list[str]:
     """The keys, or the literal values, that the type allows at `path`."""
-    from msgspec import inspect
 
     def alternatives(info: Any) -> list[Any]:
         if isinstance(info, inspect.Metadata):

@@ -4,29 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.model.findings import Finding
-from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix, overlaps, parse_pattern
+from fieldlock.model.paths import FieldPath, fixed_prefix, parse_pattern
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at, with_value
-from fieldlock.policy.expressions import DEFAULT_VARIABLES, Environment, Expression, as_truth
-from fieldlock.policy.format import Default, Spec
+from fieldlock.policy.expressions import DEFAULT_VARIABLES, as_truth
+from fieldlock.policy.format import Default
 from fieldlock.policy.places import Place, places
-
-
-def copies_from(default: Default, patterns: Sequence[Pattern]) -> bool:
-    """Whether the default's value is worked out from what is at one of these places."""
-    if default.expression is None:
-        return False
-    expression, pattern = Expression(default.expression, DEFAULT_VARIABLES), parse_pattern(default.path)
-    item_end = max((at + 1 for at, step in enumerate(pattern) if isinstance(step, Items)), default=0)
-    reads = [*expression.reads("object"), *((*pattern[:item_end], *path) for path in expression.reads("item"))]
-    return any(overlaps(other, read) for read in reads for other in patterns)
+from fieldlock.policy.policy import Policy
 
 
 class PolicyDefault:
     """A defaulter, and also the rule that refuses a new object whose default cannot be worked out."""
 
-    def __init__(self, rule_id: str, entry: Default, spec: Spec, environment: Environment) -> None:
-        self.id = rule_id
+    def __init__(self, policy: Policy, entry: Default) -> None:
+        self.id = policy.rule_id(entry)
         self.entry = entry
         self.pattern = parse_pattern(entry.path)
         self._prefix = fixed_prefix(self.pattern)
@@ -34,26 +25,20 @@ class PolicyDefault:
         self._needs_parent = self._fans_out or not entry.create_parents
         self._keeps_values = entry.over != "anything"
         self._when_was_false_for: list[Json] | None = None
-        self._waivable = spec.waivable
-        self._params = environment.params
-        self._when = None if entry.when is None else Expression(entry.when, DEFAULT_VARIABLES)
-        self._expression = None if entry.expression is None else Expression(entry.expression, DEFAULT_VARIABLES)
-
-    @property
-    def can_fail(self) -> bool:
-        return bool(self._when or self._expression)
-
-    @property
-    def fills_one_key(self) -> bool:
+        self._spec = policy.spec
+        compiled = policy.environment.expression
+        self._when = None if entry.when is None else compiled(entry.when, DEFAULT_VARIABLES)
+        self._expression = None if entry.expression is None else compiled(entry.expression, DEFAULT_VARIABLES)
+        self.can_fail = bool(self._when or self._expression)
+        self.fills_one_key = self._keeps_values and all(isinstance(step, str) for step in self.pattern)
         """Whether it leaves alone an object that has a value at its one place."""
-        return self._keeps_values and all(isinstance(step, str) for step in self.pattern)
 
     def __call__(self, obj: JsonObject) -> JsonObject:
         for place in self._open_places(obj):
             try:
                 value = self._value_for(obj, place)
             except CelEvaluationError:
-                continue  # `check` reports it. Raising here would stop a change that mends a stored object.
+                continue  # `check` reports it. Raising here would stop a change that fixes a stored object.
             if value is not ABSENT:
                 obj = with_value(obj, place.path, value)
         return obj
@@ -71,7 +56,7 @@ class PolicyDefault:
                     path=place.path,
                     rule=self.id,
                     message=f"the default could not be evaluated: {error}",
-                    waivable=self._waivable,
+                    waivable=self._spec.waivable,
                     undecided=True,
                     enforced_by="fieldlock",
                     provisional=True,
@@ -115,7 +100,7 @@ class PolicyDefault:
         return isinstance(parent, list if isinstance(path[-1], int) else dict)
 
     def _value_for(self, obj: JsonObject, place: Place) -> Json:
-        values = {"object": obj, "item": place.item, "params": self._params}
+        values = {"object": obj, "item": place.item, "params": self._spec.params}
         if self._when and not as_truth(self._when.program.evaluate(values)):
             # The other side of the change is next, and mostly has the same strings here.
             if all(type(value) is str for value in self._read_by_when(obj)):

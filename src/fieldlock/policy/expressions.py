@@ -1,19 +1,15 @@
 """CEL in a policy: what an expression may read, and how it gets those values."""
 
-from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from fieldlock.cel.errors import CelEvaluationError
+from fieldlock.cel.program import Program, compile_expression
 from fieldlock.model.lookup import NAME, NothingToAsk, Query
 from fieldlock.model.objects import GroupKind, id_of, is_stored, namespace_of
 from fieldlock.model.paths import FieldPath, parse_path
 from fieldlock.model.rules import Change
 from fieldlock.model.values import Json
-from fieldlock.policy.format import Related
-
-if TYPE_CHECKING:
-    from fieldlock.cel.program import Program
+from fieldlock.policy.format import PolicySpec, Related
 
 RULE_VARIABLES = ("object", "oldObject", "params", "related", "request", "stored")
 DEFAULT_VARIABLES = ("object", "item", "params")
@@ -22,20 +18,19 @@ DERIVE_VARIABLES = ("object", "resource", "item", "params", "related")
 
 
 class Expression:
-    """Compiled on first use, so that a plan pays only for the expressions that it runs."""
+    """A CEL expression. It is compiled on first use, so that a plan pays only for those that it runs."""
 
     def __init__(self, source: str, variables: tuple[str, ...] = RULE_VARIABLES) -> None:
         self.source = source
         self.variables = variables
 
     @cached_property
-    def program(self) -> "Program":
-        from fieldlock.cel.program import compile_expression
-
+    def program(self) -> Program:
         return compile_expression(self.source, self.variables)
 
-    def reads(self, variable: str) -> tuple[FieldPath, ...]:
-        return self.program.reads.get(variable, ())
+    def reads(self, *variables: str) -> tuple[FieldPath, ...]:
+        """The paths that it reads inside these variables."""
+        return tuple(path for variable in variables for path in self.program.reads.get(variable, ()))
 
 
 def as_truth(value: Json) -> bool:
@@ -57,9 +52,18 @@ def old_is_stored(change: Change) -> bool:
 class Environment:
     """Evaluates one policy's expressions, looking up only the related objects that each one reads."""
 
-    def __init__(self, params: Mapping[str, Json], related: Mapping[str, Related]) -> None:
-        self.params = dict(params)
-        self._related = {name: _Relation(spec) for name, spec in related.items()}
+    def __init__(self, spec: PolicySpec, expressions: dict[object, Expression]) -> None:
+        self.params = spec.params
+        self._related = spec.related
+        self._expressions = expressions
+
+    def expression(self, source: str, variables: tuple[str, ...] = RULE_VARIABLES) -> Expression:
+        """The same object for the same text, so that it is compiled once."""
+        return self._expressions.setdefault((source, variables), Expression(source, variables))
+
+    def expressions(self, *sources: str | None, variables: tuple[str, ...] = RULE_VARIABLES) -> list[Expression]:
+        """Those of the sources that are given."""
+        return [self.expression(source, variables) for source in sources if source is not None]
 
     def evaluate(self, expression: Expression, change: Change, **more: Json) -> Json:
         """Raises CelEvaluationError, LookupFailed or NothingToAsk."""
@@ -72,7 +76,7 @@ class Environment:
             user_info = {"username": user.name, "groups": list(user.groups)}
             values["request"] = {"operation": change.operation.upper(), "userInfo": user_info}
         if reads.get("related"):
-            found = {name: self._related[name].find(change, self) for name in self.related_read_by(expression)}
+            found = {name: self._find(self._related[name], change) for name in self.related_read_by(expression)}
             values["related"] = {name: value for name, value in found.items() if value is not None}
         return expression.program.evaluate(values)
 
@@ -83,27 +87,32 @@ class Environment:
         paths = expression.reads("related")
         return [name for name in self._related if any(not path or path[0] == name for path in paths)]
 
+    def read_to_find_related(self) -> list[FieldPath]:
+        """The paths of the object that decide which related objects are found."""
+        sources = (
+            text for each in self._related.values() for text in (each.name, each.namespace, *each.where.values())
+        )
+        return [
+            path for each in self.expressions(*sources, variables=RELATED_VARIABLES) for path in each.reads("object")
+        ]
 
-class _Relation:
-    def __init__(self, spec: Related) -> None:
-        self._spec = spec
-        sources = {parse_path(path): source for path, source in spec.where.items()}
-        if spec.name is not None:
-            sources[NAME] = spec.name
-        self._where = {path: Expression(source, RELATED_VARIABLES) for path, source in sources.items()}
-        self._namespace = None if spec.namespace is None else Expression(spec.namespace, RELATED_VARIABLES)
+    def text(self, source: str, change: Change) -> str:
+        """The value of CEL that gives a related object's name, namespace or field."""
+        return as_text(self.evaluate(self.expression(source, RELATED_VARIABLES), change))
 
-    def find(self, change: Change, environment: Environment) -> Json:
+    def _find(self, related: Related, change: Change) -> Json:
         """A list of other objects; or, by name, one object or None."""
-        namespace = None if self._spec.all_namespaces else namespace_of(change.subject)
-        if self._namespace:
-            namespace = as_text(environment.evaluate(self._namespace, change))
-        where = {path: as_text(environment.evaluate(wanted, change)) for path, wanted in self._where.items()}
+        namespace = None if related.all_namespaces else namespace_of(change.subject)
+        if related.namespace is not None:
+            namespace = self.text(related.namespace, change)
+        sources = {parse_path(path): source for path, source in related.where.items()}
+        sources |= {} if related.name is None else {NAME: related.name}
+        where = {path: self.text(source, change) for path, source in sources.items()}
         lookup = change.context.related
-        found = lookup.find(Query(GroupKind(self._spec.group, self._spec.kind), namespace, tuple(where.items())))
-        if self._spec.name is None:
+        found = lookup.find(Query(GroupKind(related.group, related.kind), namespace, tuple(where.items())))
+        if related.name is None:
             itself = id_of(change.subject)
             return [other for other in found if id_of(other) != itself]
         if not found and not lookup.complete:
-            raise NothingToAsk(f"{self._spec.kind} {where[NAME]} is not in the input")
+            raise NothingToAsk(f"{related.kind} {where[NAME]} is not in the input")
         return found[0] if found else None

@@ -57,7 +57,7 @@ class Related(Section, frozen=True, kw_only=True):
     """Look everywhere. Also right for a cluster-scoped kind."""
 
 
-class Entry(Section, frozen=True, kw_only=True):
+class PolicyEntry(Section, frozen=True, kw_only=True):
     """What every entry of a policy's lists may say."""
 
     name: str | None = None
@@ -71,7 +71,7 @@ class Entry(Section, frozen=True, kw_only=True):
     """Only for these API versions."""
 
 
-class Default(Entry, frozen=True, kw_only=True):
+class Default(PolicyEntry, frozen=True, kw_only=True):
     """A value that the server or an operator fills in. Both sides get it before they are compared."""
 
     path: str
@@ -84,7 +84,7 @@ class Default(Entry, frozen=True, kw_only=True):
     """If false, nothing happens while the field's parent is absent."""
 
 
-class RuleEntry(Entry, frozen=True, kw_only=True):
+class RuleEntry(PolicyEntry, frozen=True, kw_only=True):
     """What fields and checks have in common."""
 
     on_change: OnChange | None = None
@@ -207,7 +207,7 @@ class Override(Section, frozen=True, kw_only=True):
     params: dict[str, Any] = {}
 
 
-class Spec(Section, frozen=True, kw_only=True):
+class PolicySpec(Section, frozen=True, kw_only=True):
     """The body of a policy."""
 
     description: str | None = None
@@ -256,4 +256,4 @@ class PolicyFile(Section, frozen=True, kw_only=True):
     api_version: Literal["fieldlock.dev/v1alpha1"]
     kind: Literal["Policy"]
     metadata: Metadata
-    spec: Spec
+    spec: PolicySpec

@@ -2,13 +2,19 @@
 
 from collections.abc import Iterable
 
+import yaml
+
 from fieldlock.documents.read import Document
-from fieldlock.model.errors import InputError, suggest
+from fieldlock.model.errors import InputError, Location, suggest
 from fieldlock.model.objects import Origin
 from fieldlock.model.values import Json, value_at
 from fieldlock.policy.decode import decode
 from fieldlock.policy.format import PolicyFile
 from fieldlock.policy.policy import Policy
+from fieldlock.policy.validate import validate
+
+# Kinds of our own that live beside policies.
+_OTHER_KINDS = ("PolicyTest", "Config")
 
 
 def decode_policy(value: Json, origin: Origin, pack: str | None = None) -> Policy:
@@ -19,8 +25,6 @@ def decode_policy(value: Json, origin: Origin, pack: str | None = None) -> Polic
 
 def load_policy(value: Json, origin: Origin) -> Policy:
     """Raises InputError for anything that is wrong with it."""
-    from fieldlock.policy.validate import validate
-
     policy = decode_policy(value, origin)
     validate(policy)
     return policy
@@ -32,18 +36,12 @@ def load_policies(documents: Iterable[Document]) -> list[Policy]:
 
 
 def _load_document(document: Document) -> Policy:
-    from fieldlock.policy.repeated_keys import refuse_repeated_keys
-
     kind = document.value.get("kind")
     if kind != "Policy":
         fault = "the key 'kind' is missing" if kind is None else f"kind: unknown value {kind!r}"
-        raise InputError(f"{fault}; {suggest(str(kind), ('Policy', *_NEIGHBOURS))}", document.locate(("kind",)))
-    refuse_repeated_keys(document)
+        raise InputError(f"{fault}; {suggest(str(kind), ('Policy', *_OTHER_KINDS))}", document.locate(("kind",)))
+    _refuse_repeated_keys(document)
     return load_policy(document.value, document)
-
-
-# Kinds of our own that live beside policies.
-_NEIGHBOURS = ("PolicyTest", "Config")
 
 
 def _meant_as_policy(value: Json) -> bool:
@@ -51,6 +49,30 @@ def _meant_as_policy(value: Json) -> bool:
         return False
     api_version, kind = str(value.get("apiVersion", "")), value.get("kind")
     if "fieldlock" in api_version:
-        return kind not in _NEIGHBOURS
+        return kind not in _OTHER_KINDS
     has_our_keys = any(isinstance(value_at(value, ("spec", key)), list) for key in ("fields", "checks", "derive"))
     return has_our_keys and (kind == "Policy" or isinstance(value_at(value, ("spec", "match")), dict))
+
+
+def _refuse_repeated_keys(document: Document) -> None:
+    """In a manifest the last of two equal keys wins, as in kubectl. In a policy that would silently drop a lock."""
+    if document.is_json:
+        return
+    roots = list(yaml.compose_all(document.text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
+    if key := _repeated_key(roots[document.index]):
+        location = Location(document.file, document.first_line + key.start_mark.line)
+        raise InputError(f"the key {key.value!r} is given twice, and the first would be lost", location)
+
+
+def _repeated_key(node: yaml.Node) -> yaml.Node | None:
+    if isinstance(node, yaml.SequenceNode):
+        return next(filter(None, map(_repeated_key, node.value)), None)
+    seen = set()
+    for key, member in node.value if isinstance(node, yaml.MappingNode) else ():
+        if key.value in seen and key.value != "<<":
+            repeated: yaml.Node = key
+            return repeated
+        seen.add(key.value)
+        if below := _repeated_key(member):
+            return below
+    return None

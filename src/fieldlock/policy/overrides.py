@@ -1,66 +1,39 @@
-"""Applies one policy's `overrides` to the others."""
+"""What one of a policy's `overrides` does to another policy."""
 
-from collections.abc import Sequence
-from typing import NoReturn, TypeVar
+from collections.abc import Collection, Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from fieldlock.model.errors import InputError, suggest
 from fieldlock.model.paths import format_path
-from fieldlock.policy.derive_entries import PythonMutator
 from fieldlock.policy.format import Check, Derive, Exemption, Field, Override
-from fieldlock.policy.policy import Policy, entry_name
-from fieldlock.policy.python_rules import PythonCheck
+from fieldlock.policy.policy import Policy, PythonCheck, PythonMutator, entry_name
 
 E = TypeVar("E", bound=Field | Check | PythonCheck | Derive | PythonMutator)
 
 
-def apply_overrides(policies: Sequence[Policy]) -> list[Policy]:
-    """Later overrides win. A pack or policy that is turned off is left out."""
-    current = {policy.name: policy for policy in policies}
-    turned_off: set[str] = set()
-    for author in policies:
-        for index, override in enumerate(author.spec.overrides):
-            for target in _targets(author, index, list(current.values())):
-                current[target.name] = _overridden(target, override)
-                if override.rule is None and override.enabled is not None:
-                    (turned_off.discard if override.enabled else turned_off.add)(target.name)
-    return [policy for policy in current.values() if policy.name not in turned_off]
+def unknown_name(author: Policy, index: int, key: str, name: str, valid: Collection[str]) -> InputError:
+    """The error for the key `key` of the author's override number `index`."""
+    at, noun = ("spec", "overrides", index, key), "parameter" if key == "params" else key
+    cause = f"{format_path(at)}: there is no {noun} {name!r}; {suggest(name, valid)}"
+    return InputError(cause, author.origin.locate(at))
 
 
-def _targets(author: Policy, index: int, policies: list[Policy]) -> list[Policy]:
+def check_names(author: Policy, index: int, targets: Sequence[Policy]) -> None:
+    """Raises InputError if the override names a rule or a parameter that none of its targets has."""
     override = author.spec.overrides[index]
-
-    def unknown(key: str, noun: str, name: str, valid: set[str]) -> NoReturn:
-        at = ("spec", "overrides", index, key)
-        raise InputError(
-            f"{format_path(at)}: there is no {noun} {name!r}; {suggest(name, valid)}", author.origin.locate(at)
-        )
-
-    if override.pack is not None:
-        targets = [policy for policy in policies if policy.pack == override.pack]
-        if not targets:
-            unknown("pack", "pack", override.pack, {policy.pack for policy in policies if policy.pack})
-    else:
-        targets = [policy for policy in policies if policy.name == override.policy]
-        if not targets:
-            unknown("policy", "policy", override.policy or "", {policy.name for policy in policies})
-    rules = {entry_name(entry) for target in targets for entry in _rules_of(target)}
+    lists = ((t.spec.fields, t.spec.checks, t.spec.derive, t.python_checks, t.mutators) for t in targets)
+    rules = {entry_name(entry) for of_target in lists for entries in of_target for entry in entries}
     if override.rule is not None and override.rule not in rules:
-        unknown("rule", "rule", override.rule, rules)
+        raise unknown_name(author, index, "rule", override.rule, rules)
     params = {name for target in targets for name in target.spec.params}
-    for name in sorted(override.params.keys() - params):
-        unknown("params", "parameter", name, params)
-    return targets
+    if unknown := override.params.keys() - params:
+        raise unknown_name(author, index, "params", min(unknown), params)
 
 
-def _rules_of(policy: Policy) -> tuple[Field | Check | PythonCheck | Derive | PythonMutator, ...]:
-    return (*policy.spec.fields, *policy.spec.checks, *policy.python_checks, *policy.spec.derive, *policy.mutators)
-
-
-def _overridden(policy: Policy, override: Override) -> Policy:
-    spec = policy.spec
-    whole = override.rule is None
+def overridden(policy: Policy, override: Override) -> Policy:
+    spec, whole = policy.spec, override.rule is None
     spec = replace(
         spec,
         on_change=override.on_change if whole and override.on_change else spec.on_change,
@@ -80,7 +53,7 @@ def _overridden_entry(entry: E, override: Override) -> E:
     if not whole and override.rule != entry_name(entry):
         return entry
     added = override.exempt or Exemption()
-    # Turning a whole policy to `replace` leaves a rule's own `reject` standing; the safe direction reaches them all.
+    # Turning a whole policy to `replace` leaves a rule's own `reject` in place; the safe direction reaches them all.
     reaches_rule = not whole or override.on_change == "reject"
     return replace(
         entry,

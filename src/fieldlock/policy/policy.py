@@ -1,23 +1,82 @@
-"""A loaded policy, and the rules that it compiles to."""
+"""A loaded policy: the body of its file, and what a pack or a program adds to it in Python."""
 
-from collections.abc import Iterable, Iterator
-from typing import TypeAlias, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from fieldlock.model.findings import Finding
+from fieldlock.model.lookup import Lookup
 from fieldlock.model.objects import GroupKind, Origin
-from fieldlock.model.paths import FieldPath, Pattern, overlaps, parse_pattern
-from fieldlock.model.rules import KindRules, Rule
+from fieldlock.model.paths import FieldPath, Items, Pattern, overlaps, parse_pattern
+from fieldlock.model.rules import Change
 from fieldlock.model.values import JsonObject
-from fieldlock.policy.checks import CelCheck
-from fieldlock.policy.defaults import PolicyDefault, PolicyDefaults, copies_from
-from fieldlock.policy.derive_entries import Lifecycle, PythonMutator
-from fieldlock.policy.expressions import RULE_VARIABLES, Environment, Expression
-from fieldlock.policy.field_rules import FieldRules
-from fieldlock.policy.format import Check, Default, Derive, Field, Spec
-from fieldlock.policy.locks import AllowedValues, Lock
-from fieldlock.policy.python_rules import PythonCheck, PythonRule
-from fieldlock.policy.templates import for_template
+from fieldlock.policy.expressions import DEFAULT_VARIABLES, DERIVE_VARIABLES, RULE_VARIABLES, Environment, Expression
+from fieldlock.policy.format import (
+    Check,
+    Default,
+    Derive,
+    DeriveTarget,
+    Field,
+    OperationName,
+    PolicySpec,
+    RuleEntry,
+    Section,
+)
+
+TEMPLATE_SPEC: FieldPath = ("spec", "template", "spec")
+
+
+class PythonCheck(RuleEntry, frozen=True, kw_only=True):
+    """A check written in Python. It is overridden and waived like any other."""
+
+    path: str
+    """Where a failure of the function is reported, and the field that `explain` lists it under."""
+    function: Callable[[Change], Iterable[Finding]]
+    operations: tuple[OperationName, ...] = ("create", "update")
+    reads: tuple[GroupKind, ...] = ()
+    """The related kinds that it looks up, so that the webhook can be given access to them."""
+    at_admission: bool = True
+    """False for advice that only a plan gives, so that the webhook is not put in the kind's way for it."""
+
+
+class PythonMutator(RuleEntry, frozen=True, kw_only=True):
+    """A mutator written in Python. `function` takes a Mutation; the other fields only declare what it does."""
+
+    function: Callable[[Any], Any]
+    target: DeriveTarget | None = None
+    path: str = ""
+    """The field of `target` that it derives. If the mutator cannot finish, that field's locks are not judged."""
+    source: str = ""
+    """Where the value comes from, for `explain`."""
+    reads: tuple[GroupKind, ...] = ()
+    """The related kinds that it looks up, so that the webhook and the controller can be given access to them."""
+    annotates: tuple[GroupKind, ...] = ()
+    """The related kinds that it has the controller annotate."""
+    sensitive: bool = False
+    """Keeps what it derives out of all output."""
+
+
+class Pause(Section, frozen=True, kw_only=True):
+    """While an owner is paused, its resources get these annotations and nothing else happens to them."""
+
+    reason: Callable[[Any], str | None]
+    """Given a Mutation: what pauses the owner, as the source of the annotations; None if nothing does."""
+    annotations: dict[str, str]
+    until_paused: dict[str, str] = field(default_factory=dict)
+    """Annotations that the controller keeps on the owner until the pause has reached every resource."""
+    reads: tuple[GroupKind, ...] = ()
+
+
+class Lifecycle(Section, frozen=True, kw_only=True):
+    """How objects of the policy's kind are paused and deleted."""
+
+    pause: Pause | None = None
+    goes_with_parent: Callable[[JsonObject, Lookup], bool] | None = None
+    """Whether a deleted owner's resources go with something else that is being deleted, so that it need not wait."""
+    spares: Callable[[JsonObject], bool] | None = None
+    """Whether deleting this object, of the policy's kind or embedded in one, leaves what `deletionLoses` names."""
+
 
 AnyEntry: TypeAlias = Default | Field | Check | PythonCheck | Derive | PythonMutator
 E = TypeVar("E", bound=AnyEntry)
@@ -27,40 +86,85 @@ def entry_name(entry: AnyEntry) -> str:
     return entry.name or entry.path or getattr(getattr(entry, "function", None), "__name__", "")
 
 
+def variables_of(entry: AnyEntry) -> tuple[str, ...]:
+    """The variables that an entry's own CEL may use."""
+    return (
+        DEFAULT_VARIABLES
+        if isinstance(entry, Default)
+        else DERIVE_VARIABLES
+        if isinstance(entry, Derive)
+        else RULE_VARIABLES
+    )
+
+
+def in_template(pattern: Pattern) -> Pattern:
+    """Where a template kind has what the kind itself has at `pattern`."""
+    return (*TEMPLATE_SPEC, *pattern[1:]) if pattern[:1] == ("spec",) else pattern
+
+
 class Policy(Struct, frozen=True, kw_only=True):
     name: str
-    spec: Spec
+    spec: PolicySpec
     origin: Origin
     pack: str | None = None
     python_checks: tuple[PythonCheck, ...] = ()
     mutators: tuple[PythonMutator, ...] = ()
     lifecycle: Lifecycle | None = None
+    expressions: dict[object, Expression] = {}
+    """The CEL that has been asked for so far. Validation, the rules and overridden copies all share it."""
+
+    @property
+    def environment(self) -> Environment:
+        return Environment(self.spec, self.expressions)
 
     @property
     def kinds(self) -> tuple[GroupKind, ...]:
         match = self.spec.match
-        if match is None:
-            return ()
-        return tuple(GroupKind(match.group, kind) for kind in (match.kind, match.template) if kind)
+        return tuple(GroupKind(match.group, kind) for kind in (match.kind, match.template) if kind) if match else ()
+
+    @property
+    def versions(self) -> tuple[str, ...]:
+        """The API versions that it matches; none for all."""
+        return self.spec.match.versions if self.spec.match else ()
 
     @property
     def sensitive(self) -> tuple[Pattern, ...]:
-        paths = (*self.spec.sensitive, *(field.path for field in self.spec.fields if field.sensitive))
+        """The paths whose values are kept out of all output, with the defaults that are worked out from them."""
+        paths = (*self.spec.sensitive, *(lock.path for lock in self.spec.fields if lock.sensitive))
         of_secret = ("data", "stringData") if GroupKind("", "Secret") in self.kinds else ()
         hidden = list(map(parse_pattern, (*paths, *of_secret)))
         for default in self.spec.defaults if hidden else ():
-            if copies_from(default, hidden):
+            if any(overlaps(other, read) for read in self._read_by(default) for other in hidden):
                 hidden.append(parse_pattern(default.path))
         return tuple(hidden)
 
+    def _read_by(self, default: Default) -> list[Pattern]:
+        if default.expression is None:
+            return []
+        expression = self.environment.expression(default.expression, DEFAULT_VARIABLES)
+        pattern = parse_pattern(default.path)
+        item_end = max((at + 1 for at, step in enumerate(pattern) if isinstance(step, Items)), default=0)
+        return [*expression.reads("object"), *((*pattern[:item_end], *path) for path in expression.reads("item"))]
+
+    def may_read(self, path: FieldPath) -> bool:
+        """Whether an entry's path or any CEL reaches this field of the matched object. Python is not looked into."""
+        environment = self.environment
+        read: list[Pattern] = [*environment.read_to_find_related()]
+        expressions = environment.expressions(self.spec.when)
+        for _, entry in self.written_entries():
+            read.append(parse_pattern(entry.path))
+            sources = (getattr(entry, key, None) for key in ("when", "expression", "message_expression"))
+            expressions += environment.expressions(*sources, variables=variables_of(entry))
+        read += (place for expression in expressions for place in expression.reads("object", "oldObject"))
+        return any(overlaps(place, path) for place in read)
+
     def embeds(self, kind: GroupKind, version: str | None = None) -> bool:
         """Whether this makes the kind an owner of embedded objects, in one version or (None) in any."""
-        spec, match = self.spec, self.spec.match
-        if match is None or kind != (match.group, match.kind) or not (spec.embedded or spec.derive or self.mutators):
-            return False
-        return not match.versions or version is None or version in match.versions
+        is_owner = self.kinds[:1] == (kind,) and bool(self.spec.embedded or self.spec.derive or self.mutators)
+        return is_owner and in_versions(version, self.versions)
 
     def loses(self, obj: JsonObject) -> str | None:
+        """What deleting the object destroys."""
         spares = self.lifecycle and self.lifecycle.spares
         return None if spares and spares(obj) else self.spec.deletion_loses
 
@@ -70,64 +174,22 @@ class Policy(Struct, frozen=True, kw_only=True):
             for index, entry in enumerate(getattr(self.spec, section)):
                 yield ("spec", section, index), entry
 
-    def may_read(self, path: FieldPath) -> bool:
-        """Whether an entry's path or any CEL reaches this field of the matched object. Python is not looked into."""
-        entries = [entry for _, entry in self.written_entries()]
-        keys = ("when", "expression", "message_expression")
-        sources = [self.spec.when, *(getattr(entry, key, None) for entry in entries for key in keys)]
-        for related in self.spec.related.values():
-            sources += (related.name, related.namespace, *related.where.values())
-        expressions = (Expression(source, (*RULE_VARIABLES, "item", "resource")) for source in sources if source)
-        read = [place for each in expressions for side in ("object", "oldObject") for place in each.reads(side)]
-        return any(overlaps(place, path) for place in (*read, *(parse_pattern(entry.path) for entry in entries)))
-
     def rule_id(self, entry: AnyEntry) -> str:
         return f"{self.name}/{entry_name(entry)}"
 
     def is_template(self, kind: GroupKind) -> bool:
         return self.spec.match is not None and kind.kind == self.spec.match.template
 
+    def place_in(self, kind: GroupKind, pattern: Pattern) -> Pattern:
+        """Where an object of one of the policy's kinds has what the policy calls `pattern`."""
+        return in_template(pattern) if self.is_template(kind) else pattern
+
     def in_force(self, entries: Iterable[E], kind: GroupKind, version: str | None = None) -> list[E]:
         """The entries that apply to a kind, in one version or (None) in any."""
-        return [
-            entry
-            for entry in entries
-            if entry.enabled
-            and (not entry.kinds or kind.kind in entry.kinds)
-            and (not entry.versions or version is None or version in entry.versions)
-        ]
+        of_kind = (entry for entry in entries if entry.enabled and (not entry.kinds or kind.kind in entry.kinds))
+        return [entry for entry in of_kind if in_versions(version, entry.versions)]
 
-    def rules_for(self, kind: GroupKind, version: str) -> KindRules | None:
-        match = self.spec.match
-        if match is None or kind not in self.kinds or (match.versions and version not in match.versions):
-            return None
-        rules = self._compile(kind, version)
-        return for_template(rules) if self.is_template(kind) else rules
 
-    def _compile(self, kind: GroupKind, version: str) -> KindRules:
-        spec, sensitive = self.spec, self.sensitive
-        environment = Environment(spec.params, spec.related)
-        defaults = [
-            PolicyDefault(self.rule_id(entry), entry, spec, environment)
-            for entry in self.in_force(spec.defaults, kind, version)
-        ]
-        defaulters = (PolicyDefaults(defaults),) if defaults else ()
-        rules: list[Rule] = [*defaulters]
-        of_fields: list[Lock | AllowedValues] = []
-        for field in self.in_force(spec.fields, kind, version):
-            if field.rule != "mutable":
-                of_fields.append(Lock(self.rule_id(field), field, spec, environment))
-            if field.enum is not None:
-                of_fields.append(AllowedValues(self.rule_id(field), field, spec.enforced_by))
-        rules += [FieldRules(of_fields)] if of_fields else []
-        for check in self.in_force(spec.checks, kind, version):
-            rules.append(CelCheck(self.rule_id(check), check, spec, environment, sensitive))
-        for function in self.in_force(self.python_checks, kind, version):
-            rules.append(PythonRule(self.rule_id(function), function, spec, environment))
-        return KindRules(
-            rules=tuple(rules),
-            defaulters=defaulters,
-            sensitive=sensitive,
-            loses=self.loses if spec.deletion_loses else None,
-            judges_unchanged=True,
-        )
+def in_versions(version: str | None, versions: tuple[str, ...]) -> bool:
+    """Whether a `versions` key admits this version, or (None) any."""
+    return not versions or version is None or version in versions

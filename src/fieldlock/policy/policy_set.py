@@ -1,120 +1,166 @@
-"""The policies in force: packs, the user's own, and what the latter override."""
+"""The policies in force, by kind: those of packs and the user's own, with overrides applied."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
-
-from msgspec.structs import replace
+from copy import copy
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from fieldlock.model.errors import InputError
-from fieldlock.model.objects import GroupKind
+from fieldlock.model.objects import GroupKind, kind_defined_by
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import KindRules, combine
+from fieldlock.model.values import JsonObject
+from fieldlock.policy.compiled import CompiledPolicy
+from fieldlock.policy.format import Override
+from fieldlock.policy.overrides import check_names, overridden, unknown_name
+from fieldlock.policy.policy import Policy
 
 if TYPE_CHECKING:
     from fieldlock.embedded.embedding import Embedding
-    from fieldlock.policy.policy import Policy
 
-# A webhook's callers choose the versions that it is asked about.
-_MOST_EMBEDDINGS = 1024
+PolicyLoader: TypeAlias = Callable[[GroupKind], Sequence[Policy]]
+"""Gives the policies of one kind, the same objects each time."""
 
 
 class Pack(NamedTuple):
-    """Policies that ship together. They are read only when an object of one of `groups` is met."""
+    """Policies that ship together. Those of a kind are read when that kind is first asked for."""
 
     name: str
-    groups: frozenset[str]
-    load: Callable[[], Sequence["Policy"]]
-    kinds: frozenset[str] = frozenset()
-    """If given, only these kinds of those groups have the pack read."""
+    kinds: Sequence[GroupKind]
+    load: PolicyLoader
+    admission: bool = True
+    """If false, it is used at admission only for kinds whose CRD is given."""
 
-    def concerns(self, kind: GroupKind) -> bool:
-        return kind.group in self.groups and (not self.kinds or kind.kind in self.kinds)
+    @property
+    def policies(self) -> list[Policy]:
+        """Reads the whole pack."""
+        return list({policy.name: policy for kind in self.kinds for policy in self.load(kind)}.values())
 
 
 class PolicySet:
-    def __init__(self, policies: Iterable["Policy"] = (), packs: Iterable[Pack] = ()) -> None:
-        self._own = list(policies)
-        self._packs = list(packs)
-        self._loaded: dict[str, Sequence[Policy]] = {}
-        self._embeddings: dict[tuple[GroupKind, str | None], Embedding] = {}
-        _refuse_twins(self._own)
-        self._overridden = any(policy.spec.overrides for policy in self._own)
-        if self._overridden:
-            _ = self.policies  # A wrong override is refused now, not at the first object that it concerns.
+    """`policies` are the user's and those of installed packages. Raises InputError for a wrong name among them."""
 
-    @cached_property
-    def policies(self) -> list["Policy"]:
-        """All of them, with overrides applied."""
-        from fieldlock.policy.overrides import apply_overrides
+    def __init__(self, policies: Iterable[Policy] = (), packs: Iterable[Pack] = ()) -> None:
+        self._given, self._packs = list(policies), list(packs)
+        self._by_name: dict[str, Policy] = {}
+        self._compiled: dict[GroupKind, list[CompiledPolicy]] = {}
+        self._loaders: dict[GroupKind, list[Pack]] = {}
+        self._given_by_kind: dict[GroupKind, list[Policy]] = {}
+        for pack in self._packs:
+            for kind in pack.kinds:
+                self._loaders.setdefault(kind, []).append(pack)
+        for policy in self._given:
+            self._register(policy)
+            for kind in policy.kinds:
+                self._given_by_kind.setdefault(kind, []).append(policy)
+        # By the pack or policy that they name, and numbered, since a later one wins.
+        self._overrides: dict[tuple[str | None, str | None], list[tuple[int, Override]]] = {}
+        written = ((author, index) for author in self._given for index in range(len(author.spec.overrides)))
+        for number, (author, index) in enumerate(written):
+            self._check_override(author, index)
+            override = author.spec.overrides[index]
+            self._overrides.setdefault((override.pack, override.policy), []).append((number, override))
 
-        return apply_overrides(self._with_packs(self._packs))
+    def for_admission(self, crds: Iterable[JsonObject] = ()) -> "PolicySet":
+        """What the webhook and the export enforce: of a pack with `admission: false`, only the kinds of these CRDs."""
+        if all(pack.admission for packs in self._loaders.values() for pack in packs):
+            return self
+        named = set(map(kind_defined_by, crds))
+        narrowed = copy(self)
+        narrowed._compiled = {}
+        narrowed._loaders = {
+            kind: [pack._replace(admission=True) for pack in packs if pack.admission or kind in named]
+            for kind, packs in self._loaders.items()
+        }
+        return narrowed
 
-    @property
-    def own(self) -> Sequence["Policy"]:
-        """The user's, as they were written."""
-        return self._own
+    def compiled_for(self, kind: GroupKind) -> list[CompiledPolicy]:
+        """The policies of one kind, which are loaded, overridden and compiled on the first call."""
+        # Other kinds are not remembered, since a webhook's callers choose the kinds that it is asked about.
+        if kind not in self._compiled and (kind in self._loaders or kind in self._given_by_kind):
+            shipped = (self._register(policy) for pack in self._loaders.get(kind, ()) for policy in pack.load(kind))
+            in_force = filter(None, map(self._overridden, (*shipped, *self._given_by_kind.get(kind, ()))))
+            self._compiled[kind] = [CompiledPolicy(policy, kind) for policy in in_force]
+        return self._compiled.get(kind, [])
+
+    def policies_for(self, kind: GroupKind) -> list[Policy]:
+        return [compiled.policy for compiled in self.compiled_for(kind)]
+
+    def rules_for(self, kind: GroupKind, version: str) -> KindRules | None:
+        return combine(compiled.rules_for(version) for compiled in self.compiled_for(kind))
 
     @property
     def kinds(self) -> list[GroupKind]:
-        return sorted({kind for policy in self.policies for kind in policy.kinds})
+        """Those that have a policy in force. This loads every pack."""
+        return sorted(filter(self.compiled_for, {*self._loaders, *self._given_by_kind}))
+
+    @property
+    def policies(self) -> list[Policy]:
+        """Those in force: the shipped packs', and then the others in the order in which they were given."""
+        kinds = (*self._loaders, *self._given_by_kind)
+        found = {policy.name: policy for kind in kinds for policy in self.policies_for(kind)}
+        given = [found.pop(policy.name) for policy in self._given if policy.name in found]
+        return [*found.values(), *given]
+
+    @property
+    def own(self) -> list[Policy]:
+        """The user's, as they were written."""
+        return [policy for policy in self._given if policy.pack is None]
 
     def may_read(self, path: FieldPath) -> bool:
         """Whether a rule may read this field of the object under review. Python that we do not ship may read any."""
-        shipped = ("aks", "aso", "cluster-api")
-        return any(
-            policy.may_read(path) or bool((policy.python_checks or policy.mutators) and policy.pack not in shipped)
-            for policy in self.policies
-        )
+        has_python = any(policy.python_checks or policy.mutators for policy in self._given)
+        return has_python or any(policy.may_read(path) for policy in self.policies)
 
     @property
     def reads_related(self) -> bool:
         """Whether a rule may look up other objects. Python need not declare that it does."""
         return any(policy.spec.related or policy.python_checks or policy.mutators for policy in self.policies)
 
-    def policies_for(self, kind: GroupKind) -> list["Policy"]:
-        packs = [pack for pack in self._packs if pack.concerns(kind)]
-        candidates = self.policies if self._overridden else self._with_packs(packs)
-        return [policy for policy in candidates if kind in policy.kinds]
-
-    def rules_for(self, kind: GroupKind, version: str) -> KindRules | None:
-        rules = combine(policy.rules_for(kind, version) for policy in self.policies_for(kind))
-        embedding = self.embedding_for(kind, version) if rules else None
-        return replace(rules, embedding=embedding) if rules and embedding else rules
-
     @property
     def embeddings(self) -> list["Embedding"]:
-        """One for each owner kind."""
         return [embedding for kind in self.kinds if (embedding := self.embedding_for(kind))]
 
     def embedding_for(self, kind: GroupKind, version: str | None = None) -> "Embedding | None":
-        """How a kind embeds other objects, in one version or (None) in any. None if it is not an owner."""
-        if (kind, version) not in self._embeddings:
-            policies = [policy for policy in self.policies_for(kind) if policy.embeds(kind, version)]
-            if not policies:
-                return None
-            from fieldlock.embedded.embedding import Embedding
+        from fieldlock.embedded.embedding import embedding_for
 
-            if len(self._embeddings) >= _MOST_EMBEDDINGS:
-                self._embeddings = {}
-            embedding = self._embeddings[kind, version] = Embedding(kind, version, policies, self)
-            return embedding
-        return self._embeddings[kind, version]
+        return embedding_for(self, kind, version)
 
-    def _with_packs(self, packs: list[Pack]) -> list["Policy"]:
-        for pack in packs:
-            if pack.name not in self._loaded:
-                self._loaded[pack.name] = pack.load()
-        policies = [*(policy for pack in packs for policy in self._loaded[pack.name]), *self._own]
-        _refuse_twins(policies)
-        return policies
+    def _register(self, policy: Policy) -> Policy:
+        """Raises InputError if another policy has its name."""
+        other = self._by_name.setdefault(policy.name, policy)
+        if other is not policy:
+            first, second = sorted((other, policy), key=lambda each: each.pack is None)
+            where = f"in the pack {first.pack!r}" if first.pack else f"at {first.origin.locate(('metadata', 'name'))}"
+            cause = f"there is already a policy named {policy.name!r}, {where}; rename this one"
+            raise InputError(cause, second.origin.locate(("metadata", "name")))
+        return policy
 
+    def _overridden(self, policy: Policy) -> Policy | None:
+        """None if it is turned off."""
+        overrides = self._overrides.get((policy.pack, None), []) + self._overrides.get((None, policy.name), [])
+        is_on = True
+        for _, override in sorted(overrides):
+            policy = overridden(policy, override)
+            is_on = override.enabled if override.rule is None and override.enabled is not None else is_on
+        return policy if is_on else None
 
-def _refuse_twins(policies: Iterable["Policy"]) -> None:
-    seen: dict[str, Policy] = {}
-    for policy in policies:
-        first = seen.setdefault(policy.name, policy)
-        if first is not policy:
-            other = f"in the pack {first.pack!r}" if first.pack else f"at {first.origin.locate(('metadata', 'name'))}"
-            cause = f"there is already a policy named {policy.name!r}, {other}; rename this one"
-            raise InputError(cause, policy.origin.locate(("metadata", "name")))
+    def _check_override(self, author: Policy, index: int) -> None:
+        """Refuses a name that means nothing now, not at the first object that it concerns. Reads the fewest packs."""
+        override = author.spec.overrides[index]
+        if override.pack is not None:
+            packs = [pack for pack in self._packs if pack.name == override.pack]
+            targets = [policy for policy in self._given if policy.pack == override.pack]
+            if not packs and not targets:
+                names = {*(pack.name for pack in self._packs), *(policy.pack for policy in self._given if policy.pack)}
+                raise unknown_name(author, index, "pack", override.pack, names)
+            if override.rule is not None or override.params:
+                check_names(author, index, [*targets, *(policy for pack in packs for policy in pack.policies)])
+            return
+        name = override.policy or ""
+        # By custom, the names of a pack's policies start with the pack's.
+        for pack in sorted(self._packs, key=lambda pack: not name.startswith(pack.name)):
+            for policy in () if name in self._by_name else pack.policies:
+                self._register(policy)
+        if name not in self._by_name:
+            raise unknown_name(author, index, "policy", name, self._by_name)
+        check_names(author, index, [self._by_name[name]])

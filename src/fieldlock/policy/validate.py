@@ -10,17 +10,14 @@ from fieldlock.model.errors import InputError, nearest_name, suggest
 from fieldlock.model.paths import FieldPath, Items, PathSyntaxError, Pattern, format_path, parse_path, parse_pattern
 from fieldlock.policy.comparisons import ORDERED
 from fieldlock.policy.expressions import (
-    DEFAULT_VARIABLES,
-    DERIVE_VARIABLES,
     RELATED_VARIABLES,
     RULE_VARIABLES,
-    Expression,
 )
-from fieldlock.policy.format import Check, Default, Derive, Embedded, Entry, Field, Match, Override, Related
-from fieldlock.policy.policy import Policy
+from fieldlock.policy.format import Check, Default, Derive, Embedded, Field, Match, Override, Related
+from fieldlock.policy.policy import Policy, variables_of
 
 _USUAL_ROOTS = ("spec", "metadata", "status")
-_METADATA = (
+METADATA_FIELDS = (
     *("name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "managedFields"),
     *("uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
 )
@@ -28,11 +25,11 @@ _WITHOUT_OLD_OBJECT = tuple(name for name in RULE_VARIABLES if name != "oldObjec
 
 
 def validate(policy: Policy) -> None:
-    """Raises InputError at the first fault."""
-    Validator(policy).run()
+    """Raises InputError at the first mistake."""
+    _Validator(policy).run()
 
 
-class Validator:
+class _Validator:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._spec = policy.spec
@@ -45,16 +42,10 @@ class Validator:
             self.path(("spec", "sensitive", index), path)
         for name, related in spec.related.items():
             self._related(("spec", "related", name), related)
-        for index, default in enumerate(spec.defaults):
-            self._default(("spec", "defaults", index), default)
-        for index, field in enumerate(spec.fields):
-            self._field(("spec", "fields", index), field)
-        for index, check in enumerate(spec.checks):
-            self._check(("spec", "checks", index), check)
         if spec.embedded:
             self._embedded(("spec", "embedded"), spec.embedded)
-        for index, derive in enumerate(spec.derive):
-            self._derive(("spec", "derive", index), derive)
+        for at, entry in self._policy.written_entries():
+            self._entry(at, entry)
         for index, override in enumerate(spec.overrides):
             self._override(("spec", "overrides", index), override)
 
@@ -78,8 +69,8 @@ class Validator:
     def _metadata_path(self, at: FieldPath, pattern: Pattern) -> None:
         """Metadata has the same form in every kind, so a path that would lock nothing shows without a schema."""
         match pattern:
-            case ("metadata", str(name), *_) if name not in _METADATA:
-                self.fail(at, f"metadata has no field {name!r}; {suggest(name, _METADATA)}")
+            case ("metadata", str(name), *_) if name not in METADATA_FIELDS:
+                self.fail(at, f"metadata has no field {name!r}; {suggest(name, METADATA_FIELDS)}")
             case ("metadata", "labels" | "annotations", Items(keys=(key, *_)), *_):
                 self.fail(at, f"this is a map, not a list; did you mean {format_path((*pattern[:2], key))!r}?")
             case ("metadata", "labels" | "annotations", _, _, *_):
@@ -89,9 +80,8 @@ class Validator:
     def expression(self, at: FieldPath, source: str | None, variables: tuple[str, ...] = RULE_VARIABLES) -> None:
         if source is None:
             return
-        expression = Expression(source, variables)
         try:
-            reads = expression.program.reads
+            reads = self._policy.environment.expression(source, variables).program.reads
         except CelCompileError as error:
             self.fail(at, f"the CEL does not compile: {error}")
         for variable, declared in (("params", self._spec.params), ("related", self._spec.related)):
@@ -130,30 +120,30 @@ class Validator:
             self.path((*at, "where", path), path, parse_path)
             self.expression((*at, "where", path), source, RELATED_VARIABLES)
 
-    def entry(self, at: FieldPath, entry: Entry, variables: tuple[str, ...] = RULE_VARIABLES) -> None:
-        self.expression((*at, "when"), entry.when, variables)
+    def _entry(self, at: FieldPath, entry: Default | Field | Check | Derive) -> None:
+        self.expression((*at, "when"), entry.when, variables_of(entry))
         self._versions((*at, "versions"), entry.versions)
-        self._among((*at, "kinds"), entry.kinds, [kind.kind for kind in self._policy.kinds])
-
-    def _among(self, at: FieldPath, names: Iterable[str], valid: list[str]) -> None:
-        for name in names:
-            if name not in valid:
-                self.fail(at, f"the policy does not match {name!r}; {suggest(name, valid)}")
-
-    def _default(self, at: FieldPath, default: Default) -> None:
-        self.entry(at, default, DEFAULT_VARIABLES)
-        self.path((*at, "path"), default.path)
-        if (default.value is UNSET) == (default.expression is None):
+        matched = [kind.kind for kind in self._policy.kinds]
+        for name in entry.kinds:
+            if name not in matched:
+                self.fail((*at, "kinds"), f"the policy does not match {name!r}; {suggest(name, matched)}")
+        self.path((*at, "path"), entry.path, parse_path if isinstance(entry, Check) else parse_pattern)
+        if isinstance(entry, Derive):
+            self._derive(at, entry)
+        if isinstance(entry, Default | Derive) and (entry.value is UNSET) == (entry.expression is None):
             self.fail(at, "give either 'value' or 'expression'")
-        self.expression((*at, "expression"), default.expression, DEFAULT_VARIABLES)
+        if isinstance(entry, Field):
+            self._field(at, entry)
+        else:
+            self.expression((*at, "expression"), entry.expression, variables_of(entry))
+        if isinstance(entry, Check):
+            self.expression((*at, "messageExpression"), entry.message_expression)
 
     def _field(self, at: FieldPath, field: Field) -> None:
-        self.entry(at, field)
-        self.path((*at, "path"), field.path)
         comparisons = set(field.comparisons)
-        if len(comparisons & ORDERED) > 1 or comparisons >= {"unordered", "set"}:
+        if len(comparisons & set(ORDERED)) > 1 or comparisons >= {"unordered", "set"}:
             self.fail((*at, "compare"), "these comparisons exclude each other")
-        if field.rule == "noDecrease" and comparisons - ORDERED - {"exact", "emptyIsAbsent"}:
+        if field.rule == "noDecrease" and comparisons - {*ORDERED, "exact", "emptyIsAbsent"}:
             self.fail((*at, "compare"), "noDecrease compares numbers, or with quantity, duration or semver")
         if field.refuse is not None and field.rule != "oneWay":
             self.fail((*at, "refuse"), "this goes with 'rule: oneWay'")
@@ -161,12 +151,6 @@ class Validator:
             self.fail((*at, "refuse"), "give 'from', 'to' or both")
         if field.enum == ():
             self.fail((*at, "enum"), "an empty enum would allow no value")
-
-    def _check(self, at: FieldPath, check: Check) -> None:
-        self.entry(at, check)
-        self.path((*at, "path"), check.path, parse_path)
-        self.expression((*at, "expression"), check.expression)
-        self.expression((*at, "messageExpression"), check.message_expression)
 
     def _embedded(self, at: FieldPath, embedded: Embedded) -> None:
         if embedded.path is not None:
@@ -176,16 +160,11 @@ class Validator:
             self.expression((*at, "kinds", index, "readyWhen"), kind.ready_when, ("object",))
 
     def _derive(self, at: FieldPath, derive: Derive) -> None:
-        self.entry(at, derive, DERIVE_VARIABLES)
         self._kind((*at, "target"), derive.target.group, derive.target.kind)
-        self.path((*at, "path"), derive.path)
         if parse_pattern(derive.path) in (("apiVersion",), ("kind",), ("metadata",), ("metadata", "namespace")):
             self.fail((*at, "path"), "this cannot be derived: the entry gives its kind, and the owner its namespace")
-        if (derive.value is UNSET) == (derive.expression is None):
-            self.fail(at, "give either 'value' or 'expression'")
         if derive.on_change is not None:
             self.fail((*at, "onChange"), "a conflict always rejects; 'onChange' belongs to fields and checks")
-        self.expression((*at, "expression"), derive.expression, DERIVE_VARIABLES)
 
     def _override(self, at: FieldPath, override: Override) -> None:
         if (override.pack is None) == (override.policy is None):
@@ -198,9 +177,9 @@ class Validator:
 
 
 def _misspelt_root(root: str) -> str | None:
-    """Kinds may have any top-level field, so only a slip of one letter counts as a mistake."""
+    """Kinds may have any top-level field, so only a typo of one letter counts as a mistake."""
     meant = nearest_name(root, _USUAL_ROOTS)
     if meant is None or root == "specs":
         return None
-    slip = len(set(root.lower()) ^ set(meant)) <= 1 and abs(len(root) - len(meant)) <= 1
-    return meant if slip else None
+    is_typo = len(set(root.lower()) ^ set(meant)) <= 1 and abs(len(root) - len(meant)) <= 1
+    return meant if is_typo else None

@@ -8,14 +8,13 @@ from fieldlock.model.objects import GroupKind, annotation_of, is_terminating, la
 from fieldlock.model.rules import Change
 from fieldlock.model.values import JsonObject, value_at
 from fieldlock.packs.cluster_api import CLUSTER, CLUSTER_LABEL, MACHINE_POOL, POOL_REFERENCE, referrer
-from fieldlock.policy.python_rules import PythonCheck
 
 _POOL = GroupKind("infrastructure.cluster.x-k8s.io", "AzureManagedMachinePool")
 _MODE = ("spec", "mode")
 _MOVING = "clusterctl.cluster.x-k8s.io/delete-for-move"
 
 
-def _keep_a_system_pool(change: Change) -> Iterator[Finding]:
+def keep_a_system_pool(change: Change) -> Iterator[Finding]:
     if value_at(change.old, _MODE) != "System" or value_at(change.new, _MODE) == "System":
         return
     pool, related = change.subject, change.context.related
@@ -48,15 +47,3 @@ def _cluster_name(pool: JsonObject, lookup: Lookup) -> str | None:
 
 def _refusal(change: Change, message: str) -> Finding:
     return Finding(path=_MODE, rule="", message=message, old="System", new=value_at(change.new, _MODE))
-
-
-LAST_SYSTEM_POOL = PythonCheck(
-    name="last-system-pool",
-    path="spec.mode",
-    kinds=(_POOL.kind,),
-    function=_keep_a_system_pool,
-    operations=("update", "delete"),
-    reads=(CLUSTER, _POOL),
-    message="a cluster's last System pool cannot be deleted or made a User pool",
-    hint="Add another System pool first.",
-)

@@ -51,19 +51,23 @@ spec:
       message: "cannot be judged: the change is accepted only if both forms name the same resource"
       when: object.?spec.?nodePublicIPPrefixReference.?armId.hasValue() != oldObject.?spec.?nodePublicIPPrefixReference.?armId.hasValue()
 
-    # Likely. The pack gives these their message.
-    - {path: spec.enableFIPS, rule: fixedIfBoth, severity: warning}
-    - {path: spec.kubeletConfig, rule: fixedIfBoth, severity: warning}
-    - {path: spec.linuxOSConfig, rule: fixedIfBoth, severity: warning}
-    - {path: spec.kubeletDiskType, rule: fixedIfBoth, severity: warning}
-    - {path: spec.podSubnetReference, rule: fixedIfBoth, severity: warning}
-    - {path: spec.scaleSetEvictionPolicy, rule: fixedIfBoth, severity: warning}
-    - {path: spec.proximityPlacementGroupReference, rule: fixedIfBoth, severity: warning}
-    - {path: spec.hostGroupReference, rule: fixedIfBoth, severity: warning}
-    - {path: spec.capacityReservationGroupReference, rule: fixedIfBoth, severity: warning}
-    - {path: spec.creationData, rule: fixedIfBoth, severity: warning}
-    - {path: spec.windowsProfile, rule: fixedIfBoth, severity: warning}
-    - {path: spec.networkProfile.nodePublicIPTags, rule: fixedIfBoth, severity: warning}
+    # Likely.
+    - &likely
+      path: spec.enableFIPS
+      rule: fixedIfBoth
+      severity: warning
+      message: Azure is not likely to let this change after creation
+    - {<<: *likely, path: spec.kubeletConfig}
+    - {<<: *likely, path: spec.linuxOSConfig}
+    - {<<: *likely, path: spec.kubeletDiskType}
+    - {<<: *likely, path: spec.podSubnetReference}
+    - {<<: *likely, path: spec.scaleSetEvictionPolicy}
+    - {<<: *likely, path: spec.proximityPlacementGroupReference}
+    - {<<: *likely, path: spec.hostGroupReference}
+    - {<<: *likely, path: spec.capacityReservationGroupReference}
+    - {<<: *likely, path: spec.creationData}
+    - {<<: *likely, path: spec.windowsProfile}
+    - {<<: *likely, path: spec.networkProfile.nodePublicIPTags}
 
     # Disputed. An override can turn each on.
     - {path: spec.spotMaxPrice, rule: fixedIfBoth, enabled: false}

@@ -27,22 +27,26 @@ spec:
     - {path: spec.nodeResourceGroup, rule: fixedIfBoth}
     - {path: spec.networkProfile.dnsServiceIP, rule: fixedIfBoth}
 
-    # Likely. The pack gives these their message.
-    - {path: spec.networkProfile.serviceCidr, rule: fixedIfBoth, severity: warning}
-    - {path: spec.networkProfile.serviceCidrs, rule: fixedIfBoth, severity: warning}
-    - {path: spec.networkProfile.podCidr, rule: fixedIfBoth, severity: warning}
-    - {path: spec.networkProfile.podCidrs, rule: fixedIfBoth, severity: warning}
-    - {path: spec.networkProfile.ipFamilies, rule: fixedIfBoth, severity: warning}
-    - {path: spec.networkProfile.networkMode, rule: fixedIfBoth, severity: warning}
-    - {path: spec.networkProfile.networkPlugin, rule: fixedIfBoth, severity: warning}
-    - {path: spec.networkProfile.loadBalancerSku, rule: fixedIfBoth, severity: warning}
-    - {path: spec.apiServerAccessProfile.enablePrivateCluster, rule: fixedIfBoth, severity: warning}
-    - {path: spec.apiServerAccessProfile.privateDNSZone, rule: fixedIfBoth, severity: warning}
-    - {path: spec.diskEncryptionSetReference, rule: fixedIfBoth, severity: warning}
-    - {path: spec.enableRBAC, rule: fixedIfBoth, severity: warning}
-    - {path: spec.extendedLocation, rule: fixedIfBoth, severity: warning}
-    - {path: spec.linuxProfile.adminUsername, rule: fixedIfBoth, severity: warning}
-    - {path: spec.identityProfile, rule: fixedIfBoth, severity: warning}
+    # Likely.
+    - &likely
+      path: spec.networkProfile.serviceCidr
+      rule: fixedIfBoth
+      severity: warning
+      message: Azure is not likely to let this change after creation
+    - {<<: *likely, path: spec.networkProfile.serviceCidrs}
+    - {<<: *likely, path: spec.networkProfile.podCidr}
+    - {<<: *likely, path: spec.networkProfile.podCidrs}
+    - {<<: *likely, path: spec.networkProfile.ipFamilies}
+    - {<<: *likely, path: spec.networkProfile.networkMode}
+    - {<<: *likely, path: spec.networkProfile.networkPlugin}
+    - {<<: *likely, path: spec.networkProfile.loadBalancerSku}
+    - {<<: *likely, path: spec.apiServerAccessProfile.enablePrivateCluster}
+    - {<<: *likely, path: spec.apiServerAccessProfile.privateDNSZone}
+    - {<<: *likely, path: spec.diskEncryptionSetReference}
+    - {<<: *likely, path: spec.enableRBAC}
+    - {<<: *likely, path: spec.extendedLocation}
+    - {<<: *likely, path: spec.linuxProfile.adminUsername}
+    - {<<: *likely, path: spec.identityProfile}
     - path: spec.oidcIssuerProfile.enabled
       rule: oneWay
       refuse: {from: true, to: false}

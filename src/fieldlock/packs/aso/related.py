@@ -1,8 +1,8 @@
 """Finding an owner's Cluster, MachinePool and pools, and reading values from them."""
 
 from fieldlock.embedded.adapters import has_type, wrong_type
+from fieldlock.embedded.derivation import MutatorError
 from fieldlock.embedded.mutation import Mutation, missing
-from fieldlock.embedded.outcome import MutatorError
 from fieldlock.model.lookup import Lookup, NothingToAsk, Query, find_named
 from fieldlock.model.objects import GroupKind, group_kind_of, label_of, name_of, namespace_of, text_at
 from fieldlock.model.paths import FieldPath, format_path
@@ -39,7 +39,7 @@ def cluster_of(owner: JsonObject, related: Lookup) -> JsonObject:
     return cluster
 
 
-def check_family(mutation: Mutation) -> None:
+def check_cluster(mutation: Mutation) -> None:
     """A mutator that derives nothing: the Cluster must be there, and its other half must be of these kinds too."""
     cluster = cluster_of(mutation.owner, mutation.related)
     is_control_plane = group_kind_of(mutation.owner) == CONTROL_PLANE

@@ -125,7 +125,7 @@ spec:
       path: spec.vpcID
       versions: [v1beta1]
       onChange: invalid
-      when: |-
+      when: &same-target-group |-
         object.spec.?targetGroupARN.orValue('') != '' && oldObject.spec.?targetGroupARN.orValue('') != ''
         ? object.spec.targetGroupARN == oldObject.spec.targetGroupARN
         : object.spec.?targetGroupName.orValue('') == oldObject.spec.?targetGroupName.orValue('')
@@ -138,10 +138,7 @@ spec:
       path: spec.ipAddressType
       versions: [v1beta1]
       onChange: invalid
-      when: |-
-        object.spec.?targetGroupARN.orValue('') != '' && oldObject.spec.?targetGroupARN.orValue('') != ''
-        ? object.spec.targetGroupARN == oldObject.spec.targetGroupARN
-        : object.spec.?targetGroupName.orValue('') == oldObject.spec.?targetGroupName.orValue('')
+      when: *same-target-group
       expression: |-
         oldObject.spec.?ipAddressType.orValue('') == '' || object.spec.?ipAddressType.orValue('') == ''
         || object.spec.ipAddressType == oldObject.spec.ipAddressType
@@ -150,10 +147,7 @@ spec:
     - name: type-of-the-target-group
       path: spec.targetType
       severity: warning
-      when: |-
-        object.spec.?targetGroupARN.orValue('') != '' && oldObject.spec.?targetGroupARN.orValue('') != ''
-        ? object.spec.targetGroupARN == oldObject.spec.targetGroupARN
-        : object.spec.?targetGroupName.orValue('') == oldObject.spec.?targetGroupName.orValue('')
+      when: *same-target-group
       expression: |-
         oldObject.spec.?targetType.orValue('') == '' || object.spec.?targetType.orValue('') == ''
         || object.spec.targetType == oldObject.spec.targetType

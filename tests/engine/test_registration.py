@@ -1,8 +1,8 @@
 import pytest
 
-from fieldlock.engine.coverage import coverage_of, reads_of
+from fieldlock.engine.registration import coverage_of, reads_of
 from fieldlock.model.errors import InputError
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from tests.webhook.reviews import policies, policy
 
 

@@ -1,4 +1,4 @@
-"""What Cluster API's providers have in common."""
+"""Cluster API's kinds, annotations and references, which its providers' packs use too."""
 
 from fieldlock.model.lookup import Lookup, Query, find_named
 from fieldlock.model.objects import GroupKind, annotation_of, group_kind_of, name_of, namespace_of, text_at
@@ -6,7 +6,6 @@ from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, value_at
 
 CLUSTER = GroupKind("cluster.x-k8s.io", "Cluster")
-CLUSTER_CLASS = GroupKind("cluster.x-k8s.io", "ClusterClass")
 MACHINE_POOL = GroupKind("cluster.x-k8s.io", "MachinePool")
 CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
 CONTROL_PLANE_REFERENCE: FieldPath = ("spec", "controlPlaneRef")
@@ -14,7 +13,6 @@ INFRASTRUCTURE_REFERENCE: FieldPath = ("spec", "infrastructureRef")
 POOL_REFERENCE: FieldPath = ("spec", "template", "spec", "infrastructureRef")
 PROBE_ANNOTATION = "topology.cluster.x-k8s.io/dry-run"
 PAUSED = "cluster.x-k8s.io/paused"
-BLOCK_MOVE = "clusterctl.cluster.x-k8s.io/block-move"
 REPLICAS_MANAGED_BY = "cluster.x-k8s.io/replicas-managed-by"
 _NODE_GROUP = "cluster.x-k8s.io/cluster-api-autoscaler-node-group"
 

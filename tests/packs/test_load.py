@@ -1,6 +1,6 @@
 import pytest
 
-from fieldlock.packs.catalog import SHIPPED
+from fieldlock.packs.load import pack_folders
 from fieldlock.plan.planner import Planner
 from fieldlock.policy.validate import validate
 from tests.labelled import assert_right, cases_in, old_of
@@ -8,12 +8,14 @@ from tests.labelled import assert_right, cases_in, old_of
 PLANNER = Planner()
 
 
-@pytest.mark.parametrize("pack", SHIPPED, ids=lambda pack: pack.name)
-def test_a_pack_passes_the_checks_that_loading_it_skips(pack):
-    for policy in pack.load():
+@pytest.mark.parametrize("folder", pack_folders(), ids=lambda folder: folder.pack.name)
+def test_a_pack_passes_the_checks_that_loading_it_skips(folder):
+    pack = folder.pack
+    for policy in pack.policies:
         validate(policy)
         assert policy.pack == pack.name
-        assert {kind.group for kind in policy.kinds} <= pack.groups
+        assert set(policy.kinds) <= set(pack.kinds)
+    assert folder._written.python.keys() <= {policy.name for policy in pack.policies}
 
 
 @pytest.mark.parametrize("case", cases_in("providers.jsonl"))

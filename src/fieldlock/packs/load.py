@@ -1,0 +1,107 @@
+"""Finds the packs: each folder here that has a `pack.yaml`, and each entry point in the group `fieldlock.packs`."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from msgspec import convert, field
+from msgspec.structs import asdict, replace
+
+from fieldlock.documents.read import read_documents
+from fieldlock.model.errors import FieldlockError
+from fieldlock.model.objects import GroupKind
+from fieldlock.policy.decode import decode
+from fieldlock.policy.format import Section
+from fieldlock.policy.load import decode_policy
+from fieldlock.policy.policy import Lifecycle, Policy, PythonCheck, PythonMutator
+from fieldlock.policy.policy_set import Pack, PolicySet
+
+
+class PackKind(Section, frozen=True, kw_only=True):
+    """A kind that a pack has policies for, named as its CRD names it."""
+
+    group: str
+    kind: str
+    plural: str
+    file: str
+    """The file in the pack's folder that holds its policies. Several kinds may share one."""
+    scale: bool = False
+    """Whether it has a scale subresource, which writes spec.replicas."""
+
+
+class PackFile(Section, frozen=True, kw_only=True):
+    """A `pack.yaml`."""
+
+    admission: bool
+    """If false, the webhook and the export use the pack only for kinds whose CRD they are given."""
+    kinds: tuple[PackKind, ...]
+    python: dict[str, Any] = field(default_factory=dict)
+    """A PolicyPython for each policy that has any, by name. It is decoded with the policy, as that imports code."""
+
+
+class PolicyPython(Section, frozen=True, kw_only=True):
+    """What a pack adds to a policy in Python. A function is written as MODULE.NAME, of a module in its folder."""
+
+    python_checks: tuple[PythonCheck, ...] = field(name="checks", default=())
+    mutators: tuple[PythonMutator, ...] = ()
+    lifecycle: Lifecycle | None = None
+
+
+class PackFolder:
+    """A pack's folder. Its name is the pack's, with `_` for `-` so that Python can import from it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._name = folder, folder.name.replace("_", "-")
+        (document,) = read_documents((folder / "pack.yaml").read_bytes(), str(folder / "pack.yaml"))
+        self._written = decode(document.value, PackFile, document)
+        self.kinds = {GroupKind(each.group, each.kind): each for each in self._written.kinds}
+        self._files: dict[str, dict[GroupKind, list[Policy]]] = {}
+        self.pack = Pack(self._name, list(self.kinds), self._policies_for, self._written.admission)
+
+    def _policies_for(self, kind: GroupKind) -> list[Policy]:
+        file = self.kinds[kind].file
+        if file not in self._files:
+            by_kind: dict[GroupKind, list[Policy]] = {}
+            for document in read_documents((self._folder / file).read_bytes(), str(self._folder / file)):
+                policy = self._with_python(decode_policy(document.value, document, self._name))
+                for matched in policy.kinds:
+                    by_kind.setdefault(matched, []).append(policy)
+            self._files.setdefault(file, by_kind)  # Two threads must get the same objects.
+        return self._files[file][kind]
+
+    def _with_python(self, policy: Policy) -> Policy:
+        def function(_: type, name: str) -> Any:
+            return resolve_name(f"{__package__}.{self._folder.name}.{name}")
+
+        added = convert(self._written.python.get(policy.name, {}), PolicyPython, dec_hook=function)
+        return replace(policy, **asdict(added))
+
+
+@cache
+def pack_folders() -> list[PackFolder]:
+    """The packs that ship with fieldlock."""
+    return [PackFolder(file.parent) for file in sorted(Path(__file__).parent.glob("*/pack.yaml"))]
+
+
+def shipped_packs() -> list[Pack]:
+    return [folder.pack for folder in pack_folders()]
+
+
+@cache
+def _installed_policies() -> list[Policy]:
+    """Those of other packages' packs. One that cannot be loaded stops the run, or its locks would lapse unnoticed."""
+    policies: list[Policy] = []
+    for entry in sorted(entry_points(group="fieldlock.packs"), key=lambda entry: entry.name):
+        try:
+            policies += [replace(policy, pack=entry.name) for policy in entry.load()()._own]
+        except Exception as error:
+            raise FieldlockError(f"the pack {entry.name!r} ({entry.value}) cannot be loaded: {error}") from error
+    return policies
+
+
+def with_packs(policies: Iterable[Policy] = ()) -> PolicySet:
+    """The packs, and the user's own policies."""
+    return PolicySet((*_installed_policies(), *policies), shipped_packs())

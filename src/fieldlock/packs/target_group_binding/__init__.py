@@ -1,1 +1,0 @@
-"""TargetGroupBinding, as the AWS Load Balancer Controller judges it."""

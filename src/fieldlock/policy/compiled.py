@@ -1,0 +1,103 @@
+"""A policy compiled for one of its kinds: its rules, the requests that they need, and what they read."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from fieldlock.model.findings import Finding
+from fieldlock.model.objects import GroupKind
+from fieldlock.model.paths import Pattern, parse_pattern
+from fieldlock.model.rules import Change, KindRules, Operation, Rule
+from fieldlock.model.values import JsonObject, value_at, with_value
+from fieldlock.policy.checks import CelCheck, PythonRule
+from fieldlock.policy.defaults import PolicyDefault, PolicyDefaults
+from fieldlock.policy.locks import AllowedValues, FieldRules, Lock
+from fieldlock.policy.policy import TEMPLATE_SPEC, Policy, in_template, in_versions
+
+R = TypeVar("R", bound=PolicyDefault | Lock | AllowedValues | CelCheck | PythonRule)
+
+
+class CompiledPolicy:
+    """Holds a rule for each entry that is in force for the kind, in any API version."""
+
+    def __init__(self, policy: Policy, kind: GroupKind) -> None:
+        self.policy, self.kind = policy, kind
+        spec, sensitive = policy.spec, policy.sensitive
+        self.sensitive = tuple(policy.place_in(kind, pattern) for pattern in sensitive)
+        self.defaults = [PolicyDefault(policy, entry) for entry in policy.in_force(spec.defaults, kind)]
+        self.checks = [CelCheck(policy, entry, sensitive) for entry in policy.in_force(spec.checks, kind)]
+        self.python_checks = [PythonRule(policy, entry) for entry in policy.in_force(policy.python_checks, kind)]
+        self.fields = policy.in_force(spec.fields, kind)
+        self.field_rules: list[Lock | AllowedValues] = []
+        for field in self.fields:
+            self.field_rules += [Lock(policy, field)] if field.rule != "mutable" else []
+            self.field_rules += [AllowedValues(policy, field)] if field.enum is not None else []
+
+    @property
+    def operations(self) -> set[Operation]:
+        """The operations that it must see at admission."""
+        operations = {Operation.UPDATE} if self.field_rules else set()
+        has_enum = any(isinstance(rule, AllowedValues) for rule in self.field_rules)
+        if has_enum or self.policy.embeds(self.kind) or any(default.can_fail for default in self.defaults):
+            operations = {Operation.CREATE, Operation.UPDATE}
+        in_python = (check.operations for check in self.python_checks if check.entry.at_admission)
+        return operations.union(*(check.operations for check in self.checks), *in_python)
+
+    @property
+    def watched(self) -> list[Pattern]:
+        """The paths of the object whose update can break one of its rules."""
+        paths = [parse_pattern(field.path) for field in self.fields] + [check.path for check in self.python_checks]
+        paths += (path for check in self.checks for path in check.watched)
+        return [self.policy.place_in(self.kind, path) for path in paths]
+
+    @property
+    def related(self) -> list[tuple[GroupKind, tuple[str, ...]]]:
+        """The other kinds that its rules read, each with the RBAC verbs that this takes."""
+        read: list[tuple[GroupKind, tuple[str, ...]]] = []
+        for related in self.policy.spec.related.values():
+            verbs = ("list",) if related.name is None else ("get", "list") if related.all_namespaces else ("get",)
+            read.append((GroupKind(related.group, related.kind), verbs))
+        return read + [(kind, ("get", "list")) for check in self.python_checks for kind in check.entry.reads]
+
+    def rules_for(self, version: str) -> KindRules | None:
+        """None if the policy does not match this version."""
+        if not in_versions(version, self.policy.versions):
+            return None
+
+        def in_force(rules: Iterable[R]) -> list[R]:
+            return [rule for rule in rules if in_versions(version, rule.entry.versions)]
+
+        defaulters = (PolicyDefaults(defaults),) if (defaults := in_force(self.defaults)) else ()
+        fields = (FieldRules(field_rules),) if (field_rules := in_force(self.field_rules)) else ()
+        rules: tuple[Rule, ...] = (*defaulters, *fields, *in_force(self.checks), *in_force(self.python_checks))
+        found = KindRules(rules=rules, defaulters=defaulters, sensitive=self.sensitive, judges_unchanged=True)
+        if self.policy.is_template(self.kind):
+            view = _TemplateView(found)
+            return replace(found, rules=(view,), defaulters=(view.with_defaults,))
+        return replace(found, loses=self.policy.loses if self.policy.spec.deletion_loses else None)
+
+
+class _TemplateView:
+    """Runs a kind's rules on its template kind, which holds the same spec under `spec.template.spec`."""
+
+    def __init__(self, rules: KindRules) -> None:
+        self._rules = rules
+
+    def check(self, change: Change) -> Iterable[Finding]:
+        old, new = (None if side is None else _unwrapped(side) for side in (change.old, change.new))
+        inner = Change(old, new, change.context)
+        for rule in self._rules.rules:
+            for finding in rule.check(inner):
+                yield replace(finding, path=in_template(finding.path))
+
+    def with_defaults(self, template: JsonObject) -> JsonObject:
+        obj = _unwrapped(template)
+        for defaulter in self._rules.defaulters:
+            obj = defaulter(obj)
+        wrapped: JsonObject = with_value({**obj, "spec": template.get("spec")}, TEMPLATE_SPEC, obj["spec"])
+        return wrapped
+
+
+def _unwrapped(template: JsonObject) -> JsonObject:
+    return {**template, "spec": value_at(template, TEMPLATE_SPEC, {})}
