@@ -4,6 +4,7 @@ import base64
 import binascii
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from sys import intern
 from typing import Any, Final, NamedTuple
 
@@ -32,7 +33,7 @@ _Parser: Final = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 def parse_yaml(text: str, budget: AliasBudget) -> list[Json]:
     """The value of each document."""
     with _parser_for(text) as parser:
-        return [_Values(parser, budget).node(root, 1) for root in _roots(parser)]
+        return [_ValueBuilder(parser, budget).node(root, 1) for root in _roots(parser)]
 
 
 def yaml_lines(text: str) -> list[Lines]:
@@ -79,7 +80,7 @@ class _Anchored(NamedTuple):
     height: int
 
 
-class _Values:
+class _ValueBuilder:
     """Builds one document. An alias shares its anchor's value, and is charged for the size that it stands for."""
 
     def __init__(self, parser: Any, budget: AliasBudget) -> None:
@@ -122,7 +123,9 @@ class _Values:
     def _mapping(self, depth: int) -> dict[str, Json]:
         members: dict[str, Json] = {}
         while type(event := self._next()) is not MappingEndEvent:
-            if _is_merge(event):
+            if (key := _text_of(event)) is not None:
+                members[intern(key)] = _text_of(value := self._next()) or self.node(value, depth)
+            elif _is_merge(event):
                 members.update(_merged(self.node(self._next(), depth), event.start_mark.line))
             else:
                 key = self._key(event, depth)
@@ -158,6 +161,19 @@ class _Values:
             height = 1 + max((part.height for part in parts), default=0)
             self._measured[id(value)] = _Anchored(value, _NODE_BYTES + sum(part.size for part in parts), height)
         return self._measured[id(value)]
+
+
+def _text_of(event: Any) -> str | None:
+    """The value of a scalar that is certainly just text, as most are. This spares them the steps that others need."""
+    if type(event) is not ScalarEvent or event.tag or event.anchor or (event.implicit[0] and not _is_text(event.value)):
+        return None
+    text: str = event.value
+    return text
+
+
+@lru_cache(maxsize=4096)
+def _is_text(unquoted: str) -> bool:
+    return unquoted != "<<" and type(plain_scalar(unquoted)) is str
 
 
 def _is_merge(event: Any) -> bool:

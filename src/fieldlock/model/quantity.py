@@ -1,5 +1,6 @@
-"""Kubernetes resource quantities, such as `4Gi` and `500m`."""
+"""Kubernetes resource quantities, such as `4Gi` and `500m`, as the server reads, spells and compares them."""
 
+import functools
 import math
 import re
 from fractions import Fraction
@@ -7,6 +8,8 @@ from fractions import Fraction
 _QUANTITY = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:([KMGTPE]i|[numkMGTPE])|[eE]([+-]?[0-9]{1,9}))?")
 POWERS_OF_TEN = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _POWERS_OF_TWO = {"Ki": 10, "Mi": 20, "Gi": 30, "Ti": 40, "Pi": 50, "Ei": 60}
+_BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
+_DECIMAL = ("n", "u", "m", "", "k", "M", "G", "T", "P", "E")
 _NANO = 10**9
 _LARGEST_BINARY = 2**63 - 1
 # Bounds the arithmetic; nothing real comes near.
@@ -30,3 +33,32 @@ def parse_quantity(value: object) -> Fraction | None:
         amount = min(amount * 2 ** _POWERS_OF_TWO[suffix], Fraction(_LARGEST_BINARY))
     rounded = Fraction(math.ceil(amount * _NANO), _NANO)
     return -rounded if sign == "-" else rounded
+
+
+@functools.lru_cache(maxsize=4096)
+def amount(quantity: str | None) -> Fraction:
+    """The amount of a quantity that has been through decoding; zero for None."""
+    return parse_quantity(quantity) or Fraction(0)
+
+
+@functools.lru_cache(maxsize=4096, typed=True)
+def canonical(value: str | int | float, *, whole_millis: bool = False) -> str | None:
+    """The shortest spelling in the same family of units, as in `1Gi` for `1024Mi`; None if this is no quantity."""
+    size = parse_quantity(value)
+    if size is None:
+        return None
+    if whole_millis:
+        size = Fraction(math.ceil(abs(size) * 1000), 1000) * (-1 if size < 0 else 1)
+    if not size:
+        return "0"
+    if str(value).strip().endswith("i") and size.denominator == 1 and abs(size) >= 1024:
+        return _scaled(int(size), 1024, _BINARY)
+    return _scaled(int(size * 10**9), 1000, _DECIMAL)
+
+
+def _scaled(number: int, step: int, suffixes: tuple[str, ...]) -> str:
+    index = 0
+    while number % step == 0 and index + 1 < len(suffixes):
+        number //= step
+        index += 1
+    return f"{number}{suffixes[index]}"

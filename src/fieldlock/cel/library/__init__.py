@@ -3,32 +3,8 @@
 Importing a module declares its functions, so importing this package declares them all.
 """
 
-from fieldlock.cel.library import (
-    core,
-    formats,
-    lists,
-    networks,
-    optionals,
-    patterns,
-    printing,
-    quantities,
-    strings,
-    times,
-    urls,
-    versions,
-)
+from importlib import import_module
+from pkgutil import iter_modules
 
-__all__ = [
-    "core",
-    "formats",
-    "lists",
-    "networks",
-    "optionals",
-    "patterns",
-    "printing",
-    "quantities",
-    "strings",
-    "times",
-    "urls",
-    "versions",
-]
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

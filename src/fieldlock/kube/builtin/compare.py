@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fieldlock.kube.builtin.quantities import amount
 from fieldlock.kube.builtin.schema import FieldSchema
 from fieldlock.model.paths import FieldPath
+from fieldlock.model.quantity import amount
 from fieldlock.model.values import ABSENT, Difference, Json, differences, same, value_at
 
 

@@ -4,12 +4,12 @@ import binascii
 from datetime import UTC, datetime
 from typing import Any
 
-from fieldlock.kube.builtin.quantities import canonical
 from fieldlock.kube.builtin.schema import FieldSchema, StructType
 from fieldlock.kube.field_errors import UNKNOWN_FIELD, FieldError, type_error
 from fieldlock.kube.formats import matching
 from fieldlock.model.errors import nearest_name
 from fieldlock.model.paths import FieldPath
+from fieldlock.model.quantity import canonical
 from fieldlock.model.values import ABSENT, Json, JsonObject, with_value
 
 _BITS = {"int32": 31, "int64": 63, "intOrString": 31}

@@ -18,13 +18,14 @@ class NotServed(NamedTuple):
     """The rule for an API version, or a kind, that no request can use."""
 
     message: str
-    hint: str
+    hint: str | None
     field: str = "apiVersion"
+    rule: str = RULE
 
     def check(self, change: Change) -> Iterator[Finding]:
         if change.new is not None:
             written = change.new.get(self.field)
-            yield Finding(path=(self.field,), rule=RULE, message=self.message, new=written, hint=self.hint)
+            yield Finding(path=(self.field,), rule=self.rule, message=self.message, new=written, hint=self.hint)
 
 
 def not_served(kind: GroupKind, api_version: str, minor: int) -> NotServed | None:

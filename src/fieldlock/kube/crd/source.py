@@ -1,15 +1,15 @@
 """The rules of the kinds that some CustomResourceDefinitions define."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
+from fieldlock.kube.builtin.served import NotServed
 from fieldlock.kube.crd.definition import CrdDefinition, CrdVersion
 from fieldlock.kube.crd.fault import VERSION
 from fieldlock.kube.crd.rule import CustomResourceRule
 from fieldlock.kube.crd.schema import Schema
 from fieldlock.kube.metadata import MetadataRule
-from fieldlock.model.findings import Finding
 from fieldlock.model.objects import GroupKind, text_at
-from fieldlock.model.rules import Change, KindRules
+from fieldlock.model.rules import KindRules
 from fieldlock.model.values import JsonObject
 from fieldlock.model.versions import minor_of
 
@@ -43,7 +43,9 @@ class CustomKinds:
             return None
         served = definition.versions.get(version)
         if served is None or not served.served:
-            rule = _NotServed(version, self.versions_of(kind))
+            others = " or ".join(self.versions_of(kind))
+            hint = f"use {others}" if others else None
+            rule = NotServed(f"the CRD does not serve the version {version}", hint, rule=VERSION)
             return KindRules(rules=(rule,), namespaced=definition.namespaced, judges_unchanged=True)
         return self._served_rules(definition, served)
 
@@ -58,16 +60,3 @@ class CustomKinds:
             # The server validates an apply that changes nothing, and the CRD may be what changed.
             judges_unchanged=True,
         )
-
-
-class _NotServed:
-    """The rule for a version that the CRD does not serve."""
-
-    def __init__(self, version: str, served: list[str]) -> None:
-        self._message = f"the CRD does not serve the version {version}"
-        self._hint = f"use {' or '.join(served)}" if served else None
-
-    def check(self, change: Change) -> Iterator[Finding]:
-        if change.new is not None:
-            written = change.new.get("apiVersion")
-            yield Finding(path=("apiVersion",), rule=VERSION, message=self._message, new=written, hint=self._hint)

@@ -41,13 +41,6 @@ def check_claim_template_metadata(template: JsonObject) -> Iterator[FieldError]:
             yield FieldError(("metadata", key), "cannot be set in this template")
 
 
-def check_values_fit_operator(requirement: JsonObject) -> Iterator[FieldError]:
-    if requirement.get("operator") in ("In", "NotIn") and "values" not in requirement:
-        yield FieldError(("values",), "is required with In and NotIn")
-    if requirement.get("operator") in ("Exists", "DoesNotExist") and "values" in requirement:
-        yield FieldError(("values",), "cannot be set with this operator")
-
-
 def check_required_values(selector: JsonObject) -> Iterator[FieldError]:
     for path, term in each(selector, "nodeSelectorTerms"):
         for place, requirement in each(term, "matchExpressions"):

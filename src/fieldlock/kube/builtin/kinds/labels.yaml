@@ -4,7 +4,9 @@ types:
     checks: [labels: matchLabels]
   LabelSelectorRequirement:
     formats: {key: QUALIFIED_NAME, operator: [In, NotIn, Exists, DoesNotExist], values: LABEL_VALUE}
-    checks: [labels.check_values_fit_operator]
+    checks: &valuesFitOperator
+      - {required: [values], when: {operator: [In, NotIn]}, message: is required with In and NotIn}
+      - {forbidden: [values], when: {operator: [Exists, DoesNotExist]}, message: cannot be set with this operator}
   NodeSelector:
     since 1.33:
       checks: [labels.check_required_values]
@@ -13,5 +15,5 @@ types:
   NodeSelectorRequirement:
     formats: {key: QUALIFIED_NAME}
     checks:
-      - labels.check_values_fit_operator
+      - checks: *valuesFitOperator
       - {forbidden: [operator], when: labels.compares_with_no_single_value, message: needs exactly one value}

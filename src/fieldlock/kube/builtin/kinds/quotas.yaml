@@ -15,7 +15,8 @@ types:
   ScopedResourceSelectorRequirement:
     formats: {operator: [In, NotIn, Exists, DoesNotExist]}
     checks:
-      - labels.check_values_fit_operator
+      - {required: [values], when: {operator: [In, NotIn]}, message: is required with In and NotIn}
+      - {forbidden: [values], when: {operator: [Exists, DoesNotExist]}, message: cannot be set with this operator}
       - forbidden: [operator]
         unless: [operator: [Exists], scopeName: [PriorityClass, VolumeAttributesClass]]
         message: must be Exists for this scope

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import fields
+
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError
 from fieldlock.cel.library.patterns import matches
 from fieldlock.kube.crd.expressions import program_of
+from fieldlock.kube.crd.schema import Keywords
 from fieldlock.kube.crd.structure import JSON_TYPES
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import among
@@ -14,48 +17,8 @@ from fieldlock.model.values import Json, JsonObject, value_at
 
 _TYPE = among("object", "array", "string", "integer", "number", "boolean")
 _UNSUPPORTED = frozenset(("$ref", "id", "definitions", "dependencies", "patternProperties", "additionalItems"))
-_KEYWORDS = _UNSUPPORTED | frozenset(
-    [
-        "$schema",
-        "additionalProperties",
-        "allOf",
-        "anyOf",
-        "default",
-        "description",
-        "enum",
-        "example",
-        "exclusiveMaximum",
-        "exclusiveMinimum",
-        "externalDocs",
-        "format",
-        "items",
-        "maxItems",
-        "maxLength",
-        "maxProperties",
-        "maximum",
-        "minItems",
-        "minLength",
-        "minProperties",
-        "minimum",
-        "multipleOf",
-        "not",
-        "nullable",
-        "oneOf",
-        "pattern",
-        "properties",
-        "required",
-        "title",
-        "type",
-        "uniqueItems",
-        "x-kubernetes-embedded-resource",
-        "x-kubernetes-int-or-string",
-        "x-kubernetes-list-map-keys",
-        "x-kubernetes-list-type",
-        "x-kubernetes-map-type",
-        "x-kubernetes-preserve-unknown-fields",
-        "x-kubernetes-validations",
-    ]
-)
+_ACCEPTED_BUT_UNUSED = frozenset(("$schema", "example", "externalDocs", "title", "uniqueItems"))
+_KEYWORDS = _UNSUPPORTED | _ACCEPTED_BUT_UNUSED | {field.encode_name for field in fields(Keywords)}
 _PLAIN = frozenset(("type", "description", "format", "properties", "items", "required", "default", "enum", "pattern"))
 _LOOKAROUNDS = ("(?=", "(?!", "(?<=", "(?<!")
 
