@@ -50,6 +50,13 @@ def test_it_can_be_overridden_by_its_entry_point_name(plan, tmp_path):
     assert plan("--policy", "override.yaml").returncode == 0
 
 
+def test_its_own_overrides_hold(plan, tmp_path):
+    lenient = '{"overrides": [{"policy": "anvil", "severity": "warning"}]}'
+    (tmp_path / "acme.py").write_text(f"{PACK.rstrip()} + fieldlock.build_policy('lenient', {lenient})")
+    done = plan()
+    assert (done.returncode, "rule anvil/spec.weight" in done.stdout) == (0, True)
+
+
 def test_one_that_cannot_be_loaded_stops_the_run(plan, tmp_path):
     (tmp_path / "acme.py").write_text("import missing_dependency")
     done = plan()

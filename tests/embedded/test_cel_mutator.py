@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from fieldlock.embedded.embedding import derive
+from fieldlock.embedded.embedding import derive, embedding_for
 from fieldlock.model.errors import InputError
 from fieldlock.model.lookup import ObjectSet
 from fieldlock.model.objects import GroupKind
@@ -26,7 +26,7 @@ def deriving(entry, head=""):
 
 
 def derived(body, owner, *related):
-    return derive(owner, policies(body).embedding_for(WIDGET, "v1"), ObjectSet(related))
+    return derive(owner, embedding_for(policies(body), WIDGET, "v1"), ObjectSet(related))
 
 
 @pytest.mark.parametrize(

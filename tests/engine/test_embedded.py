@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from fieldlock.embedded.embedding import embedding_for
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.model.lookup import LookupFailed, NoLookup, ObjectSet
 from fieldlock.model.objects import GroupKind
@@ -225,4 +226,4 @@ def test_a_lock_on_a_field_that_could_not_be_derived_is_no_false_alarm():
 def test_a_kind_that_the_controller_would_refuse_gets_a_warning():
     judged = verdict("embedded: {kinds: [{kind: ConfigMap}]}", None, embedded("v1", "Secret"))
     assert warning_paths(judged) == ["spec.resources[0].kind"]
-    assert policies("embedded: {}").embedding_for(GroupKind("example.com", "Other")) is None
+    assert embedding_for(policies("embedded: {}"), GroupKind("example.com", "Other")) is None

@@ -60,5 +60,5 @@ def _overridden_entry(entry: E, override: Override) -> E:
         enabled=entry.enabled if whole or override.enabled is None else override.enabled,
         severity=override.severity or entry.severity,
         on_change=(override.on_change if reaches_rule else None) or entry.on_change,
-        exempt=Exemption(users=entry.exempt.users + added.users, groups=entry.exempt.groups + added.groups),
+        exempt=replace(entry.exempt, users=entry.exempt.users + added.users, groups=entry.exempt.groups + added.groups),
     )
