@@ -4,25 +4,22 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
-from functools import cache
 from typing import Any, get_args
 
 import click
 from msgspec.structs import replace
 
 from fieldlock.appliers.applier import ApplierFlags
-from fieldlock.appliers.registry import APPLIERS, applier_marked_on
+from fieldlock.appliers.registry import APPLIERS
 from fieldlock.cli.policies import crds_option, policy_option
 from fieldlock.cli.progress import ProgressBar
-from fieldlock.gitops.line_ends import as_flux_reads
 from fieldlock.gitops.read import read_branch, read_paths
 from fieldlock.inputs.config import Config, find_config, read_config
 from fieldlock.inputs.crds import read_crds
 from fieldlock.inputs.options import ChartOptions, SourceOptions
 from fieldlock.inputs.policies import read_policies
 from fieldlock.model.errors import InputError, Location
-from fieldlock.model.objects import ApplierName, GroupKind, group_kind_of, name_of
-from fieldlock.model.targets import Inputs, Target
+from fieldlock.model.targets import Inputs
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.plan.options import FailOn, GateOptions, PlanOptions
 from fieldlock.plan.result import Plan
@@ -183,21 +180,7 @@ def _read(paths: Sequence[str], given: dict[str, Any], config: Config, options: 
             targets=tuple(target.as_options(given["kubernetes_version"]) for target in targets),
             progress=lambda done, total: bar("Building", done, total),
         )
-        inputs = read_branch(given["git"], paths, source) if given["git"] else read_paths(paths[0], paths[1], source)
-    return Inputs([_as_applier_reads(target, given["applier"]) for target in inputs.targets], inputs.gaps)
-
-
-def _as_applier_reads(target: Target, named: ApplierName | None) -> Target:
-    if applier := named or target.applier:
-        return as_flux_reads(target, lambda _: True) if applier == "flux" else target
-
-    @cache
-    def marked() -> set[tuple[GroupKind, str]]:
-        objects = (each.value for each in (*target.old, *target.new))
-        return {(group_kind_of(obj), name_of(obj)) for obj in objects if applier_marked_on(obj) == "flux"}
-
-    # A file may leave out the namespace that the stored object has.
-    return as_flux_reads(target, lambda identity: (identity.group_kind, identity.name) in marked())
+        return read_branch(given["git"], paths, source) if given["git"] else read_paths(paths[0], paths[1], source)
 
 
 def _write(path: str, text: str) -> None:

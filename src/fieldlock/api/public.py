@@ -1,0 +1,47 @@
+"""The whole public API. The package hands these names out."""
+
+from fieldlock.api.admission import add_to_kopf, webhook_app
+from fieldlock.api.deriving import Conflict, Derived, DerivedField, derive, mutate
+from fieldlock.api.judging import judge, plan_changes
+from fieldlock.api.policies import Policies, build_policy, load_policies
+from fieldlock.api.results import Finding, Verdict
+from fieldlock.api.rules import Change, Rule, rule
+from fieldlock.embedded.adapters import Adapter, RawJsonAdapter, WrongShape
+from fieldlock.embedded.dataclass_adapter import DataclassAdapter
+from fieldlock.embedded.mutation import Mutation
+from fieldlock.embedded.outcome import MutatorError
+from fieldlock.embedded.resource import Resource
+from fieldlock.model.errors import FieldlockError, InputError
+from fieldlock.model.findings import Action
+from fieldlock.model.values import ABSENT
+
+__all__ = [
+    "ABSENT",
+    "Action",
+    "Adapter",
+    "Change",
+    "Conflict",
+    "DataclassAdapter",
+    "Derived",
+    "DerivedField",
+    "FieldlockError",
+    "Finding",
+    "InputError",
+    "Mutation",
+    "MutatorError",
+    "Policies",
+    "RawJsonAdapter",
+    "Resource",
+    "Rule",
+    "Verdict",
+    "WrongShape",
+    "add_to_kopf",
+    "build_policy",
+    "derive",
+    "judge",
+    "load_policies",
+    "mutate",
+    "plan_changes",
+    "rule",
+    "webhook_app",
+]
