@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
-from fieldlock.gitops.repository import ObjectIndex, Query, Repository
+from fieldlock.gitops.repository import ObjectIndex, ObjectQuery, Repository
 from fieldlock.inputs.options import ChartOptions, ValuesFile
 from fieldlock.inputs.tools import Toolbox
 from fieldlock.inputs.tree import Tree
@@ -84,14 +84,14 @@ class Scope(Struct, frozen=True, kw_only=True):
     """The folder of a generator that is a file."""
     objects: ObjectIndex = ObjectIndex(())
     """The objects of the cluster that are built so far."""
-    answers: dict[Query, list[Manifest]] = {}
+    answers: dict[ObjectQuery, list[Manifest]] = {}
     """What the generator has looked up, so that it is asked again only if an answer changes."""
 
     def find(self, kind: GroupKind, namespace: str, name: str) -> Manifest | None:
         return next(iter(self.find_all(kind, namespace, name)), None)
 
     def find_all(self, kind: GroupKind, namespace: str = "", name: str | None = None) -> list[Manifest]:
-        query = Query(kind, namespace, name)
+        query = ObjectQuery(kind, namespace, name)
         return self.answers.setdefault(query, self.objects.find(query))
 
 
@@ -113,7 +113,7 @@ class ChangedFile(NamedTuple):
 
 
 class Generator(Protocol):
-    """One sort of generator. A class that inherits from this one states only what applies to it."""
+    """One type of generator. A class that inherits from this one states only what applies to it."""
 
     kinds: tuple[GroupKind, ...] = ()
     file_names: tuple[str, ...] = ()

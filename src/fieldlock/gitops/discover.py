@@ -38,7 +38,7 @@ class _Root(NamedTuple):
         return None if folder in ("", ".") else folder
 
 
-class Discovery:
+class RootFinder:
     def __init__(self, files: PlainFiles, changes: Changes, named: Collection[str]) -> None:
         """`named` are the folders that are roots because the user said so."""
         self.claimed: set[str] = set()

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from fieldlock.gitops.builds import Build, BuildOutput, Scope
 from fieldlock.gitops.generators.registry import BY_KIND
-from fieldlock.gitops.repository import ObjectIndex, Query
+from fieldlock.gitops.repository import ObjectIndex, ObjectQuery
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import Manifest, ObjectId, group_kind_of, id_of
 from fieldlock.system.temporary import TemporaryFolderError
@@ -44,7 +44,7 @@ class BuildGraph:
 
     def __init__(self, scope: Scope, roots: Sequence[Build]) -> None:
         self.nodes: dict[BuildId, BuildNode] = {}
-        self.missing: set[Query] = set()
+        self.missing: set[ObjectQuery] = set()
         """What a generator looked for and may be in a build that has not run."""
         self._scope = scope
         self._roots = roots

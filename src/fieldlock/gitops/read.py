@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from fieldlock.appliers.registry import applier_marked_on
 from fieldlock.documents.read import Document, ParsedTexts
 from fieldlock.gitops.builds import Build, BuildOutput, Scope
-from fieldlock.gitops.discover import Discovery, changes_between
+from fieldlock.gitops.discover import RootFinder, changes_between
 from fieldlock.gitops.gaps import unread_files, values_for_other_targets, with_hidden_changes
 from fieldlock.gitops.generators.registry import BY_FILE_NAME, BY_KIND, FOLDER_APPLYING_KINDS, paths_applied_by
 from fieldlock.gitops.layout import Layout, PlainFiles
@@ -111,13 +111,13 @@ class _TreeReader:
             layout.add_all("", lambda name: name == ".github/" or self.excludes(name))
         files = PlainFiles(layouts, self._options.applier, raises=False)
         named = tops if chart.values or chart.settings or chart.release_name else ()
-        discovery = Discovery(files, changes_between(layouts, changed, tops, self.excludes), named)
-        selections = discovery.build_each(self._builder, tops, builds_plain_files=False)
-        self.claimed = discovery.claimed
+        finder = RootFinder(files, changes_between(layouts, changed, tops, self.excludes), named)
+        selections = finder.build_each(self._builder, tops, builds_plain_files=False)
+        self.claimed = finder.claimed
         return self._inputs(selections, files.gaps)
 
     def named_targets(self, tops: Sequence[str], changed: Collection[str]) -> Inputs:
-        discoveries, plain_files = {}, []
+        finders, plain_files = {}, []
         for target in self._options.targets:
             values = [ValuesFile(file, self.existing(file, file)) for file in target.chart.values]
             version = target.kubernetes_version or self._options.kubernetes_version
@@ -129,11 +129,11 @@ class _TreeReader:
                     layout.add(self.existing(path, f"{path} of the target {target.name}"), self.excludes)
             plain_files.append(PlainFiles(layouts, target.applier or self._options.applier, raises=False))
             changes = changes_between(layouts, changed, tops, self.excludes)
-            discovery = Discovery(plain_files[-1], changes, [path or "." for path in target.paths])
-            discoveries[discovery.as_one(target.name, (None, None), builds_roots=False)] = discovery
-        self._builder.complete(list(discoveries))
-        self.claimed.update(*(discovery.files_read_by(each) for each, discovery in discoveries.items()))
-        return self._inputs(list(discoveries), [gap for files in plain_files for gap in files.gaps], are_named=True)
+            finder = RootFinder(plain_files[-1], changes, [path or "." for path in target.paths])
+            finders[finder.as_one(target.name, (None, None), builds_roots=False)] = finder
+        self._builder.complete(list(finders))
+        self.claimed.update(*(finder.files_read_by(each) for each, finder in finders.items()))
+        return self._inputs(list(finders), [gap for files in plain_files for gap in files.gaps], are_named=True)
 
     def two_folders(
         self, bases: Sequence[str], values: Sequence[ValuesFile], given: tuple[Build | None, ...]
@@ -144,12 +144,12 @@ class _TreeReader:
         files = PlainFiles(layouts, self._options.applier, raises=True)
         old, new = ({name: layout.tree.read(path) for name, path in layout.files.items()} for layout in layouts)
         changed = [name for name in old.keys() | new.keys() if old.get(name) != new.get(name)]
-        discovery = Discovery(files, changes_between(layouts, changed, (), self.excludes), ["."])
+        finder = RootFinder(files, changes_between(layouts, changed, (), self.excludes), ["."])
         if any(given) or any("." in layout.folders for layout in layouts):
-            selections = [discovery.as_one(None, given, builds_roots=True)]
+            selections = [finder.as_one(None, given, builds_roots=True)]
             self._builder.complete(selections)
         else:
-            selections = discovery.build_each(self._builder, (), builds_plain_files=True)
+            selections = finder.build_each(self._builder, (), builds_plain_files=True)
         return self._inputs(selections, files.gaps)
 
     def _inputs(self, selections: Sequence[Selection], gaps: list[Gap], *, are_named: bool = False) -> Inputs:

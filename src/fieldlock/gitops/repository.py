@@ -12,7 +12,7 @@ from fieldlock.model.objects import GroupKind, Manifest, id_of
 from fieldlock.model.values import same
 
 
-class Query(NamedTuple):
+class ObjectQuery(NamedTuple):
     kind: GroupKind
     namespace: str
     name: str | None
@@ -29,7 +29,7 @@ class ObjectIndex:
             for key in ((group, kind, None), (group, kind, name), (group, kind, name, namespace)):
                 self._found[key].append(manifest)
 
-    def find(self, query: Query) -> list[Manifest]:
+    def find(self, query: ObjectQuery) -> list[Manifest]:
         """Those in the namespace, and then those that name none and so may be in it."""
         key = (*query.kind, query.name)
         keys = [(*key, query.namespace), (*key, "")] if query.namespace else [(*key, ""), key]
@@ -73,7 +73,7 @@ class Repository:
         """The object as written anywhere in the repository, unless there are several that disagree."""
         if kind not in self._written:
             self._written[kind] = ObjectIndex(Manifest(each.value, each) for each in self.tree.index.find([kind]))
-        found = self._written[kind].find(Query(kind, namespace, name))
+        found = self._written[kind].find(ObjectQuery(kind, namespace, name))
         agree = all(same(other.value.get("spec"), found[0].value.get("spec")) for other in found)
         return found[0] if found and agree else None
 

@@ -1,6 +1,7 @@
 """Chooses the builds that a change can affect and those that they need, and runs them. When in doubt, it builds."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import Final, NamedTuple, TypeAlias
 from fieldlock.gitops.builds import Build, BuildOutput
 from fieldlock.gitops.generators.registry import BY_KIND, FOLDER_APPLYING_KINDS
 from fieldlock.gitops.graph import BuildGraph, BuildId, BuildNode, BuildResult
+from fieldlock.inputs.files import is_manifest_name
 from fieldlock.inputs.objects import kinds_consulted_for
 from fieldlock.inputs.options import Progress
 from fieldlock.inputs.tools import UnavailableError
@@ -35,11 +37,15 @@ class BuildContents:
             part.tree.index.may_hold(file, FOLDER_APPLYING_KINDS) for part in self._inputs for file in part.resources
         )
 
-    def templates_may_yield(self, kinds: Iterable[GroupKind]) -> bool:
-        """A template's kind may come from another file, such as its values."""
-        templates = [(part.tree.index, file) for part in self._inputs if part.has_templates for file in part.resources]
-        named = (kind for kind in kinds if any(index.mentions_api(file, kind.group) for index, file in templates))
-        return any(self.mentions(kind.kind) for kind in named)
+    def templates_may_yield(self, kinds: Collection[GroupKind]) -> bool:
+        """A template names the API group, though the kind may come from its values."""
+        for part in (each for each in self._inputs if each.has_templates):
+            index, files = part.tree.index, {*part.resources, *filter(is_manifest_name, part.files)}
+            for group, kind in kinds:
+                names_group = any(index.mentions_api(file, group) for file in part.resources)
+                if names_group and any(re.search(rf"\b{kind}\b", index.text(file)) for file in files):
+                    return True
+        return False
 
     def mentions(self, text: str) -> bool:
         return text in self._text

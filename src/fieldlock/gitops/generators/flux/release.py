@@ -135,7 +135,7 @@ class HelmRelease(Generator):
 
 def _build(manifest: Manifest, spec: _ReleaseSpec, scope: Scope, defined_by: list[Manifest]) -> Build:
     located = _locate_chart(spec, namespace_of(manifest.value), scope, defined_by)
-    values = _Values(manifest, spec.values_from, spec.values, scope)
+    values = _ReleaseValues(manifest, spec.values_from, spec.values, scope)
     release = Release(
         chart=located.chart,
         name=_release_name(spec, name_of(manifest.value)),
@@ -176,11 +176,11 @@ def _build(manifest: Manifest, spec: _ReleaseSpec, scope: Scope, defined_by: lis
             installed_as["chart"] = chart_name(release.chart, scope.tools)
         return BuildOutput(manifests, built.context, caveat, installed_as, _survives_uninstall)
 
-    steering = (spec.post_renderers, spec.post_render_strategy, spec.common_metadata, spec.upgrade, storage, caveat)
+    settings = (spec.post_renderers, spec.post_render_strategy, spec.common_metadata, spec.upgrade, storage, caveat)
     return Build(
         category="release",
         subject=subject,
-        key=(release.key, fingerprint(steering)),
+        key=(release.key, fingerprint(settings)),
         run=run,
         inputs=located.inputs,
         defined_by=(*defined_by, *values.holders),
@@ -274,7 +274,7 @@ def _inline_patch(patch: JsonObject) -> JsonObject:
     return {"patch": text if isinstance(text, str) else to_yaml(text), **target}
 
 
-class _Values:
+class _ReleaseValues:
     """The values of a release: `valuesFrom` in order, then `values`."""
 
     def __init__(
@@ -353,7 +353,7 @@ def _placeholders(manifest: Manifest) -> set[str]:
     return {variable for text in texts if isinstance(text, str) for variable in VARIABLE.findall(text)}
 
 
-def _concealed(manifest: Manifest, secrets: SecretValues, values: _Values) -> Manifest:
+def _concealed(manifest: Manifest, secrets: SecretValues, values: _ReleaseValues) -> Manifest:
     """Takes out what came from Secrets. That, placeholders and what missing values leave blank are unknown."""
     value = manifest.value
     if values.missing:
