@@ -127,11 +127,11 @@ class Generator(Protocol):
     input_kinds: tuple[GroupKind, ...] = ()
     """The kinds that it looks up by name. A change to one has the builds run that mention the name and `kinds`."""
 
-    def builds(self, source: Manifest, scope: Scope) -> list[Build]:
+    def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
         """What one generator yields. It runs nothing, and a fault is left for `Build.run` to raise."""
         return []
 
-    def references(self, source: JsonObject) -> References:
+    def references(self, value: JsonObject) -> References:
         return References()
 
     def names_for(self, paths: Collection[str], repository: Repository) -> set[str]:

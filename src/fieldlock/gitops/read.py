@@ -14,7 +14,7 @@ from fieldlock.gitops.gaps import unread_files, values_for_other_targets, with_h
 from fieldlock.gitops.generators.registry import BY_FILE_NAME, BY_KIND, FOLDER_APPLYING_KINDS, paths_applied_by
 from fieldlock.gitops.layout import Layout, PlainFiles
 from fieldlock.gitops.merge import with_moves_followed
-from fieldlock.gitops.repository import Repository
+from fieldlock.gitops.repository import Repository, TreeAt
 from fieldlock.gitops.select import Builder, Selection
 from fieldlock.gitops.targets import targets_from
 from fieldlock.inputs.archive import ARCHIVE_ENDINGS, CHART_FILE, ArchiveTree
@@ -40,10 +40,7 @@ def read_branch(ref: str, paths: Sequence[str], options: SourceOptions) -> Input
 
     with GitRepository() as git:
         old, new, changed, submodules = git.compare(ref)
-        urls = git.remote_urls()
-        reader = _TreeReader(
-            [Repository(old, new, urls, git.tree_at), Repository(new, old, urls, git.tree_at)], options
-        )
+        reader = _TreeReader((old, new), options, git.remote_urls(), git.tree_at)
         tops = [reader.existing(_inside(git.root, path), path) for path in paths]
         tops = [] if "" in tops else tops
         values = [ValuesFile(file, _inside(git.root, file)) for file in options.chart.values]
@@ -75,7 +72,7 @@ def read_paths(old: str, new: str, options: SourceOptions) -> Inputs:
         ValuesFile(file, next(filter(None, (_inside(folder, file) for folder in folders)), None))
         for file in options.chart.values
     ]
-    reader = _TreeReader([Repository(trees[0], trees[1]), Repository(trees[1], trees[0])], options)
+    reader = _TreeReader(trees, options)
     given = tuple(_build_of(as_applier_reads(side, options.applier)) if side else None for side in files)
     return reader.two_folders(bases, values, given)
 
@@ -87,7 +84,10 @@ def _finished(targets: Sequence[Target], gaps: Sequence[Gap]) -> Inputs:
 class _TreeReader:
     """The three ways to make targets of two trees."""
 
-    def __init__(self, repositories: Sequence[Repository], options: SourceOptions) -> None:
+    def __init__(
+        self, trees: Sequence[Tree], options: SourceOptions, urls: Sequence[str] = (), tree_at: TreeAt = lambda _: None
+    ) -> None:
+        repositories = [Repository(tree, trees, urls, tree_at) for tree in trees]
         tools, version = Toolbox(offline=options.offline), options.kubernetes_version
         self.scopes = [
             Scope(repository=each, tools=tools, kubernetes_version=version, chart=options.chart)

@@ -11,6 +11,9 @@ from fieldlock.inputs.tree import EntryType, Tree
 from fieldlock.model.objects import GroupKind, Manifest, id_of
 from fieldlock.model.values import same
 
+TreeAt = Callable[[str], Tree | None]
+"""Gives the files of a tag or commit, if the clone has it."""
+
 
 class ObjectQuery(NamedTuple):
     kind: GroupKind
@@ -37,15 +40,9 @@ class ObjectIndex:
 
 
 class Repository:
-    def __init__(
-        self,
-        tree: Tree,
-        other_side: Tree,
-        remote_urls: Sequence[str] = (),
-        tree_at: Callable[[str], Tree | None] = lambda revision: None,
-    ) -> None:
+    def __init__(self, tree: Tree, both_sides: Sequence[Tree], remote_urls: Sequence[str], tree_at: TreeAt) -> None:
         self.tree = tree
-        self._sides = (tree, other_side)
+        self._sides = both_sides
         self._names = {_repository_name(url) for url in remote_urls}
         self._tree_at = tree_at
         self._written: dict[GroupKind, ObjectIndex] = {}

@@ -2,15 +2,14 @@
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from fieldlock.inputs.files import documents_in
 from fieldlock.model.errors import InputError, Location
 from fieldlock.packs.catalog import with_packs
+from fieldlock.policy.format import API_VERSION
+from fieldlock.policy.load import load_policies
+from fieldlock.policy.policy import Policy
 from fieldlock.policy.policy_set import PolicySet
-
-if TYPE_CHECKING:
-    from fieldlock.policy.policy import Policy
 
 
 def read_policies(paths: Iterable[str]) -> PolicySet:
@@ -18,7 +17,7 @@ def read_policies(paths: Iterable[str]) -> PolicySet:
     return with_packs(policies_at(paths))
 
 
-def policies_at(paths: Iterable[str]) -> list["Policy"]:
+def policies_at(paths: Iterable[str]) -> list[Policy]:
     """A file that is reached twice is read once."""
     by_place: dict[tuple[str, int | None], Policy] = {}
     for path in paths:
@@ -28,10 +27,7 @@ def policies_at(paths: Iterable[str]) -> list["Policy"]:
     return list(by_place.values())
 
 
-def _policies_in(path: str) -> list["Policy"]:
-    from fieldlock.policy.format import API_VERSION
-    from fieldlock.policy.load import load_policies
-
+def _policies_in(path: str) -> list[Policy]:
     policies = load_policies(documents_in(path))
     if not policies:
         raise InputError(f"there is no policy here; one has apiVersion: {API_VERSION} and kind: Policy", Location(path))

@@ -27,12 +27,12 @@ class ChartFolder(Generator):
     file_names = (CHART_FILE,)
     owns_subfolders = True
 
-    def builds(self, source: Manifest, scope: Scope) -> list[Build]:
-        is_library = text_at(source.value, ("type",)) == "library"
+    def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
+        is_library = text_at(manifest.value, ("type",)) == "library"
         return [replace(_build(scope), is_library=is_library, may_lack_values=True)]
 
-    def references(self, source: JsonObject) -> References:
-        return References([text.removeprefix("file://") for _, text in texts_in(source)])
+    def references(self, value: JsonObject) -> References:
+        return References([text.removeprefix("file://") for _, text in texts_in(value)])
 
     def unchecked(self, file: ChangedFile, scope: Scope) -> str | None:
         is_unused = (

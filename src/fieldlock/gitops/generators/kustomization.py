@@ -41,7 +41,7 @@ class _ChartEntry(PartialSpec, frozen=True):
 class KustomizationFolder(Generator):
     file_names = KUSTOMIZATION_NAMES
 
-    def builds(self, source: Manifest, scope: Scope) -> list[Build]:
+    def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
         """Whatever applies a kustomization that nothing here names may substitute its variables."""
         build = kustomization_build(scope.repository.tree, scope.folder, scope)
 
@@ -51,11 +51,11 @@ class KustomizationFolder(Generator):
                 return built
             return replace(built, manifests=[*map(mark_variables, built.manifests)])
 
-        return [replace(build, run=run, is_library=text_at(source.value, ("kind",)) == "Component")]
+        return [replace(build, run=run, is_library=text_at(manifest.value, ("kind",)) == "Component")]
 
-    def references(self, source: JsonObject) -> References:
+    def references(self, value: JsonObject) -> References:
         """Any text may be a path, and a generator's file may follow a key."""
-        return References([text.rpartition("=")[2] for _, text in texts_in(source)])
+        return References([text.rpartition("=")[2] for _, text in texts_in(value)])
 
 
 def kustomization_build(

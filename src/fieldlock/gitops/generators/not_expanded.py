@@ -25,15 +25,15 @@ class OtherLanguages(Generator):
 class ResourceSet(Generator):
     kinds = (GroupKind("fluxcd.controlplane.io", "ResourceSet"),)
 
-    def builds(self, source: Manifest, scope: Scope) -> list[Build]:
-        return [unusable("resource set", UnavailableError("ResourceSets are not expanded"), [source], None)]
+    def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
+        return [unusable("resource set", UnavailableError("ResourceSets are not expanded"), [manifest], None)]
 
 
 class ApplicationSet(Generator):
     kinds = (GroupKind("argoproj.io", "ApplicationSet"),)
 
-    def builds(self, source: Manifest, scope: Scope) -> list[Build]:
-        return [unusable("application set", UnavailableError("ApplicationSets are not expanded"), [source], None)]
+    def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
+        return [unusable("application set", UnavailableError("ApplicationSets are not expanded"), [manifest], None)]
 
     def unchecked(self, file: ChangedFile, scope: Scope) -> str | None:
         tree, (folder, name) = scope.repository.tree, posixpath.split(file.path)

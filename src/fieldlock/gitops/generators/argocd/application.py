@@ -62,41 +62,37 @@ class Application(Generator):
     kinds = (GroupKind("argoproj.io", "Application"),)
     applies_folders = True
 
-    def builds(self, source: Manifest, scope: Scope) -> list[Build]:
-        return _builds(source, scope)
+    def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
+        try:
+            spec = read_spec(manifest, ApplicationSpec)
+        except FieldlockError as error:
+            return [unusable(_CATEGORY, error, [manifest], None)]
+        sources = [each for each in spec.all_sources if each.path or each.chart or not each.ref]
+        builds = []
+        for number, source in enumerate(sources, 1):
+            try:
+                build = _synced(_source_build(manifest, spec, source, scope), manifest, spec)
+                read = [source, *(each for each in spec.sources if each.ref)]
+                build = replace(build, branches=other_branches(*(each.branch for each in read)))
+            except FieldlockError as error:
+                build = unusable(_CATEGORY, error, [manifest], (source, [each for each in spec.sources if each.ref]))
+            subject = f"{id_of(manifest.value)}{f' (source {number})' if number > 1 else ''}"
+            builds.append(
+                replace(
+                    build, category=_CATEGORY, subject=subject, defined_by=(manifest,), cluster=spec.destination.cluster
+                )
+            )
+        # Of two sources with the same object the later wins, and of two builds the earlier.
+        return builds[::-1]
 
-    def references(self, source: JsonObject) -> References:
+    def references(self, value: JsonObject) -> References:
         return References(
-            [text for place, text in leaves_in(source.get("spec")) if _is_path(place) and text and type(text) is str]
+            [text for place, text in leaves_in(value.get("spec")) if _is_path(place) and text and type(text) is str]
         )
 
 
 def _is_path(place: FieldPath) -> bool:
     return place == ("source", "path") or (place[:1], place[2:]) == (("sources",), ("path",))
-
-
-def _builds(manifest: Manifest, scope: Scope) -> list[Build]:
-    try:
-        spec = read_spec(manifest, ApplicationSpec)
-    except FieldlockError as error:
-        return [unusable(_CATEGORY, error, [manifest], None)]
-    sources = [source for source in spec.all_sources if source.path or source.chart or not source.ref]
-    builds = []
-    for number, source in enumerate(sources, 1):
-        try:
-            build = _synced(_source_build(manifest, spec, source, scope), manifest, spec)
-            read = [source, *(each for each in spec.sources if each.ref)]
-            build = replace(build, branches=other_branches(*(each.branch for each in read)))
-        except FieldlockError as error:
-            build = unusable(_CATEGORY, error, [manifest], (source, [each for each in spec.sources if each.ref]))
-        subject = f"{id_of(manifest.value)}{f' (source {number})' if number > 1 else ''}"
-        builds.append(
-            replace(
-                build, category=_CATEGORY, subject=subject, defined_by=(manifest,), cluster=spec.destination.cluster
-            )
-        )
-    # Of two sources with the same object the later wins, and of two builds the earlier.
-    return builds[::-1]
 
 
 def _synced(build: Build, application: Manifest, spec: ApplicationSpec) -> Build:

@@ -92,12 +92,12 @@ class FluxKustomization(Generator):
     applies_folders = True
     bootstrap_folder = BOOTSTRAP_NAME
 
-    def builds(self, source: Manifest, scope: Scope) -> list[Build]:
-        return [build_of(source, scope, "kustomization", _KustomizationSpec, _build)]
+    def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
+        return [build_of(manifest, scope, "kustomization", _KustomizationSpec, _build)]
 
-    def references(self, source: JsonObject) -> References:
-        path = text_at(source, ("spec", "path"))
-        return References([path] if path else [], holders_named(source, "postBuild", "substituteFrom"))
+    def references(self, value: JsonObject) -> References:
+        path = text_at(value, ("spec", "path"))
+        return References([path] if path else [], holders_named(value, "postBuild", "substituteFrom"))
 
 
 def _build(manifest: Manifest, spec: _KustomizationSpec, scope: Scope, defined_by: list[Manifest]) -> Build:

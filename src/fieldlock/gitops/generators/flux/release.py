@@ -115,11 +115,11 @@ class HelmRelease(Generator):
         *(GroupKind(SOURCE_GROUP, kind) for kind in _SOURCE_KINDS),
     )
 
-    def builds(self, source: Manifest, scope: Scope) -> list[Build]:
-        return [build_of(source, scope, "release", _ReleaseSpec, _build)]
+    def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
+        return [build_of(manifest, scope, "release", _ReleaseSpec, _build)]
 
-    def references(self, source: JsonObject) -> References:
-        return References(values_from=holders_named(source, "valuesFrom"))
+    def references(self, value: JsonObject) -> References:
+        return References(values_from=holders_named(value, "valuesFrom"))
 
     def names_for(self, paths: Collection[str], repository: Repository) -> set[str]:
         """The files, and the charts that hold them or depend on one that does."""
