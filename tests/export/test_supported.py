@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 from fieldlock.export.supported import SUPPORTED
 from fieldlock.export.vap import export_vap
 from fieldlock.policy import comparisons
-from fieldlock.policy.format import PolicySpec, Section
+from fieldlock.policy.format import FormatSection, PolicySpec
 from fieldlock.policy.policy_set import PolicySet
 from tests.policy.support import policies
 
@@ -36,7 +36,7 @@ def omissions(spec):
 
 def variants(value, change):
     """Copies of the value, in each of which `change` has altered one section."""
-    if isinstance(value, Section):
+    if isinstance(value, FormatSection):
         yield from change(value)
         for name, member in asdict(value).items():
             yield from (replace(value, **{name: changed}) for changed in variants(member, change))

@@ -8,8 +8,8 @@ from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, with_value
 from fieldlock.policy.defaults import PolicyDefault, PolicyDefaults
 from fieldlock.policy.format import Default, Field, PolicySpec
-from fieldlock.policy.locks import FieldRules, Lock
 from fieldlock.policy.policy import Policy
+from fieldlock.policy.rules import FieldRules, Lock
 
 POLICY = Policy(name="widget", spec=PolicySpec(), origin=None)
 DEFAULTS = [

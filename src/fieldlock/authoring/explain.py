@@ -18,9 +18,9 @@ from fieldlock.model.values import JsonObject, describe
 from fieldlock.policy.comparisons import LOCK_RULES
 from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.format import Check, Default, Field
-from fieldlock.policy.locks import AllowedValues
 from fieldlock.policy.policy import Policy, PythonCheck
 from fieldlock.policy.policy_set import PolicySet
+from fieldlock.policy.rules import AllowedValues
 
 
 class Fact(NamedTuple):

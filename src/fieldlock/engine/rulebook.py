@@ -1,6 +1,7 @@
 """Everything that is known about each kind."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -20,16 +21,7 @@ class Rulebook:
     def __init__(self, policies: RuleSource, server: Sequence[RuleSource] = ()) -> None:
         self._policies = policies
         self._server = server
-        self._known: dict[tuple[GroupKind, str], KindRules | None] = {}
-
-    def rules_for(self, kind: GroupKind, version: str) -> KindRules | None:
-        try:
-            return self._known[kind, version]
-        except KeyError:
-            rules = self._gather(kind, version)
-            if len(self._known) < _MOST_REMEMBERED:
-                self._known[kind, version] = rules
-            return rules
+        self.rules_for = lru_cache(_MOST_REMEMBERED)(self._gather)
 
     def rules_of(self, obj: JsonObject) -> KindRules | None:
         return self.rules_for(group_kind_of(obj), version_of(obj))

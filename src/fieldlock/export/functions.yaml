@@ -2,7 +2,7 @@
 #
 # A key is one or more names, with their signatures below it. A signature's value is what else must hold for the call
 # not to fail. There, $0, $1 and $2 are the operands, $scan and $search the size limits in force (see limits.py), and
-# $duration and $quantity patterns for the values that the API server reads safely.
+# any other $NAME is one of patterns.yaml.
 
 _<_ _<=_ _>_ _>=_:
   int|double int|double -> bool:
@@ -85,11 +85,11 @@ sets.contains sets.intersects sets.equivalent:
   list list -> bool: size($0) <= $search && 4 * size($0) * size($1) <= $scan
 
 duration:
-  string -> duration: size($0) <= 1000 && $0.matches($duration)
+  string -> duration: size($0) <= 1000 && $0.matches($safe_duration)
 isQuantity:
   string -> bool: size($0) <= 1000 && !$0.matches('[eE][+-]?0*[1-9][0-9]{3}')
 quantity:
-  string -> quantity: size($0) <= 1000 && $0.matches($quantity) && isQuantity($0)
+  string -> quantity: size($0) <= 1000 && $0.matches($safe_quantity) && isQuantity($0)
 isInteger:
   quantity -> bool:
 asInteger:

@@ -10,11 +10,8 @@ from fieldlock.export.rules import (
     CelChange,
     ExportedRule,
     Omission,
-    check_findings,
-    enum_findings,
     finding,
     found_if,
-    overlaps_any,
 )
 from fieldlock.export.supported import unsupported_in, unsupported_rules
 from fieldlock.export.writing import (
@@ -41,11 +38,10 @@ from fieldlock.model.findings import Action
 from fieldlock.model.objects import LAST_APPLIED, GroupKind
 from fieldlock.model.paths import fixed_prefix
 from fieldlock.model.rules import Operation
-from fieldlock.policy.checks import CelCheck, PythonRule
 from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.format import Derive
-from fieldlock.policy.locks import AllowedValues, Lock
 from fieldlock.policy.policy import PythonMutator
+from fieldlock.policy.rules import AllowedValues, CelCheck, Lock, PythonRule
 
 CREATE, UPDATE, DELETE = Operation.CREATE, Operation.UPDATE, Operation.DELETE
 
@@ -74,7 +70,7 @@ class Judgement:
         self._raw["old"], self._only_unprotects = once_unprotected(self._raw["old"], self._raw["new"], self.variables)
         self._hidden = [place for compiled in policies for place in compiled.sensitive]
         self._hidden += [("metadata", "annotations", LAST_APPLIED)] if self._hidden else []
-        defaults = (ExportedRule(each.policy, kind, default.entry) for each in policies for default in each.defaults)
+        defaults = (ExportedRule(each, default.entry, self.variables) for each in policies for default in each.defaults)
         self._defaults = Defaults(defaults, any(compiled.policy.is_template(kind) for compiled in policies))
         self._views: dict[tuple[str, bool], str] = {}
         self._locks = Locks(self.variables)
@@ -112,7 +108,7 @@ class Judgement:
         for part in (*parts, *compiled.python_checks):
             severity = "error" if isinstance(part, AllowedValues) else part.entry.severity
             if severity == self._severity and not unsupported_in(policy, part.entry):
-                self._add(ExportedRule(policy, self._kind, part.entry), part)
+                self._add(ExportedRule(compiled, part.entry, self.variables, self._hidden), part)
         derived: list[Derive | PythonMutator] = [*policy.spec.derive, *policy.mutators]
         for entry in policy.in_force(derived, self._kind) if policy.embeds(self._kind) else ():
             if entry.severity == self._severity:
@@ -143,16 +139,13 @@ class Judgement:
 
     def _add_lock(self, rule: ExportedRule, lock: Lock) -> None:
         self._defaults.require([rule.outer(fixed_prefix(rule.pattern)), *rule.reads()])
-        sensitive = overlaps_any(rule.outer(rule.pattern), self._hidden)
-        self._locks.add(rule, lock.entry, self._change(rule, UPDATE), sensitive)
+        self._locks.add(rule, lock.entry, self._change(rule, UPDATE))
         self.may_replace |= lock.on_change is Action.REPLACE
 
     def _add_enum(self, rule: ExportedRule, enum: AllowedValues) -> None:
-        place = rule.outer(rule.pattern)
-        self._defaults.require([place])
+        self._defaults.require([rule.outer(rule.pattern)])
         changes = {"create": self._change(rule, CREATE), "changed": self._change(rule, UPDATE)}
-        sensitive = overlaps_any(place, self._hidden)
-        self._keep({name: enum_findings(rule, enum, each, sensitive, self.variables) for name, each in changes.items()})
+        self._keep({name: rule.enum_findings(enum, each) for name, each in changes.items()})
 
     def _add_check(self, rule: ExportedRule, check: CelCheck) -> None:
         self._defaults.require(rule.reads(check.entry.expression))
@@ -162,8 +155,8 @@ class Judgement:
             "standing": self._change(rule, UPDATE, new="old"),
             "delete": self._change(rule, DELETE, new="old"),
         }
-        places = self._hidden, [lost.outer(lost.pattern) for lost, _ in self._defaults.lost]
-        self._keep({name: check_findings(rule, check, each, *places, self.variables) for name, each in changes.items()})
+        undefaulted = [lost.outer(lost.pattern) for lost, _ in self._defaults.lost]
+        self._keep({name: rule.check_findings(check, each, undefaulted) for name, each in changes.items()})
         self.may_replace |= check.on_change is Action.REPLACE and UPDATE in check.operations
 
     def _keep(self, found: dict[str, str]) -> None:
@@ -183,7 +176,7 @@ class Judgement:
         changes = [self._change(rule, operation) for operation in (CREATE, UPDATE) if operation in operations]
         try:
             self._defaults.require([*rule.reads(), *([rule.outer(rule.pattern)] if isinstance(part, Lock) else [])])
-            applies = any_of(*(negated(rule.applies(change, self.variables).false) for change in changes))
+            applies = any_of(*(negated(rule.applies(change).false) for change in changes))
         except Inexpressible:
             return rule.concerns_request if changes else FALSE
         if not isinstance(part, Lock):
@@ -222,11 +215,9 @@ class Judgement:
         return define("findings", first_of(cases, choose(sheds_finalizers, EMPTY_LIST, crowded)))
 
     def _unless_waived(self, findings: str) -> str:
-        return (
-            findings
-            if findings == EMPTY_LIST
-            else self.variables.define("not waived", not_waived(findings, self.waiver))
-        )
+        if findings == EMPTY_LIST:
+            return findings
+        return self.variables.define("not waived", not_waived(findings, self.waiver))
 
     def _with_doubts(self, errors: str) -> str:
         """A `replace` stands only if no rule that was left out could have refused the change."""

@@ -132,20 +132,20 @@ class Locks:
         self._locks: list[_LockChanges] = []
         self._transitions: list[CelLockRule] = []
 
-    def add(self, rule: ExportedRule, field: Field, change: CelChange, sensitive: bool) -> None:
+    def add(self, rule: ExportedRule, field: Field, change: CelChange) -> None:
         """Raises Inexpressible."""
         spec, define, get = rule.policy.spec, self._variables.define, self._variables.read
         assert change.old is not None
         keys = CelComparison(field.comparisons)
         transition = lock_rule_of(field, keys)
-        applies = rule.applies(change, self._variables)
+        applies = rule.applies(change)
         if transition not in self._transitions:
             self._transitions.append(transition)
         facts = {
             "transition": self._transitions.index(transition),
             "says": [field.message] if field.message else LOCK_RULES[field.rule].message.split("{verb}"),
             "replaces": (field.on_change or spec.on_change) == "replace",
-            "shown": not sensitive,
+            "shown": not rule.is_sensitive,
             "ordered": not keys.ignores_order,
         }
         about = rule.about(hint=field.hint or spec.hint)

@@ -32,16 +32,16 @@ from fieldlock.export.writing import (
     read,
 )
 from fieldlock.model.findings import Action
-from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, overlaps, parse_pattern
 from fieldlock.model.rules import Operation
-from fieldlock.policy.checks import CelCheck
+from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.format import Default, Field, RuleEntry
-from fieldlock.policy.locks import AllowedValues
-from fieldlock.policy.policy import AnyEntry, Policy, variables_of
+from fieldlock.policy.policy import AnyEntry, variables_of
+from fieldlock.policy.rules import AllowedValues, CelCheck
 
 UNDECIDED = "the rule could not be evaluated: a value is missing, of the wrong type, or too large"
 
+_LONGEST_MESSAGE = 1000
 _USER_NAME = "request.userInfo.?username.orValue('')"
 _USER_GROUPS = "request.userInfo.?groups.orValue([])"
 
@@ -65,33 +65,24 @@ class CelChange(NamedTuple):
     old: str | None
 
 
-class ExportedRule(NamedTuple):
-    """One entry of a policy, for one kind."""
+class ExportedRule:
+    """One entry of a policy, for one kind. `hidden` are the kind's sensitive places."""
 
-    policy: Policy
-    kind: GroupKind
-    entry: AnyEntry
-
-    @property
-    def id(self) -> str:
-        return self.policy.rule_id(self.entry)
-
-    @property
-    def in_template(self) -> bool:
-        return self.policy.is_template(self.kind)
-
-    @property
-    def pattern(self) -> Pattern:
-        return parse_pattern(self.entry.path)
+    def __init__(
+        self, compiled: CompiledPolicy, entry: AnyEntry, variables: PolicyVariables, hidden: Sequence[Pattern] = ()
+    ) -> None:
+        self.policy, self.entry = compiled.policy, entry
+        self._kind, self._variables, self._hidden = compiled.kind, variables, hidden
+        self.id = self.policy.rule_id(entry)
+        self.pattern = parse_pattern(entry.path)
+        self.in_template = self.policy.is_template(compiled.kind)
+        self.is_sensitive = overlaps_any(self.outer(self.pattern), hidden)
+        shared = None if isinstance(entry, Default) else self.policy.spec.when
+        self.conditions = [source for source in (shared, entry.when) if source is not None]
 
     def outer(self, pattern: Pattern) -> Pattern:
         """The place in the object itself, where the policy sees a template's spec as the object's."""
-        return self.policy.place_in(self.kind, pattern)
-
-    @property
-    def conditions(self) -> list[str]:
-        shared = None if isinstance(self.entry, Default) else self.policy.spec.when
-        return [source for source in (shared, self.entry.when) if source is not None]
+        return self.policy.place_in(self._kind, pattern)
 
     def reads(self, *sources: str | None, conditions: bool = True) -> list[Pattern]:
         """The places of the object that its conditions and these expressions depend on."""
@@ -117,7 +108,7 @@ class ExportedRule(NamedTuple):
         wanted = (self.policy.versions, self.entry.versions)
         return all_of(*(f"request.resource.version in {literal(versions)}" for versions in wanted if versions))
 
-    def term(self, source: str, change: CelChange, variables: PolicyVariables) -> Term:
+    def term(self, source: str, change: CelChange) -> Term:
         user = map_of({"username": _USER_NAME, "groups": _USER_GROUPS})
         request = map_of({"operation": quoted(change.operation.upper()), "userInfo": user})
         names = {
@@ -125,19 +116,82 @@ class ExportedRule(NamedTuple):
             "oldObject": constant(None) if change.old is None else Term(change.old, "map"),
             "params": constant(self.policy.spec.params),
             "stored": constant(change.old is not None),
-            "request": Term(variables.define("request", request), "map"),
+            "request": Term(self._variables.define("request", request), "map"),
         }
-        return translate(source, names, variables)
+        return translate(source, names, self._variables)
 
-    def applies(self, change: CelChange, variables: PolicyVariables) -> Truth:
+    def applies(self, change: CelChange) -> Truth:
         truth = total(self.concerns_request)
         for source in self.conditions:
-            truth = truth.then(truth_of(self.term(source, change, variables)))
+            truth = truth.then(truth_of(self.term(source, change)))
         return truth
 
     def about(self, *, hint: str | None = None, waivable: bool = True) -> str:
         """The part of a finding that is the same at every place."""
         return literal({"rule": self.id, "hint": hint or "", "waivable": waivable and self.policy.spec.waivable})
+
+    def check_findings(self, check: CelCheck, change: CelChange, undefaulted: Sequence[Pattern]) -> str:
+        """`undefaulted` are the places that lack a default which could not be exported."""
+        if change.operation not in check.operations:
+            return EMPTY_LIST
+        define, get, applies = self._variables.define, self._variables.read, self.applies(change)
+        holds = truth_of(self.term(check.entry.expression, change))
+        about = self.about(hint=check.entry.hint, waivable=change.operation is not Operation.DELETE)
+        path = self.outer(check.path)
+        old = NULL if change.old is None else get(change.old, check.path)
+        new = NULL if change.operation is Operation.DELETE else get(change.new, check.path)
+        breach = finding(
+            about,
+            literal(path),
+            self._message(check, change, [*self._hidden, *undefaulted]),
+            replaces=literal(check.on_change is Action.REPLACE and change.operation is Operation.UPDATE),
+            values=EMPTY_LIST if self.is_sensitive else list_of((old, new)),
+        )
+        passes = any_of(applies.false, all_of(applies.true, holds.true))
+        fails = FALSE if applies.is_total and holds.is_total else negated(all_of(applies.true, holds.false))
+        found = choose(fails, finding(about, literal(path), quoted(UNDECIDED)), breach)
+        return define(f"check {self.entry.name or self.entry.path}", found_if(negated(passes), found))
+
+    def _message(self, check: CelCheck, change: CelChange, unknown: Sequence[Pattern]) -> str:
+        plain, source = quoted(check.message), check.entry.message_expression
+        if source is None or any(overlaps_any(place, unknown) for place in self.reads(source, conditions=False)):
+            return plain
+        try:
+            term = self.term(source, change)
+        except Inexpressible:
+            return plain
+        readable = f"0 < size({term.text}) && size({term.text}) <= {_LONGEST_MESSAGE}"
+        return choose(
+            all_of(*term.needs, term.present or "true", typed(term, "string"), readable), dyn(term.text), plain
+        )
+
+    def enum_findings(self, enum: AllowedValues, change: CelChange) -> str:
+        """As in a schema, nobody is exempt, no waiver applies, and a value that is already stored may stay."""
+        define, get = self._variables.define, self._variables.read
+        about, prefix = self.about(waivable=False), fixed_prefix(self.pattern)
+        says, allowed = quoted(enum.message), _is_allowed(enum.entry)
+
+        def not_allowed(obj: str) -> str:
+            def visit(place: CelPlace, item: str, path: FieldPath) -> str:
+                value = read(item, path) if place.loops else get(item, path)
+                return let("v", value, choose(allowed, EMPTY_MAP, entry(place.key, list_of((place.path, "v")))))
+
+            found = each_place(obj, self.pattern, visit, CelPlace(in_template=self.in_template))
+            return define(f"strangers at {self.entry.path}", dyn(f"{found}.transformList(key, found, found)"))
+
+        sides = [change.new] if change.old is None else [change.new, change.old]
+        stored = change.old and define("stored", dyn(f"{not_allowed(change.old)}.map(s, s[1])"))
+        is_new = f"!(s[1] in {stored})" if stored else "true"
+        breach = finding(about, "s[0]", says, values=EMPTY_LIST if self.is_sensitive else list_of(("s[1]", "s[1]")))
+        small = all_of(*(define(f"small {self.entry.path}", walkable(side, self.pattern)) for side in sides))
+        unchanged = FALSE if change.old is None else f"{get(change.old, prefix)} == {get(change.new, prefix)}"
+        cases = [
+            (any_of(negated(self.concerns_version), unchanged), EMPTY_LIST),
+            (negated(small), list_of([finding(about, literal(self.outer(prefix)), quoted(UNDECIDED))])),
+        ]
+        return define(
+            f"enum {self.entry.path}", first_of(cases, dyn(f"{not_allowed(change.new)}.map(s, {is_new}, {breach})"))
+        )
 
 
 def finding(about: str, path: str, says: str, *, replaces: str = FALSE, values: str = EMPTY_LIST) -> str:
@@ -155,85 +209,6 @@ def found_if(condition: str, found: str) -> str:
 def overlaps_any(one: Pattern, others: Iterable[Pattern]) -> bool:
     """Whether a place that `one` names can be above, at or below a place that one of the others names."""
     return any(overlaps(one, other) for other in others)
-
-
-_LONGEST_MESSAGE = 1000
-
-
-def check_findings(
-    rule: ExportedRule,
-    check: CelCheck,
-    change: CelChange,
-    hidden: Sequence[Pattern],
-    undefaulted: Sequence[Pattern],
-    variables: PolicyVariables,
-) -> str:
-    """`hidden` are the sensitive places, and `undefaulted` those that lack a default which could not be exported."""
-    if change.operation not in check.operations:
-        return EMPTY_LIST
-    applies = rule.applies(change, variables)
-    holds = truth_of(rule.term(check.entry.expression, change, variables))
-    about = rule.about(hint=check.entry.hint, waivable=change.operation is not Operation.DELETE)
-    path = rule.outer(check.path)
-    old = NULL if change.old is None else variables.read(change.old, check.path)
-    new = NULL if change.operation is Operation.DELETE else variables.read(change.new, check.path)
-    breach = finding(
-        about,
-        literal(path),
-        _message(rule, check, change, [*hidden, *undefaulted], variables),
-        replaces=literal(check.on_change is Action.REPLACE and change.operation is Operation.UPDATE),
-        values=EMPTY_LIST if overlaps_any(path, hidden) else list_of((old, new)),
-    )
-    passes = any_of(applies.false, all_of(applies.true, holds.true))
-    fails = FALSE if applies.is_total and holds.is_total else negated(all_of(applies.true, holds.false))
-    found = choose(fails, finding(about, literal(path), quoted(UNDECIDED)), breach)
-    return variables.define(f"check {rule.entry.name or rule.entry.path}", found_if(negated(passes), found))
-
-
-def _message(
-    rule: ExportedRule, check: CelCheck, change: CelChange, hidden: Sequence[Pattern], variables: PolicyVariables
-) -> str:
-    plain, source = quoted(check.message), check.entry.message_expression
-    if source is None or any(overlaps_any(place, hidden) for place in rule.reads(source, conditions=False)):
-        return plain
-    try:
-        term = rule.term(source, change, variables)
-    except Inexpressible:
-        return plain
-    readable = f"0 < size({term.text}) && size({term.text}) <= {_LONGEST_MESSAGE}"
-    return choose(all_of(*term.needs, term.present or "true", typed(term, "string"), readable), dyn(term.text), plain)
-
-
-def enum_findings(
-    rule: ExportedRule, enum: AllowedValues, change: CelChange, sensitive: bool, variables: PolicyVariables
-) -> str:
-    """As in a schema, nobody is exempt, no waiver applies, and a value that is already stored may stay."""
-    about, prefix = rule.about(waivable=False), fixed_prefix(rule.pattern)
-    says, allowed = quoted(enum.message), _is_allowed(enum.entry)
-
-    def not_allowed(obj: str) -> str:
-        def visit(place: CelPlace, item: str, path: FieldPath) -> str:
-            value = read(item, path) if place.loops else variables.read(item, path)
-            return let("v", value, choose(allowed, EMPTY_MAP, entry(place.key, list_of((place.path, "v")))))
-
-        found = each_place(obj, rule.pattern, visit, CelPlace(in_template=rule.in_template))
-        return variables.define(f"strangers at {rule.entry.path}", dyn(f"{found}.transformList(key, found, found)"))
-
-    sides = [change.new] if change.old is None else [change.new, change.old]
-    stored = change.old and variables.define("stored", dyn(f"{not_allowed(change.old)}.map(s, s[1])"))
-    is_new = f"!(s[1] in {stored})" if stored else "true"
-    breach = finding(about, "s[0]", says, values=EMPTY_LIST if sensitive else list_of(("s[1]", "s[1]")))
-    small = all_of(*(variables.define(f"small {rule.entry.path}", walkable(side, rule.pattern)) for side in sides))
-    unchanged = (
-        FALSE if change.old is None else f"{variables.read(change.old, prefix)} == {variables.read(change.new, prefix)}"
-    )
-    cases = [
-        (any_of(negated(rule.concerns_version), unchanged), EMPTY_LIST),
-        (negated(small), list_of([finding(about, literal(rule.outer(prefix)), quoted(UNDECIDED))])),
-    ]
-    return variables.define(
-        f"enum {rule.entry.path}", first_of(cases, dyn(f"{not_allowed(change.new)}.map(s, {is_new}, {breach})"))
-    )
 
 
 def _is_allowed(field: Field) -> str:

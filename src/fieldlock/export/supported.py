@@ -1,17 +1,16 @@
 """Finds what a policy uses beyond `supported.yaml`, so that a new feature is listed rather than silently ignored."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-import yaml
 from msgspec.structs import fields
 
+from fieldlock.export.writing import read_table
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import parse_pattern
-from fieldlock.policy.format import PolicyEntry, Section
+from fieldlock.policy.format import FormatSection, PolicyEntry
 from fieldlock.policy.policy import AnyEntry, Policy
 
-SUPPORTED = yaml.safe_load(Path(__file__).with_name("supported.yaml").read_bytes())
+SUPPORTED = read_table("supported.yaml")
 
 
 def unsupported_in(policy: Policy, entry: AnyEntry | None = None) -> str | None:
@@ -33,7 +32,7 @@ def unsupported_rules(policy: Policy, kind: GroupKind) -> Iterator[tuple[str, st
             yield policy.rule_id(entry), reason
 
 
-def _unknown_in(section: Policy | Section) -> Iterator[str]:
+def _unknown_in(section: Policy | FormatSection) -> Iterator[str]:
     """The keys that are given but not listed, and the values that are not. Entries are asked about one by one."""
     known = SUPPORTED.get(type(section).__name__, {})
     for field in fields(section):
@@ -46,5 +45,5 @@ def _unknown_in(section: Policy | Section) -> Iterator[str]:
         for item in value.values() if is_named else value if isinstance(value, tuple) else (value,):
             if known.get(key) and item is not None and item not in known[key]:
                 yield f"{key}: {item}"
-            elif isinstance(item, Section) and not isinstance(item, PolicyEntry):
+            elif isinstance(item, FormatSection) and not isinstance(item, PolicyEntry):
                 yield from _unknown_in(item)

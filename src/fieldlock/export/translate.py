@@ -2,18 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
-
-import yaml
 
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError
 from fieldlock.cel.macros import Macro, macro_of
 from fieldlock.cel.program import compile_expression
 from fieldlock.cel.syntax import Call, ListOf, Literal, MapOf, Name, Node, Select, children, parse
 from fieldlock.export import limits
-from fieldlock.export.comparisons import SAFE_DURATION, SAFE_QUANTITY
 from fieldlock.export.terms import (
     FAILS,
     FORMS,
@@ -41,12 +36,13 @@ from fieldlock.export.writing import (
     any_of,
     dyn,
     list_of,
-    quoted,
+    read_table,
 )
 
 Names: TypeAlias = Mapping[str, Term]
 
 _TYPE_NAMES = (JSON_TYPES - {"dyn"}) | {"type", "uint", "bytes"}
+_UNFORESEEN = "its CEL calls {}(), which could fail in a way that the export cannot foresee"
 _NAMESPACES = ("optional", "sets", "strings", "lists", "format", "ip")
 _LOOPS = ("all", "exists", "exists_one", "existsOne", "map", "filter", "transformList", "transformMap")
 # A part is repeated in the conditions of all that contain it, so a long one becomes a variable.
@@ -102,12 +98,8 @@ class _Translator:
         if isinstance(node, Name):
             return self._name(node.name)
         if isinstance(node, Select):
-            operand = self.term(node.operand)
-            return (
-                optional_field(operand, node.field)
-                if operand.present is not None
-                else value_of(optional_field(operand, node.field))
-            )
+            found = optional_field(operand := self.term(node.operand), node.field)
+            return value_of(found) if operand.present is None else found
         if isinstance(node, ListOf):
             return self._list(node)
         if isinstance(node, MapOf):
@@ -155,9 +147,7 @@ class _Translator:
             names = {**self._names, macro.variables[0]: subject}
             return _Translator(names, self._variables, self._loops, self._most_items).term(macro.bodies[0])
         if macro.name not in _LOOPS:
-            raise Inexpressible(
-                f"its CEL calls {macro.name}(), which could fail in a way that the export cannot foresee"
-            )
+            raise Inexpressible(_UNFORESEEN.format(macro.name))
         if typed(plain(subject), "list", "map") == FALSE:
             return FAILS
         renamed = {name: Term(f"{name}_{self._loops}") for name in macro.variables}
@@ -203,19 +193,17 @@ class Overload(NamedTuple):
     result: str
     condition: str
 
-
-def _read_functions() -> dict[str, list[Overload]]:
-    functions: dict[str, list[Overload]] = {}
-    for names, overloads in yaml.safe_load(Path(__file__).with_name("functions.yaml").read_bytes()).items():
-        for name, (signature, condition) in product(names.split(), overloads.items()):
-            parameters, result = signature.split(" -> ")
-            condition = (condition or TRUE).replace("$duration", quoted(SAFE_DURATION))
-            condition = condition.replace("$quantity", quoted(SAFE_QUANTITY))
-            functions.setdefault(name, []).append(Overload(tuple(parameters.split()), result, condition))
-    return functions
+    @classmethod
+    def of(cls, signature: str, condition: str | None) -> "Overload":
+        parameters, result = signature.split(" -> ")
+        return cls(tuple(parameters.split()), result, condition or TRUE)
 
 
-FUNCTIONS = _read_functions()
+FUNCTIONS: dict[str, list[Overload]] = {
+    name: [Overload.of(*overload) for overload in overloads.items()]
+    for names, overloads in read_table("functions.yaml").items()
+    for name in names.split()
+}
 _TAKE_A_PATTERN = ("matches", "find", "findAll")
 _PLACEHOLDER = re.compile(r"\$([0-2]|scan|search)")
 
@@ -224,7 +212,7 @@ def call(name: str, operands: Sequence[Term], is_method: bool, loops: int) -> Te
     """`loops` is how many are around the call."""
     overloads = [overload for overload in FUNCTIONS.get(name, ()) if len(overload.parameters) == len(operands)]
     if not overloads or (name == "ip" and is_method):
-        raise Inexpressible(f"its CEL calls {name}(), which could fail in a way that the export cannot foresee")
+        raise Inexpressible(_UNFORESEEN.format(name))
     if name in _TAKE_A_PATTERN and operands[1].constant is None:
         raise Inexpressible("its CEL matches against a pattern that is not a constant, and so may not be a valid one")
     if name in _TAKE_A_PATTERN and _settled(f"''.find({operands[1].text}) == ''") == FALSE:

@@ -136,7 +136,7 @@ def _on_scale(compiled: CompiledPolicy, replicas: FieldPath, omissions: list[Omi
     policy, kind = compiled.policy, compiled.kind
 
     def is_kept(entry: Field | Check) -> bool:
-        rule = ExportedRule(policy, kind, entry)
+        rule = ExportedRule(compiled, entry, PolicyVariables())
         watched = rule.reads(entry.expression) if isinstance(entry, Check) else [rule.outer(rule.pattern)]
         if not overlaps_any(replicas, watched):
             return False

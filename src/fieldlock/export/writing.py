@@ -7,9 +7,13 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from itertools import chain, count
+from pathlib import Path
+from string import Template
+
+import yaml
 
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import Json, JsonObject
+from fieldlock.model.values import Json, JsonObject, with_texts
 
 TRUE, FALSE, NULL = "true", "false", "null"
 IS_SUBRESOURCE = "(request.?subResource.orValue('') != '')"
@@ -24,6 +28,15 @@ _MOST_ADDENDS = 40
 
 class Inexpressible(Exception):
     """A rule has no form that the API server could run safely. The message says why."""
+
+
+def read_table(file: str) -> JsonObject:
+    """A YAML file of this package. In its CEL, `$NAME` stands for the text of that entry of `patterns.yaml`."""
+    patterns = yaml.safe_load(Path(__file__).with_name("patterns.yaml").read_bytes())
+    texts = {name: quoted(Template(pattern).safe_substitute(patterns)) for name, pattern in patterns.items()}
+    table = yaml.safe_load(Path(__file__).with_name(file).read_bytes())
+    filled: JsonObject = with_texts(table, lambda text: Template(text).safe_substitute(texts), keys=False)
+    return filled
 
 
 def quoted(text: str) -> str:

@@ -14,13 +14,13 @@ from fieldlock.documents.read import read_documents
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import GroupKind
 from fieldlock.policy.decode import decode
-from fieldlock.policy.format import Section
+from fieldlock.policy.format import FormatSection
 from fieldlock.policy.load import decode_policy
 from fieldlock.policy.policy import Lifecycle, Policy, PythonCheck, PythonMutator
 from fieldlock.policy.policy_set import Pack, PolicySet
 
 
-class PackKind(Section, frozen=True, kw_only=True):
+class PackKind(FormatSection, frozen=True, kw_only=True):
     """A kind that a pack has policies for, named as its CRD names it."""
 
     group: str
@@ -32,7 +32,7 @@ class PackKind(Section, frozen=True, kw_only=True):
     """Whether it has a scale subresource, which writes spec.replicas."""
 
 
-class PackFile(Section, frozen=True, kw_only=True):
+class PackFile(FormatSection, frozen=True, kw_only=True):
     """A `pack.yaml`."""
 
     admission: bool
@@ -42,7 +42,7 @@ class PackFile(Section, frozen=True, kw_only=True):
     """A PolicyPython for each policy that has any, by name. It is decoded with the policy, as that imports code."""
 
 
-class PolicyPython(Section, frozen=True, kw_only=True):
+class PolicyPython(FormatSection, frozen=True, kw_only=True):
     """What a pack adds to a policy in Python. A function is written as MODULE.NAME, of a module in its folder."""
 
     python_checks: tuple[PythonCheck, ...] = field(name="checks", default=())

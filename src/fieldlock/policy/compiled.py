@@ -10,10 +10,9 @@ from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import Pattern, parse_pattern
 from fieldlock.model.rules import Change, KindRules, Operation, Rule
 from fieldlock.model.values import JsonObject, value_at, with_value
-from fieldlock.policy.checks import CelCheck, PythonRule
 from fieldlock.policy.defaults import PolicyDefault, PolicyDefaults
-from fieldlock.policy.locks import AllowedValues, FieldRules, Lock
 from fieldlock.policy.policy import TEMPLATE_SPEC, Policy, in_template, in_versions
+from fieldlock.policy.rules import AllowedValues, CelCheck, FieldRules, Lock, PythonRule
 
 R = TypeVar("R", bound=PolicyDefault | Lock | AllowedValues | CelCheck | PythonRule)
 

@@ -19,11 +19,11 @@ SeverityName: TypeAlias = Literal["error", "warning"]
 OperationName: TypeAlias = Literal["create", "update", "delete"]
 
 
-class Section(Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
+class FormatSection(Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
     """A map in a policy file."""
 
 
-class Match(Section, frozen=True, kw_only=True):
+class Match(FormatSection, frozen=True, kw_only=True):
     """The kind that a policy is about."""
 
     group: str = ""
@@ -35,14 +35,14 @@ class Match(Section, frozen=True, kw_only=True):
     """A kind of the same group that holds this kind's spec under `spec.template.spec`, and gets the same rules."""
 
 
-class Exemption(Section, frozen=True, kw_only=True):
+class Exemption(FormatSection, frozen=True, kw_only=True):
     """Who a rule does not apply to at admission."""
 
     users: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
 
 
-class Related(Section, frozen=True, kw_only=True):
+class Related(FormatSection, frozen=True, kw_only=True):
     """Other objects that expressions read as `related.NAME`: one object if `name` is given, or else a list."""
 
     group: str = ""
@@ -57,7 +57,7 @@ class Related(Section, frozen=True, kw_only=True):
     """Look everywhere. Also right for a cluster-scoped kind."""
 
 
-class PolicyEntry(Section, frozen=True, kw_only=True):
+class PolicyEntry(FormatSection, frozen=True, kw_only=True):
     """What every entry of a policy's lists may say."""
 
     name: str | None = None
@@ -96,14 +96,14 @@ class RuleEntry(PolicyEntry, frozen=True, kw_only=True):
     exempt: Exemption = Exemption()
 
 
-class Transition(Section, frozen=True, kw_only=True):
+class Transition(FormatSection, frozen=True, kw_only=True):
     """A change of value. An end that is left out stands for any other value, or none."""
 
     from_: Any = field(name="from", default=UNSET)
     to: Any = UNSET
 
 
-class Filled(Section, frozen=True, kw_only=True):
+class Filled(FormatSection, frozen=True, kw_only=True):
     """Something else fills the field in, so its stored value cannot be known from a manifest."""
 
     by: str
@@ -146,7 +146,7 @@ class Check(RuleEntry, frozen=True, kw_only=True):
     """By default, create and update; or update alone if the check reads `oldObject`."""
 
 
-class DeriveTarget(Section, frozen=True, kw_only=True):
+class DeriveTarget(FormatSection, frozen=True, kw_only=True):
     """Embedded objects of one kind, in any API version."""
 
     group: str = ""
@@ -170,7 +170,7 @@ class Derive(RuleEntry, frozen=True, kw_only=True):
     """Keeps the value out of all output."""
 
 
-class EmbeddedKind(Section, frozen=True, kw_only=True):
+class EmbeddedKind(FormatSection, frozen=True, kw_only=True):
     """A kind that the controller may apply."""
 
     group: str = ""
@@ -181,7 +181,7 @@ class EmbeddedKind(Section, frozen=True, kw_only=True):
     """CEL on the live `object`. By default its Ready condition decides."""
 
 
-class Embedded(Section, frozen=True, kw_only=True):
+class Embedded(FormatSection, frozen=True, kw_only=True):
     """The whole objects that the matched kind holds in a list."""
 
     path: str | None = None
@@ -192,7 +192,7 @@ class Embedded(Section, frozen=True, kw_only=True):
     """What dropping an entry destroys, where its own kind's policy does not say. It makes `plan` block the change."""
 
 
-class Override(Section, frozen=True, kw_only=True):
+class Override(FormatSection, frozen=True, kw_only=True):
     """A change to a pack, to another policy, or to one of its rules."""
 
     pack: str | None = None
@@ -207,7 +207,7 @@ class Override(Section, frozen=True, kw_only=True):
     params: dict[str, Any] = {}
 
 
-class PolicySpec(Section, frozen=True, kw_only=True):
+class PolicySpec(FormatSection, frozen=True, kw_only=True):
     """The body of a policy."""
 
     description: str | None = None
@@ -244,13 +244,13 @@ class PolicySpec(Section, frozen=True, kw_only=True):
     overrides: tuple[Override, ...] = ()
 
 
-class Metadata(Section, frozen=True, kw_only=True):
+class Metadata(FormatSection, frozen=True, kw_only=True):
     name: str
     labels: dict[str, str] = {}
     annotations: dict[str, str] = {}
 
 
-class PolicyFile(Section, frozen=True, kw_only=True):
+class PolicyFile(FormatSection, frozen=True, kw_only=True):
     """Which fields of a kind are locked or derived."""
 
     api_version: Literal["fieldlock.dev/v1alpha1"]

@@ -18,10 +18,10 @@ from fieldlock.policy.format import (
     Derive,
     DeriveTarget,
     Field,
+    FormatSection,
     OperationName,
     PolicySpec,
     RuleEntry,
-    Section,
 )
 
 TEMPLATE_SPEC: FieldPath = ("spec", "template", "spec")
@@ -57,7 +57,7 @@ class PythonMutator(RuleEntry, frozen=True, kw_only=True):
     """Keeps what it derives out of all output."""
 
 
-class Pause(Section, frozen=True, kw_only=True):
+class Pause(FormatSection, frozen=True, kw_only=True):
     """While an owner is paused, its resources get these annotations and nothing else happens to them."""
 
     reason: Callable[[Any], str | None]
@@ -68,7 +68,7 @@ class Pause(Section, frozen=True, kw_only=True):
     reads: tuple[GroupKind, ...] = ()
 
 
-class Lifecycle(Section, frozen=True, kw_only=True):
+class Lifecycle(FormatSection, frozen=True, kw_only=True):
     """How objects of the policy's kind are paused and deleted."""
 
     pause: Pause | None = None

@@ -1,24 +1,25 @@
 """The policies in force, by kind: those of packs and the user's own, with overrides applied."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from fieldlock.model.errors import InputError
+from msgspec.structs import replace
+
+from fieldlock.model.errors import InputError, suggest
 from fieldlock.model.objects import GroupKind, kind_defined_by
-from fieldlock.model.paths import FieldPath
+from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.rules import KindRules, combine
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.compiled import CompiledPolicy
-from fieldlock.policy.format import Override
-from fieldlock.policy.overrides import check_names, overridden, unknown_name
-from fieldlock.policy.policy import Policy
+from fieldlock.policy.format import Check, Derive, Exemption, Field, Override
+from fieldlock.policy.policy import Policy, PythonCheck, PythonMutator, entry_name
 
 if TYPE_CHECKING:
     from fieldlock.embedded.embedding import Embedding
 
-PolicyLoader: TypeAlias = Callable[[GroupKind], Sequence[Policy]]
-"""Gives the policies of one kind, the same objects each time."""
+
+E = TypeVar("E", bound=Field | Check | PythonCheck | Derive | PythonMutator)
 
 
 class Pack(NamedTuple):
@@ -26,7 +27,8 @@ class Pack(NamedTuple):
 
     name: str
     kinds: Sequence[GroupKind]
-    load: PolicyLoader
+    load: Callable[[GroupKind], Sequence[Policy]]
+    """Gives the policies of one of `kinds`, the same objects each time."""
     admission: bool = True
     """If false, it is used at admission only for kinds whose CRD is given."""
 
@@ -43,15 +45,14 @@ class PolicySet:
         self._given, self._packs = list(policies), list(packs)
         self._by_name: dict[str, Policy] = {}
         self._compiled: dict[GroupKind, list[CompiledPolicy]] = {}
+        by_kind: dict[GroupKind, list[Policy]] = {}
+        for policy in map(self._register, self._given):
+            for kind in policy.kinds:
+                by_kind.setdefault(kind, []).append(policy)
         self._loaders: dict[GroupKind, list[Pack]] = {}
-        self._given_by_kind: dict[GroupKind, list[Policy]] = {}
-        for pack in self._packs:
+        for pack in (*self._packs, Pack("", list(by_kind), by_kind.__getitem__)):
             for kind in pack.kinds:
                 self._loaders.setdefault(kind, []).append(pack)
-        for policy in self._given:
-            self._register(policy)
-            for kind in policy.kinds:
-                self._given_by_kind.setdefault(kind, []).append(policy)
         # By the pack or policy that they name, and numbered, since a later one wins.
         self._overrides: dict[tuple[str | None, str | None], list[tuple[int, Override]]] = {}
         written = ((author, index) for author in self._given for index in range(len(author.spec.overrides)))
@@ -76,9 +77,9 @@ class PolicySet:
     def compiled_for(self, kind: GroupKind) -> list[CompiledPolicy]:
         """The policies of one kind, which are loaded, overridden and compiled on the first call."""
         # Other kinds are not remembered, since a webhook's callers choose the kinds that it is asked about.
-        if kind not in self._compiled and (kind in self._loaders or kind in self._given_by_kind):
-            shipped = (self._register(policy) for pack in self._loaders.get(kind, ()) for policy in pack.load(kind))
-            in_force = filter(None, map(self._overridden, (*shipped, *self._given_by_kind.get(kind, ()))))
+        if kind not in self._compiled and kind in self._loaders:
+            loaded = (self._register(policy) for pack in self._loaders[kind] for policy in pack.load(kind))
+            in_force = filter(None, map(self._overridden, loaded))
             self._compiled[kind] = [CompiledPolicy(policy, kind) for policy in in_force]
         return self._compiled.get(kind, [])
 
@@ -91,13 +92,12 @@ class PolicySet:
     @property
     def kinds(self) -> list[GroupKind]:
         """Those that have a policy in force. This loads every pack."""
-        return sorted(filter(self.compiled_for, {*self._loaders, *self._given_by_kind}))
+        return sorted(filter(self.compiled_for, self._loaders))
 
     @property
     def policies(self) -> list[Policy]:
         """Those in force: the shipped packs', and then the others in the order in which they were given."""
-        kinds = (*self._loaders, *self._given_by_kind)
-        found = {policy.name: policy for kind in kinds for policy in self.policies_for(kind)}
+        found = {policy.name: policy for kind in self._loaders for policy in self.policies_for(kind)}
         given = [found.pop(policy.name) for policy in self._given if policy.name in found]
         return [*found.values(), *given]
 
@@ -110,11 +110,6 @@ class PolicySet:
         """Whether a rule may read this field of the object under review. Python that we do not ship may read any."""
         has_python = any(policy.python_checks or policy.mutators for policy in self._given)
         return has_python or any(policy.may_read(path) for policy in self.policies)
-
-    @property
-    def reads_related(self) -> bool:
-        """Whether a rule may look up other objects. Python need not declare that it does."""
-        return any(policy.spec.related or policy.python_checks or policy.mutators for policy in self.policies)
 
     @property
     def embeddings(self) -> list["Embedding"]:
@@ -140,7 +135,7 @@ class PolicySet:
         overrides = self._overrides.get((policy.pack, None), []) + self._overrides.get((None, policy.name), [])
         is_on = True
         for _, override in sorted(overrides):
-            policy = overridden(policy, override)
+            policy = _with_override(policy, override)
             is_on = override.enabled if override.rule is None and override.enabled is not None else is_on
         return policy if is_on else None
 
@@ -152,9 +147,9 @@ class PolicySet:
             targets = [policy for policy in self._given if policy.pack == override.pack]
             if not packs and not targets:
                 names = {*(pack.name for pack in self._packs), *(policy.pack for policy in self._given if policy.pack)}
-                raise unknown_name(author, index, "pack", override.pack, names)
+                raise _unknown_name(author, index, "pack", override.pack, names)
             if override.rule is not None or override.params:
-                check_names(author, index, [*targets, *(policy for pack in packs for policy in pack.policies)])
+                _check_names(author, index, [*targets, *(policy for pack in packs for policy in pack.policies)])
             return
         name = override.policy or ""
         # By custom, the names of a pack's policies start with the pack's.
@@ -162,5 +157,56 @@ class PolicySet:
             for policy in () if name in self._by_name else pack.policies:
                 self._register(policy)
         if name not in self._by_name:
-            raise unknown_name(author, index, "policy", name, self._by_name)
-        check_names(author, index, [self._by_name[name]])
+            raise _unknown_name(author, index, "policy", name, self._by_name)
+        _check_names(author, index, [self._by_name[name]])
+
+
+def _unknown_name(author: Policy, index: int, key: str, name: str, valid: Collection[str]) -> InputError:
+    """The error for the key `key` of the author's override number `index`."""
+    at, noun = ("spec", "overrides", index, key), "parameter" if key == "params" else key
+    cause = f"{format_path(at)}: there is no {noun} {name!r}; {suggest(name, valid)}"
+    return InputError(cause, author.origin.locate(at))
+
+
+def _check_names(author: Policy, index: int, targets: Sequence[Policy]) -> None:
+    """Raises InputError if the override names a rule or a parameter that none of its targets has."""
+    override = author.spec.overrides[index]
+    lists = ((t.spec.fields, t.spec.checks, t.spec.derive, t.python_checks, t.mutators) for t in targets)
+    rules = {entry_name(entry) for of_target in lists for entries in of_target for entry in entries}
+    if override.rule is not None and override.rule not in rules:
+        raise _unknown_name(author, index, "rule", override.rule, rules)
+    params = {name for target in targets for name in target.spec.params}
+    if unknown := override.params.keys() - params:
+        raise _unknown_name(author, index, "params", min(unknown), params)
+
+
+def _with_override(policy: Policy, override: Override) -> Policy:
+    spec, whole = policy.spec, override.rule is None
+    spec = replace(
+        spec,
+        on_change=override.on_change if whole and override.on_change else spec.on_change,
+        waivable=spec.waivable if override.waivable is None else override.waivable,
+        params={name: override.params.get(name, value) for name, value in spec.params.items()},
+        fields=tuple(_entry_with_override(entry, override) for entry in spec.fields),
+        checks=tuple(_entry_with_override(entry, override) for entry in spec.checks),
+        derive=tuple(_entry_with_override(entry, override) for entry in spec.derive),
+    )
+    python_checks = tuple(_entry_with_override(entry, override) for entry in policy.python_checks)
+    mutators = tuple(_entry_with_override(entry, override) for entry in policy.mutators)
+    return replace(policy, spec=spec, python_checks=python_checks, mutators=mutators)
+
+
+def _entry_with_override(entry: E, override: Override) -> E:
+    whole = override.rule is None
+    if not whole and override.rule != entry_name(entry):
+        return entry
+    added = override.exempt or Exemption()
+    # Turning a whole policy to `replace` leaves a rule's own `reject` in place; the safe direction reaches them all.
+    reaches_rule = not whole or override.on_change == "reject"
+    return replace(
+        entry,
+        enabled=entry.enabled if whole or override.enabled is None else override.enabled,
+        severity=override.severity or entry.severity,
+        on_change=(override.on_change if reaches_rule else None) or entry.on_change,
+        exempt=replace(entry.exempt, users=entry.exempt.users + added.users, groups=entry.exempt.groups + added.groups),
+    )
