@@ -61,9 +61,14 @@ class PolicySet:
             override = author.spec.overrides[index]
             self._overrides.setdefault((override.pack, override.policy), []).append((number, override))
 
+    @property
+    def plan_only_kinds(self) -> set[GroupKind]:
+        """The kinds of packs with `admission: false`."""
+        return {kind for kind, packs in self._loaders.items() if not all(pack.admission for pack in packs)}
+
     def for_admission(self, crds: Iterable[JsonObject] = ()) -> "PolicySet":
         """What the webhook and the export enforce: of a pack with `admission: false`, only the kinds of these CRDs."""
-        if all(pack.admission for packs in self._loaders.values() for pack in packs):
+        if not self.plan_only_kinds:
             return self
         named = set(map(kind_defined_by, crds))
         narrowed = copy(self)
