@@ -1,13 +1,13 @@
 """A user who has exactly the permissions that the controller lists."""
 
 from fieldlock.cluster.waiting import wait_for
-from fieldlock.controller.permissions import permissions_for
+from fieldlock.install.rbac import LEASE_RULES, controller_rules
 
 RBAC = "rbac.authorization.k8s.io"
 
 
 def kubeconfig_with_least_access(plane, user, policies, kinds):
-    rules = [permission.as_rule() for permission in permissions_for(map(policies.embedding_for, kinds))]
+    rules = controller_rules(map(policies.embedding_for, kinds)) + LEASE_RULES
     head = {"apiVersion": f"{RBAC}/v1", "metadata": {"name": user}}
     plane.client.apply({**head, "kind": "ClusterRole", "rules": rules})
     binding = {

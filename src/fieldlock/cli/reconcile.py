@@ -48,9 +48,8 @@ def command(
 
     from fieldlock.cluster.client import connect
     from fieldlock.controller.health import serving_health
-    from fieldlock.controller.lease import Lease
-    from fieldlock.controller.loop import Controller, served_owner
-    from fieldlock.controller.permissions import DEFAULT_LEASE, owners_named
+    from fieldlock.controller.lease import DEFAULT_LEASE, Lease
+    from fieldlock.controller.loop import Controller, owners_named, served_owner
     from fieldlock.controller.replica import Replica
     from fieldlock.inputs.policies import read_policies
 

@@ -6,8 +6,10 @@ import click
 
 from fieldlock.cli.policies import policy_option
 
-_FILE = click.Path(exists=True, dir_okay=False)
-
+FILE = click.Path(exists=True, dir_okay=False)
+client_ca_option = click.option(
+    "--client-ca", type=FILE, help="Take reviews only from clients with a certificate of this authority."
+)
 mode_option = click.option(
     "--mode",
     type=click.Choice(["enforce", "warn"]),
@@ -20,10 +22,10 @@ mode_option = click.option(
 @click.command("serve", short_help="Run the admission webhook.")
 @click.option("--host", default="0.0.0.0", show_default=True, help="The address to listen on; :: is IPv6 and IPv4.")
 @click.option("--port", type=click.IntRange(0, 65535), default=9443, show_default=True)
-@click.option("--tls-cert", type=_FILE, required=True, help="The serving certificate, as PEM.")
-@click.option("--tls-key", type=_FILE, required=True, help="Its private key, as PEM.")
-@click.option("--client-ca", type=_FILE, help="Take reviews only from clients with a certificate of this authority.")
-@click.option("--kubeconfig", type=_FILE, help="The cluster to read related objects from. In a pod, its own.")
+@click.option("--tls-cert", type=FILE, required=True, help="The serving certificate, as PEM.")
+@click.option("--tls-key", type=FILE, required=True, help="Its private key, as PEM.")
+@client_ca_option
+@click.option("--kubeconfig", type=FILE, help="The cluster to read related objects from. In a pod, its own.")
 @policy_option
 @mode_option
 @click.option("--workers", type=click.IntRange(1, 64), default=1, show_default=True, help="Processes that answer.")

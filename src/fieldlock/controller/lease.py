@@ -13,6 +13,8 @@ from fieldlock.cluster.errors import ApiError, ClusterError
 from fieldlock.controller.records import MANAGER, revision_of
 from fieldlock.model.values import JsonObject
 
+DEFAULT_LEASE = "fieldlock-reconcile"
+
 _API_VERSION = "coordination.k8s.io/v1"
 _log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from fieldlock.controller.reconcile import Memory, OwnerKind, Pass
 from fieldlock.controller.status import StatusRoom
 from fieldlock.controller.store import ByText
 from fieldlock.controller.work_queue import Backoff, WorkQueue
-from fieldlock.embedded.embedding import embedding_of
-from fieldlock.model.errors import FieldlockError, InputError
+from fieldlock.embedded.embedding import Embedding, embedding_of
+from fieldlock.model.errors import FieldlockError, InputError, suggest
 from fieldlock.model.lookup import NAME
 from fieldlock.model.objects import GroupKind, ObjectId
 from fieldlock.policy.policy_set import PolicySet
@@ -28,6 +28,21 @@ _log = logging.getLogger(__name__)
 
 class _NoLongerLeading(Exception):
     """Ends a pass before its next write."""
+
+
+def owners_named(names: Iterable[str], policies: PolicySet) -> list[Embedding]:
+    """Each name is `Kind` or `Kind.group`. Raises InputError."""
+    known = policies.embeddings
+    chosen: dict[GroupKind, Embedding] = {}
+    for name in names:
+        found = [owner for owner in known if name.lower() in (owner.kind.kind.lower(), str(owner.kind).lower())]
+        if not found:
+            advice = suggest(name, (owner.kind.kind for owner in known))
+            raise InputError(f"no policy says that {name} embeds resources; {advice}")
+        if len(found) > 1:
+            raise InputError(f"{name} could be {' or '.join(str(owner.kind) for owner in found)}; give the group too")
+        chosen[found[0].kind] = found[0]
+    return list(chosen.values())
 
 
 def served_owner(client: Client, policies: PolicySet, kind: GroupKind) -> APIResource:

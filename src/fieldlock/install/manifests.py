@@ -3,88 +3,86 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from datetime import timedelta
+from typing import Literal
 
-from msgspec import Struct
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
 from msgspec.structs import replace
 
-from fieldlock.controller.permissions import DEFAULT_LEASE, owners_named, permissions_for
+from fieldlock.cluster.certificates import CertificateAuthority
+from fieldlock.controller.lease import DEFAULT_LEASE
+from fieldlock.controller.loop import owners_named
 from fieldlock.documents.read import Document
 from fieldlock.documents.write import to_yaml
 from fieldlock.engine.coverage import Coverage, Read, coverage_of, reads_of
-from fieldlock.install.access import SEARCH_EVERYTHING, webhook_rules
-from fieldlock.install.certificates import SECRET, TlsSource, certificates_for, read_authorities
-from fieldlock.install.objects import Component, Mount, named, probes
-from fieldlock.install.registration import GROUP, Registration, webhook_configurations
-from fieldlock.model.errors import FieldlockError, InputError
+from fieldlock.inputs.files import read_bytes
+from fieldlock.install.rbac import GUARD_RULES, LEASE_RULES, controller_rules, webhook_rules
+from fieldlock.install.registration import WebhookOptions, fill, webhook_configurations
+from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.policy_set import PolicySet
 
-CONFIGURATION = "fieldlock"
+_WEBHOOK = "fieldlock-webhook"
+_CONTROLLER = "fieldlock-controller"
+_SECRET = "fieldlock-webhook-tls"
 _POLICIES = "fieldlock-policies"
 _CLIENT_CA = "fieldlock-client-ca"
+_MOUNTS = "/etc/fieldlock"
 _WEBHOOK_PORT = 9443
 _HEALTH_PORT = 8081
 # Longer than it takes for a pod's removal from the Service to reach every node.
 _DRAIN_SECONDS = 10
+_CERTIFICATE_LIFETIME = timedelta(days=3650)
 _CONFIG_MAP_BYTES = 2**20
 _NAMESPACE_NAME = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 
-class Installation(Struct, frozen=True, kw_only=True):
+class Installation(WebhookOptions, frozen=True, kw_only=True):
+    """The flags of `fieldlock manifests`."""
+
     image: str
-    namespace: str = "fieldlock-system"
-    registration: Registration = Registration()
-    mode: str = "enforce"
-    tls: TlsSource = "self-signed"
-    ca_bundle: str | None = None
-    client_ca: str | None = None
-    reconcile: tuple[str, ...] = ()
+    namespace: str
+    mode: str
+    tls: Literal["self-signed", "cert-manager", "existing"]
+    ca_bundle: str | None
+    """A file of authorities to trust; with `self-signed`, beside the new one."""
+    client_ca: str | None
+    reconcile: tuple[str, ...]
     """The owner kinds that the controller runs. With none, there is no controller."""
 
 
-class Manifests(NamedTuple):
-    objects: list[JsonObject]
-    """In the order in which to apply them."""
-    notes: list[str]
-
-
-def manifests_for(installation: Installation, policies: PolicySet, crds: Sequence[JsonObject] = ()) -> Manifests:
+def manifests_for(
+    installation: Installation, policies: PolicySet, crds: Sequence[JsonObject]
+) -> tuple[list[JsonObject], list[str]]:
+    """The objects, in the order in which to apply them, and notes for the user."""
     _check(installation)
     namespace = installation.namespace
     coverages, reads = coverage_of(policies, crds), reads_of(policies, crds)
     files = _policy_files(policies)
-    mounts = [Mount("policies", {"configMap": {"name": _POLICIES}})] if files else []
-    webhook = Component("webhook", namespace)
-    certificates = certificates_for(webhook, installation.tls, installation.ca_bundle)
-    searches = [SEARCH_EVERYTHING] if installation.registration.guard == "all" else []
+    certificates, ca_bundle = _certificates(installation)
+    injection = None if ca_bundle else {"cert-manager.io/inject-ca-from": f"{namespace}/{_WEBHOOK}"}
 
-    def reach(path: str) -> JsonObject:
-        return {"service": {"name": webhook.name, "namespace": namespace, "path": path}, **certificates.trust}
+    def client_config(path: str) -> JsonObject:
+        return {"service": {"name": _WEBHOOK, "namespace": namespace, "path": path}, "caBundle": ca_bundle}
 
     # With its own namespace covered, a webhook that is down could keep itself from being mended.
-    excluded = (namespace, *installation.registration.excluded_namespaces)
-    registration = replace(installation.registration, excluded_namespaces=excluded)
-    metadata = named("", "", CONFIGURATION)["metadata"]
-    metadata |= {"annotations": certificates.annotations} if certificates.annotations else {}
+    options = replace(installation, excluded_namespaces=(namespace, *installation.excluded_namespaces))
     objects = [
-        _namespace(namespace),
-        *([named("v1", "ConfigMap", _POLICIES, namespace, data=files)] if files else []),
-        *certificates.objects,
-        webhook.account(),
-        *webhook.grant(webhook.name, webhook_rules(coverages, reads)),
-        *webhook.grant("fieldlock-guard", searches),
-        *_webhook_pods(webhook, installation, mounts),
-        *(_controller(installation, policies, crds, mounts, files) if installation.reconcile else ()),
-        *({**each, "metadata": metadata} for each in webhook_configurations("", coverages, reach, registration)),
+        fill("namespace", name=namespace),
+        *([fill("config-map", name=_POLICIES, namespace=namespace, data=files)] if files else []),
+        *certificates,
+        *_webhook(installation, webhook_rules(coverages, reads), files),
+        *(_controller(installation, policies, crds, files) if installation.reconcile else ()),
+        *webhook_configurations("fieldlock", coverages, client_config, options, injection),
     ]
-    return Manifests(objects, list(_notes(installation, coverages, reads)))
+    return objects, list(_notes(installation, coverages, reads))
 
 
 def _check(installation: Installation) -> None:
     if not re.fullmatch(r"[!-~]+", installation.image):
         raise FieldlockError(f"{installation.image!r} is not an image reference")
-    for name in (installation.namespace, *installation.registration.excluded_namespaces):
+    for name in (installation.namespace, *installation.excluded_namespaces):
         if not _NAMESPACE_NAME.fullmatch(name):
             raise FieldlockError(f"{name!r} is not a namespace: use up to 63 lower-case letters, digits and hyphens")
     if installation.namespace == "default" or installation.namespace.startswith("kube-"):
@@ -92,14 +90,6 @@ def _check(installation: Installation) -> None:
             f"fieldlock needs a namespace of its own, not {installation.namespace}: no rule applies there, "
             "its pods are held to the restricted level, and removing fieldlock deletes it"
         )
-
-
-def _namespace(name: str) -> JsonObject:
-    namespace = named("v1", "Namespace", name)
-    namespace["metadata"]["labels"] |= {
-        f"pod-security.kubernetes.io/{use}": "restricted" for use in ("enforce", "warn")
-    }
-    return namespace
 
 
 def _policy_files(policies: PolicySet) -> dict[str, str]:
@@ -114,62 +104,102 @@ def _policy_files(policies: PolicySet) -> dict[str, str]:
     return files
 
 
-def _webhook_pods(webhook: Component, installation: Installation, policies: list[Mount]) -> Iterator[JsonObject]:
-    tls = Mount("tls", {"secret": {"secretName": SECRET}})
-    mounts = [tls, *policies]
-    arguments = [
-        *("serve", "--host=$(POD_IP)", f"--port={_WEBHOOK_PORT}"),
-        *(f"--tls-cert={tls.folder}/tls.crt", f"--tls-key={tls.folder}/tls.key"),
-        *(f"--mode={installation.mode}", f"--drain-seconds={_DRAIN_SECONDS}"),
-        *(f"--policy={mount.folder}" for mount in policies),
-    ]
+def _certificates(installation: Installation) -> tuple[list[JsonObject], bytes | None]:
+    """The objects that provide the webhook's Secret, and the authorities to trust unless cert-manager injects them."""
+    namespace, host = installation.namespace, f"{_WEBHOOK}.{installation.namespace}.svc"
+    if installation.tls == "cert-manager":
+        if installation.ca_bundle is not None:
+            raise FieldlockError("--ca-bundle does not go with --tls cert-manager, which fills the bundle in itself")
+        return fill("cert-manager", name=_WEBHOOK, namespace=namespace, secret=_SECRET, host=host), None
+    trusted = b"" if installation.ca_bundle is None else _read_authorities(installation.ca_bundle)
+    if installation.tls == "existing":
+        if not trusted:
+            raise FieldlockError(f"--tls existing needs --ca-bundle, the authority that signed the Secret {_SECRET}")
+        return [], trusted
+    authority = CertificateAuthority(lifetime=_CERTIFICATE_LIFETIME)
+    pair = authority.issue_serving([host])
+    secret = fill("tls-secret", name=_SECRET, namespace=namespace, authority=authority.certificate, **pair._asdict())
+    return [secret], authority.certificate + trusted
+
+
+def _read_authorities(file: str) -> bytes:
+    """The certificates alone, so that a key in the same file is not published."""
+    try:
+        return b"".join(each.public_bytes(Encoding.PEM) for each in x509.load_pem_x509_certificates(read_bytes(file)))
+    except ValueError:
+        raise InputError("there is no PEM certificate here", Location(file)) from None
+
+
+def _webhook(installation: Installation, rules: list[JsonObject], files: dict[str, str]) -> Iterator[JsonObject]:
+    namespace = installation.namespace
+    yield fill("service-account", name=_WEBHOOK, namespace=namespace)
+    yield from _role("ClusterRole", _WEBHOOK, rules, _WEBHOOK, namespace)
+    if installation.guard == "all":
+        yield from _role("ClusterRole", "fieldlock-guard", GUARD_RULES, _WEBHOOK, namespace)
+    volumes = {"tls": {"secret": {"secretName": _SECRET}}}
+    args = ["serve", "--host=$(POD_IP)", f"--port={_WEBHOOK_PORT}"]
+    args += [f"--tls-cert={_MOUNTS}/tls/tls.crt", f"--tls-key={_MOUNTS}/tls/tls.key"]
+    args += [f"--mode={installation.mode}", f"--drain-seconds={_DRAIN_SECONDS}"]
+    if files:
+        volumes["policies"] = {"configMap": {"name": _POLICIES}}
+        args.append(f"--policy={_MOUNTS}/policies")
     if installation.client_ca is not None:
-        authorities = read_authorities(installation.client_ca).decode()
-        yield named("v1", "ConfigMap", _CLIENT_CA, webhook.namespace, data={"ca.crt": authorities})
-        mounts.append(Mount("client-ca", {"configMap": {"name": _CLIENT_CA}}))
-        arguments.append(f"--client-ca={mounts[-1].folder}/ca.crt")
-    service = {"selector": webhook.labels, "ports": [{"name": "https", "port": 443, "targetPort": "https"}]}
-    yield named("v1", "Service", webhook.name, webhook.namespace, spec=service)
-    ports = [{"name": "https", "containerPort": _WEBHOOK_PORT}]
-    container = {"image": installation.image, "args": arguments, "ports": ports, **probes("https", "HTTPS")}
-    yield from webhook.pods(container, mounts)
+        data = {"ca.crt": _read_authorities(installation.client_ca).decode()}
+        yield fill("config-map", name=_CLIENT_CA, namespace=namespace, data=data)
+        volumes["client-ca"] = {"configMap": {"name": _CLIENT_CA}}
+        args.append(f"--client-ca={_MOUNTS}/client-ca/ca.crt")
+    yield fill("service", name=_WEBHOOK, namespace=namespace)
+    port = {"port_name": "https", "port": _WEBHOOK_PORT, "scheme": "HTTPS"}
+    yield from _workload("webhook", installation, volumes, args=args, annotations=None, **port)
 
 
 def _controller(
-    installation: Installation,
-    policies: PolicySet,
-    crds: Sequence[JsonObject],
-    mounts: list[Mount],
-    files: dict[str, str],
+    installation: Installation, policies: PolicySet, crds: Sequence[JsonObject], files: dict[str, str]
 ) -> Iterator[JsonObject]:
-    controller = Component("controller", installation.namespace)
-    owners = owners_named(installation.reconcile, policies)
-    permissions = permissions_for(owners, crds)
-    yield controller.account()
-    yield from controller.grant(controller.name, [each.as_rule() for each in permissions if each.scope != "lease"])
-    for_lease = [each.as_rule() for each in permissions if each.scope == "lease"]
-    yield from controller.grant(controller.name, for_lease, controller.namespace)
-    arguments = [
-        "reconcile",
-        *(f"--owner={owner.kind}" for owner in owners),
-        *("--health-host=$(POD_IP)", f"--health-port={_HEALTH_PORT}"),
-        f"--lease={controller.namespace}/{DEFAULT_LEASE}",
-        *(f"--policy={mount.folder}" for mount in mounts),
-    ]
-    ports = [{"name": "health", "containerPort": _HEALTH_PORT}]
-    container = {"image": installation.image, "args": arguments, "ports": ports, **probes("health", "HTTP")}
+    namespace, owners = installation.namespace, owners_named(installation.reconcile, policies)
+    yield fill("service-account", name=_CONTROLLER, namespace=namespace)
+    yield from _role("ClusterRole", _CONTROLLER, controller_rules(owners, crds), _CONTROLLER, namespace)
+    yield from _role("Role", _CONTROLLER, LEASE_RULES, _CONTROLLER, namespace)
+    volumes = {"policies": {"configMap": {"name": _POLICIES}}} if files else {}
+    args = ["reconcile", *(f"--owner={owner.kind}" for owner in owners)]
+    args += ["--health-host=$(POD_IP)", f"--health-port={_HEALTH_PORT}", f"--lease={namespace}/{DEFAULT_LEASE}"]
+    args += [f"--policy={_MOUNTS}/policies"] if files else []
     # The controller reads its policies once, so new ones must bring new pods.
-    digest = hashlib.sha256(repr(files).encode()).hexdigest()[:16]
-    yield from controller.pods(container, mounts, annotations={"fieldlock.dev/policies": digest})
+    annotations = {"fieldlock.dev/policies": hashlib.sha256(repr(files).encode()).hexdigest()[:16]}
+    port = {"port_name": "health", "port": _HEALTH_PORT, "scheme": "HTTP"}
+    yield from _workload("controller", installation, volumes, args=args, annotations=annotations, **port)
+
+
+def _role(kind: str, name: str, rules: list[JsonObject], account: str, namespace: str) -> list[JsonObject]:
+    """A role and its binding to a service account, or nothing if there are no rules."""
+    subject = {"account": account, "account_namespace": namespace}
+    scope = namespace if kind == "Role" else None
+    return fill("role", kind=kind, name=name, namespace=scope, rules=rules, **subject) if rules else []
+
+
+def _workload(
+    component: str, installation: Installation, volumes: JsonObject, **values: object
+) -> Iterator[JsonObject]:
+    yield from fill(
+        "workload",
+        name=f"fieldlock-{component}",
+        component=component,
+        namespace=installation.namespace,
+        image=installation.image,
+        volumes=[{"name": name, **source} for name, source in volumes.items()],
+        # Whole volumes, since Kubernetes never updates a file that is mounted by subPath.
+        mounts=[{"name": name, "mountPath": f"{_MOUNTS}/{name}", "readOnly": True} for name in volumes],
+        **values,
+    )
 
 
 def _notes(installation: Installation, coverages: list[Coverage], reads: list[Read]) -> Iterator[str]:
     for kind in sorted({each.kind for each in coverages + reads if each.resource is None}):
         yield f"the CRD of {kind} was not given, so its whole API group is matched or readable; --crds narrows that"
     for coverage in coverages:
-        if coverage.kind.group == GROUP:
+        if coverage.kind.group == "admissionregistration.k8s.io":
             yield f"the API server calls no webhook for a {coverage.kind.kind}, so only plan applies its rules"
-    if installation.registration.guard == "all":
+    if installation.guard == "all":
         yield "to guard Namespaces and CRDs the webhook may list every kind, Secrets too; --guard objects drops both"
     if installation.tls == "self-signed":
         yield "the output holds a new private key: apply it, and do not commit it"

@@ -1,6 +1,5 @@
 """Runs the webhook beside a throwaway API server, and registers it there."""
 
-import base64
 import secrets
 import threading
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.engine.coverage import coverage_of
-from fieldlock.install.registration import Registration, webhook_configurations
+from fieldlock.install.registration import WebhookOptions, fill, webhook_configurations
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook.app import WebhookApp
@@ -19,7 +18,7 @@ from fieldlock.webhook.server import Server, listen
 from fieldlock.webhook.tls import ServingContext, TlsFiles
 
 # On a busy machine, and with packs that compile on first use, a cluster's limits would be too tight.
-_PATIENT = Registration(timeout_seconds=30)
+_OPTIONS = WebhookOptions(timeout_seconds=30)
 _LOOKUP_SECONDS = 20
 
 
@@ -40,30 +39,18 @@ def webhook_in(plane: ControlPlane, policies: PolicySet) -> Iterator[str]:
         cleanup.callback(server.stop)
         wait_for(lambda: server.started, "the webhook to start", 60)
 
-        def reach(path: str) -> JsonObject:
-            return {"url": url + path, "caBundle": base64.b64encode(plane.authority.certificate).decode()}
+        def client_config(path: str) -> JsonObject:
+            return {"url": url + path, "caBundle": plane.authority.certificate}
 
-        for configuration in webhook_configurations(name, coverage_of(policies), reach, _PATIENT):
+        for configuration in webhook_configurations(name, coverage_of(policies), client_config, _OPTIONS):
             cleanup.enter_context(registered(plane, configuration))
         yield url
 
 
 @contextmanager
 def registered(plane: ControlPlane, configuration: JsonObject) -> Iterator[None]:
-    """Applies a webhook configuration and later deletes it, each time waiting until the API server has noticed.
-
-    The sign is one more webhook in it, which has no server and is called for nothing but a probe.
-    """
-    name = f"probe-{secrets.token_hex(4)}"
-    sign = {
-        "name": f"{name}.fieldlock.dev",
-        "clientConfig": {"url": f"{plane.url}/{name}"},
-        "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["podtemplates"], "operations": ["DELETE"]}],
-        "objectSelector": {"matchLabels": {"fieldlock.dev/probe": name}},
-        "admissionReviewVersions": ["v1"],
-        "sideEffects": "None",
-    }
-    client, metadata = plane.client, {"name": name, "namespace": "default", "labels": {"fieldlock.dev/probe": name}}
+    """Applies a webhook configuration and later deletes it, each time waiting until the API server has noticed."""
+    client, name = plane.client, f"probe-{secrets.token_hex(4)}"
 
     def is_in_force() -> bool:
         try:
@@ -72,9 +59,9 @@ def registered(plane: ControlPlane, configuration: JsonObject) -> Iterator[None]
             return name in error.message
         return False
 
-    template = {"spec": {"containers": [{"name": "probe", "image": "probe"}]}}
-    client.create({"apiVersion": "v1", "kind": "PodTemplate", "metadata": metadata, "template": template})
-    client.apply({**configuration, "webhooks": [sign, *configuration["webhooks"]]}, force=True)
+    client.create(fill("probe-object", name=name))
+    probe = fill("probe-webhook", name=name, url=plane.url)
+    client.apply({**configuration, "webhooks": [probe, *configuration["webhooks"]]}, force=True)
     try:
         wait_for(is_in_force, "the API server to take up the webhook")
         yield
