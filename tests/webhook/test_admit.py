@@ -4,7 +4,7 @@ from fieldlock.engine.rulebook import Rulebook
 from fieldlock.model.lookup import LookupFailed, NoLookup, ObjectSet
 from fieldlock.model.rules import KindRules
 from fieldlock.webhook.admit import admit, as_warning
-from fieldlock.webhook.deletion import Labelled
+from fieldlock.webhook.deletion import SearchResult
 from fieldlock.webhook.review import MAX_DEPTH, decode_review
 from tests.admission.crds import crd
 from tests.objects import aks_control_plane, aks_pool, arn, binding, make
@@ -20,7 +20,7 @@ class Cluster(ObjectSet):
 
     def __init__(self, *objects, unserved=()):
         super().__init__(objects)
-        self._labelled = Labelled(objects, unserved)
+        self._labelled = SearchResult(objects, unserved)
 
     def labelled_in(self, namespace):
         return self._labelled
@@ -169,14 +169,14 @@ def test_the_guard(obj, expected):
     assert code(ask(obj, None)) == expected
 
 
-@pytest.mark.parametrize("holder", [NAMESPACE, crd("example.com", "Database", {})], ids=["namespace", "crd"])
-def test_a_holder_is_deleted_only_if_it_is_known_to_hold_nothing_protected(holder):
+@pytest.mark.parametrize("container", [NAMESPACE, crd("example.com", "Database", {})], ids=["namespace", "crd"])
+def test_a_holder_is_deleted_only_if_it_is_known_to_hold_nothing_protected(container):
     protected = Cluster(database(metadata=PROTECTED))
 
-    assert "holds the protected Database fleet/demo" in ask(holder, None, related=protected).refusal.message
-    assert code(ask(holder, None, related=Cluster(make("v1", "Pod", metadata=PROTECTED)))) == 200
-    assert code(ask(holder, None, related=Unreachable())) == 403
-    assert "no cluster" in ask(holder, None).warnings[0]
+    assert "holds the protected Database fleet/demo" in ask(container, None, related=protected).refusal.message
+    assert code(ask(container, None, related=Cluster(make("v1", "Pod", metadata=PROTECTED)))) == 200
+    assert code(ask(container, None, related=Unreachable())) == 403
+    assert "no cluster" in ask(container, None).warnings[0]
 
 
 def test_an_api_that_is_down_is_named_but_does_not_hold_every_namespace():

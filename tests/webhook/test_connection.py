@@ -16,8 +16,7 @@ from fieldlock.webhook import app as routes
 from fieldlock.webhook import server as limits
 from fieldlock.webhook.app import Response, WebhookApp
 from fieldlock.webhook.review import MAX_BODY_BYTES
-from fieldlock.webhook.server import Server, listen
-from fieldlock.webhook.tls import ServingContext, TlsFiles
+from fieldlock.webhook.server import Server, ServingContext, TlsFiles, listen
 from tests.objects import aks_pool, binding
 from tests.webhook.reviews import policies, review
 

@@ -19,17 +19,17 @@ def webhook_app(policies: Policies = PACKS_ALONE, *, kubeconfig: Kubeconfig = No
     need them warn.
     """
     from fieldlock.webhook.app import WebhookApp
-    from fieldlock.webhook.cluster_view import view_of
+    from fieldlock.webhook.lookups import admission_lookup
 
-    return WebhookApp(policies._set, view_of(kubeconfig))
+    return WebhookApp(policies._set, admission_lookup(kubeconfig))
 
 
 def add_to_kopf(
     policies: Policies, *, registry: "kopf.OperatorRegistry | None" = None, kubeconfig: Kubeconfig = None
 ) -> None:
     """Registers admission handlers for the kinds of your own policies. `kubeconfig` is as for `webhook_app`."""
-    from fieldlock.webhook.cluster_view import view_of
     from fieldlock.webhook.kopf_handlers import register_handlers
+    from fieldlock.webhook.lookups import admission_lookup
 
     kinds = {kind for policy in policies._own for kind in policy.kinds}
-    register_handlers(policies._set, kinds, view_of(kubeconfig), registry)
+    register_handlers(policies._set, kinds, admission_lookup(kubeconfig), registry)

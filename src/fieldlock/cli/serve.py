@@ -36,7 +36,7 @@ mode_option = click.option(
     show_default=True,
     help="How long to go on taking connections after SIGTERM, while /readyz fails.",
 )
-def command(tls_cert: str, tls_key: str, client_ca: str | None, **options: Any) -> None:
+def command(**options: Any) -> None:
     """Run the admission webhook: POST /validate and /early, GET /healthz, /readyz and /metrics.
 
     Certificates and policies are read again when their files change.
@@ -46,6 +46,5 @@ def command(tls_cert: str, tls_key: str, client_ca: str | None, **options: Any) 
       fieldlock serve --tls-cert tls.crt --tls-key tls.key --policy policies/
     """
     from fieldlock.webhook.serve import ServeSettings, serve
-    from fieldlock.webhook.tls import TlsFiles
 
-    serve(ServeSettings(tls=TlsFiles(tls_cert, tls_key, client_ca), **options))
+    serve(ServeSettings(**options))

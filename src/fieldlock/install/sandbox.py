@@ -13,9 +13,8 @@ from fieldlock.install.registration import WebhookOptions, fill, webhook_configu
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook.app import WebhookApp
-from fieldlock.webhook.cluster_view import ClusterView
-from fieldlock.webhook.server import Server, listen
-from fieldlock.webhook.tls import ServingContext, TlsFiles
+from fieldlock.webhook.lookups import AdmissionLookup
+from fieldlock.webhook.server import Server, ServingContext, TlsFiles, listen
 
 # On a busy machine, and with packs that compile on first use, a cluster's limits would be too tight.
 _OPTIONS = WebhookOptions(timeout_seconds=30)
@@ -27,7 +26,7 @@ def webhook_in(plane: ControlPlane, policies: PolicySet) -> Iterator[str]:
     """Gives the webhook's URL once the API server calls it. On leaving, it is unregistered and stopped."""
     name = f"fieldlock-{secrets.token_hex(3)}"
     tls = ServingContext(TlsFiles(*map(str, plane.authority.issue_serving().write(plane.folder, name))))
-    server = Server(WebhookApp(policies, ClusterView(plane.client, _LOOKUP_SECONDS)), tls)
+    server = Server(WebhookApp(policies, AdmissionLookup(plane.client, _LOOKUP_SECONDS)), tls)
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(listen("127.0.0.1", 0))
         url = f"https://127.0.0.1:{listener.getsockname()[1]}"

@@ -1,4 +1,4 @@
-"""Answers one admission request."""
+"""Decides the response to one admission request."""
 
 import logging
 import traceback
@@ -12,7 +12,7 @@ from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import Simulation, with_defaults
 from fieldlock.model.findings import Action, Finding, Verdict
 from fieldlock.model.lookup import Lookup
-from fieldlock.model.objects import GroupKind, id_of
+from fieldlock.model.objects import id_of
 from fieldlock.model.rules import Context, KindRules, User
 from fieldlock.model.values import JsonObject
 from fieldlock.packs.cluster_api import is_template_probe
@@ -75,7 +75,7 @@ def _admit(request: Request, phase: Phase, rulebook: Rulebook, related: Lookup) 
 
 def _rules_for(request: Request, subject: JsonObject, phase: Phase, rulebook: Rulebook) -> KindRules | None:
     kind = request.kind
-    rules = rulebook.rules_for(GroupKind(kind.group, kind.kind), kind.version) if kind else rulebook.rules_of(subject)
+    rules = rulebook.rules_for(kind.group_kind, kind.version) if kind else rulebook.rules_of(subject)
     return filtered(rules, _definite) if rules and phase == "early" else rules
 
 
@@ -96,7 +96,7 @@ def _definite(findings: list[Finding]) -> list[Finding]:
 
 
 def as_warning(answer: AdmissionResponse) -> AdmissionResponse:
-    """For a trial run: the request passes, and its sender is told what would have happened."""
+    """For `--mode warn`: the request passes, and its sender is told what would have happened."""
     if answer.refusal is None:
         return answer
     errors = answer.verdict.errors[:_MOST_WARNINGS] if answer.verdict else ()

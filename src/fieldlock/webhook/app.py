@@ -11,23 +11,20 @@ from typing import Any, Literal, TypeAlias
 from msgspec import Struct
 
 from fieldlock.engine.rulebook import Rulebook
-from fieldlock.model.findings import Action
 from fieldlock.model.lookup import Lookup, NoLookup
 from fieldlock.model.objects import id_of
 from fieldlock.model.paths import format_path
-from fieldlock.model.rules import RuleSource
-from fieldlock.packs.catalog import SHIPPED
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook.admit import Phase, admit, as_warning
-from fieldlock.webhook.lookups import NeverBlocks, ReviewLookup, WouldBlock
-from fieldlock.webhook.metrics import CONTENT_TYPE, Metrics, Outcome
+from fieldlock.webhook.lookups import NonBlockingLookup, ReviewLookup, WouldBlock
+from fieldlock.webhook.metrics import CONTENT_TYPE, Metrics
 from fieldlock.webhook.review import (
     MAX_BODY_BYTES,
     AdmissionResponse,
     MalformedReview,
     Request,
     decode_review,
-    encode_answer,
+    encode_response,
 )
 
 Message: TypeAlias = MutableMapping[str, Any]
@@ -39,7 +36,6 @@ UNAUTHENTICATED = "fieldlock.unauthenticated"
 """A key of the ASGI scope's `state`: the client lacks the certificate that reviews need."""
 
 PHASES: dict[str, Phase] = {"/validate": "validate", "/early": "early"}
-_OUTCOMES: dict[Action, Outcome] = {Action.REPLACE: "replace", Action.REJECT: "reject", Action.INVALID: "invalid"}
 _LARGE_BODY_BYTES = 256 * 2**10
 _MAX_BUFFERED_BYTES = 4 * MAX_BODY_BYTES
 _LOOKUPS_AT_ONCE = 32
@@ -62,31 +58,26 @@ Pending: TypeAlias = Coroutine[None, None, Response]
 
 class WebhookApp:
     def __init__(
-        self,
-        policies: RuleSource,
-        related: Lookup | None = None,
-        *,
-        mode: Mode = "enforce",
-        metrics: Metrics | None = None,
+        self, policies: PolicySet, related: Lookup | None = None, *, mode: Mode = "enforce", workers: int = 1
     ) -> None:
-        self.metrics = metrics or Metrics()
+        self.metrics = Metrics(workers)
         self.ready = True
         self.use(policies)
         self._related = related or NoLookup()
-        self._inline: Lookup = self._related if related is None else NeverBlocks()
+        self._non_blocking: Lookup = self._related if related is None else NonBlockingLookup()
         self._mode = mode
         self._threads = ThreadPoolExecutor(_LOOKUPS_AT_ONCE, "lookup")
         self._buffered_bytes = 0
 
-    def use(self, policies: RuleSource) -> None:
+    def use(self, policies: PolicySet) -> None:
         """From any thread. A review that has begun ends under the policies that it began with."""
-        self._in_force = Rulebook(policies), _may_read_managed_fields(policies)
+        self._in_force = Rulebook(policies), policies.may_read(("metadata", "managedFields"))
 
     def respond(self, method: str, path: str, query: bytes, body: bytes | bytearray) -> Response | Pending:
         """Answers at once, unless that would keep other reviews waiting."""
         phase = PHASES.get(path)
         if phase is None:
-            return self._operations(path)
+            return self._probe_or_metrics(path)
         if method != "POST":
             return self.bad_request(405, "use POST")
         began, (rulebook, managed_fields) = perf_counter(), self._in_force
@@ -96,14 +87,14 @@ class WebhookApp:
             return self.bad_request(400, str(error))
         if len(body) <= _LARGE_BODY_BYTES:
             try:
-                return self._answer(request, phase, admit(request, phase, rulebook, self._inline), began)
+                return self._answer(request, phase, admit(request, phase, rulebook, self._non_blocking), began)
             except WouldBlock:
                 pass
-        return self._review_aside(request, phase, rulebook, began, _seconds_allowed(query))
+        return self._review_in_thread(request, phase, rulebook, began, _seconds_allowed(query))
 
     def bad_request(self, status: int, why: str) -> Response:
         """Never a 409 or a 422. The API server reports any of these as a 500, which no applier deletes for."""
-        self.metrics.bad_request(status)
+        self.metrics.count("bad_requests", str(status))
         return Response(status, f"{why}\n".encode())
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
@@ -151,21 +142,21 @@ class WebhookApp:
                 return size
         return None
 
-    def _operations(self, path: str) -> Response:
+    def _probe_or_metrics(self, path: str) -> Response:
         if path == "/metrics":
             return Response(200, self.metrics.render(), CONTENT_TYPE)
         if path == "/readyz" and not self.ready:
             return Response(503, b"stopping\n")
         return Response(200, b"ok\n") if path in ("/healthz", "/readyz") else self.bad_request(404, "not found")
 
-    async def _review_aside(
+    async def _review_in_thread(
         self, request: Request, phase: Phase, rulebook: Rulebook, began: float, seconds: float
     ) -> Response:
         loop, related = asyncio.get_running_loop(), ReviewLookup(self._related)
         try:
             try:
                 # Not on the look-ups' threads, which a slow API server may have filled.
-                answer = await asyncio.to_thread(admit, request, phase, rulebook, self._inline)
+                answer = await asyncio.to_thread(admit, request, phase, rulebook, self._non_blocking)
             except WouldBlock:
                 asked = loop.run_in_executor(self._threads, admit, request, phase, rulebook, related)
                 answer = await asyncio.wait_for(asked, seconds - (perf_counter() - began))
@@ -176,18 +167,19 @@ class WebhookApp:
         return self._answer(request, phase, answer, began)
 
     def _answer(self, request: Request, phase: Phase, answer: AdmissionResponse, began: float) -> Response:
-        outcome: Outcome = "warned" if answer.warnings else "allowed"
+        outcome = "warned" if answer.warnings else "allowed"
         if answer.refusal:
-            outcome = _OUTCOMES[answer.verdict.action] if answer.verdict else "error"
+            outcome = answer.verdict.action.value if answer.verdict else "error"
         if answer.refusal or answer.warnings:
-            self._record(request, phase, answer, outcome)
+            self._log_review(request, phase, answer, outcome)
             if self._mode == "warn":
                 answer = as_warning(answer) if phase == "validate" else AdmissionResponse()
-        body = encode_answer(request.uid, answer)
-        self.metrics.review(phase, request.operation, outcome, perf_counter() - began)
+        body = encode_response(request.uid, answer)
+        self.metrics.count("reviews", phase, request.operation, outcome)
+        self.metrics.observe(phase, perf_counter() - began)
         return Response(200, body, b"application/json")
 
-    def _record(self, request: Request, phase: Phase, answer: AdmissionResponse, outcome: Outcome) -> None:
+    def _log_review(self, request: Request, phase: Phase, answer: AdmissionResponse, outcome: str) -> None:
         """Rules and paths only. Values, and messages that may quote them, go to the sender alone."""
         findings = answer.verdict.findings[:_MOST_LOGGED] if answer.verdict else ()
         fields = {
@@ -203,16 +195,6 @@ class WebhookApp:
             "findings": [{"rule": f.rule, "path": format_path(f.path), "severity": f.severity} for f in findings],
         }
         _log.info("review", extra={"fields": fields})
-
-
-def _may_read_managed_fields(policies: RuleSource) -> bool:
-    """There is no telling what someone else's Python reads."""
-    shipped = {pack.name for pack in SHIPPED}
-    return not isinstance(policies, PolicySet) or any(
-        "managedFields" in repr(policy.spec)
-        or ((policy.python_checks or policy.mutators) and policy.pack not in shipped)
-        for policy in policies.policies
-    )
 
 
 def _seconds_allowed(query: bytes) -> float:

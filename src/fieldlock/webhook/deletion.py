@@ -23,7 +23,7 @@ _LABEL: FieldPath = ("metadata", "labels", PROTECT)
 _MOST_NAMED = 3
 
 
-class Labelled(NamedTuple):
+class SearchResult(NamedTuple):
     objects: Sequence[JsonObject]
     """Those that carry the guard's label, with their kind and metadata."""
     unserved: Sequence[str] = ()
@@ -34,7 +34,7 @@ class Labelled(NamedTuple):
 class NamespaceSearch(Protocol):
     """A look-up that can also search every kind at once."""
 
-    def labelled_in(self, namespace: str) -> Labelled:
+    def labelled_in(self, namespace: str) -> SearchResult:
         """Raises LookupFailed."""
         ...
 
@@ -46,7 +46,7 @@ def guard_findings(obj: JsonObject, related: Lookup) -> list[Finding]:
     if not (is_crd(obj) or group_kind_of(obj) == NAMESPACE) or is_terminating(obj):
         return []
     try:
-        labelled = _held_by(obj, related)
+        labelled = _labelled_within(obj, related)
     except NothingToAsk:
         return [_warning("not checked for protected objects: there is no cluster to search")]
     except LookupFailed as error:
@@ -60,12 +60,12 @@ def guard_findings(obj: JsonObject, related: Lookup) -> list[Finding]:
     return [_warning(f"not checked for protected objects of {api}, whose server is down") for api in labelled.unserved]
 
 
-def _held_by(holder: JsonObject, related: Lookup) -> Labelled:
-    if is_crd(holder):
-        return Labelled(related.find(Query(kind_defined_by(holder), None, ((_LABEL, PROTECTED),))))
+def _labelled_within(container: JsonObject, related: Lookup) -> SearchResult:
+    if is_crd(container):
+        return SearchResult(related.find(Query(kind_defined_by(container), None, ((_LABEL, PROTECTED),))))
     if not isinstance(related, NamespaceSearch):
         raise NothingToAsk
-    return related.labelled_in(name_of(holder))
+    return related.labelled_in(name_of(container))
 
 
 def _warning(message: str) -> Finding:

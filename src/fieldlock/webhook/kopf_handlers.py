@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Coroutine, Mapping
+from itertools import product
 from typing import Any
 
 import kopf
@@ -26,21 +27,17 @@ def register_handlers(
             continue
         # kopf cannot hand over the parent of a Scale.
         subresources = [name for name in coverage.subresources if name != "scale"]
-        for phase, on in phases.items():
-            for version in coverage.versions or (None,):
-                for subresource in (None, *subresources):
-                    name = "-".join(
-                        filter(None, ("fieldlock", phase, str(coverage.kind).lower(), version, subresource))
-                    )
-                    on(
-                        group=coverage.kind.group,
-                        kind=coverage.kind.kind,
-                        version=version,
-                        subresource=subresource,
-                        operations=["UPDATE"] if subresource else list(coverage.operations),
-                        id=name,
-                        registry=registry,
-                    )(_handler(phase, rulebook, related or NoLookup()))
+        for phase, version, subresource in product(phases, coverage.versions or (None,), (None, *subresources)):
+            register = phases[phase](
+                group=coverage.kind.group,
+                kind=coverage.kind.kind,
+                version=version,
+                subresource=subresource,
+                operations=["UPDATE"] if subresource else list(coverage.operations),
+                id="-".join(filter(None, ("fieldlock", phase, str(coverage.kind).lower(), version, subresource))),
+                registry=registry,
+            )
+            register(_handler(phase, rulebook, related or NoLookup()))
 
 
 def _handler(phase: Phase, rulebook: Rulebook, related: Lookup) -> Callable[..., Coroutine[Any, Any, None]]:

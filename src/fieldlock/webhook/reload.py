@@ -1,4 +1,4 @@
-"""Takes up files that have changed, and keeps what it has if they are broken."""
+"""Loads certificates and policies again when their files change, and keeps the old ones if the new are broken."""
 
 import logging
 import os
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from fieldlock.inputs.files import files_below
 from fieldlock.model.errors import FieldlockError
-from fieldlock.webhook.metrics import Metrics, Reloaded
+from fieldlock.webhook.metrics import Metrics
 
 POLL_SECONDS = 0.25
 _log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ class Reloader:
     Make it before the first load, so that no change falls between the two.
     """
 
-    def __init__(self, what: Reloaded, paths: Sequence[str], reload: Callable[[], None]) -> None:
+    def __init__(self, what: str, paths: Sequence[str], reload: Callable[[], None]) -> None:
         self._what = what
         self._paths = paths
         self._reload = reload
@@ -26,33 +26,27 @@ class Reloader:
         self._problem: str | None = None
 
     def poll(self, metrics: Metrics | None) -> None:
-        """With no metrics it says nothing either."""
+        """With no metrics it logs nothing either."""
         previous, self._seen = self._seen, _state_of(self._paths)
         # Files that are still being written may lack a lock, or pair a new key with an old certificate.
-        if self._seen != self._tried and self._seen == previous:
-            self._tried, self._problem = self._seen, self._try()
-            if metrics is not None:
-                self._report(metrics)
-        if metrics is not None:
-            metrics.stale(self._what, self._problem is not None)
-
-    def _try(self) -> str | None:
-        try:
-            self._reload()
-        except FieldlockError as error:
-            return str(error)
-        except Exception as error:
-            return f"internal error ({type(error).__name__})"
-        return None
-
-    def _report(self, metrics: Metrics) -> None:
-        metrics.stale(self._what, self._problem is not None)
-        metrics.reload(self._what, ok=self._problem is None)
-        if self._problem is None:
+        is_due = self._seen != self._tried and self._seen == previous
+        if is_due:
+            try:
+                self._tried, self._problem = self._seen, None
+                self._reload()
+            except Exception as error:
+                is_ours = isinstance(error, FieldlockError)
+                self._problem = str(error) if is_ours else f"internal error ({type(error).__name__})"
+        if metrics is None:
+            return
+        metrics.set("stale", self._what, value=self._problem is not None)
+        if is_due and self._problem is None:
             _log.info("reloaded the %s", self._what)
-        else:
+            metrics.count("reloads", self._what, "ok")
+        elif is_due:
             fields = {"error": self._problem}
             _log.error("cannot reload the %s; what was loaded before stays", self._what, extra={"fields": fields})
+            metrics.count("reloads", self._what, "failed")
 
 
 def _state_of(paths: Iterable[str]) -> list[object]:

@@ -1,6 +1,6 @@
-"""AdmissionReview (admission.k8s.io/v1), in and out."""
+"""Decodes the request of an AdmissionReview (admission.k8s.io/v1), and encodes its response."""
 
-from typing import Annotated, Any, Generic, Literal, TypedDict, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Raw, Struct
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from fieldlock.engine.refusal import Refusal
 from fieldlock.model.findings import Verdict
+from fieldlock.model.kinds import GroupVersionKind
 from fieldlock.model.values import Json, JsonObject
 
 R = TypeVar("R")
@@ -20,12 +21,6 @@ MAX_DEPTH = 200
 
 class MalformedReview(Exception):
     """The body is not a review. The message never quotes it."""
-
-
-class GroupVersionKind(Struct, frozen=True, gc=False):
-    group: str = ""
-    version: str = ""
-    kind: str = ""
 
 
 class GroupVersionResource(Struct, frozen=True, gc=False):
@@ -57,25 +52,6 @@ class _Review(Struct, Generic[R], rename="camel", gc=False):
     request: R
 
 
-class _Metadata(TypedDict, total=False):
-    """All that the API server keeps in metadata, but for managedFields."""
-
-    name: Any
-    generateName: Any
-    namespace: Any
-    selfLink: Any
-    uid: Any
-    resourceVersion: Any
-    generation: Any
-    creationTimestamp: Any
-    deletionTimestamp: Any
-    deletionGracePeriodSeconds: Any
-    labels: Any
-    annotations: Any
-    ownerReferences: Any
-    finalizers: Any
-
-
 class _UndecodedRequest(Request, frozen=True, gc=False):
     object: dict[str, Raw] | None = None
     old_object: dict[str, Raw] | None = None
@@ -91,7 +67,7 @@ class AdmissionResponse(Struct, frozen=True, gc=False):
 _DECODER = msgspec.json.Decoder(_Review[Request])
 _SHALLOW_DECODER = msgspec.json.Decoder(_Review[_UndecodedRequest])
 _DECODE_VALUE = msgspec.json.Decoder().decode
-_DECODE_METADATA = msgspec.json.Decoder(_Metadata | None).decode
+_DECODE_METADATA = msgspec.json.Decoder(dict[str, Raw] | None).decode
 _ENCODER = msgspec.json.Encoder()
 _TOO_DEEP = f"the review is nested deeper than {MAX_DEPTH} levels"
 
@@ -131,9 +107,14 @@ def _without_managed_fields(body: bytes | bytearray) -> Request:
 def _decode_parts(parts: dict[str, Raw], other_parts: dict[str, Raw], other: JsonObject) -> JsonObject:
     decoded = {}
     for key, text in parts.items():
-        decode = _DECODE_METADATA if key == "metadata" else _DECODE_VALUE
+        decode = _decode_metadata if key == "metadata" else _DECODE_VALUE
         decoded[key] = other[key] if text == other_parts.get(key) else decode(text)
     return decoded
+
+
+def _decode_metadata(text: Raw) -> Json:
+    members = _DECODE_METADATA(text)
+    return members and {key: _DECODE_VALUE(value) for key, value in members.items() if key != "managedFields"}
 
 
 def _may_be_too_deep(body: bytes | bytearray) -> bool:
@@ -152,7 +133,7 @@ def _is_too_deep(level: list[Json]) -> bool:
     return True
 
 
-def encode_answer(uid: str, answer: AdmissionResponse) -> bytes:
+def encode_response(uid: str, answer: AdmissionResponse) -> bytes:
     response: dict[str, Any] = {"uid": uid, "allowed": answer.refusal is None}
     if answer.refusal:
         response["status"] = answer.refusal.as_status()

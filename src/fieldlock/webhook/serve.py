@@ -1,13 +1,17 @@
-"""`fieldlock serve`: the server, its reloads and its workers, put together."""
+"""The process behind `fieldlock serve`: it loads everything, starts the workers and logs as JSON."""
 
+import contextlib
 import gc
 import itertools
+import json
 import logging
 import os
 import signal
 import socket
 import threading
 import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from msgspec import Struct
 
@@ -19,100 +23,60 @@ from fieldlock.model.errors import FieldlockError
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.policy.validate import validate
 from fieldlock.webhook.app import Mode, WebhookApp
-from fieldlock.webhook.cluster_view import view_of
-from fieldlock.webhook.logs import log_as_json
-from fieldlock.webhook.metrics import Metrics
+from fieldlock.webhook.lookups import admission_lookup
 from fieldlock.webhook.reload import POLL_SECONDS, Reloader
-from fieldlock.webhook.server import Server, listen
-from fieldlock.webhook.tls import ServingContext, TlsFiles
-from fieldlock.webhook.workers import STOP_SIGNALS, supervise
+from fieldlock.webhook.server import Server, ServingContext, TlsFiles, listen
 
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _POLLS_A_COLLECTION = 8
 _log = logging.getLogger(__name__)
 
 
 class ServeSettings(Struct, frozen=True, kw_only=True):
+    """The flags of `fieldlock serve`."""
+
     host: str
     port: int
-    tls: TlsFiles
-    policy_paths: tuple[str, ...] = ()
-    kubeconfig: str | None = None
-    mode: Mode = "enforce"
-    workers: int = 1
-    drain_seconds: float = 0
+    tls_cert: str
+    tls_key: str
+    client_ca: str | None
+    policy_paths: tuple[str, ...]
+    kubeconfig: str | None
+    mode: Mode
+    workers: int
+    drain_seconds: float
 
 
 def serve(settings: ServeSettings) -> None:
     """Returns after SIGTERM or SIGINT. Nothing listens until every rule is compiled."""
-    if STANDARD_INPUT in settings.policy_paths:
+    paths, tls_files = settings.policy_paths, TlsFiles(settings.tls_cert, settings.tls_key, settings.client_ca)
+    if STANDARD_INPUT in paths:
         raise FieldlockError("serve reads its policies again when they change, so they cannot be on standard input")
     if settings.workers > 1 and not hasattr(os, "fork"):
         raise FieldlockError("this system can run only one worker")
-    service = _Service(settings)
-    listener = listen(settings.host, settings.port)
-    log_as_json()
+    reloaders = (
+        Reloader("certificate", list(filter(None, tls_files)), lambda: tls.reload()),
+        Reloader("policies", paths, lambda: app.use(_compiled(paths))),
+    )
+    cluster = admission_lookup(settings.kubeconfig)
+    tls: ServingContext = ServingContext(tls_files)
+    app: WebhookApp = WebhookApp(_compiled(paths), cluster, mode=settings.mode, workers=settings.workers)
+    server, listener = Server(app, tls, settings.drain_seconds), listen(settings.host, settings.port)
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonLines())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("fieldlock").setLevel(logging.INFO)
     host, port = f"[{settings.host}]" if ":" in settings.host else settings.host, listener.getsockname()[1]
-    fields = {"port": port, "mode": settings.mode, "workers": settings.workers, "cluster": service.has_cluster}
+    fields = {"port": port, "mode": settings.mode, "workers": settings.workers, "cluster": cluster is not None}
     _log.info("serving on https://%s:%d", host, port, extra={"fields": fields})
     # What is loaded by now stays, so the collector need not walk it, and workers keep sharing its pages.
     gc.collect()
     gc.freeze()
     if settings.workers == 1:
-        service.work(listener)
+        _work(server, listener, reloaders)
     else:
-        parent = os.getpid()
-        # The supervisor reloads too, so that a worker which replaces another starts from the last good files.
-        supervise(settings.workers, lambda index: service.work(listener, index, parent), service.poll, listener.close)
-
-
-class _Service:
-    def __init__(self, settings: ServeSettings) -> None:
-        self._settings = settings
-        paths = settings.policy_paths
-        self._reloaders = (
-            Reloader("certificate", list(filter(None, settings.tls)), lambda: self._tls.reload()),
-            Reloader("policies", paths, lambda: self._app.use(_compiled(paths))),
-        )
-        related = view_of(settings.kubeconfig)
-        self.has_cluster = related is not None
-        self._tls: ServingContext = ServingContext(settings.tls)
-        metrics = Metrics(settings.workers)
-        self._app: WebhookApp = WebhookApp(_compiled(paths), related, mode=settings.mode, metrics=metrics)
-
-    def poll(self, metrics: Metrics | None = None) -> None:
-        for reloader in self._reloaders:
-            reloader.poll(metrics)
-
-    def work(self, listener: socket.socket, index: int = 0, parent: int | None = None) -> None:
-        settings, metrics = self._settings, self._app.metrics
-        metrics.belong_to(index)
-        metrics.certificate_expires(self._tls.expires.timestamp())
-        server = Server(
-            self._app,
-            self._tls,
-            needs_client_certificate=settings.tls.client_ca is not None,
-            drain_seconds=settings.drain_seconds,
-        )
-        for number in STOP_SIGNALS:
-            signal.signal(number, server.handle_exit)
-        if parent is not None:
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-
-        def keep_current() -> None:
-            polls = itertools.count(1)
-            while parent in (None, os.getppid()):
-                time.sleep(POLL_SECONDS)
-                self.poll(metrics)
-                metrics.certificate_expires(self._tls.expires.timestamp())
-                # Reviews free what they allocate, so nothing else makes the collector look at old policies
-                # and closed connections.
-                if next(polls) % _POLLS_A_COLLECTION == 0:
-                    gc.collect()
-            server.stop()
-
-        threading.Thread(target=keep_current, name="reload", daemon=True).start()
-        server.run([listener])
-        _log.info("stopped")
+        _supervise(settings.workers, server, listener, reloaders)
 
 
 def _compiled(paths: tuple[str, ...]) -> PolicySet:
@@ -125,3 +89,92 @@ def _compiled(paths: tuple[str, ...]) -> PolicySet:
     for coverage in coverage_of(policies):
         rulebook.rules_for(coverage.kind, next(iter(coverage.versions), "v1"))
     return policies
+
+
+def _work(server: Server, listener: socket.socket, reloaders: Sequence[Reloader], parent: int | None = None) -> None:
+    """Serves until a signal comes, or until the process `parent` has gone."""
+    metrics = server.app.metrics
+    for number in _STOP_SIGNALS:
+        signal.signal(number, server.handle_exit)
+    if parent is not None:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+
+    def keep_reloading() -> None:
+        polls = itertools.count(1)
+        while parent in (None, os.getppid()):
+            for reloader in reloaders:
+                reloader.poll(metrics)
+            metrics.set("expiry", value=server.tls.expires.timestamp())
+            # Reviews free what they allocate, so nothing else makes the collector look at old policies
+            # and closed connections.
+            if next(polls) % _POLLS_A_COLLECTION == 0:
+                gc.collect()
+            time.sleep(POLL_SECONDS)
+        server.stop()
+
+    threading.Thread(target=keep_reloading, name="reload", daemon=True).start()
+    server.run([listener])
+    _log.info("stopped")
+
+
+def _supervise(count: int, server: Server, listener: socket.socket, reloaders: Sequence[Reloader]) -> None:
+    """Forks `count` workers, replaces any that dies, and passes a stop on to them. This process has no threads.
+
+    uvicorn's own workers start afresh: they could neither share metrics nor start while a policy file is broken.
+    """
+    parent, stopping = os.getpid(), False
+    workers: dict[int, int] = {}
+
+    def fork(index: int) -> int:
+        if pid := os.fork():
+            return pid
+        try:
+            server.app.metrics.use_row_of(index)
+            _work(server, listener, reloaders, parent)
+        except BaseException as error:
+            _log.error("the worker failed with %s", type(error).__name__)
+            os._exit(1)
+        os._exit(0)
+
+    def stop(number: int, _: object) -> None:
+        nonlocal stopping
+        stopping = True
+        listener.close()
+        for pid in workers:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    for number in _STOP_SIGNALS:
+        signal.signal(number, stop)
+    while workers or not stopping:
+        # A worker unblocks the signals once it has handlers of its own.
+        signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+        for index in () if stopping else set(range(count)) - set(workers.values()):
+            workers[fork(index)] = index
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+        time.sleep(POLL_SECONDS)
+        # So that a worker which replaces another starts from the last good files.
+        for reloader in reloaders:
+            reloader.poll(None)
+        for pid in list(workers):
+            ended, status = os.waitpid(pid, os.WNOHANG)
+            if ended:
+                del workers[pid]
+                if not stopping:
+                    code = os.waitstatus_to_exitcode(status)
+                    _log.error("worker %d ended with status %d; starting another", pid, code)
+
+
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "message": record.getMessage(),
+            "pid": record.process,
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info and record.exc_info[0]:
+            # Only the type is named: the text of an unforeseen error could hold a sensitive value.
+            entry["error"] = record.exc_info[0].__name__
+        return json.dumps(entry)

@@ -1,17 +1,19 @@
-"""uvicorn, with what it lacks: limits on a request's time and headers, the client's certificate, and a drain."""
+"""uvicorn, with what it lacks: a certificate that reloads, limits on time and headers, client certificates, a drain."""
 
 import asyncio
 import math
 import signal
 import socket
 import ssl
+from datetime import UTC, datetime
 from time import monotonic
-from typing import cast
+from typing import Any, NamedTuple, cast
 
 import uvicorn
+from cryptography import x509
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
-from fieldlock.model.errors import FieldlockError
+from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.webhook.app import UNAUTHENTICATED, WebhookApp
 from fieldlock.webhook.review import MAX_BODY_BYTES
 
@@ -27,6 +29,62 @@ _MAX_HEADER_BYTES = 64 * 2**10
 _BACKLOG = 1024
 
 
+class TlsFiles(NamedTuple):
+    certificate: str
+    key: str
+    client_ca: str | None = None
+
+
+class ServingContext(ssl.SSLContext):
+    """Gives each new connection the certificate that was loaded last. Raises InputError if the files are unusable."""
+
+    def __new__(cls, files: TlsFiles) -> "ServingContext":
+        return super().__new__(cls, ssl.PROTOCOL_TLS_SERVER)
+
+    def __init__(self, files: TlsFiles) -> None:
+        self.files = files
+        self._current, self.expires = _load(files)
+
+    def reload(self) -> None:
+        """Raises InputError, and then changes nothing."""
+        context, expires = _load(self.files)
+        if expires < datetime.now(UTC) < self.expires:
+            raise InputError(f"it expired on {expires:%Y-%m-%d}", Location(self.files.certificate))
+        self._current, self.expires = context, expires
+
+    def wrap_bio(self, *args: Any, **kwargs: Any) -> ssl.SSLObject:
+        return self._current.wrap_bio(*args, **kwargs)
+
+
+def _load(files: TlsFiles) -> tuple[ssl.SSLContext, datetime]:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.minimum_version = ssl.TLSVersion.TLSv1_2
+    context.set_alpn_protocols(["http/1.1"])
+    try:
+        # Without a password, OpenSSL would ask for one on the terminal.
+        context.load_cert_chain(files.certificate, files.key, password="")
+        with open(files.certificate, "rb") as stream:
+            expires = x509.load_pem_x509_certificates(stream.read())[0].not_valid_after_utc
+    except (OSError, ValueError) as error:
+        cause = f"cannot be used as a TLS certificate with the key {files.key}: {_why(error)}"
+        raise InputError(cause, Location(files.certificate)) from None
+    if files.client_ca is not None:
+        context.verify_mode = ssl.CERT_OPTIONAL
+        try:
+            context.load_verify_locations(files.client_ca)
+        except OSError as error:
+            raise InputError(f"cannot be used as an authority: {_why(error)}", Location(files.client_ca)) from None
+    return context, expires
+
+
+def _why(error: Exception) -> str:
+    if isinstance(error, ssl.SSLError) and "MISMATCH" in str(error.reason):
+        return "they are not a pair"
+    if isinstance(error, OSError) and not isinstance(error, ssl.SSLError):
+        return (error.strerror or "it cannot be read").lower()
+    return "it is not unencrypted PEM"
+
+
 def listen(host: str, port: int) -> socket.socket:
     both = host == "::" and socket.has_dualstack_ipv6()
     try:
@@ -39,9 +97,7 @@ def listen(host: str, port: int) -> socket.socket:
 class Server(uvicorn.Server):
     """`run([listener])` serves the webhook over TLS until `stop` is called or a signal comes."""
 
-    def __init__(
-        self, app: WebhookApp, tls: ssl.SSLContext, *, needs_client_certificate: bool = False, drain_seconds: float = 0
-    ) -> None:
+    def __init__(self, app: WebhookApp, tls: ServingContext, drain_seconds: float = 0) -> None:
         config = uvicorn.Config(
             app,
             lifespan="off",
@@ -57,8 +113,7 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
         self.app = app
-        self.needs_client_certificate = needs_client_certificate
-        self._tls = tls
+        self.tls = tls
         self._drain_seconds = drain_seconds
         self._stop_at = math.inf
 
@@ -78,7 +133,7 @@ class Server(uvicorn.Server):
                 lambda: _Connection(self),
                 sock=listener,
                 backlog=_BACKLOG,
-                ssl=self._tls,
+                ssl=self.tls,
                 ssl_handshake_timeout=_HANDSHAKE_SECONDS,
                 ssl_shutdown_timeout=_CLOSE_SECONDS,
             )
@@ -108,7 +163,7 @@ class _Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         # The handshake has verified a certificate if there is one. Probes and scrapes come without.
-        if self._server.needs_client_certificate and not transport.get_extra_info("peercert"):
+        if self._server.tls.files.client_ca and not transport.get_extra_info("peercert"):
             self.app_state[UNAUTHENTICATED] = True
 
     def data_received(self, data: bytes) -> None:
