@@ -233,14 +233,21 @@ class TestRunning:
 
 
 def test_every_built_in_kind_has_the_regular_plural(control_plane):
+    request = control_plane.client.request
+    versions = [
+        (group["name"], each["groupVersion"])
+        for group in request("GET", "/apis")["groups"]
+        for each in group["versions"]
+    ]
     served = [
         resource
-        for resource in control_plane.client.discovery.resources()
-        if is_builtin(GroupKind(resource.api_version.rpartition("/")[0], resource.kind))
+        for group, path in (("", "/api/v1"), *((group, f"/apis/{version}") for group, version in versions))
+        for resource in request("GET", path)["resources"]
+        if "/" not in resource["name"] and is_builtin(GroupKind(group, resource["kind"]))
     ]
 
     assert len(served) > 50
-    assert [resource.plural for resource in served] == [regular_plural(resource.kind) for resource in served]
+    assert [resource["name"] for resource in served] == [regular_plural(resource["kind"]) for resource in served]
 
 
 def test_the_way_out_when_the_pods_are_dead_and_then_removal(control_plane, generated, namespace, tmp_path):

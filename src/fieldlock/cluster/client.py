@@ -1,17 +1,18 @@
 """A Kubernetes client on plain JSON."""
 
+import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple, Self, TypedDict, Unpack
 from urllib.parse import urlencode
 
 import msgspec
+import urllib3
 
-from fieldlock.cluster.discovery import APIResource, Discovery
-from fieldlock.cluster.errors import ApiError, Unreachable
+from fieldlock.cluster.discovery import Discovery
+from fieldlock.cluster.errors import ApiError, Unreachable, error_from
 from fieldlock.cluster.kubeconfig import Access, find_access
 from fieldlock.cluster.transport import Transport, failure_of, warnings_of
-from fieldlock.cluster.watch import Watch
 from fieldlock.model.objects import name_of, namespace_of, text_at
 from fieldlock.model.values import Json, JsonObject
 
@@ -36,9 +37,70 @@ class Listing(NamedTuple):
     resource_version: str
 
 
+class WatchEvent(NamedTuple):
+    type: str
+    """ADDED, MODIFIED, DELETED, or BOOKMARK, whose object has only a resource version."""
+    object: JsonObject
+
+
+class Watch:
+    """One watch request. Iterate until the server ends it, then watch again from `resource_version`.
+
+    Iterating raises WatchExpired when that version is too old, and Unreachable when the connection is lost.
+    """
+
+    def __init__(self, transport: Transport, response: urllib3.BaseHTTPResponse, resource_version: str) -> None:
+        self.resource_version = resource_version
+        self._transport = transport
+        self._response = response
+        self._stopped = False
+
+    def __iter__(self) -> Iterator[WatchEvent]:
+        try:
+            for line in self._lines():
+                event = msgspec.json.decode(line)
+                if event["type"] == "ERROR":
+                    raise error_from(event["object"])
+                version = text_at(event["object"], ("metadata", "resourceVersion"))
+                self.resource_version = version or self.resource_version
+                yield WatchEvent(event["type"], event["object"])
+        except (urllib3.exceptions.HTTPError, OSError) as error:
+            if not self._stopped:
+                raise self._transport.unreachable(error) from error
+        except msgspec.DecodeError as error:
+            raise Unreachable(f"{self._transport.server} sent a watch event that is not JSON") from error
+        finally:
+            self._response.close()
+
+    def stop(self) -> None:
+        """Ends the iteration, from any thread."""
+        self._stopped = True
+        with contextlib.suppress(OSError, ValueError, RuntimeError):
+            self._response.shutdown()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._response.close()
+
+    def _lines(self) -> Iterator[bytes]:
+        """Iterating the response would hold events back behind a proxy that does not send chunks."""
+        pending = b""
+        while not self._stopped and (chunk := self._response.read1(1 << 16)):
+            *lines, pending = (pending + chunk).split(b"\n")
+            yield from filter(None, lines)
+
+
 def connect(kubeconfig: str | os.PathLike[str] | None = None, context: str | None = None) -> "Client":
     """A client for the cluster that kubectl would use. Nothing is sent yet. Raises NoCluster or InputError."""
     return Client(find_access(kubeconfig, context))
+
+
+def address_of(obj: JsonObject) -> tuple[str, str, str, str]:
+    """The API version, kind, name and namespace, as the client's methods take them."""
+    return text_at(obj, ("apiVersion",)), text_at(obj, ("kind",)), name_of(obj), namespace_of(obj)
 
 
 class Client:
@@ -98,7 +160,7 @@ class Client:
         subresource: str | None = None,
         timeout: float | None = None,
     ) -> JsonObject:
-        path = self._path(self.discovery.resource(api_version, kind, timeout), name, namespace, subresource)
+        path = self._path(api_version, kind, name, namespace, subresource, timeout)
         found: JsonObject = self.request("GET", path, timeout=timeout)
         return found
 
@@ -114,10 +176,11 @@ class Client:
             raise
 
     def create(self, obj: JsonObject, **options: Unpack[WriteOptions]) -> JsonObject:
-        resource = self._resource_of(obj, options)
-        if subresource := options.get("subresource"):
-            return self._write("POST", self._path(resource, name_of(obj), namespace_of(obj), subresource), obj, options)
-        return self._write("POST", resource.path(namespace_of(obj) or self.namespace), obj, options)
+        if options.get("subresource"):
+            return self._write("POST", self._path_of(obj, options), obj, options)
+        api_version, kind, _, namespace = address_of(obj)
+        path = self.discovery.resource(api_version, kind, options.get("timeout")).path(namespace or self.namespace)
+        return self._write("POST", path, obj, options)
 
     def update(self, obj: JsonObject, **options: Unpack[WriteOptions]) -> JsonObject:
         return self._write("PUT", self._path_of(obj, options), obj, options)
@@ -137,10 +200,9 @@ class Client:
         **options: Unpack[WriteOptions],
     ) -> JsonObject:
         """A merge patch, or a JSON patch if `patch` is a list."""
-        resource = self.discovery.resource(api_version, kind, options.get("timeout"))
-        path = self._path(resource, name, namespace, options.get("subresource"))
-        sort = "json" if isinstance(patch, list) else "merge"
-        return self._write("PATCH", path, patch, options, f"application/{sort}-patch+json")
+        path = self._path(api_version, kind, name, namespace, options.get("subresource"), options.get("timeout"))
+        patch_type = "json" if isinstance(patch, list) else "merge"
+        return self._write("PATCH", path, patch, options, f"application/{patch_type}-patch+json")
 
     def delete(
         self,
@@ -164,7 +226,7 @@ class Client:
             "gracePeriodSeconds": grace_seconds,
             "dryRun": ["All"] if dry_run else None,
         }
-        path = self._path(self.discovery.resource(api_version, kind, timeout), name, namespace)
+        path = self._path(api_version, kind, name, namespace, None, timeout)
         try:
             self.request("DELETE", path, body, timeout=timeout)
         except ApiError as error:
@@ -228,16 +290,22 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _resource_of(self, obj: JsonObject, options: WriteOptions) -> APIResource:
-        return self.discovery.resource(text_at(obj, ("apiVersion",)), text_at(obj, ("kind",)), options.get("timeout"))
-
     def _path_of(self, obj: JsonObject, options: WriteOptions) -> str:
-        return self._path(self._resource_of(obj, options), name_of(obj), namespace_of(obj), options.get("subresource"))
+        return self._path(*address_of(obj), options.get("subresource"), options.get("timeout"))
 
-    def _path(self, resource: APIResource, name: str, namespace: str | None, subresource: str | None = None) -> str:
+    def _path(
+        self,
+        api_version: str,
+        kind: str,
+        name: str,
+        namespace: str | None,
+        subresource: str | None,
+        timeout: float | None,
+    ) -> str:
+        resource = self.discovery.resource(api_version, kind, timeout)
         if not name:
             # Without a name the URL would be that of the whole collection.
-            raise ApiError(400, "BadRequest", f"a {resource.kind} needs a name")
+            raise ApiError(400, "BadRequest", f"a {kind} needs a name")
         return resource.path(namespace or self.namespace, name, subresource)
 
     def _write(

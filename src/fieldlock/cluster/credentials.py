@@ -1,4 +1,4 @@
-"""Proof of who a kubeconfig's user is, renewed when it expires or the server refuses it."""
+"""A kubeconfig user's token or certificate, renewed when it expires or the server refuses it."""
 
 import base64
 import math
@@ -18,6 +18,7 @@ from fieldlock.model.values import JsonObject
 from fieldlock.system import programs
 
 _EXEC_VERSIONS = ("client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1")
+_EXEC_EXTENSION = "client.authentication.k8s.io/exec"
 _TOKEN_FILE_SECONDS = 60
 _RENEW_EARLY_SECONDS = 10
 _PLUGIN_SECONDS = 300
@@ -70,8 +71,8 @@ class Credentials:
 
     def _fetch(self) -> Credential:
         user = self._access.user
-        certificate = user.client_certificate_data or (user.client_certificate and read_file(user.client_certificate))
-        key = user.client_key_data or (user.client_key and read_file(user.client_key))
+        certificate = user.client_certificate_data or read_file(user.client_certificate)
+        key = user.client_key_data or read_file(user.client_key)
         authorization, expires = "", math.inf
         if user.token_file:
             authorization = _bearer(read_file(user.token_file).decode(errors="replace"))
@@ -84,7 +85,7 @@ class Credentials:
             return _run_plugin(user.exec, self._access.cluster)
         elif user.auth_provider and not certificate:
             raise ClusterError("the kubeconfig's user has an auth-provider, which is not supported; use an exec plugin")
-        return Credential(authorization, certificate or b"", key or b"", expires)
+        return Credential(authorization, certificate, key, expires)
 
 
 def _bearer(token: str) -> str:
@@ -142,12 +143,9 @@ def _exec_info(plugin: ExecPlugin, cluster: Cluster, interactive: bool) -> JsonO
             "server": cluster.server,
             "tls-server-name": cluster.tls_server_name,
             "insecure-skip-tls-verify": cluster.insecure_skip_tls_verify,
-            "certificate-authority-data": cluster.certificate_authority_data
-            or (cluster.certificate_authority and read_file(cluster.certificate_authority)),
+            "certificate-authority-data": cluster.read_authority(),
             "proxy-url": cluster.proxy_url,
-            "config": {item.name: item.extension for item in cluster.extensions}.get(
-                "client.authentication.k8s.io/exec"
-            ),
+            "config": {item.name: item.extension for item in cluster.extensions}.get(_EXEC_EXTENSION),
         }
         spec["cluster"] = {key: value for key, value in facts.items() if value}
     return {"apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": spec}

@@ -1,6 +1,6 @@
 """Which kinds a server has, and at which URLs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -16,7 +16,6 @@ class APIResource(NamedTuple):
     kind: str
     plural: str
     namespaced: bool
-    verbs: frozenset[str] = frozenset()
     subresources: frozenset[str] = frozenset()
 
     def path(self, namespace: str | None = None, name: str | None = None, subresource: str | None = None) -> str:
@@ -54,12 +53,6 @@ class Discovery:
                 return found
         raise KindNotServed(f"the server does not serve {kind}")
 
-    def resources(self) -> Iterator[APIResource]:
-        """Every version of every kind, each group's preferred version first."""
-        groups = self._get("/apis", None).get("groups", ())
-        for api_version in ("v1", *(version for group in groups for version in _versions_of(group))):
-            yield from self._read_kinds(api_version, None).values()
-
     def refresh(self) -> None:
         """Forgets everything, as is needed once a CRD has gone or changed its names."""
         self._kinds, self._preferred = {}, {}
@@ -74,7 +67,6 @@ class Discovery:
                 entry["kind"],
                 entry["name"],
                 entry["namespaced"],
-                frozenset(entry.get("verbs") or ()),
                 frozenset(child for parent, _, child in names if child and parent == entry["name"]),
             )
             for entry in entries

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fieldlock.cluster.client import DEFAULT_MANAGER, Client, WriteOptions
+from fieldlock.cluster.client import DEFAULT_MANAGER, Client, WriteOptions, address_of
 from fieldlock.cluster.errors import ApiError, Cause
 from fieldlock.engine.simulate import as_manifest
 from fieldlock.model.findings import Action
@@ -14,8 +14,6 @@ from fieldlock.model.objects import (
     annotation_of,
     group_kind_of,
     name_of,
-    namespace_of,
-    text_at,
 )
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Json, JsonObject, same, value_at, with_value
@@ -71,7 +69,7 @@ def dry_run(
     a webhook that is down) is raised as the ClusterError that it is.
     """
     obj = as_manifest(obj)
-    address = text_at(obj, ("apiVersion",)), text_at(obj, ("kind",)), name_of(obj), namespace_of(obj)
+    address = address_of(obj)
     if stored is ABSENT:
         stored = client.find(*address) if name_of(obj) else None
     warnings: list[str] = []

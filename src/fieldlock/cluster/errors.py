@@ -41,17 +41,17 @@ class ApiError(ClusterError):
         self.message = message
         self.causes = causes
 
-    @classmethod
-    def from_status(cls, status: JsonObject, code: int = 500) -> "ApiError":
-        causes = tuple(
-            Cause(text_at(cause, ("reason",)), text_at(cause, ("field",)), text_at(cause, ("message",)))
-            for cause in value_at(status, ("details", "causes"), ())
-        )
-        return cls(status.get("code") or code, text_at(status, ("reason",)), text_at(status, ("message",)), causes)
-
     def __str__(self) -> str:
         return f"{self.message} ({self.code} {self.reason})" if self.reason else f"{self.message} ({self.code})"
 
 
 class WatchExpired(ApiError):
     """410: the resource version is too old, so list again and watch from there."""
+
+
+def error_from(status: JsonObject, code: int = 500) -> ApiError:
+    """The error that a Status object describes."""
+    entries, code = value_at(status, ("details", "causes"), ()), status.get("code") or code
+    causes = tuple(Cause(*(text_at(entry, (key,)) for key in Cause._fields)) for entry in entries)
+    error = WatchExpired if code == 410 else ApiError
+    return error(code, text_at(status, ("reason",)), text_at(status, ("message",)), causes)

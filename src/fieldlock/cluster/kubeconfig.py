@@ -15,7 +15,6 @@ from fieldlock.model.values import Json, JsonObject, without_nulls
 
 SERVICE_ACCOUNT_FOLDER = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
-_SECTIONS = ("cluster", "user", "context")
 _Entry = TypeVar("_Entry")
 
 
@@ -48,8 +47,13 @@ class Cluster(Struct, frozen=True, rename="kebab"):
     proxy_url: str = ""
     extensions: tuple[Extension, ...] = ()
 
+    def read_authority(self) -> bytes:
+        return self.certificate_authority_data or read_file(self.certificate_authority)
 
-class User(Struct, frozen=True, rename="kebab"):
+
+class AuthInfo(Struct, frozen=True, rename="kebab"):
+    """An entry of a kubeconfig's `users`."""
+
     token: str = ""
     token_file: str = field(name="tokenFile", default="")
     client_certificate: str = ""
@@ -66,7 +70,10 @@ class User(Struct, frozen=True, rename="kebab"):
     as_user_extra: dict[str, tuple[str, ...]] = {}
 
     def __repr__(self) -> str:
-        return "User(...)"
+        return "AuthInfo(...)"
+
+
+User = AuthInfo
 
 
 class _Context(Struct, frozen=True):
@@ -79,26 +86,27 @@ class Access(Struct, frozen=True):
     """A server, and who to be there."""
 
     cluster: Cluster
-    user: User = User()
+    user: AuthInfo = AuthInfo()
     namespace: str = "default"
 
 
 def find_access(kubeconfig: str | os.PathLike[str] | None = None, context: str | None = None) -> Access:
     """From the given file, else KUBECONFIG or ~/.kube/config, else the pod's service account."""
     if kubeconfig is not None:
-        return _Kubeconfig([Path(kubeconfig).expanduser()]).access(context)
+        return _access_from([Path(kubeconfig).expanduser()], context)
     listed = os.environ.get("KUBECONFIG") or "~/.kube/config"
     files = [Path(name).expanduser() for name in listed.split(os.pathsep) if name]
     if present := [file for file in files if os.path.exists(file)]:
-        return _Kubeconfig(present).access(context)
+        return _access_from(present, context)
     if context is None and (access := service_account_access()):
         return access
     raise NoCluster(f"no cluster is configured: there is no kubeconfig at {listed}; name one with --kubeconfig")
 
 
 def read_file(name: str | Path) -> bytes:
+    """Nothing, if no file is named."""
     try:
-        return Path(name).read_bytes()
+        return Path(name).read_bytes() if name else b""
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", Location(str(name))) from error
 
@@ -112,48 +120,40 @@ def service_account_access() -> Access | None:
     server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
     return Access(
         Cluster(server, certificate_authority=str(SERVICE_ACCOUNT_FOLDER / "ca.crt")),
-        User(token_file=str(token)),
+        AuthInfo(token_file=str(token)),
         read_file(namespace).decode().strip() if namespace.exists() else "default",
     )
 
 
-class _Kubeconfig:
-    """Several files as one: the first to define a name wins."""
-
-    def __init__(self, files: list[Path]) -> None:
-        self._location = Location(os.pathsep.join(map(str, files)))
-        self._current = ""
-        self._entries: dict[str, dict[str, tuple[Json, Path]]] = {section: {} for section in _SECTIONS}
-        for file in files:
-            self._add(_parse(file), file)
-
-    def access(self, context_name: str | None) -> Access:
-        name = context_name or self._current
-        if not name:
-            known = suggest("", self._entries["context"])
-            raise InputError(f"there is no current-context, so pick one with --context; {known}", self._location)
-        context = self._entry("context", name, _Context)
-        user = self._entry("user", context.user, User) if context.user else User()
-        return Access(self._entry("cluster", context.cluster, Cluster), user, context.namespace or "default")
-
-    def _add(self, config: JsonObject, file: Path) -> None:
-        self._current = self._current or str(config.get("current-context", ""))
-        for section in _SECTIONS:
-            entries = config.get(f"{section}s", [])
-            if not isinstance(entries, list) or not all(isinstance(item, dict) and "name" in item for item in entries):
+def _access_from(files: list[Path], context_name: str | None) -> Access:
+    """Several files are read as one: the first to define a name wins."""
+    location = Location(os.pathsep.join(map(str, files)))
+    entries: dict[str, dict[str, tuple[Json, Path]]] = {"cluster": {}, "user": {}, "context": {}}
+    for file in files:
+        config = _parse(file)
+        context_name = context_name or str(config.get("current-context", ""))
+        for section, named in entries.items():
+            items = config.get(f"{section}s", [])
+            if not isinstance(items, list) or not all(isinstance(item, dict) and "name" in item for item in items):
                 raise InputError(f"{section}s must be a list of entries, each with a name", Location(str(file)))
-            for entry in entries:
-                self._entries[section].setdefault(str(entry["name"]), (entry.get(section, {}), file))
+            for item in items:
+                named.setdefault(str(item["name"]), (item.get(section, {}), file))
 
-    def _entry(self, section: str, name: str, form: type[_Entry]) -> _Entry:
-        entries = self._entries[section]
-        if name not in entries:
-            raise InputError(f"there is no {section} {name!r}; {suggest(name, entries)}", self._location)
-        written, file = entries[name]
+    def entry(section: str, name: str, form: type[_Entry]) -> _Entry:
+        if name not in entries[section]:
+            raise InputError(f"there is no {section} {name!r}; {suggest(name, entries[section])}", location)
+        written, file = entries[section][name]
         try:
             return msgspec.convert(_resolved(written, file.absolute().parent), form)
         except (msgspec.ValidationError, ValueError) as error:
             raise InputError(f"the {section} {name!r} is not valid: {error}", Location(str(file))) from error
+
+    if not context_name:
+        known = suggest("", entries["context"])
+        raise InputError(f"there is no current-context, so pick one with --context; {known}", location)
+    context = entry("context", context_name, _Context)
+    user = entry("user", context.user, AuthInfo) if context.user else AuthInfo()
+    return Access(entry("cluster", context.cluster, Cluster), user, context.namespace or "default")
 
 
 def _parse(file: Path) -> JsonObject:

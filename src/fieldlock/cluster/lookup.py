@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from fieldlock.cluster.client import Client
 from fieldlock.cluster.errors import ApiError, KindNotServed
+from fieldlock.cluster.waiting import seconds_until
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.lookup import NAME, LookupFailed, Query
 from fieldlock.model.values import JsonObject
@@ -42,7 +43,7 @@ class ClusterLookup:
             raise LookupFailed(f"cannot read {query.kind.kind} objects: {error}") from error
 
     def _find(self, query: Query, deadline: float) -> list[JsonObject]:
-        resource = self._client.discovery.preferred(query.kind, _left_until(deadline))
+        resource = self._client.discovery.preferred(query.kind, seconds_until(deadline))
         name = dict(query.where).get(NAME)
         if any(part is not None and not _NAME.fullmatch(part) for part in (name, query.namespace or None)):
             return []
@@ -55,13 +56,13 @@ class ClusterLookup:
                 query.namespace,
                 labels=_label_selector(query),
                 fields=name and "metadata.name=" + re.sub(r"([\\,=])", r"\\\1", name),
-                timeout=_left_until(deadline),
+                timeout=seconds_until(deadline),
             ).items
         return [obj for obj in found if query.matches(obj)]
 
     def _get(self, path: str, deadline: float) -> list[JsonObject]:
         try:
-            return [self._client.request("GET", path, timeout=_left_until(deadline))]
+            return [self._client.request("GET", path, timeout=seconds_until(deadline))]
         except ApiError as error:
             # A 404 without the object's name in it is about the URL, not about the object.
             if error.code == 404 and error.message.endswith('" not found'):
@@ -73,7 +74,3 @@ def _label_selector(query: Query) -> str:
     """Only well-formed terms are sent: the rest cannot change the selector's meaning, and are checked here."""
     terms = (f"{path[2]}={wanted}" for path, wanted in query.where if len(path) == 3 and path[:2] == _LABELS)
     return ",".join(term for term in terms if _LABEL.fullmatch(term))
-
-
-def _left_until(deadline: float) -> float:
-    return max(deadline - time.monotonic(), 0.001)

@@ -19,9 +19,9 @@ from urllib3.exceptions import HTTPError, InsecureRequestWarning, LocationParseE
 from urllib3.util import Url, parse_url
 
 from fieldlock.cluster.credentials import Credential, Credentials
-from fieldlock.cluster.errors import ApiError, ClusterError, Unreachable, WatchExpired
-from fieldlock.cluster.kubeconfig import Access, Cluster, User, read_file
-from fieldlock.model.values import JsonObject
+from fieldlock.cluster.errors import ApiError, ClusterError, Unreachable, error_from
+from fieldlock.cluster.kubeconfig import Access, AuthInfo, Cluster
+from fieldlock.cluster.waiting import seconds_until
 from fieldlock.system import temporary
 
 _KEPT_CONNECTIONS = 32
@@ -45,14 +45,26 @@ class Transport:
     def send(
         self, method: str, target: str, headers: Mapping[str, str], body: bytes | None, timeout: float, stream: bool
     ) -> urllib3.BaseHTTPResponse:
-        """The server's last word within `timeout`, whatever its status."""
+        """The last response within `timeout`, whatever its status."""
         credential = self._credentials.current()
         deadline = time.monotonic() + timeout
         may_renew = self._credentials.renewable
         may_resend = method == "GET" or "dryRun=All" in target
         for attempt in range(1, _ATTEMPTS + 1):
+            all_headers = urllib3.HTTPHeaderDict([("User-Agent", "fieldlock"), *headers.items(), *self._impersonation])
+            if credential.authorization:
+                all_headers["Authorization"] = credential.authorization
             try:
-                response = self._send_once(method, target, headers, body, credential, deadline, stream)
+                response = self._pool(credential).urlopen(
+                    method,
+                    self.server + target,
+                    body=body,
+                    headers=all_headers,
+                    timeout=urllib3.Timeout(total=seconds_until(deadline)),
+                    retries=False,
+                    redirect=False,
+                    preload_content=not stream,
+                )
             except (HTTPError, OSError) as error:
                 # A kept connection may have been closed just as it was taken.
                 if not (may_resend and isinstance(error, ProtocolError) and attempt < 3):
@@ -78,31 +90,6 @@ class Transport:
         with self._lock:
             for pool in self._pools.values():
                 pool.clear()
-
-    def _send_once(
-        self,
-        method: str,
-        target: str,
-        headers: Mapping[str, str],
-        body: bytes | None,
-        credential: Credential,
-        deadline: float,
-        stream: bool,
-    ) -> urllib3.BaseHTTPResponse:
-        all_headers = urllib3.HTTPHeaderDict({"User-Agent": "fieldlock", **headers})
-        all_headers.extend(self._impersonation)
-        if credential.authorization:
-            all_headers["Authorization"] = credential.authorization
-        return self._pool(credential).urlopen(
-            method,
-            self.server + target,
-            body=body,
-            headers=all_headers,
-            timeout=urllib3.Timeout(total=max(deadline - time.monotonic(), 0.001)),
-            retries=False,
-            redirect=False,
-            preload_content=not stream,
-        )
 
     def _pool(self, credential: Credential) -> urllib3.PoolManager:
         with self._lock:
@@ -140,10 +127,6 @@ def failure_of(response: urllib3.BaseHTTPResponse) -> ApiError:
     return error_from(status, response.status)
 
 
-def error_from(status: JsonObject, code: int = 500) -> ApiError:
-    return (WatchExpired if status.get("code", code) == 410 else ApiError).from_status(status, code)
-
-
 def _pause_asked_for(response: urllib3.BaseHTTPResponse) -> float | None:
     if response.status != 429 and response.status < 500:
         return None
@@ -178,7 +161,7 @@ def _is_in_network(host: str, network: str) -> bool:
         return False
 
 
-def _impersonation(user: User) -> list[tuple[str, str]]:
+def _impersonation(user: AuthInfo) -> list[tuple[str, str]]:
     headers = [("Impersonate-User", user.as_user), ("Impersonate-Uid", user.as_uid)]
     headers += [("Impersonate-Group", group) for group in user.as_groups]
     for key, values in user.as_user_extra.items():
@@ -190,9 +173,7 @@ def _tls_context(cluster: Cluster, credential: Credential) -> ssl.SSLContext:
     # Not create_default_context: from Python 3.13 that refuses the authorities of many older clusters.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-    authority = cluster.certificate_authority_data or (
-        cluster.certificate_authority and read_file(cluster.certificate_authority)
-    )
+    authority = cluster.read_authority()
     if cluster.insecure_skip_tls_verify:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         warnings.filterwarnings("ignore", category=InsecureRequestWarning, module="urllib3")

@@ -18,3 +18,8 @@ def wait_for(condition: Callable[[], object], what: str, timeout: float = 120) -
             raise ClusterError(f"gave up waiting for {what} after {timeout:g} s")
         time.sleep(pause)
         pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
+
+
+def seconds_until(deadline: float) -> float:
+    """A request's timeout, which must be above zero."""
+    return max(deadline - time.monotonic(), 0.001)

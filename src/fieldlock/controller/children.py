@@ -2,27 +2,27 @@
 
 import contextlib
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
-from fieldlock.cluster.client import Client
+from fieldlock.cluster.client import address_of
 from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.errors import ApiError, KindNotServed
-from fieldlock.controller.caches import Caches, select
-from fieldlock.controller.desired import holds
-from fieldlock.controller.owner import Outdated
+from fieldlock.controller.cache import Cache, Informer
+from fieldlock.controller.owner import Owner, StaleRead
 from fieldlock.controller.records import (
     APPLIED,
     MANAGER,
     OWNER_LABEL,
     PAUSE_MANAGER,
     CannotApply,
-    Kind,
+    contains,
     controller_of,
     is_marked_paused,
-    revision_of,
+    resource_version_of,
     uid_of,
     was_applied_for,
 )
+from fieldlock.model.kinds import GroupVersionKind
 from fieldlock.model.objects import ObjectId, annotation_of, id_of, is_terminating, name_of
 from fieldlock.model.values import JsonObject, value_at
 
@@ -32,28 +32,22 @@ _log = logging.getLogger(__name__)
 
 
 class Children:
-    """`writer` gives the client for a write, or raises if this replica no longer leads.
+    """`applied_versions` outlasts the reconcile. It has each object's resource version after its last apply."""
 
-    `settled` outlasts the pass. It has the resource version that each object had after its last apply.
-    """
+    def __init__(self, owner: Owner, cache: Cache, applied_versions: dict[str, str]) -> None:
+        self._owner = owner.id
+        self._uid = uid_of(owner.value)
+        self._writer = owner.writer
+        self._client = cache.client
+        self._cache = cache
+        self._applied_versions = applied_versions
 
-    def __init__(
-        self, owner: JsonObject, client: Client, writer: Callable[[], Client], caches: Caches, settled: dict[str, str]
-    ) -> None:
-        self._owner = id_of(owner)
-        self._uid = uid_of(owner)
-        self._client = client
-        self._writer = writer
-        self._caches = caches
-        self._settled = settled
-
-    def cached(self, kinds: Iterable[Kind]) -> dict[ObjectId, JsonObject]:
+    def cached(self, kinds: Iterable[GroupVersionKind]) -> dict[ObjectId, JsonObject]:
         """Where two versions of a kind are given, each object is in the later one."""
-        informers = (self._caches.of_applied(resource) for resource in self._served(kinds))
-        found = (obj for informer in informers for obj in select(informer, controller_of, self._uid, self._owner))
-        return self._ours(found)
+        informers = map(self._informer, self._served(kinds))
+        return self._ours(obj for each in informers for obj in each.select(controller_of, self._uid, self._owner))
 
-    def listed(self, kinds: Iterable[Kind]) -> dict[ObjectId, JsonObject]:
+    def listed(self, kinds: Iterable[GroupVersionKind]) -> dict[ObjectId, JsonObject]:
         """As `cached`, but from the server: for the moment before a kind is forgotten."""
         selector = f"{OWNER_LABEL}={self._uid}"
         listings = (
@@ -62,7 +56,7 @@ class Children:
         )
         return self._ours(obj for listing in listings for obj in listing.items)
 
-    def fetched(self, kind: Kind, name: str) -> dict[ObjectId, JsonObject]:
+    def fetched(self, kind: GroupVersionKind, name: str) -> dict[ObjectId, JsonObject]:
         found = (self._client.find(r.api_version, r.kind, name, self._owner.namespace) for r in self._served([kind]))
         return self._ours(filter(None, found))
 
@@ -74,26 +68,24 @@ class Children:
             except ApiError as error:
                 if error.code != 409:
                     raise
-            live = self._client.get(wanted["apiVersion"], wanted["kind"], name_of(wanted), self._owner.namespace)
+            live = self._client.get(*address_of(wanted))
             if not was_applied_for(live, self._uid):
                 raise CannotApply(
                     f"{id_of(wanted)} already exists and was not created for this owner, so it is left alone"
                 )
-        if is_terminating(live) or holds(live, wanted) or self._is_settled(wanted, live):
+        if is_terminating(live) or contains(live, wanted) or self._is_unchanged_since_apply(wanted, live):
             return live
         return self._send(wanted, uid=uid_of(live))
 
     def delete(self, live: JsonObject) -> bool:
-        """False if it had already gone. Raises Outdated if it has changed, as it may have been released since."""
-        where = (live["apiVersion"], live["kind"], name_of(live), self._owner.namespace)
-        self._settled.pop(uid_of(live), None)
+        """False if it had already gone. Raises StaleRead if it has changed, as it may have been released since."""
+        uid, version = uid_of(live), resource_version_of(live)
+        self._applied_versions.pop(uid, None)
         try:
-            self._writer().delete(
-                *where, uid=uid_of(live), resource_version=revision_of(live), propagation="Background"
-            )
+            self._writer().delete(*address_of(live), uid=uid, resource_version=version, propagation="Background")
         except ApiError as error:
             if error.code == 409:
-                raise Outdated from None
+                raise StaleRead from None
             if error.code != 404:
                 raise
             return False
@@ -104,16 +96,16 @@ class Children:
 
         False if that would overwrite a value which resuming could not put back: anyone else's, or a dropped entry's.
         """
-        if holds(value_at(live, ("metadata", "annotations"), {}), dict(annotations)):
+        if contains(value_at(live, ("metadata", "annotations"), {}), dict(annotations)):
             return True
         metadata = {"annotations": dict(annotations)}
         try:
             self._send_pause(live, metadata)
         except ApiError as error:
-            rivals = [cause.message for cause in error.causes if cause.reason == "FieldManagerConflict"]
-            if not rivals:
+            conflicts = [cause.message for cause in error.causes if cause.reason == "FieldManagerConflict"]
+            if not conflicts:
                 raise
-            if not (is_listed and all(f'"{MANAGER}"' in rival for rival in rivals)):
+            if not (is_listed and all(f'"{MANAGER}"' in conflict for conflict in conflicts)):
                 return False
             self._send_pause(live, metadata, force=True)
         return True
@@ -122,36 +114,37 @@ class Children:
         """Gives the live object."""
         return self._send_pause(live, {}) if is_marked_paused(live) else live
 
-    def _is_settled(self, wanted: JsonObject, live: JsonObject) -> bool:
+    def _is_unchanged_since_apply(self, wanted: JsonObject, live: JsonObject) -> bool:
         """The server may respell or drop what it is sent. Sending it again would change nothing."""
-        unchanged = self._settled.get(uid_of(live)) == revision_of(live)
+        unchanged = self._applied_versions.get(uid_of(live)) == resource_version_of(live)
         return unchanged and annotation_of(live, APPLIED) == annotation_of(wanted, APPLIED)
 
     def _send(self, wanted: JsonObject, **precondition: str) -> JsonObject:
-        body = {**wanted, "metadata": {**wanted["metadata"], **precondition}}
-        live = self._writer().apply(body, force=True, manager=MANAGER)
-        self._settled[uid_of(live)] = revision_of(live)
-        self._remember(live)
+        live = self._apply({**wanted, "metadata": {**wanted["metadata"], **precondition}}, MANAGER, force=True)
+        self._applied_versions[uid_of(live)] = resource_version_of(live)
         _log.info("%s: applied %s %s", self._owner, live["kind"], name_of(live))
         return live
 
     def _send_pause(self, live: JsonObject, metadata: JsonObject, force: bool = False) -> JsonObject:
         # With a UID, an apply cannot bring back an object that has just gone.
-        identity = {"name": name_of(live), "namespace": self._owner.namespace, "uid": uid_of(live)}
-        body = {"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": {**identity, **metadata}}
-        live = self._writer().apply(body, force=force, manager=PAUSE_MANAGER)
-        self._remember(live)
+        metadata = {"name": name_of(live), "namespace": self._owner.namespace, "uid": uid_of(live), **metadata}
+        body = {"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": metadata}
+        return self._apply(body, PAUSE_MANAGER, force)
+
+    def _apply(self, body: JsonObject, manager: str, force: bool) -> JsonObject:
+        live = self._writer().apply(body, force=force, manager=manager)
+        self._informer(self._client.discovery.resource(live["apiVersion"], live["kind"])).indexer.remember(live)
         return live
 
-    def _remember(self, live: JsonObject) -> None:
-        resource = self._client.discovery.resource(live["apiVersion"], live["kind"])
-        self._caches.of_applied(resource).store.remember(live)
+    def _informer(self, resource: APIResource) -> Informer:
+        """Only for the objects that the controller made, so that a cluster's other Secrets are not held in memory."""
+        return self._cache.informer(resource, OWNER_LABEL)
 
     def _ours(self, objects: Iterable[JsonObject]) -> dict[ObjectId, JsonObject]:
         ours = (obj for obj in objects if was_applied_for(obj, self._uid))
         return {key: obj for obj in ours if (key := id_of(obj)).namespace == self._owner.namespace}
 
-    def _served(self, kinds: Iterable[Kind]) -> Iterable[APIResource]:
+    def _served(self, kinds: Iterable[GroupVersionKind]) -> Iterable[APIResource]:
         """A version that is no longer served is read in another. A kind that has gone has no objects."""
         for kind in kinds:
             try:

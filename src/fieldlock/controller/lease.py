@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from fieldlock.cluster.client import Client
 from fieldlock.cluster.errors import ApiError, ClusterError
-from fieldlock.controller.records import MANAGER, revision_of
+from fieldlock.controller.records import MANAGER, resource_version_of
 from fieldlock.model.values import JsonObject
 
 DEFAULT_LEASE = "fieldlock-reconcile"
@@ -25,7 +25,7 @@ class Lease:
     def __init__(self, client: Client, namespace: str, name: str, seconds: float = 15) -> None:
         self.identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         self.period = seconds / 7.5
-        """How often to call `contend`."""
+        """How often to call `try_acquire`."""
         self.failure: str | None = "the Lease has not been read yet"
         self._client = client
         self._metadata = {"namespace": namespace, "name": name}
@@ -36,7 +36,7 @@ class Lease:
     def is_held(self) -> bool:
         return time.monotonic() < self._held_until
 
-    def contend(self) -> None:
+    def try_acquire(self) -> None:
         """Renews the Lease, or takes it if it is free or has run out."""
         started = time.monotonic()
         try:
@@ -60,8 +60,8 @@ class Lease:
     def _claim(self) -> bool:
         lease = self._read() or {"apiVersion": _API_VERSION, "kind": "Lease", "metadata": self._metadata}
         spec, now = lease.get("spec", {}), datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        if revision_of(lease) != self._seen[0]:
-            self._seen = revision_of(lease), time.monotonic()
+        if resource_version_of(lease) != self._seen[0]:
+            self._seen = resource_version_of(lease), time.monotonic()
         if (holder := spec.get("holderIdentity")) != self.identity:
             if holder and time.monotonic() < self._seen[1] + spec.get("leaseDurationSeconds", self._seconds):
                 return False
@@ -75,5 +75,5 @@ class Lease:
         return self._client.find(_API_VERSION, "Lease", name, namespace, timeout=self._seconds / 3)
 
     def _write(self, lease: JsonObject) -> None:
-        send = self._client.update if revision_of(lease) else self._client.create
+        send = self._client.update if resource_version_of(lease) else self._client.create
         send(lease, manager=MANAGER, timeout=self._seconds / 3)

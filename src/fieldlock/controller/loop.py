@@ -1,4 +1,4 @@
-"""Watches the owners and runs their passes, for as long as this replica leads."""
+"""Watches the owners and reconciles them, for as long as this replica leads."""
 
 import logging
 import threading
@@ -7,11 +7,9 @@ from typing import Self
 
 from fieldlock.cluster.client import Client
 from fieldlock.cluster.discovery import APIResource
-from fieldlock.controller.caches import Caches, select
-from fieldlock.controller.owner import Outdated
-from fieldlock.controller.reconcile import Memory, OwnerKind, Pass
-from fieldlock.controller.status import StatusRoom
-from fieldlock.controller.store import ByText
+from fieldlock.controller.cache import Cache, FieldIndex
+from fieldlock.controller.owner import StaleRead, StatusSchema
+from fieldlock.controller.reconcile import OwnerKind, OwnerState, Reconciliation
 from fieldlock.controller.work_queue import Backoff, WorkQueue
 from fieldlock.embedded.embedding import Embedding, embedding_of
 from fieldlock.model.errors import FieldlockError, InputError, suggest
@@ -21,13 +19,13 @@ from fieldlock.policy.policy_set import PolicySet
 
 _WORKERS = 4
 _STOP_SECONDS = 20
-_BY_NAME = ByText((("metadata", "namespace"), NAME))
+_BY_NAME = FieldIndex((("metadata", "namespace"), NAME))
 _BACKOFF = Backoff()
 _log = logging.getLogger(__name__)
 
 
 class _NoLongerLeading(Exception):
-    """Ends a pass before its next write."""
+    """Ends a reconcile before its next write."""
 
 
 def owners_named(names: Iterable[str], policies: PolicySet) -> list[Embedding]:
@@ -74,15 +72,15 @@ class Controller:
         self._resources = {kind: served_owner(client, policies, kind) for kind in kinds}
         self._may_write = may_write
         self._queue = WorkQueue(backoff)
-        self._caches = Caches(client, namespace, self._queue.add)
+        self._cache = Cache(client, namespace, self._queue.add)
         self._kinds: dict[GroupKind, OwnerKind] = {}
-        self._memories: dict[ObjectId, Memory] = {}
+        self._states: dict[ObjectId, OwnerState] = {}
         self._workers = [threading.Thread(target=self._work, daemon=True) for _ in range(_WORKERS)]
         self._stopping = False
 
     @property
     def is_watching(self) -> bool:
-        return all(kind.informer.is_current for kind in self._kinds.values())
+        return all(kind.informer.failure is None for kind in self._kinds.values())
 
     @property
     def is_idle(self) -> bool:
@@ -94,8 +92,8 @@ class Controller:
             embedding = embedding_of(rules)
             assert rules is not None
             assert embedding is not None
-            informer, room = self._caches.of_owners(resource), StatusRoom(self._client, resource)
-            self._kinds[kind] = OwnerKind(resource, rules, embedding, informer, room)
+            informer = self._cache.informer(resource, holds_owners=True)
+            self._kinds[kind] = OwnerKind(rules, embedding, informer, StatusSchema(self._client, resource))
         for worker in self._workers:
             worker.start()
         return self
@@ -103,7 +101,7 @@ class Controller:
     def __exit__(self, *_: object) -> None:
         self._stopping = True
         self._queue.close()
-        self._caches.stop()
+        self._cache.stop()
         for worker in self._workers:
             worker.join(_STOP_SECONDS / _WORKERS)
 
@@ -117,21 +115,21 @@ class Controller:
             finished = False
             try:
                 finished = self._reconcile(key)
-            except (Outdated, _NoLongerLeading):
+            except (StaleRead, _NoLongerLeading):
                 pass
             except FieldlockError as error:
                 _log.warning("%s: %s", key, error)
             except Exception as error:
                 # Only the type is named: the text of an unforeseen error could hold a sensitive value.
-                _log.error("%s: the pass failed with %s", key, type(error).__name__)
+                _log.error("%s: the reconcile failed with %s", key, type(error).__name__)
             self._queue.done(key, failed=not finished)
 
     def _reconcile(self, key: ObjectId) -> bool:
         kind = self._kinds[key.group_kind]
-        self._caches.forget(key)
-        for owner in select(kind.informer, _BY_NAME, (key.namespace, key.name), key):
-            memory = self._memories.setdefault(key, Memory())
-            return Pass(owner, kind, memory, self._client, self._writer, self._caches).run()
-        self._caches.forget(key)
-        self._memories.pop(key, None)
+        self._cache.forget(key)
+        for owner in kind.informer.select(_BY_NAME, (key.namespace, key.name), key):
+            state = self._states.setdefault(key, OwnerState())
+            return Reconciliation(owner, kind, state, self._cache, self._writer).run()
+        self._cache.forget(key)
+        self._states.pop(key, None)
         return True

@@ -1,4 +1,4 @@
-"""One pass over one owner: derive, record, apply, prune and report."""
+"""One reconcile of one owner: derive, record, apply, prune and report."""
 
 import time
 from collections.abc import Callable
@@ -7,86 +7,84 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from fieldlock.cluster.client import Client
-from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.errors import ApiError, Unreachable
-from fieldlock.controller.caches import CachedLookup, Caches
+from fieldlock.controller.cache import Cache, Informer, InformerLookup
 from fieldlock.controller.children import Children
-from fieldlock.controller.desired import to_send
-from fieldlock.controller.informer import Informer
-from fieldlock.controller.owner import Outdated, Owner
+from fieldlock.controller.owner import (
+    Owner,
+    ReconcileResult,
+    StaleRead,
+    StatusSchema,
+    is_ready,
+    patch_if_unchanged,
+    reported_resources,
+    resource_entry,
+)
 from fieldlock.controller.records import (
     FINALIZER,
-    MANAGER,
     OWNED_KINDS,
     CannotApply,
-    Kind,
+    desired_object,
     finalizers_of,
     format_kinds,
     recorded_kinds,
-    revision_of,
     uid_of,
 )
-from fieldlock.controller.status import Report, StatusRoom, is_ready, reported_resources, resource_entry
 from fieldlock.embedded.embedding import Embedding
-from fieldlock.embedded.outcome import Derivation, WriteBack
+from fieldlock.embedded.outcome import Derivation
 from fieldlock.engine.derive import derive, sensitive_places, sentence_for
 from fieldlock.engine.refusal import one_line
 from fieldlock.engine.simulate import with_defaults
 from fieldlock.model.errors import FieldlockError
+from fieldlock.model.kinds import GroupVersionKind
 from fieldlock.model.lookup import LookupFailed
-from fieldlock.model.objects import ObjectId, group_kind_of, id_of, is_terminating, name_of, namespace_of
+from fieldlock.model.objects import ObjectId, group_kind_of, id_of, is_terminating, name_of
 from fieldlock.model.paths import format_path
 from fieldlock.model.rules import KindRules
 from fieldlock.model.values import JsonObject
 
 _LONGEST_MESSAGE = 4000
-_BLIND_SECONDS = 15
+_STALE_SECONDS = 15
 _WARNINGS = ("Conflict", "RelatedObjectMissing", "Failed")
 
 
 class OwnerKind(NamedTuple):
-    resource: APIResource
+    """What the controller knows of one kind of owner."""
+
     rules: KindRules
     embedding: Embedding
     informer: Informer
-    status: StatusRoom
+    status: StatusSchema
 
 
-class Memory(Struct):
-    """What one owner's passes leave for the next. Losing it costs a repeated Event or apply, and nothing else."""
+class OwnerState(Struct):
+    """What one reconcile of an owner leaves for the next. Losing it costs only a repeated Event or apply."""
 
-    announced: tuple[str, ...] | None = None
-    settled: dict[str, str] = {}
-    blind_since: float | None = None
+    last_warning: tuple[str, ...] | None = None
+    applied_versions: dict[str, str] = {}
+    stale_since: float | None = None
 
 
-class Pass:
+class Reconciliation:
     def __init__(
-        self,
-        value: JsonObject,
-        kind: OwnerKind,
-        memory: Memory,
-        client: Client,
-        writer: Callable[[], Client],
-        caches: Caches,
+        self, value: JsonObject, kind: OwnerKind, state: OwnerState, cache: Cache, writer: Callable[[], Client]
     ) -> None:
         self._kind = kind
         self._embedding = kind.embedding
-        self._memory = memory
-        self._client = client
-        self._writer = writer
-        self._owner = Owner(value, writer, kind.informer.store)
-        self._children = Children(value, client, writer, caches, memory.settled)
-        self._related = CachedLookup(caches, self._owner.id)
+        self._state = state
+        self._discovery = cache.client.discovery
+        self._owner = Owner(value, writer, kind.informer)
+        self._children = Children(self._owner, cache, state.applied_versions)
+        self._related = InformerLookup(cache, self._owner.id)
         self._awaits_unwatched = False
 
     def run(self) -> bool:
-        """Whether the pass may rest until an input changes. Raises Outdated, or ClusterError if it cannot report."""
+        """False if it must be tried again later. Raises StaleRead, or ClusterError if it cannot report."""
         if is_terminating(self._owner.value) and FINALIZER not in finalizers_of(self._owner.value):
             return True
         derivation = derive(with_defaults(self._owner.value, self._kind.rules), self._embedding, self._related)
-        report: Report | None
-        is_blind = any(fault.category == "unanswered" for fault in derivation.faults)
+        report: ReconcileResult | None
+        is_stale = any(fault.category == "unanswered" for fault in derivation.faults)
         if not derivation.ok:
             report = self._refusal(derivation)
         else:
@@ -95,24 +93,24 @@ class Pass:
             except Unreachable:
                 raise
             except FieldlockError as error:
-                report, is_blind = Report("Failed", str(error)), isinstance(error, LookupFailed)
+                report, is_stale = ReconcileResult("Failed", str(error)), isinstance(error, LookupFailed)
         # Watches come back one by one after an outage, and that should not make every owner unready.
-        self._memory.blind_since = (self._memory.blind_since or time.monotonic()) if is_blind else None
-        if self._memory.blind_since and time.monotonic() < self._memory.blind_since + _BLIND_SECONDS:
+        self._state.stale_since = (self._state.stale_since or time.monotonic()) if is_stale else None
+        if self._state.stale_since and time.monotonic() < self._state.stale_since + _STALE_SECONDS:
             return False
         if report:
             self._publish(report._replace(message=one_line(report.message)[:_LONGEST_MESSAGE]))
         return report is None or not (report.reason == "Failed" or self._awaits_unwatched)
 
-    def _refusal(self, derivation: Derivation) -> Report:
+    def _refusal(self, derivation: Derivation) -> ReconcileResult:
         message = "nothing is applied: " + "; ".join(
             sentence_for(each, self._embedding) for each in derivation.problems
         )
         if any(fault.category != "missing" for fault in derivation.faults):
-            return Report("Failed", message)
-        return Report("Conflict" if derivation.conflicts else "RelatedObjectMissing", message)
+            return ReconcileResult("Failed", message)
+        return ReconcileResult("Conflict" if derivation.conflicts else "RelatedObjectMissing", message)
 
-    def _pause(self, derivation: Derivation) -> Report:
+    def _pause(self, derivation: Derivation) -> ReconcileResult:
         """Creates nothing and deletes nothing."""
         pause = self._embedding.lifecycle.pause
         assert pause is not None
@@ -128,48 +126,49 @@ class Pass:
                 f"{' or '.join(pause.annotations)}, which would be lost; remove it or make it match"
             )
         self._owner.record(dict.fromkeys(pause.until_paused))
-        return Report("Paused", "the owner is paused")
+        return ReconcileResult("Paused", "the owner is paused")
 
-    def _converge(self, derivation: Derivation) -> Report | None:
+    def _converge(self, derivation: Derivation) -> ReconcileResult | None:
         """None once a deleted owner has been let go."""
         deleting, lifecycle = is_terminating(self._owner.value), self._embedding.lifecycle
         wanted = self._wanted(derivation)
-        wanted_kinds = list(dict.fromkeys(map(Kind.of, wanted.values())))
+        wanted_kinds = list(dict.fromkeys(map(GroupVersionKind.of, wanted.values())))
         other_kinds = [kind for kind in self._recorded() if kind not in wanted_kinds]
         if not deleting:
-            # First, so that nothing is created which a later pass, or another process, could not find again.
+            # First, so that nothing is created which a later reconcile, or another process, could not find again.
             running = lifecycle.pause.until_paused if lifecycle.pause else {}
             self._owner.record({**running, OWNED_KINDS: format_kinds(other_kinds + wanted_kinds)}, finalizer=True)
         for write_back in derivation.write_backs:
-            self._write_back(write_back)
+            patch = {"metadata": {"annotations": {write_back.key: write_back.value}}}
+            patch_if_unchanged(self._owner.writer(), write_back.object, patch)
 
         owned = self._children.cached(other_kinds + wanted_kinds)
         applied = [
             self._apply(derivation, index, obj, owned.get(key)) for index, (key, obj) in enumerate(wanted.items())
         ]
-        surplus = self._surplus(wanted, owned, other_kinds)
-        self._awaits_unwatched = any(id_of(live) not in owned for live in surplus)
+        obsolete = self._obsolete(wanted, owned, other_kinds)
+        self._awaits_unwatched = any(id_of(live) not in owned for live in obsolete)
         # Before pruning, since deleting an object that is still marked would not delete what it stands for.
-        applied, surplus = (list(map(self._children.resume, objects)) for objects in (applied, surplus))
-        if deleting and (not surplus or self._leaves_children()):
+        applied, obsolete = (list(map(self._children.resume, objects)) for objects in (applied, obsolete))
+        if deleting and (not obsolete or self._leaves_children()):
             self._owner.record({}, finalizer=False)
             return None
-        self._prune(surplus)
-        self._owner.record({OWNED_KINDS: format_kinds([*wanted_kinds, *map(Kind.of, surplus)])})
-        return self._progress(applied, surplus)
+        self._prune(obsolete)
+        self._owner.record({OWNED_KINDS: format_kinds([*wanted_kinds, *map(GroupVersionKind.of, obsolete)])})
+        return self._progress(applied, obsolete)
 
-    def _recorded(self) -> list[Kind]:
+    def _recorded(self) -> list[GroupVersionKind]:
         """Whoever can edit the owner can edit the record, so it cannot add to the kinds that the policy lists."""
         return [kind for kind in recorded_kinds(self._owner.value) if kind.group_kind in self._embedding.kinds]
 
     def _wanted(self, derivation: Derivation) -> dict[ObjectId, JsonObject]:
         wanted: dict[ObjectId, JsonObject] = {}
         for index, resource in enumerate(derivation.resources):
-            place, kind = (*self._embedding.path, index), Kind.of(resource)
-            obj = to_send(resource, self._owner.value, place)
+            place, kind = (*self._embedding.path, index), GroupVersionKind.of(resource)
+            obj = desired_object(resource, self._owner.value, place)
             if kind.group_kind not in self._embedding.kinds:
                 cause = f"{kind.group_kind} is not among the policy's embedded.kinds"
-            elif not self._client.discovery.resource(kind.api_version, kind.kind).namespaced:
+            elif not self._discovery.resource(kind.api_version, kind.kind).namespaced:
                 cause = f"{kind.group_kind} is cluster-scoped, and objects are applied only in the owner's namespace"
             elif id_of(obj) in wanted:
                 cause = f"{kind.kind} {name_of(obj)} is listed twice"
@@ -184,68 +183,56 @@ class Pass:
             return self._children.apply(wanted, live)
         except ApiError as error:
             if error.code == 409:
-                raise Outdated from None
+                raise StaleRead from None
             cause = str(error)
             if sensitive_places(self._embedding, derivation, index):
                 cause = f"{error.code} {error.reason} (the server's words are left out, as they may quote a secret)"
             raise CannotApply(f"cannot apply {wanted['kind']} {name_of(wanted)}: {cause}") from None
 
-    def _write_back(self, write_back: WriteBack) -> None:
-        obj = write_back.object
-        patch = {"metadata": {"annotations": {write_back.key: write_back.value}, "resourceVersion": revision_of(obj)}}
-        try:
-            self._writer().patch(
-                obj["apiVersion"], obj["kind"], name_of(obj), namespace_of(obj), patch, manager=MANAGER
-            )
-        except ApiError as error:
-            if error.code in (404, 409):
-                raise Outdated from None
-            raise
-
-    def _surplus(
-        self, wanted: dict[ObjectId, JsonObject], owned: dict[ObjectId, JsonObject], other_kinds: list[Kind]
+    def _obsolete(
+        self, wanted: dict[ObjectId, JsonObject], owned: dict[ObjectId, JsonObject], other_kinds: list[GroupVersionKind]
     ) -> list[JsonObject]:
         """The owned objects that match no entry. Whatever is about to be forgotten is looked for on the server."""
-        surplus = {key: live for key, live in owned.items() if key not in wanted}
-        known = set(map(Kind.of, surplus.values()))
-        surplus |= self._children.listed(kind for kind in other_kinds if kind not in known)
+        obsolete = {key: live for key, live in owned.items() if key not in wanted}
+        known = set(map(GroupVersionKind.of, obsolete.values()))
+        obsolete |= self._children.listed(kind for kind in other_kinds if kind not in known)
         for kind, name in reported_resources(self._owner.value):
             key = ObjectId(kind.group, kind.kind, self._owner.id.namespace, name)
-            if key not in wanted and key not in surplus and kind.group_kind in self._embedding.kinds:
-                surplus |= self._children.fetched(kind, name)
-        return [live for key, live in surplus.items() if key not in wanted]
+            if key not in wanted and key not in obsolete and kind.group_kind in self._embedding.kinds:
+                obsolete |= self._children.fetched(kind, name)
+        return [live for key, live in obsolete.items() if key not in wanted]
 
     def _leaves_children(self) -> bool:
         goes_with_parent = self._embedding.lifecycle.goes_with_parent
         is_orphaning = "orphan" in finalizers_of(self._owner.value)
         return is_orphaning or bool(goes_with_parent and goes_with_parent(self._owner.value, self._related))
 
-    def _prune(self, surplus: list[JsonObject]) -> None:
-        if doomed := [live for live in surplus if not is_terminating(live)]:
+    def _prune(self, obsolete: list[JsonObject]) -> None:
+        if to_delete := [live for live in obsolete if not is_terminating(live)]:
             self._owner.confirm()
-        for live in doomed:
+        for live in to_delete:
             if self._children.delete(live):
                 self._owner.event("Pruned", f"deleted {live['kind']} {name_of(live)}", warning=False)
 
-    def _progress(self, applied: list[JsonObject], surplus: list[JsonObject]) -> Report:
+    def _progress(self, applied: list[JsonObject], obsolete: list[JsonObject]) -> ReconcileResult:
         entries = [resource_entry(live, self._is_ready(live)) for live in applied]
-        entries += [resource_entry(live, False) for live in surplus]
+        entries += [resource_entry(live, False) for live in obsolete]
         waiting = [
             f"{entry['resource']['kind']} {entry['resource']['name']}" for entry in entries if not entry["ready"]
         ]
         if not waiting:
-            return Report("Ready", "every resource is ready", entries)
+            return ReconcileResult("Ready", "every resource is ready", entries)
         reason = "Deleting" if is_terminating(self._owner.value) else "ResourcesNotReady"
-        return Report(reason, f"waiting for {', '.join(waiting)}", entries)
+        return ReconcileResult(reason, f"waiting for {', '.join(waiting)}", entries)
 
     def _is_ready(self, live: JsonObject) -> bool:
-        resource = self._client.discovery.resource(live["apiVersion"], live["kind"])
-        return is_ready(live, self._embedding.kinds[Kind.of(live).group_kind], resource)
+        resource = self._discovery.resource(live["apiVersion"], live["kind"])
+        return is_ready(live, self._embedding.kinds[GroupVersionKind.of(live).group_kind], resource)
 
-    def _publish(self, report: Report) -> None:
+    def _publish(self, report: ReconcileResult) -> None:
         said = (uid_of(self._owner.value), report.reason, report.message)
         if report.reason not in _WARNINGS:
-            self._memory.announced = None
-        elif said != self._memory.announced and self._owner.event(report.reason, report.message, warning=True):
-            self._memory.announced = said
+            self._state.last_warning = None
+        elif said != self._state.last_warning and self._owner.event(report.reason, report.message, warning=True):
+            self._state.last_warning = said
         self._owner.write_status(self._kind.status.changes(self._owner.value, report))

@@ -1,11 +1,22 @@
-"""What the controller writes on objects. It outlives a release, so none of it may change."""
+"""What the controller writes on objects and reads back. It outlives a release, so none of it may change."""
 
+import hashlib
+import json
 from collections.abc import Iterable
-from typing import NamedTuple
 
+from fieldlock.engine.simulate import as_manifest
+from fieldlock.engine.waiver import WAIVE, parse_waivers
 from fieldlock.model.errors import FieldlockError
-from fieldlock.model.objects import GroupKind, annotation_of, group_kind_of, label_of, name_of, text_at, version_of
-from fieldlock.model.values import JsonObject, value_at
+from fieldlock.model.kinds import GroupVersionKind
+from fieldlock.model.objects import (
+    annotation_of,
+    label_of,
+    name_of,
+    namespace_of,
+    text_at,
+)
+from fieldlock.model.paths import FieldPath, PathSyntaxError, format_path, overlaps
+from fieldlock.model.values import Json, JsonObject, same, value_at, with_value
 
 FINALIZER = "fieldlock.dev/embedded-resources"
 OWNED_KINDS = "fieldlock.dev/owned-kinds"
@@ -19,41 +30,20 @@ PAUSE_MANAGER = "fieldlock.dev/pause"
 
 
 class CannotApply(FieldlockError):
-    """A pass failed. The message is safe to show, and the pass is tried again later."""
+    """A reconcile failed. The message is safe to show, and the reconcile is tried again later."""
 
 
-class Kind(NamedTuple):
-    """One version of a kind."""
-
-    group: str
-    version: str
-    kind: str
-
-    @classmethod
-    def of(cls, obj: JsonObject) -> "Kind":
-        group, kind = group_kind_of(obj)
-        return cls(group, version_of(obj), kind)
-
-    @property
-    def api_version(self) -> str:
-        return f"{self.group}/{self.version}" if self.group else self.version
-
-    @property
-    def group_kind(self) -> GroupKind:
-        return GroupKind(self.group, self.kind)
-
-
-def recorded_kinds(owner: JsonObject) -> list[Kind]:
+def recorded_kinds(owner: JsonObject) -> list[GroupVersionKind]:
     kinds = []
     for item in filter(None, (annotation_of(owner, OWNED_KINDS) or "").split(";")):
         kind, version, group = [*item.split(".", 2), "", ""][:3]
         if not (kind.isalnum() and version.isalnum()):
             raise CannotApply(f"the annotation {OWNED_KINDS} holds {item!r}, which is not Kind.version.group")
-        kinds.append(Kind(group, version, kind))
+        kinds.append(GroupVersionKind(group, version, kind))
     return kinds
 
 
-def format_kinds(kinds: Iterable[Kind]) -> str | None:
+def format_kinds(kinds: Iterable[GroupVersionKind]) -> str | None:
     return ";".join(sorted({".".join(filter(None, (kind.kind, kind.version, kind.group))) for kind in kinds})) or None
 
 
@@ -61,7 +51,7 @@ def uid_of(obj: JsonObject) -> str:
     return text_at(obj, ("metadata", "uid"))
 
 
-def revision_of(obj: JsonObject) -> str:
+def resource_version_of(obj: JsonObject) -> str:
     return text_at(obj, ("metadata", "resourceVersion"))
 
 
@@ -86,3 +76,54 @@ def finalizers_of(obj: JsonObject) -> list[str]:
 
 def is_marked_paused(obj: JsonObject) -> bool:
     return any(entry.get("manager") == PAUSE_MANAGER for entry in value_at(obj, ("metadata", "managedFields"), ()))
+
+
+def desired_object(resource: JsonObject, owner: JsonObject, place: FieldPath) -> JsonObject:
+    """A derived resource as it is sent to the API server. `place` is where its entry is in the owner."""
+    manifest = {key: value for key, value in as_manifest(resource).items() if key != "status"}
+    metadata = manifest["metadata"]
+    labels, annotations = (value_at(metadata, (key,), {}) for key in ("labels", "annotations"))
+    references = value_at(metadata, ("ownerReferences",), [])
+    if not (isinstance(labels, dict) and isinstance(annotations, dict) and isinstance(references, list)):
+        raise CannotApply(f"{format_path(place)}: labels and annotations must be maps, and ownerReferences a list")
+    reference = {
+        "apiVersion": owner["apiVersion"],
+        "kind": owner["kind"],
+        "name": name_of(owner),
+        "uid": uid_of(owner),
+        "controller": True,
+        "blockOwnerDeletion": True,
+    }
+    if waivers := _waivers_for(owner, place):
+        annotations = {**annotations, WAIVE: "\n".join(filter(None, (annotation_of(manifest, WAIVE), *waivers)))}
+    manifest["metadata"] = {
+        **metadata,
+        "namespace": namespace_of(owner),
+        "labels": {**labels, OWNER_LABEL: uid_of(owner)},
+        "annotations": annotations,
+        "ownerReferences": [*references, reference],
+    }
+    digest = hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()[:32]
+    stamped: JsonObject = with_value(manifest, ("metadata", "annotations", APPLIED), f"{name_of(manifest)} {digest}")
+    return stamped
+
+
+def contains(live: Json, wanted: Json) -> bool:
+    """Whether `live` has all of `wanted`. The digest among the annotations shows that nothing more was sent before."""
+    if live is None:
+        return wanted in (None, {}, [])
+    if isinstance(wanted, dict) and isinstance(live, dict):
+        return all(contains(live.get(key), member) for key, member in wanted.items())
+    if isinstance(wanted, list) and isinstance(live, list):
+        return len(live) == len(wanted) and all(map(contains, live, wanted))
+    return same(live, wanted)
+
+
+def _waivers_for(owner: JsonObject, place: FieldPath) -> list[str]:
+    """The owner's waivers that are about this entry. Without them the webhook would refuse what it let the owner do."""
+    try:
+        waivers = parse_waivers(annotation_of(owner, WAIVE) or "")
+    except PathSyntaxError:
+        return []
+    inside = ((waiver.pattern[len(place) :], waiver.reason) for waiver in waivers if overlaps(waiver.pattern, place))
+    return [f"{format_path(pattern) or 'spec, metadata'}: {reason}" for pattern, reason in inside]

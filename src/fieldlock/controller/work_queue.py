@@ -1,4 +1,4 @@
-"""The owners that need a pass. Each is held once, and never given to two workers at a time."""
+"""The owners that need a reconcile. Each is held once, and never given to two workers at a time."""
 
 import heapq
 import threading
@@ -30,7 +30,7 @@ class WorkQueue:
 
     @property
     def is_idle(self) -> bool:
-        """Whether no pass runs or is due."""
+        """Whether no reconcile runs or is due."""
         with self._changed:
             return not (self._wanted or self._running)
 
@@ -59,7 +59,7 @@ class WorkQueue:
             return None
 
     def done(self, key: ObjectId, failed: bool) -> None:
-        """A pass that failed is run again later, and later still after each further failure."""
+        """A reconcile that failed is run again later, and later still after each further failure."""
         with self._changed:
             self._running.remove(key)
             _, failures = self._retries.pop(key, (0, 0))

@@ -11,6 +11,7 @@ from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.kubeconfig import service_account_access
 from fieldlock.cluster.lookup import ClusterLookup
+from fieldlock.cluster.waiting import seconds_until
 from fieldlock.engine.guard import PROTECT, PROTECTED, UNGUARDED
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.lookup import CachingLookup, LookupFailed, NothingToAsk, Query
@@ -102,7 +103,7 @@ class AdmissionLookup(ClusterLookup):
                 resource.path(namespace),
                 query={"labelSelector": f"{PROTECT}={PROTECTED}"},
                 accept=_METADATA_ONLY,
-                timeout=max(deadline - time.monotonic(), 0.001),
+                timeout=seconds_until(deadline),
             )
         except ApiError as error:
             if error.code == 404:

@@ -1,6 +1,5 @@
 """A throwaway etcd and kube-apiserver on loopback. No controller, scheduler or kubelet runs."""
 
-import base64
 import json
 import os
 import secrets
@@ -17,6 +16,7 @@ from fieldlock.cluster.client import Client, connect
 from fieldlock.cluster.errors import ClusterError
 from fieldlock.cluster.sandbox.processes import ProcessGroup
 from fieldlock.cluster.sandbox.tools import tool_path
+from fieldlock.documents.templates import Templates
 from fieldlock.model.values import JsonObject
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.system import programs
@@ -25,7 +25,7 @@ _HOST = "127.0.0.1"
 _START_SECONDS = 300
 _START_ATTEMPTS = 5
 _POLL_SECONDS = 0.1
-_LOG_LINES_SHOWN = 8
+_fill = Templates("fieldlock.cluster.sandbox").fill
 
 
 class ControlPlaneError(ClusterError):
@@ -62,7 +62,6 @@ class ControlPlane:
         self._flags = [f"--service-cluster-ip-range={service_range}", *flags]
         self._files = files or {}
         self._processes: ProcessGroup | None = None
-        self._running: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
         self.start()
@@ -100,7 +99,7 @@ class ControlPlane:
 
     def stop_api_server(self) -> None:
         """Kills the API server, as in a crash. etcd keeps every object."""
-        if server := self._running.pop("kube-apiserver", None):
+        if server := self._group.children.pop("kube-apiserver", None):
             server.kill()
             server.wait()
 
@@ -122,7 +121,7 @@ class ControlPlane:
     def kubeconfig_for(self, user: str, groups: Iterable[str] = ()) -> Path:
         """A kubeconfig for any user, who may do only what RBAC grants."""
         pair = self.authority.issue_client(user, groups)
-        login = {"client-certificate-data": _base64(pair.certificate), "client-key-data": _base64(pair.key)}
+        login = {"client-certificate-data": pair.certificate, "client-key-data": pair.key}
         return self._write_kubeconfig(f"kubeconfig-{secrets.token_hex(4)}", login)
 
     @property
@@ -132,15 +131,22 @@ class ControlPlane:
         return self._processes
 
     def _start_once(self, etcd: Path, api_server: Path) -> None:
-        self._processes, self._running = ProcessGroup(), {}
+        self._processes = ProcessGroup()
         etcd_port, peer_port, port = _free_ports(3)
         self.url = f"https://{_HOST}:{port}"
         self._write_credentials()
         for name, text in self._files.items():
             (self.folder / name).write_text(text)
         self.client = connect(self.kubeconfig)
-        self._running["etcd"] = self._group.start("etcd", _etcd_command(etcd, etcd_port, peer_port))
-        self._api_server_command = [*_api_server_command(api_server, etcd_port, port), *self._flags]
+        etcd_url, peer_url = f"https://{_HOST}:{etcd_port}", f"https://{_HOST}:{peer_port}"
+        # etcd 3.6 took this flag out of the experimental ones.
+        usage = programs.run([str(etcd), "--help"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
+        experimental = "" if b"--watch-progress-notify-interval" in usage else "experimental-"
+        self._group.start(
+            "etcd", [str(etcd), *_fill("etcd", url=etcd_url, peer_url=peer_url, experimental=experimental)]
+        )
+        usual_flags = _fill("kube-apiserver", etcd_url=etcd_url, host=_HOST, port=port)
+        self._api_server_command = [str(api_server), *usual_flags, *self._flags]
         self._wait_until(lambda: _is_listening(etcd_port), "etcd")
         self._start_api_server()
 
@@ -158,23 +164,15 @@ class ControlPlane:
         self.kubeconfig = self._write_kubeconfig("kubeconfig", {"token": token})
 
     def _write_kubeconfig(self, file_name: str, login: JsonObject) -> Path:
-        name = "fieldlock-sandbox"
-        cluster = {"server": self.url, "certificate-authority-data": _base64(self.authority.certificate)}
-        config = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": name,
-            "clusters": [{"name": name, "cluster": cluster}],
-            "users": [{"name": name, "user": login}],
-            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
-        }
         path = self.folder / file_name
         path.touch(mode=0o600)
-        path.write_text(json.dumps(config, indent=2))
+        path.write_text(
+            json.dumps(_fill("kubeconfig", url=self.url, authority=self.authority.certificate, user=login), indent=2)
+        )
         return path
 
     def _start_api_server(self) -> None:
-        self._running["kube-apiserver"] = self._group.start("kube-apiserver", self._api_server_command)
+        self._group.start("kube-apiserver", self._api_server_command)
         self._wait_until(self._is_ready, "kube-apiserver")
 
     def _is_ready(self) -> bool:
@@ -188,66 +186,15 @@ class ControlPlane:
     def _wait_until(self, is_ready: Callable[[], bool], awaited: str) -> None:
         deadline = time.monotonic() + _START_SECONDS
         while not is_ready():
-            for name, process in self._running.items():
+            for name, process in self._group.children.items():
                 if process.poll() is not None:
-                    log = self._end_of_log(name)
+                    log = self._group.end_of_log(name)
                     failure = _PortTaken if "address already in use" in log else ControlPlaneError
                     raise failure(f"{name} ended with status {process.returncode}:\n{log}")
             if time.monotonic() > deadline:
-                raise ControlPlaneError(f"{awaited} was not ready in {_START_SECONDS} s:\n{self._end_of_log(awaited)}")
+                log = self._group.end_of_log(awaited)
+                raise ControlPlaneError(f"{awaited} was not ready in {_START_SECONDS} s:\n{log}")
             time.sleep(_POLL_SECONDS)
-
-    def _end_of_log(self, name: str) -> str:
-        return "\n".join(self._group.log_of(name).read_text(errors="replace").splitlines()[-_LOG_LINES_SHOWN:])
-
-
-def _etcd_command(etcd: Path, port: int, peer_port: int) -> list[str]:
-    client_url, peer_url = f"https://{_HOST}:{port}", f"https://{_HOST}:{peer_port}"
-    usage = programs.run([str(etcd), "--help"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    # Without progress notifications quiet watches fail. etcd 3.6 took the flag out of the experimental ones.
-    stable = b"--watch-progress-notify-interval" in usage.stdout
-    tls = ("cert-file=etcd.crt", "key-file=etcd.key", "trusted-ca-file=etcd-ca.crt", "client-cert-auth")
-    return [
-        str(etcd),
-        "--data-dir=etcd",
-        f"--listen-client-urls={client_url}",
-        f"--advertise-client-urls={client_url}",
-        f"--listen-peer-urls={peer_url}",
-        f"--initial-advertise-peer-urls={peer_url}",
-        f"--initial-cluster=default={peer_url}",
-        *(f"--{side}{flag}" for side in ("", "peer-") for flag in tls),
-        "--unsafe-no-fsync",
-        "--heartbeat-interval=20",
-        "--election-timeout=100",
-        f"--{'' if stable else 'experimental-'}watch-progress-notify-interval=1s",
-    ]
-
-
-def _api_server_command(api_server: Path, etcd_port: int, port: int) -> list[str]:
-    return [
-        str(api_server),
-        f"--etcd-servers=https://{_HOST}:{etcd_port}",
-        "--etcd-cafile=etcd-ca.crt",
-        "--etcd-certfile=etcd.crt",
-        "--etcd-keyfile=etcd.key",
-        f"--bind-address={_HOST}",
-        f"--advertise-address={_HOST}",
-        f"--secure-port={port}",
-        "--tls-cert-file=server.crt",
-        "--tls-private-key-file=server.key",
-        "--client-ca-file=ca.crt",
-        "--token-auth-file=tokens.csv",
-        "--authorization-mode=RBAC",
-        "--service-account-key-file=accounts.key",
-        "--service-account-signing-key-file=accounts.key",
-        "--service-account-issuer=https://kubernetes.default.svc",
-        "--endpoint-reconciler-type=none",
-        "--allow-privileged",
-        "--disable-admission-plugins=ServiceAccount",
-        "--profiling=false",
-        # With this on, a watch that names no resource version fails on any etcd before 3.4.31.
-        "--feature-gates=WatchList=false",
-    ]
 
 
 def _free_ports(count: int) -> list[int]:
@@ -261,7 +208,3 @@ def _free_ports(count: int) -> list[int]:
 def _is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((_HOST, port)) == 0
-
-
-def _base64(data: bytes) -> str:
-    return base64.b64encode(data).decode()

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from fieldlock.system import programs, temporary
 
-# The guardian leads the children's process group and waits on a pipe, which the system closes when this process
+# The watchdog leads the children's process group and waits on a pipe, which the system closes when this process
 # dies, even of SIGKILL. It forks so that one half can leave the group before killing it.
-_GUARDIAN = """
+_WATCHDOG = """
 import os, sys
 os.read(0, 1)
 import shutil, signal, time
@@ -35,9 +35,9 @@ class ProcessGroup:
 
     def __init__(self) -> None:
         self.folder = Path(temporary.make("fieldlock-sandbox-"))
-        self._children: list[subprocess.Popen[bytes]] = []
-        self._guardian = programs.start(
-            [sys.executable, "-I", "-S", "-c", _GUARDIAN, str(self.folder)],
+        self.children: dict[str, subprocess.Popen[bytes]] = {}
+        self._watchdog = programs.start(
+            [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(self.folder)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -45,28 +45,27 @@ class ProcessGroup:
         )
 
     def start(self, name: str, command: Sequence[str]) -> subprocess.Popen[bytes]:
-        """Runs a program with its output in `log_of(name)`, and none of this process's proxy or etcd settings."""
-        with self.log_of(name).open("wb") as log:
-            child = programs.start(
+        """Runs a program with its output in a log, and none of this process's proxy or etcd settings."""
+        with (self.folder / f"{name}.log").open("wb") as log:
+            self.children[name] = programs.start(
                 command,
                 cwd=self.folder,
                 env={"HOME": str(self.folder), "PATH": os.defpath, "GOGC": "200"},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                process_group=self._guardian.pid,
+                process_group=self._watchdog.pid,
             )
-        self._children.append(child)
-        return child
+        return self.children[name]
 
-    def log_of(self, name: str) -> Path:
-        return self.folder / f"{name}.log"
+    def end_of_log(self, name: str) -> str:
+        return "\n".join((self.folder / f"{name}.log").read_text(errors="replace").splitlines()[-8:])
 
     def close(self) -> None:
         """Kills at once: nothing that the children hold is kept."""
         with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._guardian.pid, signal.SIGKILL)
-        for child in self._children:
+            os.killpg(self._watchdog.pid, signal.SIGKILL)
+        for child in self.children.values():
             child.wait()
-        self._guardian.communicate()
+        self._watchdog.communicate()
         temporary.remove(str(self.folder))

@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import platformdirs
 
@@ -15,25 +14,19 @@ from fieldlock.model.errors import FieldlockError, suggest
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.system import programs, temporary
 
-
-class _Tool(NamedTuple):
-    package: str
-    default_version: str | None = None
-    in_kubebuilder_assets: bool = False
-
-
-_TOOLS = {
-    "etcd": _Tool("etcd", in_kubebuilder_assets=True),
-    "kube-apiserver": _Tool("kubernetes-server", DEFAULT_KUBERNETES_VERSION, in_kubebuilder_assets=True),
-    "kubectl": _Tool("kubernetes-client", DEFAULT_KUBERNETES_VERSION, in_kubebuilder_assets=True),
-    "helm": _Tool("kubernetes-helm"),
-    "kustomize": _Tool("kustomize"),
-    "go": _Tool("go-nocgo"),
-    "crane": _Tool("crane"),
-    "sops": _Tool("go-sops"),
-    "actionlint": _Tool("actionlint"),
+_PACKAGES = {
+    "etcd": "etcd",
+    "kube-apiserver": "kubernetes-server",
+    "kubectl": "kubernetes-client",
+    "helm": "kubernetes-helm",
+    "kustomize": "kustomize",
+    "go": "go-nocgo",
+    "crane": "crane",
+    "sops": "go-sops",
+    "actionlint": "actionlint",
 }
-_VERSION = re.compile(r"v?([0-9]+(?:\.[0-9]+){0,2})")
+_KUBEBUILDER_ASSETS = ("etcd", "kube-apiserver", "kubectl")
+_VERSION = re.compile(r"v?[0-9]+(?:\.[0-9]+){0,2}")
 _COMPLETE = ".fieldlock-complete"
 
 
@@ -46,29 +39,24 @@ def tool_path(name: str, version: str | None = None) -> Path:
 
     KUBEBUILDER_ASSETS, when set, supplies etcd, kube-apiserver and kubectl, whatever their version.
     """
-    if name not in _TOOLS:
-        raise ToolUnavailable(f"{name!r} is not a program that fieldlock installs; {suggest(name, _TOOLS)}")
-    tool = _TOOLS[name]
-    if tool.in_kubebuilder_assets and (assets := os.environ.get("KUBEBUILDER_ASSETS")):
+    if name not in _PACKAGES:
+        raise ToolUnavailable(f"{name!r} is not a program that fieldlock installs; {suggest(name, _PACKAGES)}")
+    if name in _KUBEBUILDER_ASSETS and (assets := os.environ.get("KUBEBUILDER_ASSETS")):
         if found := shutil.which(name, path=assets):
             return Path(found).absolute()
         raise ToolUnavailable(f"KUBEBUILDER_ASSETS is {assets}, which holds no executable {name}")
-    version = _plain_version(name, version) if version else tool.default_version
-    prefix = _cache_folder() / "tools" / f"{tool.package}-{version or 'latest'}"
-    program = prefix / "bin" / name
+    if version and not _VERSION.fullmatch(version):
+        raise ToolUnavailable(f"{version!r} is not a version of {name}; write it like 1.34")
+    package, default = _PACKAGES[name], DEFAULT_KUBERNETES_VERSION if name.startswith("kube") else ""
+    version = (version or default).removeprefix("v")
+    program = _cache_folder() / "tools" / f"{package}-{version or 'latest'}" / "bin" / name
     if not _is_installed(program):
-        _install_once(f"{tool.package} {version}.*" if version else tool.package, program)
+        _install_once(f"{package} {version}.*" if version else package, program)
     return program
 
 
 def _cache_folder() -> Path:
     return Path(os.environ.get("FIELDLOCK_CACHE_DIR") or platformdirs.user_cache_dir("fieldlock")).absolute()
-
-
-def _plain_version(name: str, version: str) -> str:
-    if match := _VERSION.fullmatch(version):
-        return match[1]
-    raise ToolUnavailable(f"{version!r} is not a version of {name}; write it like 1.34")
 
 
 def _is_installed(program: Path) -> bool:
@@ -120,6 +108,6 @@ def _run_installer(spec: str, program: Path, lock: int) -> None:
 
 
 def _other_way(name: str) -> str:
-    if _TOOLS[name].in_kubebuilder_assets:
+    if name in _KUBEBUILDER_ASSETS:
         return ", or point KUBEBUILDER_ASSETS at a folder with etcd, kube-apiserver and kubectl"
     return ""
