@@ -5,9 +5,8 @@ from contextlib import contextmanager
 
 from fieldlock.cluster.client import Client
 from fieldlock.cluster.kubeconfig import find_access
-from fieldlock.cluster.waiting import wait_for
+from fieldlock.cluster.waiting import Backoff, wait_for
 from fieldlock.controller.loop import Controller
-from fieldlock.controller.work_queue import Backoff
 from fieldlock.model.objects import name_of
 from fieldlock.model.paths import parse_path
 from fieldlock.model.values import value_at, with_value

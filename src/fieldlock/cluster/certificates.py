@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -37,7 +38,7 @@ class CertificateAuthority:
 
     def __init__(self, name: str = "fieldlock CA", lifetime: timedelta = _LIFETIME) -> None:
         self._lifetime = lifetime
-        self._key = _new_key()
+        self._key = ec.generate_private_key(ec.SECP256R1())
         self._subject = _subject(name)
         self.certificate = self._sign(self._subject, self._key, is_authority=True)
 
@@ -53,8 +54,9 @@ class CertificateAuthority:
         return self._issue(_subject(user, groups), x509.ExtendedKeyUsage([ExtendedKeyUsageOID.CLIENT_AUTH]))
 
     def _issue(self, subject: x509.Name, *extensions: x509.ExtensionType) -> KeyPair:
-        key = _new_key()
-        return KeyPair(self._sign(subject, key, *extensions, is_authority=False), _key_pem(key))
+        key = ec.generate_private_key(ec.SECP256R1())
+        pem = key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
+        return KeyPair(self._sign(subject, key, *extensions, is_authority=False), pem)
 
     def _sign(
         self, subject: x509.Name, key: ec.EllipticCurvePrivateKey, *extensions: x509.ExtensionType, is_authority: bool
@@ -75,22 +77,7 @@ class CertificateAuthority:
         )
         for extension in extensions:
             builder = builder.add_extension(extension, False)
-        return builder.sign(self._key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
-
-
-def new_signing_key() -> bytes:
-    """A private key as PEM, for signing service account tokens."""
-    return _key_pem(_new_key())
-
-
-def _new_key() -> ec.EllipticCurvePrivateKey:
-    return ec.generate_private_key(ec.SECP256R1())
-
-
-def _key_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
-    return key.private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
-    )
+        return builder.sign(self._key, hashes.SHA256()).public_bytes(Encoding.PEM)
 
 
 def _subject(common_name: str, organizations: Iterable[str] = ()) -> x509.Name:

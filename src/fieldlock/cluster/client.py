@@ -15,6 +15,7 @@ from fieldlock.cluster.kubeconfig import Access, find_access
 from fieldlock.cluster.transport import Transport, failure_of, warnings_of
 from fieldlock.model.objects import name_of, namespace_of, text_at
 from fieldlock.model.values import Json, JsonObject
+from fieldlock.model.versions import minor_of
 
 DEFAULT_MANAGER = "fieldlock"
 _JSON = "application/json"
@@ -148,7 +149,7 @@ class Client:
         version = text_at(self.request("GET", "/version"), ("gitVersion",))
         if not version:
             raise Unreachable(f"{self.server} did not give its version; is it a Kubernetes API server?")
-        return ".".join(version.removeprefix("v").split(".")[:2])
+        return f"1.{minor_of(version)}"
 
     def get(
         self,
@@ -241,7 +242,6 @@ class Client:
         *,
         resource_version: str = "",
         labels: str | None = None,
-        fields: str | None = None,
         seconds: int = 300,
     ) -> Watch:
         """The changes after `resource_version`, with bookmarks, for `seconds`."""
@@ -250,7 +250,6 @@ class Client:
             "allowWatchBookmarks": "true",
             "resourceVersion": resource_version,
             "labelSelector": labels,
-            "fieldSelector": fields,
             "timeoutSeconds": str(seconds),
         }
         target = _target(self.discovery.resource(api_version, kind).path(namespace), query)

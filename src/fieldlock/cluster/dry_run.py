@@ -47,11 +47,8 @@ class DryRun(NamedTuple):
     def causes(self) -> tuple[Cause, ...]:
         """Why it is refused. A refusal that lists no causes stands as one, with no field."""
         refusals = (refusal for refusal in (self.update_refusal, self.create_refusal) if refusal)
-        return tuple(dict.fromkeys(cause for refusal in refusals for cause in causes_of(refusal)))
-
-
-def causes_of(refusal: ApiError) -> tuple[Cause, ...]:
-    return refusal.causes or (Cause(refusal.reason, "", refusal.message),)
+        listed = (refusal.causes or (Cause(refusal.reason, "", refusal.message),) for refusal in refusals)
+        return tuple(dict.fromkeys(cause for causes in listed for cause in causes))
 
 
 def dry_run(

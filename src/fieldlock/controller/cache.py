@@ -12,8 +12,8 @@ from msgspec import Struct
 from fieldlock.cluster.client import Client, Watch
 from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.errors import ApiError, ClusterError, Unreachable, WatchExpired
+from fieldlock.cluster.waiting import Backoff
 from fieldlock.controller.records import PAUSE_MANAGER, is_marked_paused, resource_version_of
-from fieldlock.controller.work_queue import Backoff
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.lookup import LookupFailed, Query
 from fieldlock.model.objects import ObjectId, id_of

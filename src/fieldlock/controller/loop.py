@@ -1,16 +1,19 @@
 """Watches the owners and reconciles them, for as long as this replica leads."""
 
+import heapq
 import logging
+import math
 import threading
+import time
 from collections.abc import Callable, Iterable
 from typing import Self
 
 from fieldlock.cluster.client import Client
 from fieldlock.cluster.discovery import APIResource
+from fieldlock.cluster.waiting import Backoff
 from fieldlock.controller.cache import Cache, FieldIndex
 from fieldlock.controller.owner import StaleRead, StatusSchema
 from fieldlock.controller.reconcile import OwnerKind, OwnerState, Reconciliation
-from fieldlock.controller.work_queue import Backoff, WorkQueue
 from fieldlock.embedded.embedding import Embedding, embedding_of
 from fieldlock.model.errors import FieldlockError, InputError, suggest
 from fieldlock.model.lookup import NAME
@@ -20,7 +23,7 @@ from fieldlock.policy.policy_set import PolicySet
 _WORKERS = 4
 _STOP_SECONDS = 20
 _BY_NAME = FieldIndex((("metadata", "namespace"), NAME))
-_BACKOFF = Backoff()
+_BACKOFF = Backoff(0.2, 60)
 _log = logging.getLogger(__name__)
 
 
@@ -55,6 +58,62 @@ def served_owner(client: Client, policies: PolicySet, kind: GroupKind) -> APIRes
     return client.discovery.resource(f"{kind.group}/{version}".removeprefix("/"), kind.kind)
 
 
+class WorkQueue:
+    """The owners that need a reconcile. Each is held once, and never given to two workers at a time."""
+
+    def __init__(self, backoff: Backoff) -> None:
+        self.closed = False
+        self._backoff = backoff
+        self._changed = threading.Condition()
+        self._due: dict[ObjectId, float] = {}
+        # An entry whose time is not the one in `_due` has been overtaken, and is skipped.
+        self._heap: list[tuple[float, ObjectId]] = []
+        self._running: set[ObjectId] = set()
+        self._failures: dict[ObjectId, int] = {}
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether no reconcile runs or is due."""
+        with self._changed:
+            return not self._running and min(self._due.values(), default=math.inf) > time.monotonic()
+
+    def add(self, key: ObjectId, delay: float = 0) -> None:
+        with self._changed:
+            if (due := time.monotonic() + delay) < self._due.get(key, math.inf):
+                self._due[key] = due
+                heapq.heappush(self._heap, (due, key))
+                self._changed.notify_all()
+
+    def take(self) -> ObjectId | None:
+        """Waits for the next one; None once the queue is closed."""
+        with self._changed:
+            while not self.closed:
+                while self._heap and self._heap[0][0] <= time.monotonic():
+                    due, key = heapq.heappop(self._heap)
+                    if self._due.get(key) == due and key not in self._running:
+                        del self._due[key]
+                        self._running.add(key)
+                        return key
+                self._changed.wait(self._heap[0][0] - time.monotonic() if self._heap else None)
+            return None
+
+    def done(self, key: ObjectId, failed: bool) -> None:
+        """A reconcile that failed is run again later, and later still after each further failure."""
+        with self._changed:
+            self._running.remove(key)
+            failures = self._failures.pop(key, 0) + 1
+            if self._due.pop(key, None) is not None:
+                self.add(key)  # It changed while it ran.
+            if failed:
+                self._failures[key] = failures
+                self.add(key, self._backoff.after(failures))
+
+    def close(self) -> None:
+        with self._changed:
+            self.closed = True
+            self._changed.notify_all()
+
+
 class Controller:
     """Runs for the length of a `with` block. `may_write` is asked before every write."""
 
@@ -76,7 +135,6 @@ class Controller:
         self._kinds: dict[GroupKind, OwnerKind] = {}
         self._states: dict[ObjectId, OwnerState] = {}
         self._workers = [threading.Thread(target=self._work, daemon=True) for _ in range(_WORKERS)]
-        self._stopping = False
 
     @property
     def is_watching(self) -> bool:
@@ -99,14 +157,13 @@ class Controller:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stopping = True
         self._queue.close()
         self._cache.stop()
         for worker in self._workers:
             worker.join(_STOP_SECONDS / _WORKERS)
 
     def _writer(self) -> Client:
-        if self._stopping or not self._may_write():
+        if self._queue.closed or not self._may_write():
             raise _NoLongerLeading
         return self._client
 

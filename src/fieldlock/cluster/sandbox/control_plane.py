@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from fieldlock.cluster.certificates import CertificateAuthority, new_signing_key
+from fieldlock.cluster.certificates import CertificateAuthority
 from fieldlock.cluster.client import Client, connect
 from fieldlock.cluster.errors import ClusterError
 from fieldlock.cluster.sandbox.processes import ProcessGroup
@@ -158,7 +158,7 @@ class ControlPlane:
         etcd_authority = CertificateAuthority("fieldlock sandbox etcd CA")
         etcd_authority.issue_serving(also_client=True).write(self.folder, "etcd")
         (self.folder / "etcd-ca.crt").write_bytes(etcd_authority.certificate)
-        (self.folder / "accounts.key").write_bytes(new_signing_key())
+        self.authority.issue_client("service-account-tokens").write(self.folder, "accounts")
         token = secrets.token_hex(24)
         (self.folder / "tokens.csv").write_text(f"{token},admin,admin,system:masters\n")
         self.kubeconfig = self._write_kubeconfig("kubeconfig", {"token": token})

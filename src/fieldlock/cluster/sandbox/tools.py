@@ -1,5 +1,6 @@
 """The programs that fieldlock runs but does not ship, installed from conda-forge on first use."""
 
+import asyncio
 import importlib.util
 import os
 import re
@@ -90,8 +91,11 @@ def _install_once(spec: str, program: Path) -> None:
 
 
 def _run_installer(spec: str, program: Path, lock: int) -> None:
-    """The installer holds the lock too, so that it is never joined by a second one if this process is killed."""
-    command = [sys.executable, "-P", "-m", "fieldlock.cluster.sandbox.tool_installer", spec, str(program.parents[1])]
+    """Runs `_install` in a process of its own, so that rattler's threads and event loop stay out of the caller's.
+
+    That process holds the lock too, so that it is never joined by a second one if this one is killed.
+    """
+    command = [sys.executable, "-P", "-m", __name__, spec, str(program.parents[1])]
     with temporary.folder() as own:
         print(f"fieldlock: installing {spec} from conda-forge into {program.parents[1]}", file=sys.stderr, flush=True)
         done = programs.run(
@@ -111,3 +115,25 @@ def _other_way(name: str) -> str:
     if name in _KUBEBUILDER_ASSETS:
         return ", or point KUBEBUILDER_ASSETS at a folder with etcd, kube-apiserver and kubectl"
     return ""
+
+
+async def _install(spec: str, prefix: str, cache: str) -> int:
+    """Gives the exit status. The progress bar goes to standard error, and the cause of a failure to standard output."""
+    try:
+        import rattler
+
+        gateway, machine = rattler.Gateway(cache_dir=Path(cache, "repodata")), rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], [spec], gateway=gateway, virtual_packages=machine)
+        await rattler.install(records, prefix, cache_dir=Path(cache, "packages"), show_progress=sys.stderr.isatty())
+    except Exception as error:  # rattler's errors have no common base
+        print(str(error).strip() or type(error).__name__, flush=True)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    try:
+        # rattler's threads can crash an interpreter that shuts down in the usual way.
+        os._exit(asyncio.run(_install(*sys.argv[1:])))
+    except KeyboardInterrupt:
+        os._exit(130)
