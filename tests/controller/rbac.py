@@ -1,13 +1,14 @@
 """A user who has exactly the permissions that the controller lists."""
 
 from fieldlock.cluster.waiting import wait_for
+from fieldlock.embedded.embedding import embedding_for
 from fieldlock.install.rbac import LEASE_RULES, controller_rules
 
 RBAC = "rbac.authorization.k8s.io"
 
 
 def kubeconfig_with_least_access(plane, user, policies, kinds):
-    rules = controller_rules(map(policies.embedding_for, kinds)) + LEASE_RULES
+    rules = controller_rules(embedding_for(policies, kind) for kind in kinds) + LEASE_RULES
     head = {"apiVersion": f"{RBAC}/v1", "metadata": {"name": user}}
     plane.client.apply({**head, "kind": "ClusterRole", "rules": rules})
     binding = {

@@ -14,7 +14,7 @@ from fieldlock.cluster.waiting import Backoff
 from fieldlock.controller.cache import Cache, FieldIndex
 from fieldlock.controller.owner import StaleRead, StatusSchema
 from fieldlock.controller.reconcile import OwnerKind, OwnerState, Reconciliation
-from fieldlock.embedded.embedding import Embedding, embedding_of
+from fieldlock.embedded.embedding import Embedding, embedding_for, embeddings_in
 from fieldlock.model.errors import FieldlockError, InputError, suggest
 from fieldlock.model.lookup import NAME
 from fieldlock.model.objects import GroupKind, ObjectId
@@ -33,7 +33,7 @@ class _NoLongerLeading(Exception):
 
 def owners_named(names: Iterable[str], policies: PolicySet) -> list[Embedding]:
     """Each name is `Kind` or `Kind.group`. Raises InputError."""
-    known = policies.embeddings
+    known = embeddings_in(policies)
     chosen: dict[GroupKind, Embedding] = {}
     for name in names:
         found = [owner for owner in known if name.lower() in (owner.kind.kind.lower(), str(owner.kind).lower())]
@@ -51,7 +51,7 @@ def served_owner(client: Client, policies: PolicySet, kind: GroupKind) -> APIRes
     resource = client.discovery.preferred(kind)
     if not resource.namespaced:
         raise InputError(f"{kind} is cluster-scoped, and resources are applied only in their owner's namespace")
-    if policies.embedding_for(kind, resource.api_version.rpartition("/")[2]):
+    if embedding_for(policies, kind, resource.api_version.rpartition("/")[2]):
         return resource
     matches = (policy.spec.match for policy in policies.policies_for(kind) if policy.embeds(kind))
     version = next(version for match in matches if match for version in match.versions)
@@ -146,8 +146,8 @@ class Controller:
 
     def __enter__(self) -> Self:
         for kind, resource in self._resources.items():
-            rules = self._policies.rules_for(kind, resource.api_version.rpartition("/")[2])
-            embedding = embedding_of(rules)
+            version = resource.api_version.rpartition("/")[2]
+            rules, embedding = self._policies.rules_for(kind, version), embedding_for(self._policies, kind, version)
             assert rules is not None
             assert embedding is not None
             informer = self._cache.informer(resource, holds_owners=True)

@@ -30,9 +30,8 @@ from fieldlock.controller.records import (
     recorded_kinds,
     uid_of,
 )
-from fieldlock.embedded.embedding import Embedding
+from fieldlock.embedded.embedding import Embedding, derive, sensitive_places, sentence_for
 from fieldlock.embedded.outcome import Derivation
-from fieldlock.engine.derive import derive, sensitive_places, sentence_for
 from fieldlock.engine.refusal import one_line
 from fieldlock.engine.simulate import with_defaults
 from fieldlock.model.errors import FieldlockError

@@ -15,7 +15,7 @@ from fieldlock.controller.lease import DEFAULT_LEASE
 from fieldlock.controller.loop import owners_named
 from fieldlock.documents.read import Document
 from fieldlock.documents.write import to_yaml
-from fieldlock.engine.coverage import Coverage, Read, coverage_of, reads_of
+from fieldlock.engine.registration import Coverage, Read, coverage_of, reads_of
 from fieldlock.inputs.files import read_bytes
 from fieldlock.install.rbac import GUARD_RULES, LEASE_RULES, controller_rules, webhook_rules
 from fieldlock.install.registration import WebhookOptions, fill, webhook_configurations

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from fieldlock.controller.lease import DEFAULT_LEASE
 from fieldlock.embedded.embedding import Embedding
-from fieldlock.engine.coverage import Coverage, Read
+from fieldlock.engine.registration import Coverage, Read
 from fieldlock.engine.resources import Resources, kind_served_as, regular_plural
 from fieldlock.model.objects import CRD, GroupKind
 from fieldlock.model.values import JsonObject

@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from fieldlock.documents.templates import Templates
-from fieldlock.engine.coverage import Coverage, match_conditions, resource_rules
 from fieldlock.engine.guard import PROTECT, PROTECTED, UNGUARDED
+from fieldlock.engine.registration import Coverage, match_conditions, resource_rules
 from fieldlock.model.values import JsonObject
 
 fill = Templates("fieldlock.install").fill

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.cluster.waiting import wait_for
-from fieldlock.engine.coverage import coverage_of
+from fieldlock.engine.registration import coverage_of
 from fieldlock.install.registration import WebhookOptions, fill, webhook_configurations
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.policy_set import PolicySet

@@ -7,7 +7,7 @@ from typing import Any
 
 import kopf
 
-from fieldlock.engine.coverage import coverage_of
+from fieldlock.engine.registration import coverage_of
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.model.lookup import Lookup, NoLookup
 from fieldlock.model.objects import GroupKind

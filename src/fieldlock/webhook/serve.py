@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from fieldlock.engine.coverage import coverage_of
+from fieldlock.engine.registration import coverage_of
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.inputs.files import STANDARD_INPUT
 from fieldlock.inputs.policies import read_policies
@@ -82,7 +82,7 @@ def serve(settings: ServeSettings) -> None:
 def _compiled(paths: tuple[str, ...]) -> PolicySet:
     """Packs compile on first use, which here would be while the API server waits."""
     policies = read_policies(paths)
-    for policy in policies.policies:
+    for policy in policies.for_admission().policies:
         if policy.pack:
             validate(policy)
     rulebook = Rulebook(policies)
