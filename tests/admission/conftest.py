@@ -6,7 +6,7 @@ from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.install.sandbox import webhook_in
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from tests.admission.crds import PROVIDER_CRDS
 from tests.admission.rival import rival_webhook
 from tests.objects import aks_control_plane

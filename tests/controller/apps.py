@@ -4,7 +4,7 @@ import json
 
 from fieldlock.model.errors import Location
 from fieldlock.model.objects import FixedOrigin, GroupKind
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from fieldlock.policy.load import load_policy
 from tests.controller.harness import owner_crd
 from tests.objects import make

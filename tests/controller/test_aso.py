@@ -6,7 +6,7 @@ from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.packs.aso.names import CONTROL_PLANE, INFRASTRUCTURE, POOL
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from tests.controller.harness import ANYTHING, owner_crd, running
 from tests.controller.rbac import kubeconfig_with_least_access
 from tests.packs.aso.fleet import (

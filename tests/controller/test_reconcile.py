@@ -119,7 +119,7 @@ def test_a_failure_is_retried_and_a_conflict_is_not(run, space):
     space.apply(app(part(count=3)))
     space.until_event("Conflict")
     run.settle()
-    assert not run.controller._queue._retries
+    assert not run.controller._queue._failures
 
 
 def test_a_secrets_values_reach_no_event_status_or_log(run, space, caplog):

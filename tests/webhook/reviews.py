@@ -5,7 +5,7 @@ import re
 
 from fieldlock.documents.read import read_documents
 from fieldlock.engine.guard import PROTECT
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from fieldlock.policy.load import load_policies
 from tests.objects import make
 

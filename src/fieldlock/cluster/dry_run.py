@@ -1,7 +1,6 @@
 """What the server says to an object, without changing anything."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from fieldlock.cluster.client import DEFAULT_MANAGER, Client, WriteOptions, address_of
@@ -16,7 +15,7 @@ from fieldlock.model.objects import (
     name_of,
 )
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import ABSENT, Json, JsonObject, same, value_at, with_value
+from fieldlock.model.values import ABSENT, Json, JsonObject, leaves_in, same, value_at, with_value
 
 SERVICE = GroupKind("", "Service")
 
@@ -125,20 +124,10 @@ def _refusal_to_apply_at_all(refusal: ApiError, obj: JsonObject) -> ApiError | N
     """What a plain create would forgive, but the apply that re-creates the object would meet again."""
     if _UNDECODABLE.search(refusal.message):
         return refusal
-    nulls = set(_null_fields(obj, ""))
+    paths = (path for path, value in leaves_in(obj) if value is None)
+    nulls = {"".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path) for path in paths}
     causes = tuple(cause for cause in refusal.causes if f".{cause.field}" in nulls and '"null"' in cause.message)
     return ApiError(refusal.code, refusal.reason, refusal.message, causes) if causes else None
-
-
-def _null_fields(value: Json, field: str) -> Iterator[str]:
-    if value is None:
-        yield field
-    elif isinstance(value, dict):
-        for key, member in value.items():
-            yield from _null_fields(member, f"{field}.{key}")
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _null_fields(item, f"{field}[{index}]")
 
 
 def _collides_with(stored: JsonObject, refusal: ApiError) -> bool:
