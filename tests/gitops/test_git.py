@@ -150,9 +150,9 @@ def test_variants_in_one_folder_do_not_stop_the_plan_but_a_new_repeat_fails_it(r
     repo.write({"b.yaml": deployment("b", replicas=2)})
     planned = repo.plan()
     assert (planned.status, planned.actions) == (0, {"Deployment web": "update"})
-    repo.write({"again.yaml": config_map("map")})
+    repo.write({"second.yaml": config_map("map")})
     planned = repo.plan()
     assert (planned.status, planned.gaps) == (
         1,
-        {"again.yaml": "ConfigMap map is given twice; the first is at map.yaml:1"},
+        {"second.yaml": "ConfigMap map is given twice; the first is at map.yaml:1"},
     )
