@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from fieldlock.kube.builtin.catalog import is_builtin
-from fieldlock.kube.metadata import SCHEMA
+from fieldlock.kube.field_errors import SCHEMA
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import GroupKind, group_kind_of, is_stored, text_at
 from fieldlock.model.paths import FieldPath

@@ -10,8 +10,7 @@ from fieldlock.engine import preconditions
 from fieldlock.engine.preconditions import needs_a_resource_version
 from fieldlock.kube.apply.ownership import last_applied
 from fieldlock.kube.builtin.catalog import is_builtin
-from fieldlock.kube.formats import UNKNOWN_FIELD
-from fieldlock.kube.metadata import SCHEMA
+from fieldlock.kube.field_errors import SCHEMA, UNKNOWN_FIELD, is_unknown_field, is_wrong_type
 from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
 from fieldlock.model.objects import is_stored, text_at
 from fieldlock.model.paths import FieldPath
@@ -48,13 +47,10 @@ def verdict_as_sent(judged: JudgedPair, strategy: Strategy) -> Verdict | None:
 
 def dropped_fields(judged: JudgedPair, strategy: Strategy) -> list[Finding]:
     """The errors for unknown fields that the applier drops, unless its types are of a later release and have them."""
-    kind = judged.pair.id.group_kind
-    errors = [finding for finding in judged.verdict.errors if finding.rule == SCHEMA]
+    kind, errors = judged.pair.id.group_kind, judged.verdict.errors
+    drops = errors and is_builtin(kind) and strategy.applier.drops_unknown_fields(kind)
     # With a value of the wrong type the object cannot be read, and is sent as it is.
-    is_mistyped = any(finding.message.startswith("must be ") for finding in errors)
-    if is_mistyped or not (errors and is_builtin(kind) and strategy.applier.drops_unknown_fields(kind)):
-        return []
-    return [finding for finding in errors if finding.message.startswith(UNKNOWN_FIELD)]
+    return list(filter(is_unknown_field, errors)) if drops and not any(map(is_wrong_type, errors)) else []
 
 
 def _without_fields(judged: JudgedPair, unknown: list[Finding], strategy: Strategy) -> Verdict:

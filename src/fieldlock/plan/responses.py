@@ -8,9 +8,7 @@ from collections.abc import Sequence
 
 from fieldlock.appliers.applier import Method, Response
 from fieldlock.engine import preconditions
-from fieldlock.kube.crd.fault import SCHEMA as CRD_SCHEMA
-from fieldlock.kube.crd.fault import UNDECLARED
-from fieldlock.kube.metadata import SCHEMA
+from fieldlock.kube.field_errors import CRD_SCHEMA, SCHEMA, is_undeclared_field
 from fieldlock.model.findings import Action, Finding
 from fieldlock.model.rules import EmbeddedFinding
 
@@ -45,7 +43,7 @@ def _decoders_response(refusing: Sequence[Finding], method: Method) -> Response 
         f
         for f in refusing
         if f.rule == SCHEMA
-        or (f.rule == CRD_SCHEMA and f.message.startswith(UNDECLARED))
+        or is_undeclared_field(f)
         or (f.rule == CRD_SCHEMA and _on_update(f) is Action.REJECT and method is not Method.CLIENT_SIDE)
     )
     if not any(map(_refuses_update, unreadable)):

@@ -3,20 +3,9 @@
 import json
 from typing import NamedTuple
 
-from fieldlock.model.objects import LAST_APPLIED, annotation_of, is_stored
-from fieldlock.model.values import ABSENT, Json, JsonObject, same, value_at
-
-_APPLIERS = frozenset(
-    {
-        "kubectl",
-        "kubectl-client-side-apply",
-        "kubectl-last-applied",
-        "kustomize-controller",
-        "helm",
-        "helm-controller",
-        "argocd-controller",
-    }
-)
+from fieldlock.appliers.registry import FIELD_MANAGERS
+from fieldlock.model.objects import LAST_APPLIED, annotation_of, is_stored, managed_fields_of
+from fieldlock.model.values import ABSENT, Json, JsonObject, same
 
 
 class Ownership(NamedTuple):
@@ -29,17 +18,17 @@ class Ownership(NamedTuple):
 def ownership_of(old: JsonObject) -> Ownership:
     if not is_stored(old):
         return Ownership(old)
-    managed = value_at(old, ("metadata", "managedFields"))
-    entries = [entry for entry in managed if isinstance(entry, dict)] if isinstance(managed, list) else []
-    ours = appliers_among([entry for entry in entries if not entry.get("subresource")])
+    entries, ours = managed_fields_of(old), appliers_of(old)
     if not ours:
         return Ownership(last_applied(old))
     theirs = [entry for entry in entries if entry not in ours]
     return Ownership(_project(old, _fields_of(ours)), _project(old, _fields_of(theirs)) if theirs else ABSENT)
 
 
-def appliers_among(entries: list[JsonObject]) -> list[JsonObject]:
-    known = [entry for entry in entries if str(entry.get("manager")) in _APPLIERS]
+def appliers_of(old: JsonObject) -> list[JsonObject]:
+    """The entries of its `managedFields` that belong to its applier."""
+    entries = [entry for entry in managed_fields_of(old) if not entry.get("subresource")]
+    known = [entry for entry in entries if str(entry.get("manager")) in FIELD_MANAGERS]
     applying = [entry for entry in entries if entry.get("operation") == "Apply"]
     return known or (applying if len(applying) == 1 else [])
 

@@ -9,8 +9,8 @@ from fieldlock.cluster.client import DEFAULT_MANAGER, Client
 from fieldlock.cluster.dry_run import DryRun, dry_run, refusal_to_recreate
 from fieldlock.cluster.errors import ApiError, ClusterError, KindNotServed
 from fieldlock.engine.simulate import as_manifest, merged
-from fieldlock.kube.apply.ownership import appliers_among, ownership_of
-from fieldlock.model.objects import is_stored, managed_fields_of
+from fieldlock.kube.apply.ownership import appliers_of, ownership_of
+from fieldlock.model.objects import is_stored
 from fieldlock.model.rules import Shape
 from fieldlock.model.values import ABSENT, Json, JsonObject, same
 
@@ -90,8 +90,7 @@ def _writes(request: DryRunRequest) -> Iterator[tuple[str, JsonObject | None]]:
         return
     if method is Method.SERVER_SIDE:
         # A field goes only when its owner stops sending it, so the apply must come from whoever applied before.
-        appliers = appliers_among([entry for entry in managed_fields_of(old) if not entry.get("subresource")])
-        applying = [entry for entry in appliers if entry.get("operation") == "Apply"]
+        applying = [entry for entry in appliers_of(old) if entry.get("operation") == "Apply"]
         latest = max(applying, key=lambda entry: str(entry.get("time")), default=None)
         yield str(latest.get("manager")) if latest else DEFAULT_MANAGER, None
         if latest or ownership_of(old).applier is ABSENT:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from fieldlock.appliers.registry import RECREATING_ANNOTATIONS
 from fieldlock.kube.builtin.checks import each
 from fieldlock.kube.builtin.kinds.labels import selects
 from fieldlock.kube.builtin.kinds.pod_spec import CONTAINERS, check_volume_references
@@ -16,7 +17,6 @@ from fieldlock.model.values import ABSENT, Difference, JsonObject, value_at, wit
 _LABELS = ("spec", "template", "metadata", "labels")
 _UID_LABEL = "batch.kubernetes.io/controller-uid"
 _UNKNOWN_UID = "set-by-the-server"
-_HOOKS = ("helm.sh/hook", "argocd.argoproj.io/hook", "kustomize.toolkit.fluxcd.io/force")
 _SCHEDULING = tuple(
     parse_pattern(f"spec.template.{path}")
     for path in (
@@ -147,7 +147,7 @@ def is_not_elastic(update: Update) -> bool:
 
 def is_short_lived(job: JsonObject) -> bool:
     """A hook, or a Job that is cleaned up, is made anew for each release."""
-    return "ttlSecondsAfterFinished" in job["spec"] or any(annotation_of(job, key) for key in _HOOKS)
+    return "ttlSecondsAfterFinished" in job["spec"] or any(annotation_of(job, key) for key in RECREATING_ANNOTATIONS)
 
 
 def may_fail_too_many(spec: JsonObject) -> bool:
