@@ -177,7 +177,7 @@ def _read(paths: Sequence[str], given: dict[str, Any], config: Config, options: 
             exclude=(*config.exclude, *given["exclude"]),
             offline=given["offline"],
             chart=chart,
-            targets=tuple(target.as_options(given["kubernetes_version"]) for target in targets),
+            targets=tuple(target.as_options(given["kubernetes_version"], given["applier"]) for target in targets),
             progress=lambda done, total: bar("Building", done, total),
         )
         return read_branch(given["git"], paths, source) if given["git"] else read_paths(paths[0], paths[1], source)
