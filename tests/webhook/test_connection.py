@@ -14,9 +14,9 @@ from fieldlock.cluster.certificates import CertificateAuthority
 from fieldlock.model.lookup import ObjectSet
 from fieldlock.webhook import app as routes
 from fieldlock.webhook import server as limits
-from fieldlock.webhook.app import Response, WebhookApp
+from fieldlock.webhook.app import HttpResponse, WebhookApp
 from fieldlock.webhook.review import MAX_BODY_BYTES
-from fieldlock.webhook.server import Server, ServingContext, TlsFiles, listen
+from fieldlock.webhook.server import ServingContext, TlsFiles, WebhookServer, listen
 from tests.objects import aks_pool, binding
 from tests.webhook.reviews import policies, review
 
@@ -27,7 +27,10 @@ GOOD = review(aks_pool(), aks_pool())
 def connect(tmp_path_factory):
     authority = CertificateAuthority()
     files = TlsFiles(*map(str, authority.issue_serving().write(tmp_path_factory.mktemp("tls"))))
-    server, listener = Server(WebhookApp(policies(), ObjectSet([])), ServingContext(files)), listen("127.0.0.1", 0)
+    server, listener = (
+        WebhookServer(WebhookApp(policies(), ObjectSet([])), ServingContext(files)),
+        listen("127.0.0.1", 0),
+    )
     port = listener.getsockname()[1]
     thread = threading.Thread(target=server.run, args=([listener],))
     thread.start()
@@ -100,6 +103,15 @@ def test_answers_keep_their_order_when_one_needs_a_lookup(connect):
     assert uids == list("012345")
 
 
+def test_a_client_cannot_pile_up_requests(connect):
+    with connect() as connection:
+        connection.socket.sendall(request_bytes("/healthz") * 100)
+        with pytest.raises(ConnectionError):
+            [connection.receive() for _ in range(100)]
+    with connect() as connection:
+        assert connection.ask("/validate", GOOD).status == 200
+
+
 def test_a_body_that_never_ends_is_given_up(connect, monkeypatch):
     monkeypatch.setattr(limits, "REQUEST_SECONDS", 0)
     with connect() as connection:
@@ -167,7 +179,7 @@ def test_large_reviews_that_wait_for_an_answer_count_towards_the_limit(monkeypat
 
         async def slowly(*_):
             await go_on.wait()
-            return Response(200, b"")
+            return HttpResponse(200, b"")
 
         async def receive():
             return {"type": "http.request", "body": GOOD.ljust(2**20)}

@@ -30,8 +30,8 @@ from fieldlock.controller.records import (
     recorded_kinds,
     uid_of,
 )
+from fieldlock.embedded.derivation import Derivation
 from fieldlock.embedded.embedding import Embedding, derive, sensitive_places, sentence_for
-from fieldlock.embedded.outcome import Derivation
 from fieldlock.engine.refusal import one_line
 from fieldlock.engine.simulate import with_defaults
 from fieldlock.model.errors import FieldlockError

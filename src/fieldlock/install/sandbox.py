@@ -14,7 +14,7 @@ from fieldlock.model.values import JsonObject
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook.app import WebhookApp
 from fieldlock.webhook.lookups import AdmissionLookup
-from fieldlock.webhook.server import Server, ServingContext, TlsFiles, listen
+from fieldlock.webhook.server import ServingContext, TlsFiles, WebhookServer, listen
 
 # On a busy machine, and with packs that compile on first use, a cluster's limits would be too tight.
 _OPTIONS = WebhookOptions(timeout_seconds=30)
@@ -26,7 +26,7 @@ def webhook_in(plane: ControlPlane, policies: PolicySet) -> Iterator[str]:
     """Gives the webhook's URL once the API server calls it. On leaving, it is unregistered and stopped."""
     name = f"fieldlock-{secrets.token_hex(3)}"
     tls = ServingContext(TlsFiles(*map(str, plane.authority.issue_serving().write(plane.folder, name))))
-    server = Server(WebhookApp(policies, AdmissionLookup(plane.client, _LOOKUP_SECONDS)), tls)
+    server = WebhookServer(WebhookApp(policies, AdmissionLookup(plane.client, _LOOKUP_SECONDS)), tls)
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(listen("127.0.0.1", 0))
         url = f"https://127.0.0.1:{listener.getsockname()[1]}"

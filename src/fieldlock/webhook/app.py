@@ -47,13 +47,14 @@ _MOST_LOGGED = 20
 _log = logging.getLogger(__name__)
 
 
-class Response(Struct, frozen=True, gc=False):
+class HttpResponse(Struct, frozen=True, gc=False):
     status: int
     body: bytes
     content_type: bytes = b"text/plain; charset=utf-8"
 
 
-Pending: TypeAlias = Coroutine[None, None, Response]
+Response = HttpResponse
+Pending: TypeAlias = Coroutine[None, None, HttpResponse]
 
 
 class WebhookApp:
@@ -73,7 +74,7 @@ class WebhookApp:
         """From any thread. A review that has begun ends under the policies that it began with."""
         self._in_force = Rulebook(policies), policies.may_read(("metadata", "managedFields"))
 
-    def respond(self, method: str, path: str, query: bytes, body: bytes | bytearray) -> Response | Pending:
+    def respond(self, method: str, path: str, query: bytes, body: bytes | bytearray) -> HttpResponse | Pending:
         """Answers at once, unless that would keep other reviews waiting."""
         phase = PHASES.get(path)
         if phase is None:
@@ -92,10 +93,10 @@ class WebhookApp:
                 pass
         return self._review_in_thread(request, phase, rulebook, began, _seconds_allowed(query))
 
-    def bad_request(self, status: int, why: str) -> Response:
+    def bad_request(self, status: int, why: str) -> HttpResponse:
         """Never a 409 or a 422. The API server reports any of these as a 500, which no applier deletes for."""
         self.metrics.count("bad_requests", str(status))
-        return Response(status, f"{why}\n".encode())
+        return HttpResponse(status, f"{why}\n".encode())
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -113,7 +114,7 @@ class WebhookApp:
                 response = self.bad_request(403, "a client certificate is needed")
             else:
                 started = self.respond(scope["method"], path, scope.get("query_string", b""), body)
-                response = started if isinstance(started, Response) else await started
+                response = started if isinstance(started, HttpResponse) else await started
             headers = [(b"content-type", response.content_type), (b"content-length", b"%d" % len(response.body))]
             if not self.ready:
                 # Told in the answer, the client moves to another replica without losing a request.
@@ -142,16 +143,16 @@ class WebhookApp:
                 return size
         return None
 
-    def _probe_or_metrics(self, path: str) -> Response:
+    def _probe_or_metrics(self, path: str) -> HttpResponse:
         if path == "/metrics":
-            return Response(200, self.metrics.render(), CONTENT_TYPE)
+            return HttpResponse(200, self.metrics.render(), CONTENT_TYPE)
         if path == "/readyz" and not self.ready:
-            return Response(503, b"stopping\n")
-        return Response(200, b"ok\n") if path in ("/healthz", "/readyz") else self.bad_request(404, "not found")
+            return HttpResponse(503, b"stopping\n")
+        return HttpResponse(200, b"ok\n") if path in ("/healthz", "/readyz") else self.bad_request(404, "not found")
 
     async def _review_in_thread(
         self, request: Request, phase: Phase, rulebook: Rulebook, began: float, seconds: float
-    ) -> Response:
+    ) -> HttpResponse:
         loop, related = asyncio.get_running_loop(), ReviewLookup(self._related)
         try:
             try:
@@ -166,7 +167,7 @@ class WebhookApp:
             answer = await asyncio.to_thread(admit, request, phase, rulebook, related)
         return self._answer(request, phase, answer, began)
 
-    def _answer(self, request: Request, phase: Phase, answer: AdmissionResponse, began: float) -> Response:
+    def _answer(self, request: Request, phase: Phase, answer: AdmissionResponse, began: float) -> HttpResponse:
         outcome = "warned" if answer.warnings else "allowed"
         if answer.refusal:
             outcome = answer.verdict.action.value if answer.verdict else "error"
@@ -177,7 +178,7 @@ class WebhookApp:
         body = encode_response(request.uid, answer)
         self.metrics.count("reviews", phase, request.operation, outcome)
         self.metrics.observe(phase, perf_counter() - began)
-        return Response(200, body, b"application/json")
+        return HttpResponse(200, body, b"application/json")
 
     def _log_review(self, request: Request, phase: Phase, answer: AdmissionResponse, outcome: str) -> None:
         """Rules and paths only. Values, and messages that may quote them, go to the sender alone."""

@@ -25,7 +25,7 @@ from fieldlock.policy.validate import validate
 from fieldlock.webhook.app import Mode, WebhookApp
 from fieldlock.webhook.lookups import admission_lookup
 from fieldlock.webhook.reload import POLL_SECONDS, Reloader
-from fieldlock.webhook.server import Server, ServingContext, TlsFiles, listen
+from fieldlock.webhook.server import ServingContext, TlsFiles, WebhookServer, listen
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _POLLS_A_COLLECTION = 8
@@ -61,7 +61,7 @@ def serve(settings: ServeSettings) -> None:
     cluster = admission_lookup(settings.kubeconfig)
     tls: ServingContext = ServingContext(tls_files)
     app: WebhookApp = WebhookApp(_compiled(paths), cluster, mode=settings.mode, workers=settings.workers)
-    server, listener = Server(app, tls, settings.drain_seconds), listen(settings.host, settings.port)
+    server, listener = WebhookServer(app, tls, settings.drain_seconds), listen(settings.host, settings.port)
 
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())
@@ -91,7 +91,9 @@ def _compiled(paths: tuple[str, ...]) -> PolicySet:
     return policies
 
 
-def _work(server: Server, listener: socket.socket, reloaders: Sequence[Reloader], parent: int | None = None) -> None:
+def _work(
+    server: WebhookServer, listener: socket.socket, reloaders: Sequence[Reloader], parent: int | None = None
+) -> None:
     """Serves until a signal comes, or until the process `parent` has gone."""
     metrics = server.app.metrics
     for number in _STOP_SIGNALS:
@@ -117,7 +119,7 @@ def _work(server: Server, listener: socket.socket, reloaders: Sequence[Reloader]
     _log.info("stopped")
 
 
-def _supervise(count: int, server: Server, listener: socket.socket, reloaders: Sequence[Reloader]) -> None:
+def _supervise(count: int, server: WebhookServer, listener: socket.socket, reloaders: Sequence[Reloader]) -> None:
     """Forks `count` workers, replaces any that dies, and passes a stop on to them. This process has no threads.
 
     uvicorn's own workers start afresh: they could neither share metrics nor start while a policy file is broken.

@@ -26,6 +26,7 @@ _HANDSHAKE_SECONDS = 10
 _CLOSE_SECONDS = 1
 _FINISH_SECONDS = 10
 _MAX_HEADER_BYTES = 64 * 2**10
+_MAX_PIPELINED = 32
 _BACKLOG = 1024
 
 
@@ -94,7 +95,7 @@ def listen(host: str, port: int) -> socket.socket:
         raise FieldlockError(f"cannot listen on {host}:{port}: {error.strerror}") from None
 
 
-class Server(uvicorn.Server):
+class WebhookServer(uvicorn.Server):
     """`run([listener])` serves the webhook over TLS until `stop` is called or a signal comes."""
 
     def __init__(self, app: WebhookApp, tls: ServingContext, drain_seconds: float = 0) -> None:
@@ -155,7 +156,7 @@ class Server(uvicorn.Server):
 class _Connection(HttpToolsProtocol):
     """One client's connection. The `on_` methods are called by the HTTP parser."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: WebhookServer) -> None:
         super().__init__(server.config, server.server_state, {})
         self._server = server
         self._await_request()
@@ -173,6 +174,9 @@ class _Connection(HttpToolsProtocol):
         allowed = _MAX_HEADER_BYTES + min(self._body_bytes, MAX_BODY_BYTES)
         if self._receiving and self._all_bytes - self._body_bytes > allowed:
             self._refuse(431, "the headers are too large")
+        elif len(self.pipeline) > _MAX_PIPELINED:
+            # uvicorn would queue them without end. The API server never sends a request ahead of an answer.
+            self.transport.close()
 
     def on_message_begin(self) -> None:
         super().on_message_begin()
