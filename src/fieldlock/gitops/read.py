@@ -51,19 +51,26 @@ def read_branch(ref: str, paths: Sequence[str], options: SourceOptions) -> Input
         return Inputs(inputs.targets, [*inputs.gaps, *values_for_other_targets(inputs.targets, new), *unread])
 
 
-def read_paths(old: str, new: str, options: SourceOptions) -> Inputs:
-    """Two files or folders, with what the generators in them yield."""
+def read_paths(old: str | list[Manifest], new: str | list[Manifest], options: SourceOptions) -> Inputs:
+    """Two files or folders, with what the generators in them yield. A list stands for the objects of one file."""
     if old == new == STANDARD_INPUT:
         raise InputError("only one of OLD and NEW can be standard input")
     parsed: ParsedTexts = {}
-    paths = [_folder_if_generator(old), _folder_if_generator(new)]
-    before, after = sides = [None if _needs_tree(p, options) else mark_written(read_side(p, parsed)) for p in paths]
+    paths = [_folder_if_generator(each) if isinstance(each, str) else STANDARD_INPUT for each in (old, new)]
+
+    def objects_of(side: str | list[Manifest], path: str) -> list[Manifest] | None:
+        if isinstance(side, list):
+            return mark_written(side)
+        return None if _needs_tree(path, options) else mark_written(read_side(path, parsed))
+
+    before, after = sides = [*map(objects_of, (old, new), paths)]
     if before is not None and after is not None:
-        if not before and not after:
+        if not before and not after and isinstance(old, str) and isinstance(new, str):
             raise no_objects(old, new)
         if all(map(_is_one_plain_target, paths, (before, after))):
             if options.chart.values or options.chart.settings:
-                raise InputError(f"--values and --set need a chart, and neither {old} nor {new} has a {CHART_FILE}")
+                cause = f"--values and --set need a chart, and neither {paths[0]} nor {paths[1]} has a {CHART_FILE}"
+                raise InputError(cause)
             return _finished([Target(old=before, new=after, applier=options.applier)], [])
     files = [None if _is_folder(path) else side for path, side in zip(paths, sides, strict=True)]
     trees, bases = zip(*(_tree_of(path, side, parsed) for path, side in zip(paths, files, strict=True)), strict=True)

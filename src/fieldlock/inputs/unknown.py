@@ -31,11 +31,13 @@ def mark_encrypted(manifest: Manifest) -> Manifest:
 
 
 def mark_written(manifests: list[Manifest], *, variables: bool = True) -> list[Manifest]:
-    """Marks objects that come straight from files. Their text shows at a glance that most need no search."""
+    """Marks objects as a user wrote them. The text of their files shows at a glance that most need no search."""
     marked = []
     text, has_variables = "", False
     for manifest in manifests:
-        if isinstance(manifest.origin, Document) and manifest.origin.text is not text:
+        if not isinstance(manifest.origin, Document):
+            text, has_variables = "", variables
+        elif manifest.origin.text is not text:
             text = manifest.origin.text
             has_variables = variables and "${" in text
         if "sops" in manifest.value:
