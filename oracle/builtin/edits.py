@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from fieldlock.engine.simulate import SET_BY_SERVER
 from fieldlock.kube.builtin.schema import FieldSchema
+from fieldlock.model.ordered import parse_quantity
 from fieldlock.model.paths import FieldPath, format_path
-from fieldlock.model.quantity import parse_quantity
 from fieldlock.model.values import ABSENT, Json, JsonObject, same, value_at, with_value
 from oracle.builtin.values import Values
 

@@ -2,7 +2,7 @@
 
 from string import Template
 
-from fieldlock.cel.escaping import escape
+from fieldlock.cel.access import escape
 from oracle.custom import idioms
 from oracle.custom.scalars import FORMATTED, SCALARS
 from oracle.custom.values import Values

@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fieldlock.model.errors import FieldlockError
+from fieldlock.model.ordered import parse_quantity, parse_version
 from fieldlock.model.paths import PathSyntaxError, format_path, parse_path, parse_pattern
-from fieldlock.model.quantity import parse_quantity
-from fieldlock.model.semver import parse_version
 from fieldlock.model.versions import minor_of
 
 

@@ -1,12 +1,16 @@
 """Reaching into a value: `a.b`, `a.?b`, `has(a.b)`, `a[k]` and `a[?k]`."""
 
+import re
 from typing import Final
 
 from fieldlock.cel.errors import CelEvaluationError
-from fieldlock.cel.escaping import unescape
 from fieldlock.cel.values import NONE, NUMBERS, Optional, Record, Value, no_overload, type_name
 
 MISSING: Final = object()
+_RESERVED = "true false null in as break const continue else for function if import let loop package namespace return"
+_WORDS = {f"__{word}__": word for word in f"{_RESERVED} var void while".split()}
+_SIGNS = {"underscores": "__", "dot": ".", "dash": "-", "slash": "/"}
+_ESCAPE = re.compile(f"__({'|'.join(_SIGNS)})__")
 
 
 def field_or_missing(value: Value, field: str) -> Value:
@@ -61,3 +65,15 @@ def _item_or_missing(value: Value, key: Value) -> Value:
 
 def _wrapped(found: Value) -> Optional:
     return NONE if found is MISSING else Optional(True, found)
+
+
+def unescape(identifier: str) -> str:
+    return _WORDS.get(identifier) or _ESCAPE.sub(lambda match: _SIGNS[match[1]], identifier)
+
+
+def escape(name: str) -> str:
+    if f"__{name}__" in _WORDS:
+        return f"__{name}__"
+    for word, sign in _SIGNS.items():
+        name = name.replace(sign, f"__{word}__")
+    return name

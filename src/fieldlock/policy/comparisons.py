@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
-from fieldlock.model.duration import parse_duration
-from fieldlock.model.quantity import parse_quantity
-from fieldlock.model.semver import parse_version
+from fieldlock.model.ordered import parse_duration, parse_quantity, parse_version
 from fieldlock.model.values import ABSENT, Difference, Json, differences, identity_of, value_at
 from fieldlock.policy.format import ComparisonName, RuleName, Transition
 

@@ -7,7 +7,7 @@ from fieldlock.kube.builtin.facts import facts_for
 from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.kube.releases import NEWEST_MINOR, SUPPORTED_MINORS
 from fieldlock.model.objects import GroupKind, group_kind_of, version_of
-from fieldlock.model.quantity import canonical
+from fieldlock.model.ordered import canonical
 from fieldlock.model.values import deep_copy
 from oracle.builtin.edits import Editor
 from oracle.builtin.seeds import numbered, seeds_for, surroundings

@@ -6,7 +6,7 @@ from fractions import Fraction
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.functions import function, method
 from fieldlock.cel.values import MAX_INT, MIN_INT, Opaque
-from fieldlock.model.quantity import POWERS_OF_TEN, parse_quantity
+from fieldlock.model.ordered import POWERS_OF_TEN, parse_quantity
 
 _PARTS = re.compile(r"[+-]?0*([0-9]*)\.?([0-9]*)(.*)")
 _POWERS = {"": 0, **POWERS_OF_TEN}

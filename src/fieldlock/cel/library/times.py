@@ -9,7 +9,7 @@ from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.functions import function, method
 from fieldlock.cel.library.core import ORDERINGS, double_text
 from fieldlock.cel.values import Opaque, Value, checked_int
-from fieldlock.model.duration import parse_duration
+from fieldlock.model.ordered import parse_duration
 
 SECOND = 10**9
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -1,25 +1,23 @@
 """Semantic versions: `semver('v1.33', true).isLessThan(semver('1.34.0'))`."""
 
 import re
-from typing import TYPE_CHECKING
+
+from semver import Version
 
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.functions import function, method
 from fieldlock.cel.values import MAX_UINT, Opaque
-from fieldlock.model.semver import parse_version
-
-if TYPE_CHECKING:
-    from semver import Version
+from fieldlock.model.ordered import parse_version
 
 _THREE_NUMBERS = re.compile(r"[0-9]+\.[0-9]+\.[0-9]")
 
 
 class Semver(Opaque, frozen=True):
     type_name = "kubernetes.Semver"
-    version: "Version"
+    version: Version
     text: str
 
-    def identity(self) -> "Version":
+    def identity(self) -> Version:
         return self.version
 
     def to_json(self) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from fieldlock.kube.builtin.schema import FieldSchema
+from fieldlock.model.ordered import amount
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.quantity import amount
 from fieldlock.model.values import ABSENT, Difference, Json, differences, same, value_at
 
 

@@ -8,8 +8,8 @@ from fieldlock.kube.builtin.schema import FieldSchema, StructType
 from fieldlock.kube.field_errors import UNKNOWN_FIELD, FieldError, type_error
 from fieldlock.kube.formats import matching
 from fieldlock.model.errors import nearest_name
+from fieldlock.model.ordered import canonical
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.quantity import canonical
 from fieldlock.model.values import ABSENT, Json, JsonObject, with_value
 
 _BITS = {"int32": 31, "int64": 63, "intOrString": 31}

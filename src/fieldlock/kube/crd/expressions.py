@@ -2,8 +2,8 @@
 
 import re
 
+from fieldlock.cel.access import unescape
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError
-from fieldlock.cel.escaping import unescape
 from fieldlock.cel.program import Program, compile_expression
 from fieldlock.cel.values import Value
 from fieldlock.kube.crd.schema import Schema, Validation

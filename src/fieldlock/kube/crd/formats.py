@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from fieldlock.cel.library.formats import NAMED_FORMATS
 from fieldlock.cel.library.patterns import matches
 from fieldlock.kube.releases import enforces_crd_format
-from fieldlock.model.duration import parse_duration
+from fieldlock.model.ordered import parse_duration
 
 _SECOND = 10**9
 # Each unit's abbreviations, and the start of its long name.

@@ -3,8 +3,8 @@
 import binascii
 from collections.abc import Callable
 
+from fieldlock.cel.access import escape
 from fieldlock.cel.errors import CelEvaluationError
-from fieldlock.cel.escaping import escape
 from fieldlock.cel.library.times import Duration, parse_timestamp
 from fieldlock.cel.values import MapList, Record, SetList, Unreadable, Value
 from fieldlock.kube.crd.formats import schema_duration

@@ -6,8 +6,8 @@ from fieldlock.kube.builtin.kinds.volumes import SIZE
 from fieldlock.kube.builtin.locks import Breach, Update
 from fieldlock.model.lookup import NAME, Lookup, LookupFailed, NothingToAsk, Query
 from fieldlock.model.objects import GroupKind, annotation_of, is_stored, name_of, text_at
+from fieldlock.model.ordered import amount, canonical
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.quantity import amount, canonical
 from fieldlock.model.values import ABSENT, Difference, Json, JsonObject, value_at
 
 _STORAGE_CLASS = GroupKind("storage.k8s.io", "StorageClass")

@@ -5,8 +5,8 @@ from fractions import Fraction
 from fieldlock.kube.builtin.checks import each, values_at
 from fieldlock.kube.builtin.kinds.pod_spec import APPARMOR_ANNOTATION, CONTAINERS
 from fieldlock.model.objects import annotation_of
+from fieldlock.model.ordered import amount, canonical
 from fieldlock.model.paths import parse_pattern
-from fieldlock.model.quantity import amount, canonical
 from fieldlock.model.values import JsonObject, value_at, with_value
 
 _DEFAULT_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")

@@ -6,8 +6,8 @@ from fieldlock.kube.builtin.checks import each
 from fieldlock.kube.builtin.kinds.resources import amount_errors
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import DNS_SUBDOMAIN, ValueFormat
+from fieldlock.model.ordered import amount
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.quantity import amount
 from fieldlock.model.values import ABSENT, JsonObject, value_at, with_value
 
 APPARMOR_ANNOTATION = "container.apparmor.security.beta.kubernetes.io/"

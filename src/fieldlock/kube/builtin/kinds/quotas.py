@@ -6,7 +6,7 @@ from itertools import combinations
 from fieldlock.kube.builtin.kinds.resources import NOT_NEGATIVE_AMOUNT, can_overcommit, is_extended
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import QUALIFIED_NAME, ValueFormat
-from fieldlock.model.quantity import amount
+from fieldlock.model.ordered import amount
 from fieldlock.model.values import JsonObject, value_at
 
 _COMPUTE = frozenset(f"{prefix}{name}" for prefix in ("", "requests.", "limits.") for name in ("cpu", "memory"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import QUALIFIED_NAME, ValueFormat
-from fieldlock.model.quantity import amount, canonical
+from fieldlock.model.ordered import amount, canonical
 from fieldlock.model.values import JsonObject
 
 POSITIVE_AMOUNT = ValueFormat(lambda quantity: amount(quantity) > 0, "more than zero")

@@ -1,9 +1,11 @@
-"""Kubernetes resource quantities, such as `4Gi` and `500m`, as the server reads, spells and compares them."""
+"""Strings that have an order: resource quantities (`4Gi`), durations (`4h0m0s`) and semantic versions."""
 
 import functools
 import math
 import re
 from fractions import Fraction
+
+from semver import Version
 
 _QUANTITY = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:([KMGTPE]i|[numkMGTPE])|[eE]([+-]?[0-9]{1,9}))?")
 POWERS_OF_TEN = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
@@ -14,6 +16,12 @@ _NANO = 10**9
 _LARGEST_BINARY = 2**63 - 1
 # Bounds the arithmetic; nothing real comes near.
 _MOST_DIGITS = 1000
+_NANOSECONDS = {"ns": 1, "us": 10**3, "\u00b5s": 10**3, "\u03bcs": 10**3, "ms": 10**6, "s": 10**9}
+_NANOSECONDS |= {"m": 60 * 10**9, "h": 3600 * 10**9}
+_DURATION_PART = re.compile(rf"([0-9]{{1,30}}(?:\.[0-9]{{0,30}})?|\.[0-9]{{1,30}})({'|'.join(_NANOSECONDS)})")
+_DURATION = re.compile(rf"[+-]?(?:0|(?:{_DURATION_PART.pattern})+)")
+# Stricter than the library: only ASCII, a suffix only after three numbers, and no number too long to compare.
+_VERSION = re.compile(r"v?\d{1,20}(\.\d{1,20}(\.\d{1,20}([-+](?!.*\d{256})[-+.\w]+)?)?)?", re.ASCII)
 
 
 def parse_quantity(value: object) -> Fraction | None:
@@ -62,3 +70,21 @@ def _scaled(number: int, step: int, suffixes: tuple[str, ...]) -> str:
         number //= step
         index += 1
     return f"{number}{suffixes[index]}"
+
+
+def parse_duration(value: object) -> int | None:
+    """The length in nanoseconds; None if this is no duration."""
+    if not isinstance(value, str) or not _DURATION.fullmatch(value):
+        return None
+    total = sum(int(Fraction(number) * _NANOSECONDS[unit]) for number, unit in _DURATION_PART.findall(value))
+    return -total if value.startswith("-") else total
+
+
+def parse_version(value: object) -> Version | None:
+    """Takes a leading `v`, and `1.33` for `1.33.0`; None if this is no version."""
+    if not isinstance(value, str) or not _VERSION.fullmatch(value):
+        return None
+    try:
+        return Version.parse(value.removeprefix("v"), optional_minor_and_patch=True)
+    except ValueError:
+        return None
