@@ -14,7 +14,7 @@ from fieldlock.authoring.suite import run_suite
 from fieldlock.cli.main import COMMANDS, fieldlock
 from fieldlock.documents.read import read_documents
 from fieldlock.inputs.config import Config
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from fieldlock.policy.decode import decode
 from fieldlock.policy.load import load_policies
 

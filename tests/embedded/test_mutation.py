@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fieldlock.embedded.dataclass_adapter import DataclassAdapter
+from fieldlock.embedded.adapters import DataclassAdapter
 from fieldlock.embedded.mutation import mutate
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import deep_copy

@@ -9,7 +9,7 @@ import pytest
 from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.install.sandbox import webhook_in
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from tests.admission.crds import BINDING_CRD
 from tests.admission.rival import rival_webhook
 from tests.flux.appliers import Appliers

@@ -1,9 +1,13 @@
 """A pack is a folder of data, and may be for `plan` alone."""
 
 import pytest
+from click.testing import CliRunner
 from msgspec.structs import replace
 
 from fieldlock.authoring.explain import Explainer
+from fieldlock.cli.manifests import command as manifests
+from fieldlock.documents.read import read_documents
+from fieldlock.documents.write import to_yaml
 from fieldlock.engine.registration import coverage_of, reads_of
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.export.vap import export_vap
@@ -13,6 +17,7 @@ from fieldlock.model.objects import GroupKind
 from fieldlock.packs.load import PackFolder
 from fieldlock.policy.format import Override
 from fieldlock.policy.policy_set import PolicySet
+from fieldlock.webhook import serve
 from tests.objects import make
 from tests.policy.support import policies, verdict
 
@@ -107,3 +112,19 @@ def test_a_mistake_in_the_index_has_its_line(folder):
     (folder / "pack.yaml").write_text(INDEX.replace("plural: rockets", "plurals: rockets"))
     with pytest.raises(InputError, match=r"pack.yaml:5.*did you mean 'plural'"):
         PackFolder(folder)
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_the_installed_webhook_enforces_the_kinds_that_manifests_was_given(folder, tmp_path, monkeypatch, is_named):
+    monkeypatch.setattr("fieldlock.packs.load.shipped_packs", lambda: [PackFolder(folder).pack])
+    head = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "anvils"}}
+    (tmp_path / "crd.yaml").write_text(to_yaml({**head, **ANVIL_CRD}))
+    flags = [f"--crds={tmp_path / 'crd.yaml'}"] if is_named else []
+    printed = CliRunner().invoke(manifests, ["--image=fieldlock", *flags], catch_exceptions=False).stdout_bytes
+    by_kind = {document.value["kind"]: document.value for document in read_documents(printed, "printed")}
+
+    (container,) = by_kind["Deployment"]["spec"]["template"]["spec"]["containers"]
+    assert ("--crds=/etc/fieldlock/crds" in container["args"], "ConfigMap" in by_kind) == (is_named, is_named)
+    mounted = tmp_path / "crds.yaml"
+    mounted.write_text(by_kind["ConfigMap"]["data"]["crds.yaml"] if is_named else "")
+    assert serve._compiled((), (str(mounted),) if is_named else ()).kinds == ([ANVIL] if is_named else [])

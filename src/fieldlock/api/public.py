@@ -6,11 +6,9 @@ from fieldlock.api.judging import judge, plan_changes
 from fieldlock.api.policies import Policies, build_policy, load_policies
 from fieldlock.api.results import Finding, Verdict
 from fieldlock.api.rules import Change, Rule, rule
-from fieldlock.embedded.adapters import Adapter, RawJsonAdapter, WrongShape
-from fieldlock.embedded.dataclass_adapter import DataclassAdapter
-from fieldlock.embedded.mutation import Mutation
-from fieldlock.embedded.outcome import MutatorError
-from fieldlock.embedded.resource import Resource
+from fieldlock.embedded.adapters import Adapter, DataclassAdapter, RawJsonAdapter, WrongShape
+from fieldlock.embedded.derivation import MutatorError
+from fieldlock.embedded.mutation import Mutation, Resource
 from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.findings import Action
 from fieldlock.model.values import ABSENT

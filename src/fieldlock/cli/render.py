@@ -8,8 +8,8 @@ import click
 
 from fieldlock.cli.policies import policy_option
 from fieldlock.documents.write import to_yaml
-from fieldlock.embedded.outcome import Conflict, Fault
-from fieldlock.engine.derive import sentence_for
+from fieldlock.embedded.derivation import MutatorFailure, ValueConflict
+from fieldlock.embedded.embedding import sentence_for
 from fieldlock.inputs.files import read_manifests
 from fieldlock.inputs.policies import read_policies
 from fieldlock.model.errors import InputError, Location
@@ -81,7 +81,7 @@ def _remarks(owners: list[RenderedOwner]) -> Iterator[str]:
             resource = owner.resources[index]
             yield f"{owner.id}: {resource.get('kind')} {name_of(resource)} is commented out: it holds sensitive values"
         for problem, location in owner.problems:
-            category = "conflict" if isinstance(problem, Conflict) else "error"
+            category = "conflict" if isinstance(problem, ValueConflict) else "error"
             yield f"{location}: {category}: {owner.id}: {sentence_for(problem, owner.embedding)}"
 
 
@@ -106,14 +106,14 @@ def _as_json(owner: RenderedOwner) -> JsonObject:
             }
             for field in derived
         ],
-        "conflicts": [entry for problem, entry in problems if isinstance(problem, Conflict)],
-        "errors": [entry for problem, entry in problems if isinstance(problem, Fault)],
+        "conflicts": [entry for problem, entry in problems if isinstance(problem, ValueConflict)],
+        "errors": [entry for problem, entry in problems if isinstance(problem, MutatorFailure)],
     }
 
 
-def _problem_as_json(problem: Conflict | Fault, location: Location) -> JsonObject:
+def _problem_as_json(problem: ValueConflict | MutatorFailure, location: Location) -> JsonObject:
     entry: JsonObject = {"index": problem.index, "path": format_path(problem.path)}
-    if isinstance(problem, Conflict):
+    if isinstance(problem, ValueConflict):
         entry |= {
             "written": as_plain(problem.written),
             "required": as_plain(problem.required),

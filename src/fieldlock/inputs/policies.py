@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from fieldlock.inputs.files import documents_in
 from fieldlock.model.errors import InputError, Location
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from fieldlock.policy.format import API_VERSION
 from fieldlock.policy.load import load_policies
 from fieldlock.policy.policy import Policy

@@ -20,6 +20,7 @@ from fieldlock.inputs.files import read_bytes
 from fieldlock.install.rbac import GUARD_RULES, LEASE_RULES, controller_rules, webhook_rules
 from fieldlock.install.registration import WebhookOptions, fill, webhook_configurations
 from fieldlock.model.errors import FieldlockError, InputError, Location
+from fieldlock.model.objects import kind_defined_by, name_of
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.policy_set import PolicySet
 
@@ -27,6 +28,7 @@ _WEBHOOK = "fieldlock-webhook"
 _CONTROLLER = "fieldlock-controller"
 _SECRET = "fieldlock-webhook-tls"
 _POLICIES = "fieldlock-policies"
+_CRDS = "fieldlock-crds"
 _CLIENT_CA = "fieldlock-client-ca"
 _MOUNTS = "/etc/fieldlock"
 _WEBHOOK_PORT = 9443
@@ -72,7 +74,7 @@ def manifests_for(
         fill("namespace", name=namespace),
         *([fill("config-map", name=_POLICIES, namespace=namespace, data=files)] if files else []),
         *certificates,
-        *_webhook(installation, webhook_rules(coverages, reads), files),
+        *_webhook(installation, webhook_rules(coverages, reads), files, _crd_names(policies, crds)),
         *(_controller(installation, policies, crds, files) if installation.reconcile else ()),
         *webhook_configurations("fieldlock", coverages, client_config, options, injection),
     ]
@@ -104,6 +106,15 @@ def _policy_files(policies: PolicySet) -> dict[str, str]:
     return files
 
 
+def _crd_names(policies: PolicySet, crds: Sequence[JsonObject]) -> str:
+    """The CRDs that turn on a pack with `admission: false`, without their schemas, which no ConfigMap could hold."""
+    kinds = policies.plan_only_kinds
+    named = (crd for crd in crds if kind_defined_by(crd) in kinds)
+    return "---\n".join(
+        to_yaml({**crd, "spec": {**crd["spec"], "versions": []}, "metadata": {"name": name_of(crd)}}) for crd in named
+    )
+
+
 def _certificates(installation: Installation) -> tuple[list[JsonObject], bytes | None]:
     """The objects that provide the webhook's Secret, and the authorities to trust unless cert-manager injects them."""
     namespace, host = installation.namespace, f"{_WEBHOOK}.{installation.namespace}.svc"
@@ -130,7 +141,9 @@ def _read_authorities(file: str) -> bytes:
         raise InputError("there is no PEM certificate here", Location(file)) from None
 
 
-def _webhook(installation: Installation, rules: list[JsonObject], files: dict[str, str]) -> Iterator[JsonObject]:
+def _webhook(
+    installation: Installation, rules: list[JsonObject], files: dict[str, str], crds: str
+) -> Iterator[JsonObject]:
     namespace = installation.namespace
     yield fill("service-account", name=_WEBHOOK, namespace=namespace)
     yield from _role("ClusterRole", _WEBHOOK, rules, _WEBHOOK, namespace)
@@ -143,6 +156,10 @@ def _webhook(installation: Installation, rules: list[JsonObject], files: dict[st
     if files:
         volumes["policies"] = {"configMap": {"name": _POLICIES}}
         args.append(f"--policy={_MOUNTS}/policies")
+    if crds:
+        yield fill("config-map", name=_CRDS, namespace=namespace, data={"crds.yaml": crds})
+        volumes["crds"] = {"configMap": {"name": _CRDS}}
+        args.append(f"--crds={_MOUNTS}/crds")
     if installation.client_ca is not None:
         data = {"ca.crt": _read_authorities(installation.client_ca).decode()}
         yield fill("config-map", name=_CLIENT_CA, namespace=namespace, data=data)

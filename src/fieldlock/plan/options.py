@@ -16,7 +16,7 @@ from fieldlock.model.objects import is_crd, name_of
 from fieldlock.model.rules import RuleSource
 from fieldlock.model.values import JsonObject
 from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
-from fieldlock.packs.catalog import with_packs
+from fieldlock.packs.load import with_packs
 from fieldlock.policy.policy_set import PolicySet
 
 FailOn: TypeAlias = Literal["replace", "reject", "never"]

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fieldlock.embedded.embedding import Embedding, embedding_of
-from fieldlock.embedded.outcome import Conflict, Derivation, DerivedField, Fault
-from fieldlock.engine.derive import derive, place_of, sensitive_places
+from fieldlock.embedded.derivation import Derivation, DerivedValue, MutatorFailure, ValueConflict
+from fieldlock.embedded.embedding import Embedding, derive, embedding_of, place_of, sensitive_places
 from fieldlock.engine.known_secrets import KnownSecrets, credentials_of, secrets_within
 from fieldlock.engine.simulate import with_defaults
 from fieldlock.model.errors import Location
@@ -28,11 +27,11 @@ class RenderedOwner(Struct, frozen=True, kw_only=True):
     """Holds sensitive values. Show `resources` instead."""
     resources: list[JsonObject]
     """With each sensitive value replaced by a placeholder."""
-    derived: list[DerivedField]
+    derived: list[DerivedValue]
     """Their paths lead into `resources`. Take the values from there, where they are already hidden."""
     withheld: frozenset[int]
     """The indexes of the resources that have such a placeholder, and so cannot be applied."""
-    problems: list[tuple[Conflict | Fault, Location]]
+    problems: list[tuple[ValueConflict | MutatorFailure, Location]]
 
 
 def render(manifests: Iterable[Manifest], options: PlanOptions) -> list[RenderedOwner]:
@@ -101,9 +100,9 @@ def _without_copies(resource: JsonObject, secrets: KnownSecrets) -> JsonObject:
     return resource if hidden == resource else hidden
 
 
-def _shown(problem: Conflict | Fault, secrets: KnownSecrets) -> Conflict | Fault:
+def _shown(problem: ValueConflict | MutatorFailure, secrets: KnownSecrets) -> ValueConflict | MutatorFailure:
     path = secrets.hidden_in_path(problem.path)
-    if isinstance(problem, Fault):
+    if isinstance(problem, MutatorFailure):
         return replace(problem, path=path, message=secrets.hidden_in(problem.message))
     written, required = map(secrets.hidden_in, (problem.written, problem.required))
     return replace(problem, path=path, written=written, required=required)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -14,10 +14,6 @@ from fieldlock.model.values import JsonObject
 from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.format import Check, Derive, Exemption, Field, Override
 from fieldlock.policy.policy import Policy, PythonCheck, PythonMutator, entry_name
-
-if TYPE_CHECKING:
-    from fieldlock.embedded.embedding import Embedding
-
 
 E = TypeVar("E", bound=Field | Check | PythonCheck | Derive | PythonMutator)
 
@@ -115,15 +111,6 @@ class PolicySet:
         """Whether a rule may read this field of the object under review. Python that we do not ship may read any."""
         has_python = any(policy.python_checks or policy.mutators for policy in self._given)
         return has_python or any(policy.may_read(path) for policy in self.policies)
-
-    @property
-    def embeddings(self) -> list["Embedding"]:
-        return [embedding for kind in self.kinds if (embedding := self.embedding_for(kind))]
-
-    def embedding_for(self, kind: GroupKind, version: str | None = None) -> "Embedding | None":
-        from fieldlock.embedded.embedding import embedding_for
-
-        return embedding_for(self, kind, version)
 
     def _register(self, policy: Policy) -> Policy:
         """Raises InputError if another policy has its name."""

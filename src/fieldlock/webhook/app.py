@@ -72,6 +72,7 @@ class WebhookApp:
 
     def use(self, policies: PolicySet) -> None:
         """From any thread. A review that has begun ends under the policies that it began with."""
+        policies = policies.for_admission()
         self._in_force = Rulebook(policies), policies.may_read(("metadata", "managedFields"))
 
     def respond(self, method: str, path: str, query: bytes, body: bytes | bytearray) -> HttpResponse | Pending:

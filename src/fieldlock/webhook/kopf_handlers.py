@@ -20,7 +20,7 @@ def register_handlers(
     policies: PolicySet, kinds: Collection[GroupKind], related: Lookup | None, registry: kopf.OperatorRegistry | None
 ) -> None:
     """Both phases, as for `serve`: without the early one, the operator's other handlers could answer 422 first."""
-    rulebook = Rulebook(policies)
+    rulebook = Rulebook(policies.for_admission())
     phases: dict[Phase, Callable[..., Any]] = {"early": kopf.on.mutate, "validate": kopf.on.validate}
     for coverage in coverage_of(policies):
         if coverage.kind not in kinds:

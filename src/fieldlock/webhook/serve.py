@@ -17,6 +17,7 @@ from msgspec import Struct
 
 from fieldlock.engine.registration import coverage_of
 from fieldlock.engine.rulebook import Rulebook
+from fieldlock.inputs.crds import read_crds
 from fieldlock.inputs.files import STANDARD_INPUT
 from fieldlock.inputs.policies import read_policies
 from fieldlock.model.errors import FieldlockError
@@ -41,6 +42,7 @@ class ServeSettings(Struct, frozen=True, kw_only=True):
     tls_key: str
     client_ca: str | None
     policy_paths: tuple[str, ...]
+    crd_paths: tuple[str, ...]
     kubeconfig: str | None
     mode: Mode
     workers: int
@@ -50,17 +52,18 @@ class ServeSettings(Struct, frozen=True, kw_only=True):
 def serve(settings: ServeSettings) -> None:
     """Returns after SIGTERM or SIGINT. Nothing listens until every rule is compiled."""
     paths, tls_files = settings.policy_paths, TlsFiles(settings.tls_cert, settings.tls_key, settings.client_ca)
-    if STANDARD_INPUT in paths:
+    crd_paths = settings.crd_paths
+    if STANDARD_INPUT in (*paths, *crd_paths):
         raise FieldlockError("serve reads its policies again when they change, so they cannot be on standard input")
     if settings.workers > 1 and not hasattr(os, "fork"):
         raise FieldlockError("this system can run only one worker")
     reloaders = (
         Reloader("certificate", list(filter(None, tls_files)), lambda: tls.reload()),
-        Reloader("policies", paths, lambda: app.use(_compiled(paths))),
+        Reloader("policies", (*paths, *crd_paths), lambda: app.use(_compiled(paths, crd_paths))),
     )
     cluster = admission_lookup(settings.kubeconfig)
     tls: ServingContext = ServingContext(tls_files)
-    app: WebhookApp = WebhookApp(_compiled(paths), cluster, mode=settings.mode, workers=settings.workers)
+    app: WebhookApp = WebhookApp(_compiled(paths, crd_paths), cluster, mode=settings.mode, workers=settings.workers)
     server, listener = WebhookServer(app, tls, settings.drain_seconds), listen(settings.host, settings.port)
 
     handler = logging.StreamHandler()
@@ -79,10 +82,10 @@ def serve(settings: ServeSettings) -> None:
         _supervise(settings.workers, server, listener, reloaders)
 
 
-def _compiled(paths: tuple[str, ...]) -> PolicySet:
+def _compiled(paths: tuple[str, ...], crd_paths: tuple[str, ...] = ()) -> PolicySet:
     """Packs compile on first use, which here would be while the API server waits."""
-    policies = read_policies(paths)
-    for policy in policies.for_admission().policies:
+    policies = read_policies(paths).for_admission(read_crds(crd_paths))
+    for policy in policies.policies:
         if policy.pack:
             validate(policy)
     rulebook = Rulebook(policies)
