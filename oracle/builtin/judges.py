@@ -12,7 +12,7 @@ from fieldlock.model.findings import Action
 from fieldlock.model.objects import name_of, namespace_of
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import JsonObject, value_at
-from fieldlock.plan.planner import Planner
+from oracle.planner import Planner
 
 # Stored webhooks, policies and quotas must neither call out nor judge the objects that come after them.
 _FLAGS = (

@@ -14,10 +14,10 @@ from fieldlock.model.lookup import ObjectSet
 from fieldlock.model.objects import name_of
 from fieldlock.model.rules import Context
 from fieldlock.model.values import with_value
-from fieldlock.plan.planner import Planner
 from fieldlock.policy.policy_set import PolicySet
 from oracle.custom.edits import Edits
 from oracle.custom.values import Values
+from oracle.planner import Planner
 
 _EDITS_PER_OBJECT = 10
 _ATTEMPTS_PER_OBJECT = 12

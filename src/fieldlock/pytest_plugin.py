@@ -17,7 +17,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def fieldlock_sandbox(pytestconfig: pytest.Config) -> Iterator["ControlPlane"]:
     """A real etcd and kube-apiserver for the whole test run, with `.url`, `.kubeconfig`, `.client` and `.kubectl()`."""
     from fieldlock.cluster.sandbox.control_plane import ControlPlane
-    from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
+    from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 
     with ControlPlane(pytestconfig.getini("fieldlock_kubernetes_version") or DEFAULT_KUBERNETES_VERSION) as plane:
         yield plane

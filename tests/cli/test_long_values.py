@@ -3,7 +3,7 @@ from msgspec.structs import replace
 from fieldlock.report.terminal import Painter
 from fieldlock.report.text import detail_lines
 from tests.objects import arn, binding
-from tests.plan.review.samples import deployment, item
+from tests.plan.samples import deployment, item
 
 
 def test_long_values_are_stacked_on_a_terminal_and_stay_on_one_line_in_a_pipe():

@@ -13,7 +13,7 @@ import pytest
 from fieldlock.documents.read import read_documents
 from tests.cli.plan_runner import EXAMPLE, plan
 from tests.objects import aks_pool
-from tests.plan.review.samples import FLUX_FORCE, claim, config_map, deployment, marked, thing
+from tests.plan.samples import FLUX_FORCE, claim, config_map, deployment, marked, thing
 
 CONFIG = Path(".fieldlock.yaml")
 

@@ -10,7 +10,7 @@ from fieldlock.model.targets import Gap
 from fieldlock.report.github import plan_as_annotations
 from fieldlock.report.markdown import plan_as_markdown
 from tests.cli.plan_runner import plan
-from tests.plan.review.samples import FLUX_FORCE, claim, config_map, deployment, marked, reviewed, target
+from tests.plan.samples import FLUX_FORCE, claim, config_map, deployment, marked, reviewed, target
 
 GITHUB_LIMIT = 65_536
 MARKUP = "EVIL @team ` `` ``` \n```\n~~~\n</details><img src=x> [a](b) | **c** #1 \\"

@@ -10,9 +10,9 @@ from fieldlock.model.lookup import LookupFailed, NoLookup, ObjectSet
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.values import HIDDEN, with_value
 from fieldlock.packs.load import with_packs
-from fieldlock.plan.planner import Planner
 from fieldlock.webhook.admit import admit
 from fieldlock.webhook.review import decode_review
+from oracle.planner import Planner
 from tests.packs.aso.fleet import (
     SKIP,
     agent_pool,

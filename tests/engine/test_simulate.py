@@ -8,7 +8,7 @@ from fieldlock.cluster.crds import install_crd
 from fieldlock.engine.simulate import simulate
 from fieldlock.model.objects import LAST_APPLIED
 from fieldlock.model.rules import KindRules
-from fieldlock.plan.planner import Planner
+from oracle.planner import Planner
 from tests.admission.crds import crd
 from tests.objects import make
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fieldlock.model.paths import parse_path
 from fieldlock.model.values import ABSENT, with_value
 from tests.flux import vaults
-from tests.plan.review.samples import claim, config_map, deployment, job, marked, role_binding, thing
+from tests.plan.samples import claim, config_map, deployment, job, marked, role_binding, thing
 from tests.webhook.reviews import policy
 
 _TEAM = 'metadata.labels["team"]'

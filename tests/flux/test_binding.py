@@ -14,7 +14,7 @@ from tests.admission.crds import BINDING_CRD
 from tests.admission.rival import rival_webhook
 from tests.flux.appliers import Appliers
 from tests.objects import arn, binding
-from tests.plan.review.samples import item
+from tests.plan.samples import item
 
 pytestmark = pytest.mark.timeout(1800)
 

@@ -14,12 +14,12 @@ import pytest
 from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.install.sandbox import webhook_in
-from fieldlock.plan.planner import Planner
 from fieldlock.webhook.app import Response, WebhookApp
+from oracle.planner import Planner
 from tests.admission.rival import rival_webhook
 from tests.flux import awkward, vaults
 from tests.flux.appliers import Appliers
-from tests.plan.review.samples import item, marked
+from tests.plan.samples import item, marked
 from tests.webhook.reviews import policies
 
 pytestmark = pytest.mark.timeout(1800)

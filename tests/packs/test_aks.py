@@ -4,7 +4,7 @@ from fieldlock.model.errors import Location
 from fieldlock.model.findings import Action
 from fieldlock.model.objects import FixedOrigin, Manifest
 from fieldlock.model.targets import Target
-from fieldlock.plan.planner import Planner
+from oracle.planner import Planner
 from tests.objects import AZURE, CLUSTER_LABEL, aks_control_plane, aks_pool, capi_cluster, make
 from tests.policy.support import error_paths, warning_paths
 

@@ -1,8 +1,8 @@
 import pytest
 
 from fieldlock.packs.load import pack_folders
-from fieldlock.plan.planner import Planner
 from fieldlock.policy.validate import validate
+from oracle.planner import Planner
 from tests.labelled import assert_right, cases_in, old_of
 
 PLANNER = Planner()

@@ -1,7 +1,7 @@
 import pytest
 
 from fieldlock.model.findings import Action
-from fieldlock.plan.planner import Planner
+from oracle.planner import Planner
 from tests.objects import arn, binding
 from tests.policy.support import warning_paths
 

@@ -14,6 +14,7 @@ from fieldlock.model.errors import InputError
 from fieldlock.model.objects import group_kind_of
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import as_plain
+from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.render import render
 
 
@@ -53,7 +54,7 @@ class Derived:
 def derive(owner: Object, policies: Policies = PACKS_ALONE, *, related: Iterable[Object] = ()) -> Derived:
     """The owner's resources as they would be applied. The owner is left alone."""
     manifests = manifests_in([owner, *related])
-    for rendered in render(manifests, policies._planner):
+    for rendered in render(manifests, PlanOptions(policies._set)):
         if rendered.manifest is manifests[0]:
             return _derived(rendered.derivation)
     raise InputError(f"no policy says that a {group_kind_of(manifests[0].value)} embeds resources")

@@ -8,10 +8,10 @@ from fieldlock.api.policies import PACKS_ALONE, Policies
 from fieldlock.api.results import Verdict, public_verdict
 from fieldlock.api.values import plain_object
 from fieldlock.inputs.files import read_manifests
+from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import FixedOrigin, Manifest
 from fieldlock.model.targets import Inputs, Target
-from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.run import run
 

@@ -14,7 +14,6 @@ from fieldlock.inputs.policies import policies_at
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import FixedOrigin
 from fieldlock.packs.load import with_packs
-from fieldlock.plan.planner import Planner
 from fieldlock.policy.format import API_VERSION
 from fieldlock.policy.load import load_policy
 from fieldlock.policy.policy import Policy, PythonMutator
@@ -34,10 +33,6 @@ class Policies:
     def _set(self) -> PolicySet:
         """Made on first use, since an override may name a policy that is yet to be joined."""
         return with_packs(self._own)
-
-    @cached_property
-    def _planner(self) -> Planner:
-        return Planner(self._set)
 
 
 PACKS_ALONE = Policies()

@@ -11,9 +11,9 @@ from fieldlock.authoring.explain import Explainer, Fact
 from fieldlock.cli.policies import crds_option, policy_option
 from fieldlock.inputs.crds import read_crds
 from fieldlock.inputs.policies import read_policies
+from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import Pattern, format_path
-from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.report.terminal import Painter, Style, wants_colour
 
 _COLOURS: dict[str, Style] = {

@@ -18,9 +18,9 @@ from fieldlock.inputs.config import Config, find_config, read_config
 from fieldlock.inputs.crds import read_crds
 from fieldlock.inputs.options import ChartOptions, SourceOptions
 from fieldlock.inputs.policies import read_policies
+from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.targets import Inputs
-from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.plan.options import FailOn, GateOptions, PlanOptions
 from fieldlock.plan.result import Plan
 from fieldlock.plan.run import run

@@ -3,7 +3,7 @@
 import click
 
 from fieldlock.cli.policies import crds_option, policy_option
-from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
+from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 
 
 @click.command("sandbox", short_help="Run a throwaway API server with the webhook registered.")

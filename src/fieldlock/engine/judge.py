@@ -75,7 +75,7 @@ def filtered(rules: KindRules, keep: Callable[[list[Finding]], list[Finding]]) -
     return replace(rules, rules=(_FilteredRules(rules, keep),))
 
 
-def without_standing_errors(rules: KindRules, stored: JsonObject, context: Context) -> KindRules:
+def without_preexisting_errors(rules: KindRules, stored: JsonObject, context: Context) -> KindRules:
     """For a write to a subresource, which cannot fix what the object already breaks elsewhere."""
 
     def keep(findings: list[Finding]) -> list[Finding]:

@@ -6,7 +6,7 @@ Flux re-creates on a 422 or a 409, or on text that matches one of two patterns; 
 import re
 from typing import NamedTuple
 
-from fieldlock.appliers.flux import TRIGGERS as TRIGGERS
+from fieldlock.appliers.flux import TRIGGERS
 from fieldlock.engine.waiver import waiver_advice
 from fieldlock.model.findings import Action, Finding, Verdict
 from fieldlock.model.objects import ObjectId

@@ -6,7 +6,8 @@ on the text of the expression when there is no `message`. So each validation has
 
 from collections.abc import Sequence
 
-from fieldlock.engine.refusal import REPLACE_CAUSE, REPLACE_LEAD, TRIGGERS, defuse, forbidden
+from fieldlock.appliers.flux import TRIGGERS
+from fieldlock.engine.refusal import REPLACE_CAUSE, REPLACE_LEAD, defuse, forbidden
 from fieldlock.engine.waiver import WAIVE, waiver_advice
 from fieldlock.export.writing import IS_SUBRESOURCE, PolicyVariables, as_text, choose, dyn, first_of, is_a, let, quoted
 from fieldlock.model.findings import Finding

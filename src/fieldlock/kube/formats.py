@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fieldlock.kube.field_errors import UNKNOWN_FIELD as UNKNOWN_FIELD
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.model import names
 from fieldlock.model.paths import FieldPath

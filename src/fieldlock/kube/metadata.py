@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from fieldlock.kube.field_errors import SCHEMA as SCHEMA
-from fieldlock.kube.field_errors import FieldError, type_error
+from fieldlock.kube.field_errors import SCHEMA, FieldError, type_error
 from fieldlock.kube.formats import DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME, ValueFormat, size_of
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import is_terminating

@@ -4,8 +4,6 @@ import re
 
 from fieldlock.model.errors import FieldlockError
 
-DEFAULT_KUBERNETES_VERSION = "1.34"
-
 _VERSION = re.compile(r"v?1\.([0-9]{1,4})(?:\..*)?")
 
 

@@ -12,10 +12,10 @@ from fieldlock.engine.rulebook import Rulebook
 from fieldlock.inputs.allow import AllowEntry
 from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.kube.crd.source import CustomKinds
+from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.model.objects import is_crd, name_of
 from fieldlock.model.rules import RuleSource
 from fieldlock.model.values import JsonObject
-from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.packs.load import with_packs
 from fieldlock.policy.policy_set import PolicySet
 

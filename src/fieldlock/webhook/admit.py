@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
 
-from fieldlock.engine.judge import filtered, judge, without_standing_errors
+from fieldlock.engine.judge import filtered, judge, without_preexisting_errors
 from fieldlock.engine.refusal import defuse, explain, forbidden, refusal_for
 from fieldlock.engine.resources import REPLICAS, kind_served_as, replicas_paths
 from fieldlock.engine.rulebook import Rulebook
@@ -88,7 +88,7 @@ def _judge(request: Request, rules: KindRules | None, context: Context) -> Verdi
     stored = None if old is None else with_defaults(old, rules)
     updated = None if new is None else with_defaults(new, rules)
     if request.sub_resource and stored is not None:
-        return judge(Simulation(stored, updated, None), without_standing_errors(rules, stored, context), context)
+        return judge(Simulation(stored, updated, None), without_preexisting_errors(rules, stored, context), context)
     return judge(Simulation(stored, updated, updated), rules, context)
 
 
@@ -146,7 +146,7 @@ def _judge_replicas(
         with_defaults(with_value(parent, path, value_at(side, REPLICAS, 0)), rules)
         for side in (request.old_object, request.object)
     )
-    return judge(Simulation(stored, updated, None), without_standing_errors(rules, stored, context), context)
+    return judge(Simulation(stored, updated, None), without_preexisting_errors(rules, stored, context), context)
 
 
 def _judge_replicas_alone(

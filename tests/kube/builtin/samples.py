@@ -4,8 +4,8 @@ from functools import cache
 
 from fieldlock.model.paths import format_path, parse_path
 from fieldlock.model.values import with_value
-from fieldlock.plan.planner import Planner
 from oracle.builtin.seeds import numbered, seeds_for
+from oracle.planner import Planner
 
 
 @cache

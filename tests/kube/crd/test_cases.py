@@ -1,6 +1,6 @@
 import pytest
 
-from fieldlock.plan.planner import Planner
+from oracle.planner import Planner
 from tests.labelled import assert_right, cases_in, old_of
 
 

@@ -1,8 +1,8 @@
 """Small CRDs and their objects."""
 
 from fieldlock.model.paths import format_path
-from fieldlock.plan.planner import Planner
 from fieldlock.policy.policy_set import PolicySet
+from oracle.planner import Planner
 
 GROUP = "example.com"
 TEXT = {"type": "string", "maxLength": 20}

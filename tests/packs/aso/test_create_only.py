@@ -6,7 +6,7 @@ from fieldlock.engine.registration import coverage_of
 from fieldlock.model.paths import parse_path
 from fieldlock.model.values import ABSENT, with_value
 from fieldlock.packs.load import with_packs
-from fieldlock.plan.planner import Planner
+from oracle.planner import Planner
 from tests.objects import make
 from tests.packs.aso.fleet import CAPI, agent_pool, cluster, infrastructure, managed_cluster, resource_group
 from tests.policy.support import policies, warning_paths

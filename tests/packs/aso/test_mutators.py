@@ -6,8 +6,8 @@ from fieldlock.model.errors import Location
 from fieldlock.model.objects import FixedOrigin, Manifest
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import with_value
-from fieldlock.plan.planner import Planner
 from fieldlock.plan.render import render
+from oracle.planner import Planner
 from tests.labelled import cases_in
 from tests.packs.aso.fleet import (
     CAPI,

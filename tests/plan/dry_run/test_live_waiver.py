@@ -9,7 +9,7 @@ from tests.admission.crds import crd
 from tests.admission.rival import rival_webhook
 from tests.cluster.objects import new_group
 from tests.plan.dry_run.plans import plan_live
-from tests.plan.review.samples import marked, policies, thing
+from tests.plan.samples import marked, policies, thing
 
 
 @pytest.mark.parametrize(("enforcer", "unopposed"), [("webhook422", "applied"), ("cloud", "ignored")])

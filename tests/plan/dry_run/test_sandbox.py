@@ -12,8 +12,8 @@ from fieldlock.model.findings import Action, Finding
 from fieldlock.model.rules import KindRules
 from fieldlock.model.targets import Inputs
 from fieldlock.model.values import with_value
-from fieldlock.plan.planner import Planner
 from fieldlock.plan.run import run
+from oracle.planner import Planner
 from tests.cluster.objects import LOCKED_TEXT, config_map, deployment, job, service, widget, widget_crd
 from tests.plan.dry_run.plans import (
     admission_policy,

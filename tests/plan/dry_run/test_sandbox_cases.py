@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from fieldlock.model.targets import Inputs
-from fieldlock.plan.planner import Planner
 from fieldlock.plan.run import run
+from oracle.planner import Planner
 from tests.plan.dry_run.plans import messages, target
 
 RIGHT = {

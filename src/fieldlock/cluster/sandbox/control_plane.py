@@ -17,8 +17,8 @@ from fieldlock.cluster.errors import ClusterError
 from fieldlock.cluster.sandbox.processes import ProcessGroup
 from fieldlock.cluster.sandbox.tools import tool_path
 from fieldlock.documents.templates import Templates
+from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.model.values import JsonObject
-from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.system import programs
 
 _HOST = "127.0.0.1"

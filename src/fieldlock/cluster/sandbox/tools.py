@@ -11,8 +11,8 @@ from pathlib import Path
 
 import platformdirs
 
+from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.model.errors import FieldlockError, suggest
-from fieldlock.model.versions import DEFAULT_KUBERNETES_VERSION
 from fieldlock.system import programs, temporary
 
 _PACKAGES = {

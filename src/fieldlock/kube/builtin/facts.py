@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec import Raw, Struct, json
 
-from fieldlock.kube.releases import NEWEST_MINOR as NEWEST_MINOR
 from fieldlock.kube.releases import nearest_supported
 from fieldlock.model.values import Json
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from fieldlock.kube.field_errors import CRD_SCHEMA
-from fieldlock.kube.field_errors import UNDECLARED as UNDECLARED
 from fieldlock.model.findings import Action, Finding, Quoting, Severity
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Json

@@ -18,7 +18,8 @@ from fieldlock.inputs.line_ends import values_as_written
 from fieldlock.inputs.objects import objects_among
 from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, scratch_folder
 from fieldlock.inputs.tree import EntryType
-from fieldlock.kube.builtin.facts import NEWEST_MINOR, facts_for
+from fieldlock.kube.builtin.facts import facts_for
+from fieldlock.kube.releases import NEWEST_MINOR
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import FixedOrigin, Manifest, id_of
 from fieldlock.model.unknown import with_unknown

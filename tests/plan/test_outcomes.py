@@ -4,9 +4,9 @@ import pytest
 
 from fieldlock.model.objects import SyncSettings
 from fieldlock.model.targets import Target
-from fieldlock.plan.planner import Planner
+from oracle.planner import Planner
 from tests.objects import aks_control_plane, arn, binding
-from tests.plan.review.samples import (
+from tests.plan.samples import (
     FLUX_FORCE,
     claim,
     config_map,
@@ -22,7 +22,7 @@ from tests.plan.review.samples import (
     target,
     thing,
 )
-from tests.plan.review.test_real_appliers import CRD, widget
+from tests.plan.test_real_appliers import CRD, widget
 
 FLUX = "kustomize.toolkit.fluxcd.io"
 SELECTOR = deployment(), deployment(app="shop")

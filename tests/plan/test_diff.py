@@ -4,8 +4,8 @@ import pytest
 
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import ABSENT, HIDDEN
-from fieldlock.plan.planner import Planner
-from tests.plan.review.samples import config_map, database, deployment, item, marked, policies, thing
+from oracle.planner import Planner
+from tests.plan.samples import config_map, database, deployment, item, marked, policies, thing
 
 
 def diff(old, new, **more):

@@ -7,8 +7,8 @@ from fieldlock.model.errors import InputError
 from fieldlock.model.findings import Action
 from fieldlock.model.targets import Inputs, Target
 from fieldlock.plan.options import PlanOptions
-from fieldlock.plan.planner import Planner
 from fieldlock.plan.run import run
+from oracle.planner import Planner
 from tests.kube.crd.widgets import TEXT, crd_of, frozen, record, widget
 from tests.objects import aks_pool, binding, make
 from tests.policy.support import policies

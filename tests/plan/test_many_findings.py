@@ -1,6 +1,6 @@
 from fieldlock.model.errors import MOST_SUGGESTIONS
-from fieldlock.plan.planner import Planner
-from tests.plan.review.samples import database, item, policies
+from oracle.planner import Planner
+from tests.plan.samples import database, item, policies
 
 
 def test_every_new_value_outside_an_enum_is_refused_and_the_first_ones_get_a_suggestion():

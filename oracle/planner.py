@@ -1,4 +1,4 @@
-"""The entry that the tests and the oracle use."""
+"""Plans one target or one pair of objects offline, for the oracle and the tests."""
 
 from collections.abc import Iterable
 

@@ -12,9 +12,9 @@ from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.sandbox.tools import tool_path
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.install.sandbox import webhook_in
-from fieldlock.plan.planner import Planner
+from oracle.planner import Planner
 from tests.admission.rival import rival_webhook
-from tests.plan.review.samples import config_map, deployment, item, job, marked, policies, role_binding, thing
+from tests.plan.samples import config_map, deployment, item, job, marked, policies, role_binding, thing
 
 GROUP = "outcomes.example.com"
 SPEC = {
@@ -234,7 +234,7 @@ def test_force_deletes_what_an_operator_locks_unless_our_webhook_is_installed(pl
 
 
 def test_the_documented_recipe_catches_what_a_helm_dry_run_misses(plane, namespace, tmp_path):
-    recipe = (Path(__file__).parents[3] / "docs/ci.md").read_text().split("```sh\n")[1].split("```")[0]
+    recipe = (Path(__file__).parents[2] / "docs/ci.md").read_text().split("```sh\n")[1].split("```")[0]
     programs = os.pathsep.join([str(tool_path("helm", "4").parent), os.path.dirname(sys.executable), os.defpath])
     environment = {"KUBECONFIG": str(plane.kubeconfig), "HOME": str(tmp_path), "PATH": programs}
 

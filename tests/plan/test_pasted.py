@@ -12,12 +12,12 @@ from fieldlock.cluster.crds import install_crd
 from fieldlock.model.objects import SyncSettings
 from fieldlock.model.targets import Inputs, Target
 from fieldlock.plan.options import PlanOptions
-from fieldlock.plan.planner import Planner
 from fieldlock.plan.run import run
+from oracle.planner import Planner
 from tests.cluster.objects import new_group, widget, widget_crd
 from tests.objects import aks_pool
-from tests.plan.review.samples import claim, config_map, item, marked, reviewed, target
-from tests.plan.review.test_real_appliers import kubectl_result
+from tests.plan.samples import claim, config_map, item, marked, reviewed, target
+from tests.plan.test_real_appliers import kubectl_result
 
 OTHER_UID = "11111111-1111-1111-1111-111111111111"
 

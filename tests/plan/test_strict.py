@@ -8,7 +8,7 @@ from fieldlock.inputs.allow import AllowEntry
 from fieldlock.model.objects import SyncSettings
 from fieldlock.report.github import plan_as_annotations
 from fieldlock.report.markdown import plan_as_markdown
-from tests.plan.review.samples import config_map, database, marked, reviewed, target
+from tests.plan.samples import config_map, database, marked, reviewed, target
 
 CHANGES = {"create": (None, database()), "update": (database(), database(size=2)), "delete": (database(), None)}
 

@@ -6,8 +6,8 @@ from fieldlock.engine.refusal import refusal_for
 from fieldlock.engine.waiver import WAIVE
 from fieldlock.inputs.allow import AllowEntry
 from fieldlock.model.objects import id_of
-from fieldlock.plan.planner import Planner
-from tests.plan.review.samples import TODAY, database, item, marked, policies, pool_owner
+from oracle.planner import Planner
+from tests.plan.samples import TODAY, database, item, marked, policies, pool_owner
 from tests.webhook.reviews import FLUX_DELETES
 
 MOVED = database(region="south")

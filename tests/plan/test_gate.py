@@ -5,7 +5,7 @@ import pytest
 
 from fieldlock.inputs.allow import AllowEntry
 from tests.objects import aks_pool
-from tests.plan.review.samples import TODAY, claim, item, marked, pool_owner, reviewed, target
+from tests.plan.samples import TODAY, claim, item, marked, pool_owner, reviewed, target
 
 
 def entry(name="PersistentVolumeClaim shop/data", days=0, **more):

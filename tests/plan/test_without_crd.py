@@ -4,10 +4,10 @@ import pytest
 
 from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.errors import ApiError
-from fieldlock.plan.planner import Planner
+from oracle.planner import Planner
 from tests.cluster.objects import new_group, widget, widget_crd
 from tests.objects import aks_pool
-from tests.plan.review.samples import claim, item, policies
+from tests.plan.samples import claim, item, policies
 
 
 def test_a_new_null_is_a_422_under_server_side_apply(control_plane, namespace):
