@@ -1,13 +1,16 @@
 """Judging one object, or planning two sets."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from fieldlock.api.policies import PACKS_ALONE, Policies
 from fieldlock.api.results import Verdict, public_verdict
 from fieldlock.api.values import plain_object
+from fieldlock.gitops.read import read_paths
 from fieldlock.inputs.files import read_manifests
+from fieldlock.inputs.options import SourceOptions
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import FixedOrigin, Manifest
@@ -16,7 +19,7 @@ from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.run import run
 
 Object: TypeAlias = Mapping[str, Any]
-Side: TypeAlias = str | os.PathLike[str] | Iterable[Object]
+Objects: TypeAlias = str | os.PathLike[str] | Iterable[Object]
 
 _IN_MEMORY = FixedOrigin(Location("<object>"))
 
@@ -44,15 +47,30 @@ def judge(
 
 
 def plan_changes(
-    old: Side, new: Side, policies: Policies = PACKS_ALONE, *, kubernetes_version: str = DEFAULT_KUBERNETES_VERSION
+    old: Objects,
+    new: Objects,
+    policies: Policies = PACKS_ALONE,
+    *,
+    kubernetes_version: str = DEFAULT_KUBERNETES_VERSION,
+    offline: bool = False,
 ) -> list[Verdict]:
-    """A verdict for every object of either side. Each side is a file, a folder of plain manifests, or objects."""
-    inputs = Inputs([Target(old=manifests_in(old), new=manifests_in(new))])
+    """What `fieldlock plan OLD NEW` says of every object. Each side is a file, a folder, or objects.
+
+    Something that changed and could not be checked is a UserWarning. It is an InputError if the new side does not
+    build, or if nothing at all could be compared.
+    """
+    before, after = (os.fspath(s) if isinstance(s, str | os.PathLike) else manifests_in(s) for s in (old, new))
+    inputs = read_paths(before, after, SourceOptions(kubernetes_version=kubernetes_version, offline=offline))
     plan = run(inputs, PlanOptions(policies._set, kubernetes_version=kubernetes_version))
+    for gap in plan.gaps:
+        error = InputError(f"{gap.subject} was not checked: {gap.reason}", gap.location)
+        if gap in plan.blocking_gaps or not plan.changes:
+            raise error
+        warnings.warn(str(error), stacklevel=2)
     return list(map(public_verdict, plan.changes))
 
 
-def manifests_in(side: Side) -> list[Manifest]:
+def manifests_in(side: Objects) -> list[Manifest]:
     if isinstance(side, str | os.PathLike):
         return read_manifests(os.fspath(side))
     if isinstance(side, Mapping):
