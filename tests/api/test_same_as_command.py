@@ -89,9 +89,13 @@ def test_a_kustomization_is_built(tmp_path):
     assert_same(verdicts, *sides)
 
 
-def test_what_was_not_checked_is_not_passed_over(tmp_path):
-    with pytest.raises(fieldlock.InputError, match="was not checked"):
-        fieldlock.plan_changes(*kustomizations(tmp_path, "{team: a}", "[broken]"))
+def test_what_was_not_checked_is_not_passed_over(tmp_path, monkeypatch):
+    sides = kustomizations(tmp_path, "{team: a}", "[broken]")
+    with pytest.raises(fieldlock.InputError, match=r"new/kustomization\.yaml: kustomize: invalid"):
+        fieldlock.plan_changes(*sides)
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(fieldlock.InputError, match=r"was not checked: .*kustomize"):
+        fieldlock.plan_changes(*sides)
     with pytest.warns(UserWarning, match="was not checked"):
         fieldlock.plan_changes(SEALED[:1], SEALED[1:])
     with warnings.catch_warnings(action="error"):
