@@ -93,8 +93,11 @@ def test_what_was_not_checked_is_not_passed_over(tmp_path, monkeypatch):
     sides = kustomizations(tmp_path, "{team: a}", "[broken]")
     with pytest.raises(fieldlock.InputError, match=r"new/kustomization\.yaml: kustomize: invalid"):
         fieldlock.plan_changes(*sides)
+    (sides[1] / "kustomization.yaml").write_text("resources: [https://127.0.0.1:1/base.git]\n")
+    with pytest.raises(fieldlock.InputError, match=r"was not checked: .*--offline fetches nothing"):
+        fieldlock.plan_changes(*sides, offline=True)
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(fieldlock.InputError, match=r"was not checked: .*kustomize"):
+    with pytest.raises(fieldlock.FieldlockError, match="kustomize or kubectl is needed"):
         fieldlock.plan_changes(*sides)
     with pytest.warns(UserWarning, match="was not checked"):
         fieldlock.plan_changes(SEALED[:1], SEALED[1:])

@@ -15,13 +15,14 @@ from tests.cluster.objects import deployment, service
         ({"app": "api"}, "replace", ["spec.selector"]),
         ({"app": "api", "replicas": -1}, "invalid", ["spec.replicas", "spec.selector"]),
         ({"name": "other", "replicas": -1}, "invalid", ["spec.replicas"]),
-        ({"replicaz": 2}, "invalid", [""]),
+        ({"replicaz": 2}, "invalid", []),
     ],
 )
 def test_actions(control_plane, namespace, change, action, fields):
     stored = control_plane.client.apply(deployment(namespace))
     answer = dry_run(control_plane.client, deployment(namespace, **change))
-    assert (answer.action, sorted(cause.field for cause in answer.causes)) == (action, fields)
+    refused_at = {cause.field for refusal in answer.refusals for cause in refusal.causes}
+    assert (answer.action, sorted(refused_at)) == (action, fields)
     assert control_plane.client.list("apps/v1", "Deployment", namespace).items == [stored]
 
 

@@ -14,7 +14,7 @@ import pytest
 from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.install.sandbox import webhook_in
-from fieldlock.webhook.app import Response, WebhookApp
+from fieldlock.webhook.app import HttpResponse, WebhookApp
 from oracle.planner import Planner
 from tests.admission.rival import rival_webhook
 from tests.flux import awkward, vaults
@@ -73,7 +73,7 @@ def ours_held_back(monkeypatch):
 
     def held(app, method, path, query, body):
         response = respond(app, method, path, query, body)
-        is_refusal = isinstance(response, Response) and b'"allowed":false' in response.body
+        is_refusal = isinstance(response, HttpResponse) and b'"allowed":false' in response.body
         return later(response) if is_refusal and path == "/validate" and OURS_LAST.encode() in body else response
 
     monkeypatch.setattr(WebhookApp, "respond", held)

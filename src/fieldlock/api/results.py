@@ -5,9 +5,8 @@ from typing import Any
 
 from fieldlock.model import findings
 from fieldlock.model.findings import Action
-from fieldlock.model.paths import format_path
-from fieldlock.model.values import as_plain
 from fieldlock.plan.result import PlannedChange
+from fieldlock.report.json import finding_as_json
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,15 +62,6 @@ def public_verdict(change: PlannedChange) -> Verdict:
 
 
 def public_finding(finding: findings.Finding) -> Finding:
-    file, line = finding.location if finding.location and finding.location.line else (None, None)
-    return Finding(
-        path=format_path(finding.path),
-        severity=finding.severity.value,
-        rule=finding.rule,
-        message=finding.message,
-        hint=finding.hint,
-        old=as_plain(finding.old),
-        new=as_plain(finding.new),
-        file=file,
-        line=line,
-    )
+    # An object that was given in memory is in no file.
+    in_memory = {} if finding.location and finding.location.line else {"file": None}
+    return Finding(**finding_as_json(finding) | in_memory)

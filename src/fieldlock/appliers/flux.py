@@ -10,6 +10,7 @@ GROUP = "kustomize.toolkit.fluxcd.io"
 KUSTOMIZATION = GroupKind(GROUP, "Kustomization")
 TRIGGERS = ("is immutable", "immutable field")
 """The words in a refusal that make Flux delete the object, with any white space for the space."""
+TRIGGER_PATTERN = "|".join(trigger.replace(" ", r"\s") for trigger in TRIGGERS)
 
 # Flux exempts the first two, and client-go has no types for the others.
 _SENT_AS_WRITTEN = frozenset({"Role", "ClusterRole", "CustomResourceDefinition", "APIService"})

@@ -3,23 +3,17 @@
 import re
 from typing import NamedTuple
 
+from fieldlock.appliers.flux import TRIGGER_PATTERN
 from fieldlock.cluster.client import DEFAULT_MANAGER, Client, WriteOptions, address_of
-from fieldlock.cluster.errors import ApiError, Cause
+from fieldlock.cluster.errors import ApiError
 from fieldlock.engine.simulate import as_manifest
 from fieldlock.model.findings import Action
-from fieldlock.model.objects import (
-    LAST_APPLIED,
-    GroupKind,
-    annotation_of,
-    group_kind_of,
-    name_of,
-)
+from fieldlock.model.objects import LAST_APPLIED, GroupKind, annotation_of, group_kind_of, name_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Json, JsonObject, leaves_in, same, value_at, with_value
 
 SERVICE = GroupKind("", "Service")
 
-_WORDED_AS_LOCKED = re.compile(r"is\simmutable|immutable\sfield")
 _WEBHOOK_DENIAL = re.compile(r'admission webhook "[^"]*" denied the request')
 _UNDECODABLE = re.compile(
     r"failed to create typed patch object|failed to convert new object|cannot be handled as a|strict decoding error"
@@ -43,11 +37,8 @@ class DryRun(NamedTuple):
     warnings: tuple[str, ...] = ()
 
     @property
-    def causes(self) -> tuple[Cause, ...]:
-        """Why it is refused. A refusal that lists no causes stands as one, with no field."""
-        refusals = (refusal for refusal in (self.update_refusal, self.create_refusal) if refusal)
-        listed = (refusal.causes or (Cause(refusal.reason, "", refusal.message),) for refusal in refusals)
-        return tuple(dict.fromkeys(cause for causes in listed for cause in causes))
+    def refusals(self) -> list[ApiError]:
+        return [refusal for refusal in (self.update_refusal, self.create_refusal) if refusal]
 
 
 def dry_run(
@@ -102,7 +93,7 @@ def is_verdict(error: ApiError) -> bool:
 
 def action_asked_by(refusal: ApiError) -> Action:
     """A refused update is a `replace` if it looks like one to an applier with force on."""
-    looks_locked = refusal.code in (409, 422) or _WORDED_AS_LOCKED.search(refusal.message)
+    looks_locked = refusal.code in (409, 422) or re.search(TRIGGER_PATTERN, refusal.message)
     return Action.REPLACE if looks_locked else Action.REJECT
 
 

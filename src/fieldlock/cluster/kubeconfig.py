@@ -86,9 +86,6 @@ class AuthInfo(Struct, frozen=True, rename="kebab"):
         return "AuthInfo(...)"
 
 
-User = AuthInfo
-
-
 class _Context(Struct, frozen=True):
     cluster: str
     user: str = ""

@@ -44,7 +44,7 @@ def _change(change: PlannedChange) -> JsonObject:
         "blocks": change.blocks,
         "allowed": entry and {"reason": entry.reason, "expires": entry.expires.isoformat()},
         "loses": change.loses,
-        "findings": [_finding(finding) for finding in change.verdict.findings],
+        "findings": [finding_as_json(finding) for finding in change.verdict.findings],
     }
     if change.diff is not None:
         listed["diff"] = [
@@ -62,11 +62,11 @@ def _outcome(outcome: Outcome) -> JsonObject:
     }
     if outcome.verdict:
         listed["action"] = outcome.verdict.action.value
-        listed["findings"] = [_finding(finding) for finding in outcome.verdict.findings]
+        listed["findings"] = [finding_as_json(finding) for finding in outcome.verdict.findings]
     return listed
 
 
-def _finding(finding: Finding) -> JsonObject:
+def finding_as_json(finding: Finding) -> JsonObject:
     return {
         "path": format_path(finding.path),
         "severity": finding.severity.value,

@@ -53,7 +53,6 @@ class HttpResponse(Struct, frozen=True, gc=False):
     content_type: bytes = b"text/plain; charset=utf-8"
 
 
-Response = HttpResponse
 Pending: TypeAlias = Coroutine[None, None, HttpResponse]
 
 

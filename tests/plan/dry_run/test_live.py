@@ -9,7 +9,7 @@ from fieldlock.cli.plan import command
 from fieldlock.cluster.client import Client, connect
 from fieldlock.cluster.crds import install_crd, remove_crd
 from fieldlock.cluster.errors import ApiError
-from fieldlock.cluster.kubeconfig import Access, User, find_access
+from fieldlock.cluster.kubeconfig import Access, AuthInfo, find_access
 from fieldlock.cluster.waiting import wait_for
 from tests.cluster.objects import LOCKED_TEXT, config_map, deployment, job, new_group, service, widget, widget_crd
 from tests.plan.dry_run.plans import (
@@ -174,7 +174,7 @@ def test_the_command_puts_objects_in_the_given_namespace(control_plane, client, 
 def test_refused_credentials_stop_the_plan(control_plane):
     access = find_access(control_plane.kubeconfig)
     with pytest.raises(ApiError, match="401"):
-        plan_live(Client(Access(access.cluster, User(token="revoked"))), [job("a")])
+        plan_live(Client(Access(access.cluster, AuthInfo(token="revoked"))), [job("a")])
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ _MISSING = {
 
 def inconclusive_in_sandbox(tried: DryRun, inputs: Collection[ObjectId]) -> Unconfirmed | None:
     """The sandbox has only what the inputs have; the real cluster has more."""
-    for refusal in _refusals(tried):
+    for refusal in tried.refusals:
         if missing := _missing_object(refusal):
             return Unconfirmed(f"the {missing[0].kind} {missing[1]} is not in the inputs")
         if _NEEDS_IPV6.search(refusal.message):
@@ -43,7 +43,7 @@ def inconclusive_in_sandbox(tried: DryRun, inputs: Collection[ObjectId]) -> Unco
 
 def inconclusive_in_cluster(tried: DryRun, changing: Collection[ObjectId]) -> Unconfirmed | None:
     """A dry run does not see the other objects of the same change."""
-    for refusal in _refusals(tried):
+    for refusal in tried.refusals:
         needed = _missing_object(refusal)
         if _CANNOT_RESIZE in refusal.message:
             needed = STORAGE_CLASS, _storage_class_of(tried.stored or {}) or ""
@@ -56,16 +56,12 @@ def inconclusive_in_cluster(tried: DryRun, changing: Collection[ObjectId]) -> Un
 
 def inconclusive_if_unknown(tried: DryRun, obj: JsonObject, unknown: Collection[FieldPath]) -> Unconfirmed | None:
     """The server was sent a placeholder wherever the real value is encrypted, random or not substituted."""
-    for refusal in _refusals(tried):
+    for refusal in tried.refusals:
         places = [path_of(cause.field, obj) for cause in causes_in(refusal)]
         for path in sorted(unknown, key=str):
             if any(overlaps(path, place) for place in places):
                 return Unconfirmed(f"the value of {format_path(path) or 'the object'} cannot be known")
     return None
-
-
-def _refusals(tried: DryRun) -> list[ApiError]:
-    return [refusal for refusal in (tried.update_refusal, tried.create_refusal) if refusal]
 
 
 def _missing_object(refusal: ApiError) -> tuple[GroupKind, str] | None:

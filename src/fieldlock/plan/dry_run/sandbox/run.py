@@ -46,7 +46,7 @@ class SandboxRun:
         self._new_crds = {**self._old_crds, **_by_kind(self._new.values())}
         self._progress = progress
         self._rewrites: dict[ObjectId, SandboxRewrites] = {}
-        self._outcomes: dict[ObjectId, DryRunResult] = {}
+        self._results: dict[ObjectId, DryRunResult] = {}
         self._one_service_at_a_time = threading.Lock()
 
     def run(self, requests: Mapping[ObjectId, DryRunRequest]) -> dict[ObjectId, DryRunResult]:
@@ -70,7 +70,7 @@ class SandboxRun:
         redefined = (kind for kind in versions if not same(self._old_crds.get(kind), self._new_crds[kind]))
         self._define({kind: self._new_crds[kind] for kind in {*redefined, *versions.keys() - updated}}, versions)
         concurrently(self._try, rest, "Trying NEW", self._progress)
-        return self._outcomes
+        return self._results
 
     def _versions_in_use(self, keys: list[ObjectId]) -> dict[GroupKind, str]:
         """The commonest version of each custom kind. With a conversion webhook, no other can be tried."""
@@ -83,7 +83,7 @@ class SandboxRun:
             kind = key.group_kind
             used = {version_of(side[key]) for side in (self._old, self._new) if key in side}
             if key in self._old and used != {versions[kind]} and converts_by_webhook(self._new_crds[kind]):
-                self._outcomes[key] = Unconfirmed("it needs its CRD's conversion webhook, which is never called")
+                self._results[key] = Unconfirmed("it needs its CRD's conversion webhook, which is never called")
         return versions
 
     def _make_namespaces(self, names: set[str]) -> None:
@@ -115,17 +115,17 @@ class SandboxRun:
                 result = failed("the sandbox would not take its CRD", error)
                 for key in self._rewrites:
                     if key.group_kind == kind:
-                        self._outcomes.setdefault(key, result)
+                        self._results.setdefault(key, result)
 
         concurrently(define, list(crds), "Installing CRDs", self._progress)
 
     def _store_old(self, key: ObjectId) -> None:
         old = self._rewrites[key].request.old
-        if old is not None and key not in self._outcomes and key.group_kind != _API_SERVICE:
+        if old is not None and key not in self._results and key.group_kind != _API_SERVICE:
             try:
                 self._store.put_old(old)
             except ClusterError as error:
-                self._outcomes[key] = failed(_OLD_REFUSED, error)
+                self._results[key] = failed(_OLD_REFUSED, error)
 
     def _try(self, key: ObjectId) -> None:
         if key.group_kind == SERVICE:
@@ -141,7 +141,7 @@ class SandboxRun:
         self._store.remove(self._new[key])
 
     def _send(self, key: ObjectId) -> None:
-        if key in self._outcomes:
+        if key in self._results:
             return
         rewrites = self._rewrites[key]
         result = rewrites.restore(send(self._store.client, rewrites.request))
@@ -150,7 +150,7 @@ class SandboxRun:
         if isinstance(result, DryRun) and result.stored is None and key in self._old:
             action = Action.INVALID if result.create_refusal else Action.UPDATE
             result = result._replace(action=action, update_refusal=result.create_refusal)
-        self._outcomes[key] = result
+        self._results[key] = result
 
 
 def _by_kind(objects: Iterable[JsonObject]) -> dict[GroupKind, JsonObject]:

@@ -1,21 +1,10 @@
 """Puts old objects into the sandbox as a running cluster would hold them, and takes them out again."""
 
-from fieldlock.cluster.client import Client
+from fieldlock.cluster.client import Client, address_of
 from fieldlock.cluster.crds import remove_crd, wait_until_served
 from fieldlock.cluster.errors import ApiError
 from fieldlock.engine.simulate import as_manifest
-from fieldlock.model.objects import (
-    CRD,
-    NAMESPACE,
-    GroupKind,
-    ObjectId,
-    group_kind_of,
-    id_of,
-    is_stored,
-    name_of,
-    namespace_of,
-    text_at,
-)
+from fieldlock.model.objects import CRD, NAMESPACE, GroupKind, ObjectId, group_kind_of, id_of, is_stored, name_of
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at, with_value
 from fieldlock.plan.dry_run.requests import concurrently
 
@@ -44,7 +33,7 @@ class SandboxStore:
     def put_old(self, old: JsonObject) -> JsonObject:
         """Stores an object with its status and, if it came out of a cluster, its owners. Gives what is stored."""
         stored = self.put(old, create=is_stored(old))
-        address = _address(stored)
+        address = address_of(stored)
         if group_kind_of(stored) == CRD:
             # Its scope and kind are locked only from then on.
             wait_until_served(self.client, name_of(stored))
@@ -58,7 +47,7 @@ class SandboxStore:
 
     def put(self, obj: JsonObject, *, create: bool = False) -> JsonObject:
         manifest = with_value(as_manifest(obj), ("status",), ABSENT)
-        address = _address(manifest)
+        address = address_of(manifest)
         if self._key(manifest) not in self._stored and self.client.find(*address) is not None:
             self.spoiled |= group_kind_of(obj) != NAMESPACE
             create = False
@@ -71,7 +60,7 @@ class SandboxStore:
         if stored is None:
             return
         # The version that it was stored in may no longer be served.
-        address = self.client.discovery.preferred(group_kind_of(stored)).api_version, *_address(stored)[1:]
+        address = self.client.discovery.preferred(group_kind_of(stored)).api_version, *address_of(stored)[1:]
         if group_kind_of(stored) == NAMESPACE:
             # It could never finish terminating, since no controller runs.
             self.client.patch(*address, {"metadata": {"labels": None, "annotations": None}})
@@ -99,10 +88,10 @@ class SandboxStore:
             versions = value_at(status, ("storedVersions",), None)
             status = {"storedVersions": versions} if versions else {}
         try:
-            return self.client.patch(*_address(stored), {"status": status}, subresource="status", manager=_CONTROLLER)
+            return self.client.patch(*address_of(stored), {"status": status}, subresource="status", manager=_CONTROLLER)
         except ApiError:
             # Only these kinds' update rules read the status. Elsewhere a stale one is no reason to give up.
-            if text_at(stored, ("kind",)) in ("PersistentVolumeClaim", "Job", "CustomResourceDefinition"):
+            if stored["kind"] in ("PersistentVolumeClaim", "Job", "CustomResourceDefinition"):
                 raise
             return stored
 
@@ -112,7 +101,3 @@ def _healthy_status(stored: JsonObject) -> JsonObject | None:
         return None
     spec = stored["spec"]
     return {"phase": "Bound", "accessModes": spec["accessModes"], "capacity": spec["resources"]["requests"]}
-
-
-def _address(obj: JsonObject) -> tuple[str, str, str, str]:
-    return text_at(obj, ("apiVersion",)), text_at(obj, ("kind",)), name_of(obj), namespace_of(obj)
