@@ -62,6 +62,7 @@ def public_verdict(change: PlannedChange) -> Verdict:
 
 
 def public_finding(finding: findings.Finding) -> Finding:
-    # An object that was given in memory is in no file.
-    in_memory = {} if finding.location and finding.location.line else {"file": None}
-    return Finding(**finding_as_json(finding) | in_memory)
+    listed = finding_as_json(finding)
+    if not listed["line"]:
+        listed["file"] = None  # An object that was given in memory is in no file.
+    return Finding(**listed)
