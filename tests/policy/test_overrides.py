@@ -1,7 +1,10 @@
 import pytest
+from msgspec.structs import replace
 
+from fieldlock.model.errors import InputError
 from fieldlock.model.findings import Action
 from fieldlock.model.rules import User
+from fieldlock.packs.load import with_packs
 from tests.objects import aks_pool, binding
 from tests.policy.support import error_paths, policies, verdict, warning_paths
 
@@ -51,3 +54,11 @@ def test_a_parameter_can_be_given():
 def test_the_later_override_wins():
     twice = overriding("{pack: aks, enabled: false}", "{policy: aks-machine-pool, enabled: true}")
     assert verdict(twice, OLD, NEW).action is Action.REJECT
+
+
+@pytest.mark.parametrize("target", ["pack: aks", "policy: aks-machine-pool"])
+def test_beside_an_override_a_name_that_a_pack_has_is_refused_before_its_kind_is_met(target):
+    """Otherwise the override would reach only one of the two, and `plan` would pass a file that `serve` refuses."""
+    (policy,) = policies(f"fields: [{{path: spec.a}}]\noverrides: [{{{target}, enabled: false}}]").own
+    with pytest.raises(InputError, match=r"policy.yaml:3: there is already a policy named 'aks-machine-pool', in the"):
+        with_packs([replace(policy, name="aks-machine-pool")])

@@ -1,7 +1,7 @@
 """What the policies of one owner kind derive in the objects that it embeds, with `derive` entries or in Python."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
@@ -128,6 +128,17 @@ class Embedding:
         place = (*self.path, index)
         inherited = (pattern[len(place) :] for pattern in self._sensitive_of(self.kind) if overlaps(pattern, place))
         return (*self._sensitive_of(kind), *inherited)
+
+    def sensitive(self, owner: JsonObject) -> Iterator[Pattern]:
+        """The places in the owner that hold the sensitive values of its entries."""
+        for index, entry in enumerate(self.entries(owner)):
+            for pattern in (*self.sensitive_in(index, group_kind_of(entry)), *self.sensitive_below(entry)):
+                yield (*self.path, index, *pattern)
+
+    def sensitive_below(self, entry: JsonObject) -> Iterable[Pattern]:
+        """The same for an entry that is an owner itself."""
+        inner = self._other_owner(group_kind_of(entry), version_of(entry))
+        return inner.sensitive(entry) if inner else ()
 
     def _sensitive_of(self, kind: GroupKind) -> tuple[Pattern, ...]:
         declared = tuple(pattern for each in self._policy_set.compiled_for(kind) for pattern in each.sensitive)
@@ -301,7 +312,8 @@ def sentence_for(problem: ValueConflict | MutatorFailure, embedding: Embedding) 
 def sensitive_places(embedding: Embedding, derivation: Derivation, index: int) -> tuple[Pattern, ...]:
     """The places in one derived resource whose values may appear in no output."""
     derived = (field.path for field in derivation.derived if field.index == index and field.sensitive)
-    return (*embedding.sensitive_in(index, group_kind_of(derivation.drafts[index])), *derived)
+    resource = derivation.drafts[index]
+    return (*embedding.sensitive_in(index, group_kind_of(resource)), *embedding.sensitive_below(resource), *derived)
 
 
 def _list_path(policies: Iterable[Policy]) -> FieldPath:

@@ -14,7 +14,7 @@ from fieldlock.engine.waiver import waive
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.lookup import CachingLookup, Lookup
 from fieldlock.model.objects import GroupKind, group_kind_of, is_terminating, name_of, namespace_of
-from fieldlock.model.paths import FieldPath, Pattern, overlaps
+from fieldlock.model.paths import FieldPath, overlaps
 from fieldlock.model.rules import Change, Context, Effect, EmbeddedFinding, KindRules
 from fieldlock.model.values import ABSENT, JsonObject, same, value_at, with_value
 from fieldlock.policy.policy_set import PolicySet
@@ -86,11 +86,6 @@ class EmbeddedObjects(Embedding):
         )
         differs = before.is_known and after.is_known and not same(old, new)
         return Effect(differs, self._losses(self._dropped(before, after)))
-
-    def sensitive(self, owner: JsonObject) -> Iterable[Pattern]:
-        for index, entry in enumerate(self.entries(owner)):
-            for pattern in self.sensitive_in(index, group_kind_of(entry)):
-                yield (*self.path, index, *pattern)
 
     def _sides(self, change: Change) -> tuple[_OwnerState, _OwnerState]:
         context = change.context

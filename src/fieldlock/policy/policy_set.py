@@ -43,7 +43,7 @@ class PolicySet:
         self._compiled: dict[GroupKind, list[CompiledPolicy]] = {}
         by_kind: dict[GroupKind, list[Policy]] = {}
         for policy in map(self._register, self._given):
-            for kind in policy.kinds:
+            for kind in dict.fromkeys(policy.kinds):
                 by_kind.setdefault(kind, []).append(policy)
         self._loaders: dict[GroupKind, list[Pack]] = {}
         for pack in (*self._packs, Pack("", list(by_kind), by_kind.__getitem__)):
@@ -56,6 +56,10 @@ class PolicySet:
             self._check_override(author, index)
             override = author.spec.overrides[index]
             self._overrides.setdefault((override.pack, override.policy), []).append((number, override))
+        # Overrides go by name, so a name that a pack has too is refused now, even if none of its kinds is met.
+        for pack in self._packs if self._overrides else ():
+            if any(policy.name.startswith(pack.name) for policy in self._given):
+                self._register_pack(pack)
 
     @property
     def plan_only_kinds(self) -> set[GroupKind]:
@@ -122,6 +126,10 @@ class PolicySet:
             raise InputError(cause, second.origin.locate(("metadata", "name")))
         return policy
 
+    def _register_pack(self, pack: Pack) -> None:
+        for policy in pack.policies:
+            self._register(policy)
+
     def _overridden(self, policy: Policy) -> Policy | None:
         """None if it is turned off."""
         overrides = self._overrides.get((policy.pack, None), []) + self._overrides.get((None, policy.name), [])
@@ -146,8 +154,8 @@ class PolicySet:
         name = override.policy or ""
         # By custom, the names of a pack's policies start with the pack's.
         for pack in sorted(self._packs, key=lambda pack: not name.startswith(pack.name)):
-            for policy in () if name in self._by_name else pack.policies:
-                self._register(policy)
+            if name not in self._by_name:
+                self._register_pack(pack)
         if name not in self._by_name:
             raise _unknown_name(author, index, "policy", name, self._by_name)
         _check_names(author, index, [self._by_name[name]])
