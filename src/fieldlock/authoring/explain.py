@@ -20,7 +20,7 @@ from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.format import Check, Default, Field
 from fieldlock.policy.policy import Policy, PythonCheck
 from fieldlock.policy.policy_set import PolicySet
-from fieldlock.policy.rules import AllowedValues
+from fieldlock.policy.rules import AllowedValues, Lock
 
 
 class Fact(NamedTuple):
@@ -73,7 +73,7 @@ class Explainer:
             raise InputError(str(error)) from None
 
     def facts(self, kind: GroupKind, below: Pattern = ()) -> list[Fact]:
-        """Those about `below`, about what is in it, and about what it is in."""
+        """The facts about the field `below`, about the fields in it, and about those that it is in."""
         facts = [*self._of_server(kind)]
         for compiled in self._policies.compiled_for(kind):
             facts += (fact._replace(place=compiled.policy.place_in(kind, fact.place)) for fact in _of_policy(compiled))
@@ -83,7 +83,7 @@ class Explainer:
         return sorted(related, key=lambda fact: (format_path(fact.place), fact.leads_to == "default"))
 
     def _of_embedded(self, kind: GroupKind) -> Iterator[Fact]:
-        """Both ways round: what is derived inside this owner, and what owners derive in this kind."""
+        """What is derived inside this owner, and what owners derive in this kind."""
         for embedding in embeddings_in(self._policies):
             for step in embedding.steps:
                 target = step.entry.target
@@ -149,9 +149,8 @@ def _of_field(policy: Policy, field: Field) -> Iterator[Fact]:
             details.append("refuses {} -> {}".format(*ends))
         if field.filled:
             details.append(f"where the old manifest leaves it to {field.filled.by}, a change cannot be judged")
-        statement = field.message or LOCK_RULES[field.rule].summary
-        fact = _fact(policy, field, field.on_change or policy.spec.on_change, statement, *details)
-        yield fact._replace(hint=field.hint or policy.spec.hint)
+        lock, statement = Lock(policy, field), field.message or LOCK_RULES[field.rule].summary
+        yield _fact(policy, field, lock.on_change, statement, *details)._replace(hint=lock.hint)
     if field.enum is not None and field.enabled:
         enum = AllowedValues(policy, field)
         yield Fact(enum.pattern, "invalid", enum.message, enum.id)

@@ -7,6 +7,7 @@ from fieldlock.kube.crd.source import CustomKinds
 from fieldlock.model.errors import Location, nearest_name
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import FieldPath, Items, Pattern, format_path, parse_pattern
+from fieldlock.policy.expressions import paths_read
 from fieldlock.policy.format import Derive
 from fieldlock.policy.policy import Policy, PythonMutator, variables_of
 from fieldlock.policy.validate import METADATA_FIELDS
@@ -32,21 +33,20 @@ def _paths(policy: Policy) -> Iterator[tuple[FieldPath, GroupKind, Pattern, tupl
 
 
 def _own_paths(policy: Policy, kind: GroupKind) -> Iterator[tuple[FieldPath, Pattern, tuple[str, ...]]]:
-    spec, environment = policy.spec, policy.environment
+    spec = policy.spec
     for index, path in enumerate(spec.sensitive):
         yield ("spec", "sensitive", index), parse_pattern(path), ()
     if spec.embedded and spec.embedded.path:
         yield ("spec", "embedded", "path"), parse_pattern(spec.embedded.path), ()
-    for expression in environment.expressions(spec.when):
-        yield from ((("spec", "when"), path, ()) for path in expression.reads("object", "oldObject"))
+    yield from ((("spec", "when"), path, ()) for path in paths_read(spec.when))
     for at, entry in policy.written_entries():
         if entry.kinds and kind.kind not in entry.kinds:
             continue
         if not isinstance(entry, Derive):
             yield (*at, "path"), parse_pattern(entry.path), entry.versions
         for key in ("when", "expression"):
-            for expression in environment.expressions(getattr(entry, key, None), variables=variables_of(entry)):
-                yield from (((*at, key), path, entry.versions) for path in expression.reads("object", "oldObject"))
+            for read in paths_read(getattr(entry, key, None), variables=variables_of(entry)):
+                yield (*at, key), read, entry.versions
 
 
 def _why_missing(pattern: Pattern, root: Schema) -> str | None:

@@ -169,7 +169,7 @@ class SuiteResult(NamedTuple):
     missing: list[tuple[Location, str]]
     """A message for each path that a CRD does not have."""
     compared: list[GroupKind]
-    """The kinds whose CRD the paths were held against."""
+    """The kinds whose CRD the paths were checked against."""
     without_crd: list[GroupKind]
 
     @property
@@ -178,7 +178,7 @@ class SuiteResult(NamedTuple):
 
 
 def run_suite(paths: Sequence[str], crds: Iterable[JsonObject], kubernetes_version: str) -> SuiteResult:
-    """Without paths, the packs are held against the CRDs."""
+    """Runs the tests, and checks the policies' fields against the CRDs. Without `paths`, it checks the packs."""
     documents = _documents(paths)
     own = load_policies(documents)
     tests = [document for document in documents if is_policy_test(document)]
@@ -207,12 +207,12 @@ def _documents(paths: Sequence[str]) -> list[Document]:
     documents: dict[object, Document] = {}
     for path in paths:
         given = documents_in(path)
-        for document in (*given, *(_companions(path, given) if os.path.isfile(path) else ())):
+        for document in (*given, *(_documents_beside(path, given) if os.path.isfile(path) else ())):
             documents.setdefault((os.path.realpath(document.file), document.first_line, document.index), document)
     return list(documents.values())
 
 
-def _companions(file: str, given: list[Document]) -> Iterator[Document]:
+def _documents_beside(file: str, given: list[Document]) -> Iterator[Document]:
     has_tests, has_policies = any(map(is_policy_test, given)), bool(load_policies(given))
     if has_tests == has_policies:
         return

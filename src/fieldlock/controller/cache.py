@@ -226,7 +226,7 @@ class Cache:
         self._stopped = False
 
     def informer(self, resource: APIResource, labels: str | None = None, holds_owners: bool = False) -> Informer:
-        """Those of the owners must be asked for first, since their kinds may be related objects too."""
+        """The informer of a kind. Ask for the owners' first, since their kinds may be related objects too."""
         key = (resource.api_version, resource.kind, labels)
         with self._lock:
             if self._stopped:

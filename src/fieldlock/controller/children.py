@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 
 
 class Children:
-    """`applied_versions` outlasts the reconcile. It has each object's resource version after its last apply."""
+    """One owner's objects. `applied_versions` has their resource versions after the last apply, in any reconcile."""
 
     def __init__(self, owner: Owner, cache: Cache, applied_versions: dict[str, str]) -> None:
         self._owner = owner.id
@@ -43,7 +43,7 @@ class Children:
         self._applied_versions = applied_versions
 
     def cached(self, kinds: Iterable[GroupVersionKind]) -> dict[ObjectId, JsonObject]:
-        """Where two versions of a kind are given, each object is in the later one."""
+        """The owner's objects in the cache. Where two versions of a kind are given, each object is in the later one."""
         informers = map(self._informer, self._served(kinds))
         return self._ours(obj for each in informers for obj in each.select(controller_of, self._uid, self._owner))
 
@@ -78,7 +78,7 @@ class Children:
         return self._send(wanted, uid=uid_of(live))
 
     def delete(self, live: JsonObject) -> bool:
-        """False if it had already gone. Raises StaleRead if it has changed, as it may have been released since."""
+        """Gives False if it had gone. Raises StaleRead if it has changed, as it may have been released since."""
         uid, version = uid_of(live), resource_version_of(live)
         self._applied_versions.pop(uid, None)
         try:
@@ -92,7 +92,7 @@ class Children:
         return True
 
     def pause(self, live: JsonObject, annotations: Mapping[str, str], is_listed: bool) -> bool:
-        """Under a field manager of its own, so that what the usual one applied stays.
+        """Applies the annotations under a field manager of its own, so that what the usual one applied stays.
 
         False if that would overwrite a value which resuming could not put back: anyone else's, or a dropped entry's.
         """
@@ -111,7 +111,7 @@ class Children:
         return True
 
     def resume(self, live: JsonObject) -> JsonObject:
-        """Gives the live object."""
+        """Takes off the annotations of a pause, and gives the live object."""
         return self._send_pause(live, {}) if is_marked_paused(live) else live
 
     def _is_unchanged_since_apply(self, wanted: JsonObject, live: JsonObject) -> bool:
@@ -137,7 +137,7 @@ class Children:
         return live
 
     def _informer(self, resource: APIResource) -> Informer:
-        """Only for the objects that the controller made, so that a cluster's other Secrets are not held in memory."""
+        """Watches only the objects that the controller made, so that other Secrets are not held in memory."""
         return self._cache.informer(resource, OWNER_LABEL)
 
     def _ours(self, objects: Iterable[JsonObject]) -> dict[ObjectId, JsonObject]:
@@ -145,7 +145,7 @@ class Children:
         return {key: obj for obj in ours if (key := id_of(obj)).namespace == self._owner.namespace}
 
     def _served(self, kinds: Iterable[GroupVersionKind]) -> Iterable[APIResource]:
-        """A version that is no longer served is read in another. A kind that has gone has no objects."""
+        """The kinds' resources. A version that is no longer served is read in another; a removed kind is skipped."""
         for kind in kinds:
             try:
                 yield self._client.discovery.resource(kind.api_version, kind.kind)

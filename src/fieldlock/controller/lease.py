@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 
 class Lease:
-    """The holder stops writing after two thirds of `seconds` without a renewal. Others wait for all of it."""
+    """One replica's hold on the Lease. Unrenewed, it ends after two thirds of `seconds`; others wait for all of it."""
 
     def __init__(self, client: Client, namespace: str, name: str, seconds: float = 15) -> None:
         self.identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"

@@ -32,7 +32,7 @@ class _NoLongerLeading(Exception):
 
 
 def owners_named(names: Iterable[str], policies: PolicySet) -> list[Embedding]:
-    """Each name is `Kind` or `Kind.group`. Raises InputError."""
+    """The owner kinds that have these names, each `Kind` or `Kind.group`. Raises InputError."""
     known = embeddings_in(policies)
     chosen: dict[GroupKind, Embedding] = {}
     for name in names:
@@ -115,7 +115,7 @@ class WorkQueue:
 
 
 class Controller:
-    """Runs for the length of a `with` block. `may_write` is asked before every write."""
+    """Reconciles owners for the length of a `with` block. `may_write` is asked before every write."""
 
     def __init__(
         self,

@@ -28,7 +28,7 @@ class StaleRead(Exception):
 
 
 def patch_if_unchanged(client: Client, obj: JsonObject, patch: JsonObject, subresource: str = "") -> JsonObject:
-    """A merge patch replaces lists whole, so it holds only for the version that it was made from."""
+    """Raises StaleRead if the object has changed since it was read, because a merge patch replaces lists whole."""
     patch = with_value(patch, ("metadata", "resourceVersion"), resource_version_of(obj))
     try:
         return client.patch(*address_of(obj), patch, manager=MANAGER, subresource=subresource)
@@ -39,7 +39,7 @@ def patch_if_unchanged(client: Client, obj: JsonObject, patch: JsonObject, subre
 
 
 class Owner:
-    """`writer` gives the client for a write, or raises if this replica no longer leads."""
+    """The owner in one reconcile. `writer` gives the client for a write, or raises if this replica no longer leads."""
 
     def __init__(self, value: JsonObject, writer: Callable[[], Client], informer: Informer) -> None:
         self.value = value
@@ -48,15 +48,14 @@ class Owner:
         self._informer = informer
 
     def record(self, annotations: Mapping[str, str | None], finalizer: bool | None = None) -> None:
-        """None takes an annotation off, and leaves the finalizer as it is."""
+        """Sets annotations and the finalizer. None takes an annotation off, and leaves the finalizer as it is."""
         metadata: JsonObject = {}
         if changed := {key: value for key, value in annotations.items() if annotation_of(self.value, key) != value}:
             metadata["annotations"] = changed
         finalizers = finalizers_of(self.value)
         if finalizer is not None and finalizer != (FINALIZER in finalizers):
-            metadata["finalizers"] = (
-                [*finalizers, FINALIZER] if finalizer else [f for f in finalizers if f != FINALIZER]
-            )
+            others = [name for name in finalizers if name != FINALIZER]
+            metadata["finalizers"] = [*others, FINALIZER] if finalizer else others
         if metadata:
             self._patch({"metadata": metadata})
 
@@ -65,13 +64,13 @@ class Owner:
             self._patch({"status": changes}, "status")
 
     def confirm(self) -> None:
-        """Raises StaleRead unless the server has this very owner. Nothing is deleted on the word of a cache."""
+        """Raises StaleRead unless the server has this very owner. A cached copy is not enough to delete by."""
         live = self.writer().find(*address_of(self.value))
         if live is None or resource_version_of(live) != resource_version_of(self.value):
             raise StaleRead
 
     def event(self, reason: str, message: str, warning: bool) -> bool:
-        """Whether it was stored. An Event that cannot be is not worth failing a reconcile for."""
+        """Records an Event, and gives whether it was stored. A failure here does not fail the reconcile."""
         _log.log(logging.WARNING if warning else logging.INFO, "%s: %s: %s", self.id, reason, message)
         subject = {"apiVersion": self.value["apiVersion"], "kind": self.id.kind, "uid": uid_of(self.value)}
         event = {
@@ -137,16 +136,13 @@ def resource_entry(obj: JsonObject, ready: bool) -> JsonObject:
 
 
 def reported_resources(owner: JsonObject) -> list[tuple[GroupVersionKind, str]]:
-    entries = value_at(owner, ("status", "resources"))
-    fields = (
-        [value_at(entry, ("resource", key)) for key in ("group", "version", "kind", "name")]
-        for entry in _items(entries)
-    )
-    return [
-        (GroupVersionKind(*values[:3]), values[3])
-        for values in fields
-        if all(isinstance(value, str) for value in values)
-    ]
+    """The kind and name of each object in `status.resources`."""
+    reported = []
+    for entry in _items(value_at(owner, ("status", "resources"))):
+        match entry.get("resource"):
+            case {"group": str(group), "version": str(version), "kind": str(kind), "name": str(name)}:
+                reported.append((GroupVersionKind(group, version, kind), name))
+    return reported
 
 
 class StatusSchema:

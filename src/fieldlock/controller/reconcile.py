@@ -65,6 +65,8 @@ class OwnerState(Struct):
 
 
 class Reconciliation:
+    """One reconcile of the owner `value`."""
+
     def __init__(
         self, value: JsonObject, kind: OwnerKind, state: OwnerState, cache: Cache, writer: Callable[[], Client]
     ) -> None:
@@ -78,7 +80,7 @@ class Reconciliation:
         self._awaits_unwatched = False
 
     def run(self) -> bool:
-        """False if it must be tried again later. Raises StaleRead, or ClusterError if it cannot report."""
+        """Gives False if it must be tried again later. Raises StaleRead, or ClusterError if it cannot report."""
         if is_terminating(self._owner.value) and FINALIZER not in finalizers_of(self._owner.value):
             return True
         derivation = derive(with_defaults(self._owner.value, self._kind.rules), self._embedding, self._related)
@@ -110,7 +112,7 @@ class Reconciliation:
         return ReconcileResult("Conflict" if derivation.conflicts else "RelatedObjectMissing", message)
 
     def _pause(self, derivation: Derivation) -> ReconcileResult:
-        """Creates nothing and deletes nothing."""
+        """Puts the pause's annotations on the live objects. It creates nothing and deletes nothing."""
         pause = self._embedding.lifecycle.pause
         assert pause is not None
         listed = {(group_kind_of(entry), name_of(entry)) for entry in derivation.resources}
@@ -128,7 +130,7 @@ class Reconciliation:
         return ReconcileResult("Paused", "the owner is paused")
 
     def _converge(self, derivation: Derivation) -> ReconcileResult | None:
-        """None once a deleted owner has been let go."""
+        """Applies and prunes. Gives None once the finalizer of a deleted owner has been removed."""
         deleting, lifecycle = is_terminating(self._owner.value), self._embedding.lifecycle
         wanted = self._wanted(derivation)
         wanted_kinds = list(dict.fromkeys(map(GroupVersionKind.of, wanted.values())))
@@ -157,7 +159,7 @@ class Reconciliation:
         return self._progress(applied, obsolete)
 
     def _recorded(self) -> list[GroupVersionKind]:
-        """Whoever can edit the owner can edit the record, so it cannot add to the kinds that the policy lists."""
+        """The kinds in the owner's annotation. Its editors can change that, so only those of the policy count."""
         return [kind for kind in recorded_kinds(self._owner.value) if kind.group_kind in self._embedding.kinds]
 
     def _wanted(self, derivation: Derivation) -> dict[ObjectId, JsonObject]:

@@ -8,13 +8,7 @@ from fieldlock.engine.simulate import as_manifest
 from fieldlock.engine.waiver import WAIVE, parse_waivers
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.kinds import GroupVersionKind
-from fieldlock.model.objects import (
-    annotation_of,
-    label_of,
-    name_of,
-    namespace_of,
-    text_at,
-)
+from fieldlock.model.objects import annotation_of, label_of, managed_fields_of, name_of, namespace_of, text_at
 from fieldlock.model.paths import FieldPath, PathSyntaxError, format_path, overlaps
 from fieldlock.model.values import Json, JsonObject, same, value_at, with_value
 
@@ -62,7 +56,7 @@ def controller_of(obj: JsonObject) -> str | None:
 
 
 def was_applied_for(obj: JsonObject, owner_uid: str) -> bool:
-    """A controller reference is not enough: another controller of the owner sets one too, and a copy keeps it."""
+    """Whether fieldlock made it for this owner. A copy, or another controller's object, has the reference too."""
     if controller_of(obj) != owner_uid:
         return False
     if (applied := annotation_of(obj, APPLIED)) is None:
@@ -75,7 +69,7 @@ def finalizers_of(obj: JsonObject) -> list[str]:
 
 
 def is_marked_paused(obj: JsonObject) -> bool:
-    return any(entry.get("manager") == PAUSE_MANAGER for entry in value_at(obj, ("metadata", "managedFields"), ()))
+    return any(entry.get("manager") == PAUSE_MANAGER for entry in managed_fields_of(obj))
 
 
 def desired_object(resource: JsonObject, owner: JsonObject, place: FieldPath) -> JsonObject:

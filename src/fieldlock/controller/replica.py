@@ -51,7 +51,7 @@ def run_replica(
 
 
 class Replica:
-    """Each term gets a new Controller, so that none starts from what was true before another replica led."""
+    """Runs a new Controller each time it wins the Lease, so that none starts from a cache that is out of date."""
 
     def __init__(self, lease: Lease, make_controller: Callable[[], Controller]) -> None:
         self._lease = lease

@@ -104,7 +104,7 @@ class Derivation(Struct, frozen=True, kw_only=True):
         return list(self.drafts) if self.ok else []
 
     def with_problems_of(self, other: "Derivation") -> "Derivation":
-        """The same, with the other's conflicts and those of its failures that say something new."""
+        """A copy with the other's conflicts and those of its failures that say something new."""
         said = {fault.message for fault in self.faults}
         faults = (*self.faults, *(fault for fault in other.faults if fault.message not in said))
         return replace(self, conflicts=self.conflicts + other.conflicts, faults=faults)

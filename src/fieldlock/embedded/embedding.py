@@ -27,7 +27,7 @@ from fieldlock.model.objects import GroupKind, group_kind_of, is_terminating, na
 from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, format_path, overlaps, parse_path, parse_pattern
 from fieldlock.model.rules import Change, Context, KindRules
 from fieldlock.model.values import Json, JsonObject, value_at
-from fieldlock.policy.expressions import DERIVE_VARIABLES, Environment, Expression, as_truth
+from fieldlock.policy.expressions import DERIVE_VARIABLES, Environment, Expression, as_truth, expressions_of
 from fieldlock.policy.format import Derive, EmbeddedKind
 from fieldlock.policy.places import Place, places
 from fieldlock.policy.policy import Lifecycle, Pause, Policy, PythonMutator
@@ -98,7 +98,7 @@ class Embedding:
         return next((policy.lifecycle for policy in self.policies if policy.lifecycle), Lifecycle())
 
     def entries(self, owner: JsonObject | None) -> list[JsonObject]:
-        """The embedded objects as they were written. One that is not a map stands as an empty one."""
+        """The embedded objects as they were written. One that is not a map is given as an empty map."""
         written = value_at(owner, self.path)
         return [entry if isinstance(entry, dict) else {} for entry in written] if isinstance(written, list) else []
 
@@ -136,7 +136,7 @@ class Embedding:
                 yield (*self.path, index, *pattern)
 
     def sensitive_below(self, entry: JsonObject) -> Iterable[Pattern]:
-        """The same for an entry that is an owner itself."""
+        """The places that hold sensitive values in an entry that is an owner itself."""
         inner = self._other_owner(group_kind_of(entry), version_of(entry))
         return inner.sensitive(entry) if inner else ()
 
@@ -153,8 +153,8 @@ class Embedding:
             # The list may hold a Secret.
             secret = compiled.reads_sensitive((*self._sensitive_of(self.kind), self.path), self._sensitive_of)
             source, sensitive, when = compiled.source(), entry.sensitive or secret, None
-        if conditions := policy.environment.expressions(policy.spec.when, when):
-            function = partial(_only_when, conditions, policy.environment, function)
+        if conditions := expressions_of(policy.spec.when, when):
+            function = partial(_only_when, conditions, Environment(policy.spec), function)
         return PolicyMutator(policy.rule_id(entry), entry, policy, function, source, sensitive)
 
     def _start(
@@ -197,11 +197,12 @@ class CelMutator:
 
     def __init__(self, policy: Policy, entry: Derive) -> None:
         self._entry, self._policy = entry, policy
-        self._environment = policy.environment
+        self._environment = Environment(policy.spec)
         self._pattern = parse_pattern(entry.path)
-        compiled = self._environment.expression
-        self._when = None if entry.when is None else compiled(entry.when, DERIVE_VARIABLES)
-        self._expression = None if entry.expression is None else compiled(_lenient(entry.expression), DERIVE_VARIABLES)
+        self._when = None if entry.when is None else Expression(entry.when, DERIVE_VARIABLES)
+        self._expression = (
+            None if entry.expression is None else Expression(_optional(entry.expression), DERIVE_VARIABLES)
+        )
 
     def __call__(self, mutation: Mutation) -> None:
         target = self._entry.target
@@ -216,10 +217,9 @@ class CelMutator:
             return False
         if any(overlaps(pattern, path) for pattern in of_owner for path in self._expression.reads("object")):
             return True
-        for name in self._environment.related_read_by(self._expression):
+        for name, paths in self._environment.related_read_by(self._expression).items():
             related = self._policy.spec.related[name]
             kind = GroupKind(related.group, related.kind)
-            paths = [path[1:] for path in self._expression.reads("related") if path[:1] in ((), (name,))]
             if kind == SECRET or any(overlaps(pattern, path) for pattern in of_kind(kind) for path in paths):
                 return True
         return False
@@ -228,12 +228,9 @@ class CelMutator:
         """What the expression reads. With a change at hand, the objects are named."""
         sources = []
         if expression := self._expression:
-            owner = self._policy.spec.match.kind if self._policy.spec.match else "the owner"
-            if change:
-                owner = f"{group_kind_of(change.subject).kind}/{name_of(change.subject)}"
+            owner = self._policy.kinds[0].kind + (f"/{name_of(change.subject)}" if change else "")
             sources += [_of(owner, path) for path in expression.reads("object")]
-            for name in self._environment.related_read_by(expression):
-                paths = [path[1:] for path in expression.reads("related") if path[:1] in ((), (name,))]
+            for name, paths in self._environment.related_read_by(expression).items():
                 sources += [_of(self._related_title(name, change), path) for path in paths]
             sources += [_of("its own", path) for path in expression.reads("resource") if path]
             sources += [_of(f"Policy/{self._policy.name}", ("params", *path)) for path in expression.reads("params")]
@@ -270,18 +267,18 @@ class CelMutator:
 
 
 def embedding_for(policies: PolicySet, kind: GroupKind, version: str | None = None) -> Embedding | None:
-    """None unless the kind is an owner."""
+    """How the kind embeds other objects, or None if it is not an owner."""
     embedding = Embedding(policies, kind, version)
     return embedding if embedding.policies else None
 
 
 def embeddings_in(policies: PolicySet) -> list[Embedding]:
-    """One for each owner kind."""
+    """An Embedding for each owner kind. This loads every pack."""
     return [embedding for kind in policies.kinds if (embedding := embedding_for(policies, kind))]
 
 
 def embedding_of(rules: KindRules | None) -> Embedding | None:
-    """The same from what a Rulebook gives."""
+    """The Embedding among a kind's rules, or None if the kind is not an owner."""
     return rules.contents if rules and isinstance(rules.contents, Embedding) else None
 
 
@@ -301,7 +298,7 @@ def place_of(problem: ValueConflict | MutatorFailure, embedding: Embedding) -> F
 
 
 def sentence_for(problem: ValueConflict | MutatorFailure, embedding: Embedding) -> str:
-    """The whole problem, for a reader who has nothing else in view."""
+    """The problem's message, with its place in front."""
     if problem.within:
         place = "" if problem.index is None else f", embedded object {problem.index}, {format_path(problem.path)}"
         return f"in {problem.within}{place}: {problem.message}"
@@ -361,11 +358,9 @@ class _RequiringLookup:
         return found
 
 
-def _lenient(source: str) -> str:
+def _optional(source: str) -> str:
     """A plain path that leads nowhere is an absent source, where CEL would make it an error."""
-    if not _PLAIN_PATH.fullmatch(source.strip()):
-        return source
-    return source.strip().replace(".", ".?")
+    return source.strip().replace(".", ".?") if _PLAIN_PATH.fullmatch(source.strip()) else source
 
 
 def _of(subject: str, path: FieldPath) -> str:

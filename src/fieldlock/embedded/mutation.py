@@ -51,7 +51,7 @@ class MutatorRun:
         self.unfinished: set[str] = set()
 
     def call(self, rule: str, mutator: Mutator, sensitive: bool = False) -> None:
-        """What stops one mutator is recorded and stops no other, so that every conflict is reported together."""
+        """Runs one mutator. A failure is recorded and stops no other, so that every conflict is reported together."""
         self.rule, self.read_related, self.read_sensitive = rule, False, sensitive
         try:
             mutator(Mutation(self))
@@ -76,7 +76,7 @@ class MutatorRun:
         self.add_failure(MutatorFailure(rule=self.rule, message=message, between_objects=self.read_related, **details))
 
     def add_failure(self, failure: MutatorFailure) -> None:
-        """Mutators that fail for the same reason report it once."""
+        """Records a failure, once however many mutators have it."""
         self.unfinished.add(self.rule)
         reported = [(each.message, each.index, each.path, each.within) for each in self.faults]
         if (failure.message, failure.index, failure.path, failure.within) not in reported:
@@ -103,10 +103,10 @@ class Unusable(MutatorError):
 
 
 class Resource:
-    """A path is text, as in `spec.ports[0].name`, or a tuple of steps.
+    """One embedded object, as a mutator reads and changes it.
 
-    `source` says where a value comes from, as in `Size/small spec.replicas`. A value of None means that the source
-    is absent, and then nothing happens.
+    A path is text, as in `spec.ports[0].name`, or a tuple of steps. `source` says where a value comes from, as in
+    `Size/small spec.replicas`. A value of None means that the source is absent, and then nothing happens.
     """
 
     def __init__(self, run: MutatorRun, index: int) -> None:

@@ -39,7 +39,7 @@ class CelOrdering(NamedTuple):
     reads: str
     amount: str
     is_lower: str
-    beyond: str = FALSE
+    too_long: str = FALSE
 
 
 ORDERINGS = {name: CelOrdering(**each) for name, each in read_table("orderings.yaml").items()}
@@ -50,6 +50,8 @@ _DEEPEST_CONSTANT = 4
 
 
 class CelComparison:
+    """Writes the CEL for the keys of one `compare`. Raises Inexpressible for one that has no such keys."""
+
     def __init__(self, names: tuple[ComparisonName, ...]) -> None:
         self.names = frozenset(names) - {"exact"}
         self.ordering = next((ORDERINGS[name] for name in names if name in ORDERINGS), None)
@@ -61,7 +63,7 @@ class CelComparison:
             )
 
     def of(self, value: str, depth: int = limits.DEPTH) -> str:
-        """Cannot fail, and is exact, unless `beyond(value)`."""
+        """The key of a value. It cannot fail, and is exact, unless `has_no_key(value)`."""
         if depth == 0:
             return self._scalar(value)
         inner, members = f"v{depth}", f"m{depth}"
@@ -71,20 +73,20 @@ class CelComparison:
 
     def of_constant(self, value: Json) -> str:
         depth = _depth(value)
-        if depth > _DEEPEST_CONSTANT or compile_expression(self.beyond("v", depth), ("v",)).evaluate({"v": value}):
+        if depth > _DEEPEST_CONSTANT or compile_expression(self.has_no_key("v", depth), ("v",)).evaluate({"v": value}):
             raise Inexpressible("it compares with a value that is too large, or has capitals outside ASCII")
         return let("v", literal(value), self.of("v", depth))
 
-    def beyond(self, value: str, depth: int = limits.DEPTH) -> str:
-        """Whether the value is more than the key can stand for."""
+    def has_no_key(self, value: str, depth: int = limits.DEPTH) -> str:
+        """Whether the value is too deep or too long for a key, or has capitals that the server cannot lower."""
         nested = TRUE
         if depth:
-            crowded = f"size({value}) > {limits.UNORDERED_ITEMS}" if self.ignores_order else FALSE
-            deeper = f"{value}.exists(k{depth}, v{depth}, {self.beyond(f'v{depth}', depth - 1)})"
-            nested = any_of(all_of(is_a(value, "list"), crowded), deeper)
+            too_many = f"size({value}) > {limits.UNORDERED_ITEMS}" if self.ignores_order else FALSE
+            deeper = f"{value}.exists(k{depth}, v{depth}, {self.has_no_key(f'v{depth}', depth - 1)})"
+            nested = any_of(all_of(is_a(value, "list"), too_many), deeper)
         capitals = f"type({value}) == string && {value}.matches({quoted(_OTHER_CAPITALS)})"
         scalar = any_of(
-            self.ordering.beyond.replace("@", value) if self.ordering else FALSE,
+            self.ordering.too_long.replace("@", value) if self.ordering else FALSE,
             capitals if "ignoreCase" in self.names else FALSE,
         )
         container = is_a(value, "list", "map")

@@ -46,12 +46,12 @@ class _CelDefault(NamedTuple):
 
 
 class Defaults:
-    """The defaults of one kind. `lost` holds the defaults that cannot be exported, each with the reason."""
+    """The defaults of one kind. `omitted` holds the defaults that cannot be exported, each with the reason."""
 
     def __init__(self, rules: Iterable[ExportedRule], has_template: bool) -> None:
         self._has_template = has_template
         self._rules: list[ExportedRule] = []
-        self.lost: list[tuple[ExportedRule, str]] = []
+        self.omitted: list[tuple[ExportedRule, str]] = []
         for rule in rules:
             try:
                 assert isinstance(rule.entry, Default)
@@ -64,12 +64,12 @@ class Defaults:
                 _applied(rule, "object", PolicyVariables())
                 self._rules.append(rule)
             except Inexpressible as error:
-                self.lost.append((rule, str(error)))
+                self.omitted.append((rule, str(error)))
 
     def require(self, places: Iterable[Pattern]) -> None:
         """Raises Inexpressible if a default that is not exported could change one of these."""
         wanted = list(places)
-        for rule, _ in self.lost:
+        for rule, _ in self.omitted:
             if overlaps_any(rule.outer(rule.pattern), wanted):
                 raise Inexpressible(f"it depends on the default {rule.id}, which is not exported")
 
@@ -77,10 +77,10 @@ class Defaults:
         """The object as a policy sees it; for a template kind, with the template's spec as its own."""
         current, unwrapped = raw, False
         for rule in self._rules:
-            current = variables.define(f"{side}Step", _turned(raw, current, unwrapped, rule.in_template))
+            current = variables.define(f"{side}Step", _reshaped(raw, current, unwrapped, rule.in_template))
             unwrapped = rule.in_template
             current = variables.define(f"{side}Step", _applied(rule, current, variables))
-        return variables.define(side, dyn(_turned(raw, current, unwrapped, of_template)))
+        return variables.define(side, dyn(_reshaped(raw, current, unwrapped, of_template)))
 
     def failures(self, raw: str, side: str, variables: PolicyVariables) -> str:
         """A finding for each place that is left open because its default cannot be worked out."""
@@ -88,7 +88,7 @@ class Defaults:
         found = ((rule, _failures(rule, views[rule.in_template], variables)) for rule in self._rules)
         return joined_lists(variables.define(f"{side} lacks {rule.entry.path}", text) for rule, text in found)
 
-    def affordable(self, raw: str, variables: PolicyVariables) -> str:
+    def is_small(self, raw: str, variables: PolicyVariables) -> str:
         """Whether what the defaults must copy is within the limits. Nothing else here may be evaluated otherwise."""
         patterns = [rule.outer(rule.pattern) for rule in self._rules]
         patterns += [(*TEMPLATE_SPEC, "")] if self._has_template else []
@@ -102,7 +102,8 @@ def _parents(path: FieldPath) -> Iterator[FieldPath]:
     return (path[:length] for length in range(len(path)))
 
 
-def _turned(raw: str, current: str, unwrapped: bool, unwrap: bool) -> str:
+def _reshaped(raw: str, current: str, unwrapped: bool, unwrap: bool) -> str:
+    """Moves a template's spec up to `spec`, or back to its place, unless it is where it is wanted already."""
     if unwrap == unwrapped:
         return current
     if unwrap:
@@ -113,6 +114,7 @@ def _turned(raw: str, current: str, unwrapped: bool, unwrap: bool) -> str:
 
 
 def _applied(rule: ExportedRule, obj: str, variables: PolicyVariables) -> str:
+    """The object with this one default filled in."""
     return dyn(choose(rule.concerns_version, _rewritten(rule, obj, obj, rule.pattern, 0, variables), obj))
 
 

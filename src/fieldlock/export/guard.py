@@ -94,7 +94,7 @@ class CelWaiver(NamedTuple):
 
 
 def read_waiver(old: str, new: str, variables: PolicyVariables) -> CelWaiver:
-    """It counts only in the change that sets or alters it. What this cannot read waives nothing."""
+    """Reads the waiver, which counts only in the change that sets or alters it. An unreadable one waives nothing."""
     written = read(new, _ANNOTATION)
     text = variables.define(
         "waiver", dyn(choose(f"{written} in [dyn(null), {read(old, _ANNOTATION)}]", "dyn('')", written))

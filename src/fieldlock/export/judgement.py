@@ -6,13 +6,7 @@ from typing import Literal
 from fieldlock.export.defaults import Defaults
 from fieldlock.export.guard import not_waived, once_unprotected, read_waiver
 from fieldlock.export.locks import Locks
-from fieldlock.export.rules import (
-    CelChange,
-    ExportedRule,
-    Omission,
-    finding,
-    found_if,
-)
+from fieldlock.export.rules import CelChange, ExportedRule, Omission, finding, found_if
 from fieldlock.export.supported import unsupported_in, unsupported_rules
 from fieldlock.export.writing import (
     EMPTY_LIST,
@@ -43,16 +37,19 @@ from fieldlock.policy.format import Derive
 from fieldlock.policy.policy import PythonMutator
 from fieldlock.policy.rules import AllowedValues, CelCheck, Lock, PythonRule
 
+_Rule = Lock | AllowedValues | CelCheck | PythonRule
 CREATE, UPDATE, DELETE = Operation.CREATE, Operation.UPDATE, Operation.DELETE
 
+# The findings that the stored object has already. The text names a variable in the output, so it cannot change.
+_STORED = "standing"
 _DERIVED = "a derived field is worked out from other objects and from the embedded ones, which takes the webhook"
 _EMBEDDED = "the rules of embedded objects are enforced when those are applied, but not on their owner"
 _UNCHECKED = "this cannot be checked without the webhook, so re-creating the object is not known to work"
-_CROWDED = "the object has too many entries for its defaults to be worked out"
+_TOO_BIG = "the object has too many entries for its defaults to be worked out"
 
 
 class Judgement:
-    """The findings of one severity. `old` and `new` are CEL for the two objects as they arrive."""
+    """Writes the CEL for one kind's findings of one severity. `old` and `new` are CEL for the request's objects."""
 
     def __init__(
         self,
@@ -74,9 +71,8 @@ class Judgement:
         self._defaults = Defaults(defaults, any(compiled.policy.is_template(kind) for compiled in policies))
         self._views: dict[tuple[str, bool], str] = {}
         self._locks = Locks(self.variables)
-        # Findings by occasion. `standing` are those that the stored object has already. The names are in the output.
-        self._found: dict[str, list[str]] = {name: [] for name in ("create", "update", "standing", "delete", "changed")}
-        self._doubts: list[str] = []
+        self._found: dict[str, list[str]] = {name: [] for name in ("create", "update", _STORED, "delete", "changed")}
+        self._unchecked: list[str] = []
         self.waiver = read_waiver(self._raw["old"], self._raw["new"], self.variables)
         if severity == "error":
             self._add_defaults()
@@ -96,16 +92,15 @@ class Judgement:
         failures = self._defaults.failures(self._raw["new"], "new", self.variables)
         self._found["create"].append(failures)
         self._found["update"].append(failures)
-        self._found["standing"].append(self._defaults.failures(self._raw["old"], "old", self.variables))
-        for rule, reason in self._defaults.lost:
+        self._found[_STORED].append(self._defaults.failures(self._raw["old"], "old", self.variables))
+        for rule, reason in self._defaults.omitted:
             self._omit(rule, f"its default: {reason}", rule.concerns_version)
 
     def _add_policy(self, compiled: CompiledPolicy) -> None:
         policy = compiled.policy
-        locks = [lock for lock in compiled.field_rules if isinstance(lock, Lock)]
-        enums = [enum for enum in compiled.field_rules if isinstance(enum, AllowedValues)]
-        parts: list[Lock | AllowedValues | CelCheck | PythonRule] = [*locks, *enums, *compiled.checks]
-        for part in (*parts, *compiled.python_checks):
+        locks_then_enums = sorted(compiled.field_rules, key=lambda rule: isinstance(rule, AllowedValues))
+        parts: list[_Rule] = [*locks_then_enums, *compiled.checks, *compiled.python_checks]
+        for part in parts:
             severity = "error" if isinstance(part, AllowedValues) else part.entry.severity
             if severity == self._severity and not unsupported_in(policy, part.entry):
                 self._add(ExportedRule(compiled, part.entry, self.variables, self._hidden), part)
@@ -118,9 +113,9 @@ class Judgement:
             for rule_id, reason in (*whole, *unsupported_rules(policy, self._kind)):
                 self.omissions.append(Omission(self._kind.kind, rule_id, reason))
                 about = literal({"rule": rule_id, "hint": "", "waivable": False})
-                self._doubts.append(list_of([finding(about, literal(["spec"]), quoted(_UNCHECKED))]))
+                self._unchecked.append(list_of([finding(about, literal(["spec"]), quoted(_UNCHECKED))]))
 
-    def _add(self, rule: ExportedRule, part: Lock | AllowedValues | CelCheck | PythonRule) -> None:
+    def _add(self, rule: ExportedRule, part: _Rule) -> None:
         try:
             if isinstance(part, Lock):
                 self._add_lock(rule, part)
@@ -139,7 +134,7 @@ class Judgement:
 
     def _add_lock(self, rule: ExportedRule, lock: Lock) -> None:
         self._defaults.require([rule.outer(fixed_prefix(rule.pattern)), *rule.reads()])
-        self._locks.add(rule, lock.entry, self._change(rule, UPDATE))
+        self._locks.add(rule, lock, self._change(rule, UPDATE))
         self.may_replace |= lock.on_change is Action.REPLACE
 
     def _add_enum(self, rule: ExportedRule, enum: AllowedValues) -> None:
@@ -152,23 +147,23 @@ class Judgement:
         changes = {
             "create": self._change(rule, CREATE),
             "update": self._change(rule, UPDATE),
-            "standing": self._change(rule, UPDATE, new="old"),
+            _STORED: self._change(rule, UPDATE, new="old"),
             "delete": self._change(rule, DELETE, new="old"),
         }
-        undefaulted = [lost.outer(lost.pattern) for lost, _ in self._defaults.lost]
+        undefaulted = [each.outer(each.pattern) for each, _ in self._defaults.omitted]
         self._keep({name: rule.check_findings(check, each, undefaulted) for name, each in changes.items()})
         self.may_replace |= check.on_change is Action.REPLACE and UPDATE in check.operations
 
     def _keep(self, found: dict[str, str]) -> None:
-        """All at once, so that a rule is never half exported."""
+        """Adds a rule's findings for every operation at once, so that a rule is never half exported."""
         for name, findings in found.items():
             self._found[name].append(findings)
 
     def _omit(self, rule: ExportedRule, reason: str, could_refuse: str, waivable: bool = True) -> None:
         self.omissions.append(Omission(self._kind.kind, rule.id, reason))
         path = literal(rule.outer(fixed_prefix(rule.pattern)))
-        doubt = finding(rule.about(waivable=waivable), path, quoted(_UNCHECKED))
-        self._doubts.append(self.variables.define("doubt", found_if(could_refuse, doubt)))
+        unchecked = finding(rule.about(waivable=waivable), path, quoted(_UNCHECKED))
+        self._unchecked.append(self.variables.define("doubt", found_if(could_refuse, unchecked)))
 
     def _could_refuse(self, rule: ExportedRule, part: Lock | CelCheck | PythonRule) -> str:
         """Whether a rule that is not exported might refuse this update, or the create that would follow it."""
@@ -201,31 +196,34 @@ class Judgement:
             return EMPTY_LIST
         if self._severity == "error":
             create, update = (self._unless_waived(findings) for findings in (create, update))
-            update = choose(f"size({update}) == 0", EMPTY_LIST, self._with_doubts(joined_lists((update, create))))
-        small = {side: define(f"{side} is small", self._defaults.affordable(raw[side], self.variables)) for side in raw}
+            update = choose(f"size({update}) == 0", EMPTY_LIST, self._with_unchecked(joined_lists((update, create))))
+        small = {side: define(f"{side} is small", self._defaults.is_small(raw[side], self.variables)) for side in raw}
         about = literal({"rule": "fieldlock/limits", "hint": "", "waivable": False})
-        crowded = list_of([finding(about, literal(["spec"]), quoted(_CROWDED))])
+        too_big = list_of([finding(about, literal(["spec"]), quoted(_TOO_BIG))])
         sheds_finalizers = all_of(terminating, f"{read(raw['old'], ('spec',))} == {read(raw['new'], ('spec',))}")
         cases = [
-            ("request.operation == 'CREATE'", choose(small["new"], create, crowded)),
-            ("request.operation == 'DELETE'", choose(TRUE if delete == EMPTY_LIST else small["old"], delete, crowded)),
+            ("request.operation == 'CREATE'", choose(small["new"], create, too_big)),
+            (
+                "request.operation == 'DELETE'",
+                choose(TRUE if delete == EMPTY_LIST else small["old"], delete, too_big),
+            ),
             (self._only_unprotects if self._severity == "error" else FALSE, EMPTY_LIST),
             (all_of(*small.values()), update),
         ]
-        return define("findings", first_of(cases, choose(sheds_finalizers, EMPTY_LIST, crowded)))
+        return define("findings", first_of(cases, choose(sheds_finalizers, EMPTY_LIST, too_big)))
 
     def _unless_waived(self, findings: str) -> str:
         if findings == EMPTY_LIST:
             return findings
         return self.variables.define("not waived", not_waived(findings, self.waiver))
 
-    def _with_doubts(self, errors: str) -> str:
-        """A `replace` stands only if no rule that was left out could have refused the change."""
-        doubts = self._unless_waived(joined_lists(self._doubts)) if self.may_replace else EMPTY_LIST
-        if doubts == EMPTY_LIST:
+    def _with_unchecked(self, errors: str) -> str:
+        """A `replace` is kept only if no rule that was left out could have refused the change."""
+        unchecked = self._unless_waived(joined_lists(self._unchecked)) if self.may_replace else EMPTY_LIST
+        if unchecked == EMPTY_LIST:
             return errors
-        return let("found", errors, choose("found.all(f, f.replaces)", f"found + {doubts}", "found"))
+        return let("found", errors, choose("found.all(f, f.replaces)", f"found + {unchecked}", "found"))
 
     @property
     def withholds_replace(self) -> bool:
-        return self.may_replace and joined_lists(self._doubts) != EMPTY_LIST
+        return self.may_replace and joined_lists(self._unchecked) != EMPTY_LIST

@@ -14,7 +14,7 @@ from msgspec import UNSET
 
 from fieldlock.export import limits
 from fieldlock.export.comparisons import CelComparison
-from fieldlock.export.places import CelPlace, changed_places, walkable
+from fieldlock.export.places import CelPlace, changed_places
 from fieldlock.export.rules import UNDECIDED, CelChange, ExportedRule, finding
 from fieldlock.export.writing import (
     EMPTY_LIST,
@@ -39,9 +39,11 @@ from fieldlock.export.writing import (
     negated,
     quoted,
 )
+from fieldlock.model.findings import Action
 from fieldlock.model.paths import fixed_prefix
 from fieldlock.policy.comparisons import LOCK_RULES
 from fieldlock.policy.format import Field
+from fieldlock.policy.rules import Lock
 
 NOTHING, WHOLE, LEAVES, UNKNOWN = "'nothing'", "'whole'", "'leaves'", "'unknown'"
 
@@ -53,12 +55,12 @@ class CelLockRule(NamedTuple):
     """What one value of `rule` refuses."""
 
     at_place: str
-    """Gives one of the four outcomes."""
+    """CEL for what is refused at the place `c`: NOTHING, the WHOLE change, its LEAVES, or UNKNOWN."""
     at_leaf: str = WHOLE
-    """Has the last word on what `at_place` let through."""
+    """CEL for the same at each leaf `n` that `at_place` refuses. It decides in the end."""
 
 
-def may_breach(field: Field, keys: CelComparison) -> str:
+def _may_be_refused(field: Field, keys: CelComparison) -> str:
     """A first filter on the bare values, so that what is plainly allowed is never too large to compare."""
     had, has = "c.old != null", "c.new != null"
     emptied = is_a("c.new", "string", "map") if keys.empty_is_absent else FALSE
@@ -72,11 +74,11 @@ def may_breach(field: Field, keys: CelComparison) -> str:
     }.get(field.rule, TRUE)
 
 
-def lock_rule_of(field: Field, keys: CelComparison) -> CelLockRule:
+def _lock_rule_of(field: Field, keys: CelComparison) -> CelLockRule:
     if field.rule == "oneWay":
         return _one_way(field, keys)
     if field.rule == "noDecrease":
-        return _no_decrease(keys, "semver" in keys.names)
+        return _no_decrease(keys)
     if field.rule == "appendOnly":
         return _append_only(keys)
     if field.rule == "noRemove":
@@ -91,7 +93,7 @@ def _one_way(field: Field, keys: CelComparison) -> CelLockRule:
     return CelLockRule(choose(refused, WHOLE, NOTHING))
 
 
-def _no_decrease(keys: CelComparison, text_is_lowest: bool) -> CelLockRule:
+def _no_decrease(keys: CelComparison) -> CelLockRule:
     if keys.ordering:
         had, has = (all_of(is_a(key, "list"), f"size({key}) == 1") for key in ("n.was", "n.now"))
         is_lower = keys.ordering.is_lower.format("n.now[0]", "n.was[0]")
@@ -99,7 +101,8 @@ def _no_decrease(keys: CelComparison, text_is_lowest: bool) -> CelLockRule:
         had, has = (is_a(key, "int", "double") for key in ("n.was", "n.now"))
         is_lower = "n.now < n.was"
     cases = [("n.was == null", NOTHING), ("n.now == null", WHOLE), (all_of(had, has), choose(is_lower, WHOLE, NOTHING))]
-    cases += [(had, WHOLE), (has, NOTHING)] if text_is_lowest else []
+    # Text that is no version is lower than every version.
+    cases += [(had, WHOLE), (has, NOTHING)] if "semver" in keys.names else []
     at_place = first_of([(any_of(_SETS, _UNSETS), WHOLE), (_BOTH_MAPS, LEAVES)], WHOLE)
     return CelLockRule(at_place, first_of(cases, UNKNOWN))
 
@@ -119,61 +122,52 @@ def _append_only(keys: CelComparison) -> CelLockRule:
     return CelLockRule(first_of(cases, UNKNOWN), choose(was_there, WHOLE, NOTHING))
 
 
-class _LockChanges(NamedTuple):
-    changes: str
-    keys: CelComparison
-
-
 class Locks:
     """Collects the locks of one kind, and then gives their findings."""
 
     def __init__(self, variables: PolicyVariables) -> None:
         self._variables = variables
-        self._locks: list[_LockChanges] = []
+        self._changes: list[tuple[CelComparison, str]] = []
         self._transitions: list[CelLockRule] = []
 
-    def add(self, rule: ExportedRule, field: Field, change: CelChange) -> None:
-        """Raises Inexpressible."""
-        spec, define, get = rule.policy.spec, self._variables.define, self._variables.read
+    def add(self, rule: ExportedRule, lock: Lock, change: CelChange) -> None:
+        """Raises Inexpressible if the lock has no form in CEL."""
+        field, define, get = lock.entry, self._variables.define, self._variables.read
         assert change.old is not None
         keys = CelComparison(field.comparisons)
-        transition = lock_rule_of(field, keys)
+        transition = _lock_rule_of(field, keys)
         applies = rule.applies(change)
         if transition not in self._transitions:
             self._transitions.append(transition)
         facts = {
             "transition": self._transitions.index(transition),
             "says": [field.message] if field.message else LOCK_RULES[field.rule].message.split("{verb}"),
-            "replaces": (field.on_change or spec.on_change) == "replace",
+            "replaces": lock.on_change is Action.REPLACE,
             "shown": not rule.is_sensitive,
             "ordered": not keys.ignores_order,
         }
-        about = rule.about(hint=field.hint or spec.hint)
-        lock = define(
-            f"lock on {rule.entry.path}", map_of({"about": about} | {k: literal(v) for k, v in facts.items()})
-        )
-        decided = define(f"decided {rule.entry.path}", applies.decided)
+        written = {"about": rule.about(hint=lock.hint)} | {key: literal(fact) for key, fact in facts.items()}
+        described = define(f"lock on {field.path}", map_of(written))
+        decided = define(f"decided {field.path}", applies.decided)
 
         def record(path: str, old: str, new: str, sure: str = decided) -> str:
-            return map_of({"lock": lock, "path": path, "old": old, "new": new, "sure": sure})
+            return map_of({"lock": described, "path": path, "old": old, "new": new, "sure": sure})
 
-        start = CelPlace(quoted(f"{len(self._locks)} "), in_template=rule.in_template)
+        start = CelPlace(quoted(f"{len(self._changes)} "), in_template=rule.in_template)
         places = changed_places(change.old, change.new, rule.pattern, record, start, get)
-        if (possible := may_breach(field, keys)) != TRUE:
+        if (possible := _may_be_refused(field, keys)) != TRUE:
             places = dyn(f"{places}.transformMap(key, c, {possible}, c)")
         prefix = fixed_prefix(rule.pattern)
-        small = all_of(
-            *(define(f"small {rule.entry.path}", walkable(side, rule.pattern)) for side in (change.old, change.new))
-        )
-        # Unlike, so that they are not taken for equal; and no guess at the values, which are never shown.
+        small = rule.is_small(change.old, change.new)
+        # The 0 and the 1 only have to differ, so that the place counts as changed. They are never shown.
         too_large = entry(start.key, record(start.below(prefix).path, "0", "1", FALSE))
         unchanged = f"{get(change.old, prefix)} == {get(change.new, prefix)}"
         skipped = any_of(unchanged, applies.false) if small != TRUE or applies.false != FALSE else FALSE
         changes = first_of([(skipped, EMPTY_MAP), (negated(small), too_large)], places)
-        self._locks.append(_LockChanges(define(f"changes of {rule.entry.path}", changes), keys))
+        self._changes.append((keys, define(f"changes of {field.path}", changes)))
 
     def findings(self) -> str:
-        if not self._locks:
+        if not self._changes:
             return EMPTY_LIST
         define = self._variables.define
         differing = define("differences", dyn(f"{self._with_keys()}.transformMap(key, c, c.was != c.now, c)"))
@@ -196,9 +190,9 @@ class Locks:
 
     def _with_keys(self) -> str:
         define = self._variables.define
-        groups = {lock.keys.names: lock.keys for lock in self._locks}
+        groups = {keys.names: keys for keys, _ in self._changes}
         changes = {
-            names: define("changes", merged(lock.changes for lock in self._locks if lock.keys.names == names))
+            names: define("changes", merged(each for keys, each in self._changes if keys.names == names))
             for names in groups
         }
         small = define("changes are small", limits.fits(_values(merged(changes.values())), limits.COMPARED_TOKENS))
@@ -209,7 +203,7 @@ class Locks:
                 unordered = _values(merged(changes[other] for other in groups if groups[other].ignores_order))
                 few = limits.fits(unordered, limits.UNORDERED_TOKENS, limits.UNORDERED_CHARACTERS)
                 fits = all_of(small, define("unordered changes are small", few))
-            comparable = all_of(fits, f"![c.old, c.new].exists(v, {keys.beyond('v')})")
+            comparable = all_of(fits, f"![c.old, c.new].exists(v, {keys.has_no_key('v')})")
             pair = choose(comparable, dyn(f"[c.old, c.new].map(v, {keys.of('v')})"), literal([0, 1, "incomparable"]))
             facts = {name: f"c.{name}" for name in ("lock", "path", "old", "new")}
             change = map_of(facts | {"was": "pair[0]", "now": "pair[1]", "sure": "c.sure && size(pair) == 2"})
@@ -223,6 +217,7 @@ def _values(changes: str) -> str:
 
 
 def _one_level_down(nodes: str) -> str:
+    """Replaces each node that is judged by its LEAVES with those of its members that differ."""
     pairs_items = all_of("n.place.lock.ordered", is_a("n.old", "list"), "size(n.old) == size(n.new)")
     descends = all_of(f"n.outcome == {LEAVES}", "type(n.old) == type(n.new)", any_of(is_a("n.old", "map"), pairs_items))
     steps = "(was.filter(k, was[k] != now[?k].orValue(null)) + now.filter(k, !(k in was)))"

@@ -1,4 +1,4 @@
-"""The validations that turn a list of findings into a refusal with the look that engine.refusal gives it.
+"""The validations that turn a list of findings into a refusal worded as engine.refusal words it.
 
 The server falls back on `message` when a `messageExpression` fails, is empty or too long, or holds a line break, and
 on the text of the expression when there is no `message`. So each validation has both, and each is safe alone.
@@ -45,27 +45,15 @@ def refusals(
     text = f"{_listed(errors, shown, ': ')} + '.' + {hints}.join('') + {unreadable} + {advice}"
     # Whoever writes to a subresource holds no manifest to create the object from again.
     can_replace = f"(!{IS_SUBRESOURCE} && {errors}.all(f, f.replaces))"
-    validations = [
-        {
-            "expression": f"size({errors}) == 0" + (f" || {can_replace}" if may_replace else ""),
-            "reason": "Forbidden",
-            "message": forbidden("a fieldlock policy refuses this change; `fieldlock plan` shows why").message,
-            "messageExpression": _message(errors, _defused(_one_line(text))),
-        }
-    ]
-    if may_replace:
-        lead = f"{REPLACE_LEAD}; delete and re-create the object: "
-        validations.append(
-            {
-                "expression": f"size({errors}) == 0 || !{can_replace}",
-                "reason": "Invalid",
-                "message": lead + REPLACE_CAUSE,
-                "messageExpression": _message(
-                    errors, _one_line(f"{quoted(lead)} + {_listed(errors, shown, f': {REPLACE_CAUSE}: ')}")
-                ),
-            }
-        )
-    return validations
+    passes = f"size({errors}) == 0" + (f" || {can_replace}" if may_replace else "")
+    fixed = forbidden("a fieldlock policy refuses this change; `fieldlock plan` shows why").message
+    rejection = _validation(errors, passes, "Forbidden", fixed, _defused(_one_line(text)))
+    if not may_replace:
+        return [rejection]
+    lead = f"{REPLACE_LEAD}; delete and re-create the object: "
+    text = f"{quoted(lead)} + {_listed(errors, shown, f': {REPLACE_CAUSE}: ')}"
+    passes = f"size({errors}) == 0 || !{can_replace}"
+    return [rejection, _validation(errors, passes, "Invalid", lead + REPLACE_CAUSE, _one_line(text))]
 
 
 def _waiver_advice(policies: Sequence[CompiledPolicy]) -> str:
@@ -76,20 +64,16 @@ def _waiver_advice(policies: Sequence[CompiledPolicy]) -> str:
 
 
 def warnings(findings: str, variables: PolicyVariables) -> list[JsonObject]:
+    """The one validation of a policy that is bound with `Warn`."""
     text = _listed(findings, _first_few(findings, variables), ": ")
-    return [
-        {
-            "expression": f"size({findings}) == 0",
-            "reason": "Forbidden",
-            "message": "a fieldlock policy warns of this change; `fieldlock plan` shows why",
-            "messageExpression": _message(findings, _defused(_one_line(text))),
-        }
-    ]
+    fixed = "a fieldlock policy warns of this change; `fieldlock plan` shows why"
+    return [_validation(findings, f"size({findings}) == 0", "Forbidden", fixed, _defused(_one_line(text)))]
 
 
-def _message(findings: str, text: str) -> str:
+def _validation(findings: str, passes: str, reason: str, fixed_message: str, text: str) -> JsonObject:
     # The server evaluates a message even for a validation that passes.
-    return f"string({choose(f'size({findings}) == 0', quoted(''), text)})"
+    message = f"string({choose(f'size({findings}) == 0', quoted(''), text)})"
+    return {"expression": passes, "reason": reason, "message": fixed_message, "messageExpression": message}
 
 
 def _first_few(findings: str, variables: PolicyVariables) -> str:
@@ -104,7 +88,7 @@ def _listed(findings: str, shown: str, separator: str) -> str:
 
 
 def _sorted_set(texts: str) -> str:
-    """The server goes through a map in random order, and cannot sort."""
+    """The distinct texts in order. The server goes through a map in random order, and has no function to sort."""
     ranks = "distinct.map(text, size(distinct.filter(other, other < text)))"
     in_order = let("ranks", ranks, "dyn(distinct.transformList(i, text, distinct[ranks.indexOf(i)]))")
     return let(
@@ -118,7 +102,10 @@ def _one_line(text: str) -> str:
 
 
 def _defused(line: str) -> str:
-    """The server cannot replace by pattern, so a trigger in other capitals gives way to the plain message."""
+    """Without the words that make Flux delete the object.
+
+    The server cannot replace by pattern, so where they are in other capitals, the fixed message is used.
+    """
     replaced = line + "".join(f".replace({quoted(trigger)}, {quoted(defuse(trigger))})" for trigger in TRIGGERS)
     return let("safe", replaced, choose(f"safe.matches({quoted(ANY_TRIGGER)})", "''", "safe"))
 

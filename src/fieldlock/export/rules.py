@@ -35,6 +35,7 @@ from fieldlock.model.findings import Action
 from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, overlaps, parse_pattern
 from fieldlock.model.rules import Operation
 from fieldlock.policy.compiled import CompiledPolicy
+from fieldlock.policy.expressions import paths_read
 from fieldlock.policy.format import Default, Field, RuleEntry
 from fieldlock.policy.policy import AnyEntry, variables_of
 from fieldlock.policy.rules import AllowedValues, CelCheck
@@ -87,8 +88,7 @@ class ExportedRule:
     def reads(self, *sources: str | None, conditions: bool = True) -> list[Pattern]:
         """The places of the object that its conditions and these expressions depend on."""
         every = (*self.conditions, *sources) if conditions else sources
-        expressions = self.policy.environment.expressions(*every, variables=variables_of(self.entry))
-        return [self.outer(path) for expression in expressions for path in expression.reads("object", "oldObject")]
+        return [self.outer(path) for path in paths_read(*every, variables=variables_of(self.entry))]
 
     @property
     def concerns_request(self) -> str:
@@ -126,12 +126,17 @@ class ExportedRule:
             truth = truth.then(truth_of(self.term(source, change)))
         return truth
 
+    def is_small(self, *objects: str) -> str:
+        """Whether the lists and maps that its path fans out over are within the limits, in each of the objects."""
+        hint = f"small {self.entry.path}"
+        return all_of(*(self._variables.define(hint, walkable(obj, self.pattern)) for obj in objects))
+
     def about(self, *, hint: str | None = None, waivable: bool = True) -> str:
         """The part of a finding that is the same at every place."""
         return literal({"rule": self.id, "hint": hint or "", "waivable": waivable and self.policy.spec.waivable})
 
     def check_findings(self, check: CelCheck, change: CelChange, undefaulted: Sequence[Pattern]) -> str:
-        """`undefaulted` are the places that lack a default which could not be exported."""
+        """A list of the check's finding, or of none. `undefaulted` are the paths whose default is not exported."""
         if change.operation not in check.operations:
             return EMPTY_LIST
         define, get, applies = self._variables.define, self._variables.read, self.applies(change)
@@ -183,19 +188,18 @@ class ExportedRule:
         stored = change.old and define("stored", dyn(f"{not_allowed(change.old)}.map(s, s[1])"))
         is_new = f"!(s[1] in {stored})" if stored else "true"
         breach = finding(about, "s[0]", says, values=EMPTY_LIST if self.is_sensitive else list_of(("s[1]", "s[1]")))
-        small = all_of(*(define(f"small {self.entry.path}", walkable(side, self.pattern)) for side in sides))
+        small = self.is_small(*sides)
         unchanged = FALSE if change.old is None else f"{get(change.old, prefix)} == {get(change.new, prefix)}"
         cases = [
             (any_of(negated(self.concerns_version), unchanged), EMPTY_LIST),
             (negated(small), list_of([finding(about, literal(self.outer(prefix)), quoted(UNDECIDED))])),
         ]
-        return define(
-            f"enum {self.entry.path}", first_of(cases, dyn(f"{not_allowed(change.new)}.map(s, {is_new}, {breach})"))
-        )
+        found = dyn(f"{not_allowed(change.new)}.map(s, {is_new}, {breach})")
+        return define(f"enum {self.entry.path}", first_of(cases, found))
 
 
 def finding(about: str, path: str, says: str, *, replaces: str = FALSE, values: str = EMPTY_LIST) -> str:
-    """`values` is the old and the new value, or nothing."""
+    """A finding as a CEL map. `says` is its message, and `values` the old and the new value, or nothing."""
     return map_of({"about": about, "path": path, "says": says, "replaces": replaces, "values": values})
 
 
@@ -212,7 +216,7 @@ def overlaps_any(one: Pattern, others: Iterable[Pattern]) -> bool:
 
 
 def _is_allowed(field: Field) -> str:
-    """Of `v`: it is absent, one of the enum, or a list of such."""
+    """The condition that `v` is absent, one of the enum's values, or a list of those."""
     values = field.enum or ()
     if any(isinstance(value, dict | list) for value in values):
         raise Inexpressible("its enum holds a list or a map")
@@ -221,7 +225,7 @@ def _is_allowed(field: Field) -> str:
     if keys.names:
         is_short = any_of(negated(is_a("x", "string")), f"size(x) <= {limits.SCANNED[1]}")
         by_key = f"{keys.of('x', 0)} in {list_of(map(keys.of_constant, values))}"
-        listed = any_of(listed, all_of(is_short, negated(keys.beyond("x", 0)), by_key))
+        listed = any_of(listed, all_of(is_short, negated(keys.has_no_key("x", 0)), by_key))
 
     def items(value: str, most: int) -> str:
         return choose(f"{is_a(value, 'list')} && size({value}) <= {most}", value, list_of([value]))

@@ -22,7 +22,7 @@ def unsupported_in(policy: Policy, entry: AnyEntry | None = None) -> str | None:
 
 
 def unsupported_rules(policy: Policy, kind: GroupKind) -> Iterator[tuple[str, str]]:
-    """Each rule that is left out for that, with the reason; or the policy, since a key of its own may bear on all."""
+    """Each rule that uses something unsupported, with the reason; or the policy alone, if its own keys do."""
     if reason := unsupported_in(policy):
         yield policy.name, reason
         return
@@ -37,9 +37,8 @@ def _unknown_in(section: Policy | FormatSection) -> Iterator[str]:
     known = SUPPORTED.get(type(section).__name__, {})
     for field in fields(section):
         key, value = field.encode_name, getattr(section, field.name)
-        if key not in known and value != (
-            field.default_factory() if callable(field.default_factory) else field.default
-        ):
+        default = field.default_factory() if callable(field.default_factory) else field.default
+        if key not in known and value != default:
             yield f"the key {key}"
         is_named = isinstance(value, dict) and key == "related"
         for item in value.values() if is_named else value if isinstance(value, tuple) else (value,):

@@ -3,7 +3,7 @@
 #
 # Each map is a type of fieldlock.policy. A key with a list supports only those values; any other supports all.
 
-Policy: {name, spec, origin, pack, python_checks, mutators, lifecycle, expressions}
+Policy: {name, spec, origin, pack, python_checks, mutators, lifecycle}
 Lifecycle: {pause, goesWithParent, spares}
 Pause: {reason, annotations, untilPaused, reads}
 

@@ -28,6 +28,8 @@ _TYPE_OF = {type(None): "null_type", bool: "bool", int: "int", float: "double", 
 
 
 class Term(NamedTuple):
+    """An expression, with its type and the conditions under which it does not fail."""
+
     text: str
     """Cannot fail once `needs` are met."""
     type: str = "dyn"
@@ -63,6 +65,7 @@ class Truth(NamedTuple):
 
 
 def total(condition: str) -> Truth:
+    """The Truth of a condition that cannot fail."""
     return Truth(condition, negated(condition))
 
 
@@ -92,7 +95,7 @@ def plain(term: Term) -> Term:
 
 
 def storable(term: Term) -> Term:
-    """For where the type is forgotten. The server's own types fail when they are compared with others."""
+    """The term, if it may be held as `dyn`. The server's own types fail when they are compared with others."""
     if plain(term).type not in JSON_TYPES and term.type != "type":
         raise Inexpressible(f"its CEL mixes a {term.type} with other values")
     return term

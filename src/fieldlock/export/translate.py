@@ -51,7 +51,7 @@ _LONGEST_IN_A_LOOP = 30_000
 
 
 def translate(source: str, names: Names, variables: PolicyVariables, loops: int = 0) -> Term:
-    """`loops` is how many the result will stand in. Raises Inexpressible."""
+    """Rewrites one expression for use inside this many loops. Raises Inexpressible."""
     tree = parse(source)
     nesting = loops + _nesting(tree)
     if nesting > len(limits.LOOP_ITEMS):
@@ -153,15 +153,11 @@ class _Translator:
         renamed = {name: Term(f"{name}_{self._loops}") for name in macro.variables}
         inner = _Translator({**self._names, **renamed}, self._variables, self._loops + 1, self._most_items)
         bodies = [inner.term(body) for body in macro.bodies]
-        if _is_within(subject, self._most_items):
+        if subject.constant is not None and len(subject.constant[0]) <= self._most_items:
             needs = subject.needs
         else:
             needs = (*subject.needs, typed(subject, "list", "map"), f"size({subject.text}) <= {self._most_items}")
         return _loop(macro.name, subject.text, ", ".join(term.text for term in renamed.values()), needs, bodies)
-
-
-def _is_within(term: Term, items: int) -> bool:
-    return term.constant is not None and len(term.constant[0]) <= items
 
 
 def _loop(name: str, subject: str, declared: str, needs: tuple[str, ...], bodies: list[Term]) -> Term:
@@ -209,13 +205,13 @@ _PLACEHOLDER = re.compile(r"\$([0-2]|scan|search)")
 
 
 def call(name: str, operands: Sequence[Term], is_method: bool, loops: int) -> Term:
-    """`loops` is how many are around the call."""
+    """A call of a function of `functions.yaml`, inside this many loops."""
     overloads = [overload for overload in FUNCTIONS.get(name, ()) if len(overload.parameters) == len(operands)]
     if not overloads or (name == "ip" and is_method):
         raise Inexpressible(_UNFORESEEN.format(name))
     if name in _TAKE_A_PATTERN and operands[1].constant is None:
         raise Inexpressible("its CEL matches against a pattern that is not a constant, and so may not be a valid one")
-    if name in _TAKE_A_PATTERN and _settled(f"''.find({operands[1].text}) == ''") == FALSE:
+    if name in _TAKE_A_PATTERN and _evaluated(f"''.find({operands[1].text}) == ''") == FALSE:
         return FAILS
     cases = dict(_cases(overloads, operands, _sizes(name, operands, loops)))
     if not cases:
@@ -256,10 +252,11 @@ def _filled(template: str, operands: Sequence[Term], sizes: dict[str, int]) -> s
     used = [operands[int(place)] for place in _PLACEHOLDER.findall(template) if place not in sizes]
     text = _PLACEHOLDER.sub(lambda at: str(sizes.get(at[1]) or operands[int(at[1])].text), template)
     # The server works out a constant conversion when it loads the policy, and refuses the policy if that fails.
-    return _settled(text) if used and all(operand.constant for operand in used) else text
+    return _evaluated(text) if used and all(operand.constant for operand in used) else text
 
 
-def _settled(condition: str) -> str:
+def _evaluated(condition: str) -> str:
+    """TRUE or FALSE for a condition on constants. One that fails is false."""
     try:
         return TRUE if compile_expression(condition, ()).evaluate({}) else FALSE
     except (CelCompileError, CelEvaluationError):

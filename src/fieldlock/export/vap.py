@@ -53,6 +53,8 @@ _WITHHELD = "answered with a 403 wherever a rule that is not exported might refu
 
 
 class Export(NamedTuple):
+    """The admission policies with their bindings, and the rules that they do not enforce."""
+
     objects: list[JsonObject]
     omissions: list[Omission]
 
@@ -69,7 +71,7 @@ class Export(NamedTuple):
 
 
 def export_vap(policies: PolicySet, crds: Sequence[JsonObject] = ()) -> Export:
-    """Raises InputError for a kind that no cluster can have."""
+    """Exports the policies that hold at admission. Raises InputError for a kind that no cluster can have."""
     policies, resources = policies.for_admission(crds), Resources(crds)
     covered = {coverage.kind: coverage for coverage in coverage_of(policies, crds)}
     export = Export([], [])
@@ -154,7 +156,7 @@ def _on_scale(compiled: CompiledPolicy, replicas: FieldPath, omissions: list[Omi
 
 
 def _name(purpose: str, kind: GroupKind) -> str:
-    """It has no white space, so the server cannot make a trigger by quoting it."""
+    """An admission policy's name. It has no white space, so quoting it cannot give the words that make Flux delete."""
     return f"fieldlock{purpose}.{kind}".lower()[:253].rstrip(".-")
 
 
@@ -166,6 +168,7 @@ def _pair(
     variables: PolicyVariables,
     action: str = "Deny",
 ) -> list[JsonObject]:
+    """A ValidatingAdmissionPolicy and its binding."""
     used = variables.used_by(each.get(key, "") for each in validations for key in ("expression", "messageExpression"))
     spec = {"matchConstraints": match, "matchConditions": conditions, "validations": validations, "variables": used}
     head = {"apiVersion": _API_VERSION, "metadata": {"name": name, "labels": LABELS}}

@@ -1,4 +1,4 @@
-"""Writes CEL. Each function gives text that can stand as an operand, so callers never think of precedence.
+"""Writes CEL. Each function gives text that can be used as an operand, so callers never think of precedence.
 
 The server checks types and wants every literal to be of one type, which is why so much is wrapped in `dyn`.
 """
@@ -132,7 +132,7 @@ def first_of(cases: Iterable[tuple[str, str]], otherwise: str) -> str:
 
 
 def let(name: str, value: str, body: str) -> str:
-    """The server has no `cel.bind`."""
+    """`body` with `name` bound to the value. The server has no `cel.bind`."""
     return f"[{dyn(value)}].map({name}, {body})[0]"
 
 
@@ -158,7 +158,7 @@ def is_a(value: str, *types: str) -> str:
 
 
 def member(value: str, step: str | int) -> str:
-    """Fails unless `holds(value, step)`."""
+    """A map's member or a list's item. It fails unless `holds(value, step)`."""
     return f"{value}.{step}" if isinstance(step, str) and _IDENTIFIER.fullmatch(step) else f"{value}[{literal(step)}]"
 
 
@@ -167,7 +167,7 @@ def has_key(value: str, key: str) -> str:
 
 
 def holds(value: str, step: str | int) -> str:
-    """The type comes first, because `has` and `.?` fail on a list."""
+    """Whether the value has this key or index. The type comes first, because `has` and `.?` fail on a list."""
     if isinstance(step, int):
         return f"{is_a(value, 'list')} && size({value}) > {step}"
     return f"{is_a(value, 'map')} && {has_key(value, step)}"

@@ -92,7 +92,7 @@ def shipped_packs() -> list[Pack]:
 
 @cache
 def _installed_policies() -> list[Policy]:
-    """Those of other packages' packs. One that cannot be loaded stops the run, or its locks would lapse unnoticed."""
+    """The policies of other packages. A pack that cannot be loaded stops the run, or its locks would be lost."""
     policies: list[Policy] = []
     for entry in sorted(entry_points(group="fieldlock.packs"), key=lambda entry: entry.name):
         try:

@@ -29,7 +29,7 @@ class ValueComparison:
 
     def __init__(self, names: tuple[ComparisonName, ...]) -> None:
         self._names = frozenset(names)
-        self._scale = next((name for name in names if name in ORDERED), None)
+        self._ordering = next((name for name in names if name in ORDERED), None)
         self.ignores_order = not self._names.isdisjoint({"unordered", "set"})
 
     def key(self, value: Json) -> object:
@@ -50,7 +50,7 @@ class ValueComparison:
         return self._scalar_key(value)
 
     def _scalar_key(self, value: Json) -> object:
-        if self._scale and (amount := ORDERED[self._scale](value)) is not None:
+        if self._ordering and (amount := ORDERED[self._ordering](value)) is not None:
             return ("amount", amount)
         if not isinstance(value, str):
             return identity_of(value)
@@ -75,9 +75,9 @@ class ValueComparison:
         if amount is not None and other is not None:
             return bool(amount < other)
         # Text that is no version sorts below every version.
-        if self._scale == "semver" and (amount is not None or other is not None):
+        if self._ordering == "semver" and (amount is not None or other is not None):
             return amount is None
-        raise NotComparable(f"the {'new' if amount is None else 'old'} value is not a {self._scale or 'number'}")
+        raise NotComparable(f"the {'new' if amount is None else 'old'} value is not a {self._ordering or 'number'}")
 
     def is_malformed(self, value: Json, beside: Json) -> bool:
         """Whether a value that takes the place of a good one is a typo: `4GB` for `4Gi`, or `[ip]` for `ip`."""
@@ -85,11 +85,11 @@ class ValueComparison:
             return False
         if any(isinstance(value, container) != isinstance(beside, container) for container in (dict, list)):
             return True
-        return self._scale is not None and self._amount(value) is None and self._amount(beside) is not None
+        return self._ordering is not None and self._amount(value) is None and self._amount(beside) is not None
 
     def _amount(self, value: Json) -> Any:
-        if self._scale:
-            return ORDERED[self._scale](value)
+        if self._ordering:
+            return ORDERED[self._ordering](value)
         return value if isinstance(value, int | float) and not isinstance(value, bool) else None
 
 

@@ -18,7 +18,7 @@ R = TypeVar("R", bound=PolicyDefault | Lock | AllowedValues | CelCheck | PythonR
 
 
 class CompiledPolicy:
-    """Holds a rule for each entry that is in force for the kind, in any API version."""
+    """The rules that one policy has in force for one kind, in any API version."""
 
     def __init__(self, policy: Policy, kind: GroupKind) -> None:
         self.policy, self.kind = policy, kind

@@ -1,4 +1,4 @@
-"""A policy's `defaults`."""
+"""Fills in a policy's `defaults`, with quick ways past an object that has them already."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -7,7 +7,7 @@ from fieldlock.model.findings import Finding
 from fieldlock.model.paths import FieldPath, fixed_prefix, parse_pattern
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at, with_value
-from fieldlock.policy.expressions import DEFAULT_VARIABLES, as_truth
+from fieldlock.policy.expressions import DEFAULT_VARIABLES, Expression, as_truth
 from fieldlock.policy.format import Default
 from fieldlock.policy.places import Place, places
 from fieldlock.policy.policy import Policy
@@ -26,15 +26,14 @@ class PolicyDefault:
         self._keeps_values = entry.over != "anything"
         self._when_was_false_for: list[Json] | None = None
         self._spec = policy.spec
-        compiled = policy.environment.expression
-        self._when = None if entry.when is None else compiled(entry.when, DEFAULT_VARIABLES)
-        self._expression = None if entry.expression is None else compiled(entry.expression, DEFAULT_VARIABLES)
+        self._when = None if entry.when is None else Expression(entry.when, DEFAULT_VARIABLES)
+        self._expression = None if entry.expression is None else Expression(entry.expression, DEFAULT_VARIABLES)
         self.can_fail = bool(self._when or self._expression)
         self.fills_one_key = self._keeps_values and all(isinstance(step, str) for step in self.pattern)
         """Whether it leaves alone an object that has a value at its one place."""
 
     def __call__(self, obj: JsonObject) -> JsonObject:
-        for place in self._open_places(obj):
+        for place in self._places_to_fill(obj):
             try:
                 value = self._value_for(obj, place)
             except CelEvaluationError:
@@ -45,10 +44,10 @@ class PolicyDefault:
 
     def check(self, change: Change) -> Iterable[Finding]:
         new = change.new
-        return () if new is None or self.is_settled(new) else self._failures(new)
+        return () if new is None or self.changes_nothing(new) else self._failures(new)
 
     def _failures(self, obj: JsonObject) -> Iterator[Finding]:
-        for place in self._open_places(obj):
+        for place in self._places_to_fill(obj):
             try:
                 self._value_for(obj, place)
             except CelEvaluationError as error:
@@ -62,7 +61,7 @@ class PolicyDefault:
                     provisional=True,
                 )
 
-    def is_settled(self, obj: JsonObject) -> bool:
+    def changes_nothing(self, obj: JsonObject) -> bool:
         """A quick way to see that there is nothing to do, as is usual in an object that a server has defaulted."""
         value: Json = obj
         for step in self._prefix:
@@ -78,11 +77,11 @@ class PolicyDefault:
     def _read_by_when(self, obj: JsonObject) -> list[Json]:
         return [value_at(obj, path) for path in self._when.program.reads.get("object", ())] if self._when else []
 
-    def _open_places(self, obj: JsonObject) -> list[Place]:
+    def _places_to_fill(self, obj: JsonObject) -> list[Place]:
         value = value_at(obj, self._prefix)
         if not self._fans_out:
-            is_open = self._replaces(value) and (value is not ABSENT or self._has_room(obj, self._prefix))
-            return [Place(self._prefix, value, None)] if is_open else []
+            is_wanted = self._replaces(value) and (value is not ABSENT or self._has_room(obj, self._prefix))
+            return [Place(self._prefix, value, None)] if is_wanted else []
         candidates = () if value is ABSENT else places(self.pattern, obj)
         return [place for place in candidates if self._replaces(place.value) and self._has_room(obj, place.path)]
 
@@ -126,24 +125,24 @@ class PolicyDefaults:
             (parent, {each.pattern[-1] for each in group}, any(each.entry.create_parents for each in group))
             for parent, group in by_parent.items()
         ]
-        self._just_found_settled: JsonObject | None = None
+        self._last_left_unchanged: JsonObject | None = None
 
     def __call__(self, obj: JsonObject) -> JsonObject:
-        if self._is_settled(obj):
-            self._just_found_settled = obj
+        if self._change_nothing(obj):
+            self._last_left_unchanged = obj
             return obj
-        self._just_found_settled = None
+        self._last_left_unchanged = None
         for default in self._defaults:
-            if not default.is_settled(obj):
+            if not default.changes_nothing(obj):
                 obj = default(obj)
         return obj
 
     def check(self, change: Change) -> Iterable[Finding]:
-        if change.new is self._just_found_settled:
+        if change.new is self._last_left_unchanged:
             return ()
         return [finding for default in self._fallible for finding in default.check(change)]
 
-    def _is_settled(self, obj: JsonObject) -> bool:
+    def _change_nothing(self, obj: JsonObject) -> bool:
         for parent, keys, is_created in self._maps:
             members: Json = obj
             for step in parent:
@@ -157,4 +156,4 @@ class PolicyDefaults:
                     return False
             elif is_created:
                 return False
-        return all(default.is_settled(obj) for default in self._others)
+        return all(default.changes_nothing(obj) for default in self._others)

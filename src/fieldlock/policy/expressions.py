@@ -33,6 +33,17 @@ class Expression:
         return tuple(path for variable in variables for path in self.program.reads.get(variable, ()))
 
 
+def expressions_of(*sources: str | None, variables: tuple[str, ...] = RULE_VARIABLES) -> list[Expression]:
+    """An expression for each source that is not None."""
+    return [Expression(source, variables) for source in sources if source is not None]
+
+
+def paths_read(*sources: str | None, variables: tuple[str, ...] = RULE_VARIABLES) -> list[FieldPath]:
+    """The paths that these expressions read in the object, old or new."""
+    expressions = expressions_of(*sources, variables=variables)
+    return [path for expression in expressions for path in expression.reads("object", "oldObject")]
+
+
 def as_truth(value: Json) -> bool:
     if not isinstance(value, bool):
         raise CelEvaluationError("the expression gives something other than true or false")
@@ -46,28 +57,20 @@ def as_text(value: Json) -> str:
 
 
 def old_is_stored(change: Change) -> bool:
+    """Whether the old object came out of a cluster, and so has the values that other controllers filled in."""
     return change.old is not None and (change.context.at_admission or is_stored(change.old))
 
 
 class Environment:
     """Evaluates one policy's expressions, looking up only the related objects that each one reads."""
 
-    def __init__(self, spec: PolicySpec, expressions: dict[object, Expression]) -> None:
-        self.params = spec.params
+    def __init__(self, spec: PolicySpec) -> None:
+        self._params = spec.params
         self._related = spec.related
-        self._expressions = expressions
-
-    def expression(self, source: str, variables: tuple[str, ...] = RULE_VARIABLES) -> Expression:
-        """The same object for the same text, so that it is compiled once."""
-        return self._expressions.setdefault((source, variables), Expression(source, variables))
-
-    def expressions(self, *sources: str | None, variables: tuple[str, ...] = RULE_VARIABLES) -> list[Expression]:
-        """Those of the sources that are given."""
-        return [self.expression(source, variables) for source in sources if source is not None]
 
     def evaluate(self, expression: Expression, change: Change, **more: Json) -> Json:
         """Raises CelEvaluationError, LookupFailed or NothingToAsk."""
-        values = {"object": change.subject, "oldObject": change.old, "params": self.params, **more}
+        values = {"object": change.subject, "oldObject": change.old, "params": self._params, **more}
         reads = expression.program.reads
         if reads.get("stored"):
             values["stored"] = old_is_stored(change)
@@ -83,22 +86,20 @@ class Environment:
     def holds(self, condition: Expression, change: Change, **more: Json) -> bool:
         return as_truth(self.evaluate(condition, change, **more))
 
-    def related_read_by(self, expression: Expression) -> list[str]:
+    def related_read_by(self, expression: Expression) -> dict[str, list[FieldPath]]:
+        """The names in `related` that the expression reads, each with the paths that it reads below that name."""
         paths = expression.reads("related")
-        return [name for name in self._related if any(not path or path[0] == name for path in paths)]
+        below = {name: [path[1:] for path in paths if path[:1] in ((), (name,))] for name in self._related}
+        return {name: read for name, read in below.items() if read}
 
     def read_to_find_related(self) -> list[FieldPath]:
         """The paths of the object that decide which related objects are found."""
-        sources = (
-            text for each in self._related.values() for text in (each.name, each.namespace, *each.where.values())
-        )
-        return [
-            path for each in self.expressions(*sources, variables=RELATED_VARIABLES) for path in each.reads("object")
-        ]
+        sources = (cel for each in self._related.values() for cel in (each.name, each.namespace, *each.where.values()))
+        return paths_read(*sources, variables=RELATED_VARIABLES)
 
     def text(self, source: str, change: Change) -> str:
         """The value of CEL that gives a related object's name, namespace or field."""
-        return as_text(self.evaluate(self.expression(source, RELATED_VARIABLES), change))
+        return as_text(self.evaluate(Expression(source, RELATED_VARIABLES), change))
 
     def _find(self, related: Related, change: Change) -> Json:
         """A list of other objects; or, by name, one object or None."""

@@ -11,7 +11,7 @@ from fieldlock.model.objects import GroupKind, Origin
 from fieldlock.model.paths import FieldPath, Items, Pattern, overlaps, parse_pattern
 from fieldlock.model.rules import Change
 from fieldlock.model.values import JsonObject
-from fieldlock.policy.expressions import DEFAULT_VARIABLES, DERIVE_VARIABLES, RULE_VARIABLES, Environment, Expression
+from fieldlock.policy.expressions import DEFAULT_VARIABLES, DERIVE_VARIABLES, RULE_VARIABLES, Expression
 from fieldlock.policy.format import (
     Check,
     Default,
@@ -88,13 +88,9 @@ def entry_name(entry: AnyEntry) -> str:
 
 def variables_of(entry: AnyEntry) -> tuple[str, ...]:
     """The variables that an entry's own CEL may use."""
-    return (
-        DEFAULT_VARIABLES
-        if isinstance(entry, Default)
-        else DERIVE_VARIABLES
-        if isinstance(entry, Derive)
-        else RULE_VARIABLES
-    )
+    if isinstance(entry, Default):
+        return DEFAULT_VARIABLES
+    return DERIVE_VARIABLES if isinstance(entry, Derive) else RULE_VARIABLES
 
 
 def in_template(pattern: Pattern) -> Pattern:
@@ -103,6 +99,8 @@ def in_template(pattern: Pattern) -> Pattern:
 
 
 class Policy(Struct, frozen=True, kw_only=True):
+    """One policy. `origin` finds the lines of its file, and `pack` is None for a policy of the user's."""
+
     name: str
     spec: PolicySpec
     origin: Origin
@@ -110,12 +108,6 @@ class Policy(Struct, frozen=True, kw_only=True):
     python_checks: tuple[PythonCheck, ...] = ()
     mutators: tuple[PythonMutator, ...] = ()
     lifecycle: Lifecycle | None = None
-    expressions: dict[object, Expression] = {}
-    """The CEL that has been asked for so far. Validation, the rules and overridden copies all share it."""
-
-    @property
-    def environment(self) -> Environment:
-        return Environment(self.spec, self.expressions)
 
     @property
     def kinds(self) -> tuple[GroupKind, ...]:
@@ -134,29 +126,9 @@ class Policy(Struct, frozen=True, kw_only=True):
         of_secret = ("data", "stringData") if GroupKind("", "Secret") in self.kinds else ()
         hidden = list(map(parse_pattern, (*paths, *of_secret)))
         for default in self.spec.defaults if hidden else ():
-            if any(overlaps(other, read) for read in self._read_by(default) for other in hidden):
+            if any(overlaps(other, read) for read in _read_by(default) for other in hidden):
                 hidden.append(parse_pattern(default.path))
         return tuple(hidden)
-
-    def _read_by(self, default: Default) -> list[Pattern]:
-        if default.expression is None:
-            return []
-        expression = self.environment.expression(default.expression, DEFAULT_VARIABLES)
-        pattern = parse_pattern(default.path)
-        item_end = max((at + 1 for at, step in enumerate(pattern) if isinstance(step, Items)), default=0)
-        return [*expression.reads("object"), *((*pattern[:item_end], *path) for path in expression.reads("item"))]
-
-    def may_read(self, path: FieldPath) -> bool:
-        """Whether an entry's path or any CEL reaches this field of the matched object. Python is not looked into."""
-        environment = self.environment
-        read: list[Pattern] = [*environment.read_to_find_related()]
-        expressions = environment.expressions(self.spec.when)
-        for _, entry in self.written_entries():
-            read.append(parse_pattern(entry.path))
-            sources = (getattr(entry, key, None) for key in ("when", "expression", "message_expression"))
-            expressions += environment.expressions(*sources, variables=variables_of(entry))
-        read += (place for expression in expressions for place in expression.reads("object", "oldObject"))
-        return any(overlaps(place, path) for place in read)
 
     def embeds(self, kind: GroupKind, version: str | None = None) -> bool:
         """Whether this makes the kind an owner of embedded objects, in one version or (None) in any."""
@@ -188,6 +160,15 @@ class Policy(Struct, frozen=True, kw_only=True):
         """The entries that apply to a kind, in one version or (None) in any."""
         of_kind = (entry for entry in entries if entry.enabled and (not entry.kinds or kind.kind in entry.kinds))
         return [entry for entry in of_kind if in_versions(version, entry.versions)]
+
+
+def _read_by(default: Default) -> list[Pattern]:
+    """The paths of the object that a default's value is worked out from."""
+    if default.expression is None:
+        return []
+    expression, pattern = Expression(default.expression, DEFAULT_VARIABLES), parse_pattern(default.path)
+    item_end = max((at + 1 for at, step in enumerate(pattern) if isinstance(step, Items)), default=0)
+    return [*expression.reads("object"), *((*pattern[:item_end], *path) for path in expression.reads("item"))]
 
 
 def in_versions(version: str | None, versions: tuple[str, ...]) -> bool:

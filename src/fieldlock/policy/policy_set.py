@@ -1,6 +1,6 @@
 """The policies in force, by kind: those of packs and the user's own, with overrides applied."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
 from typing import NamedTuple, TypeVar
 
@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from fieldlock.model.errors import InputError, suggest
 from fieldlock.model.objects import GroupKind, kind_defined_by
-from fieldlock.model.paths import FieldPath, format_path
+from fieldlock.model.paths import FieldPath, Pattern, format_path, overlaps, parse_pattern
 from fieldlock.model.rules import KindRules, combine
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.compiled import CompiledPolicy
+from fieldlock.policy.expressions import Environment, paths_read
 from fieldlock.policy.format import Check, Derive, Exemption, Field, Override
-from fieldlock.policy.policy import Policy, PythonCheck, PythonMutator, entry_name
+from fieldlock.policy.policy import Policy, PythonCheck, PythonMutator, entry_name, variables_of
 
 E = TypeVar("E", bound=Field | Check | PythonCheck | Derive | PythonMutator)
 
@@ -35,7 +36,7 @@ class Pack(NamedTuple):
 
 
 class PolicySet:
-    """`policies` are the user's and those of installed packages. Raises InputError for a wrong name among them."""
+    """The user's policies and those of installed packages, with the shipped packs. A wrong name raises InputError."""
 
     def __init__(self, policies: Iterable[Policy] = (), packs: Iterable[Pack] = ()) -> None:
         self._given, self._packs = list(policies), list(packs)
@@ -114,7 +115,7 @@ class PolicySet:
     def may_read(self, path: FieldPath) -> bool:
         """Whether a rule may read this field of the object under review. Python that we do not ship may read any."""
         has_python = any(policy.python_checks or policy.mutators for policy in self._given)
-        return has_python or any(policy.may_read(path) for policy in self.policies)
+        return has_python or any(overlaps(read, path) for policy in self.policies for read in _paths_in(policy))
 
     def _register(self, policy: Policy) -> Policy:
         """Raises InputError if another policy has its name."""
@@ -131,7 +132,7 @@ class PolicySet:
             self._register(policy)
 
     def _overridden(self, policy: Policy) -> Policy | None:
-        """None if it is turned off."""
+        """The policy after the overrides that name it or its pack, or None if they turn it off."""
         overrides = self._overrides.get((policy.pack, None), []) + self._overrides.get((None, policy.name), [])
         is_on = True
         for _, override in sorted(overrides):
@@ -159,6 +160,14 @@ class PolicySet:
         if name not in self._by_name:
             raise _unknown_name(author, index, "policy", name, self._by_name)
         _check_names(author, index, [self._by_name[name]])
+
+
+def _paths_in(policy: Policy) -> Iterator[Pattern]:
+    """The fields of the matched object that an entry's path or any CEL reaches. Python is not looked into."""
+    yield from (*Environment(policy.spec).read_to_find_related(), *paths_read(policy.spec.when))
+    for _, entry in policy.written_entries():
+        sources = (getattr(entry, key, None) for key in ("when", "expression", "message_expression"))
+        yield from (parse_pattern(entry.path), *paths_read(*sources, variables=variables_of(entry)))
 
 
 def _unknown_name(author: Policy, index: int, key: str, name: str, valid: Collection[str]) -> InputError:

@@ -25,7 +25,7 @@ from fieldlock.model.values import (
     value_at,
 )
 from fieldlock.policy.comparisons import LOCK_RULES, NotComparable, ValueChange, ValueComparison
-from fieldlock.policy.expressions import Expression, as_text, old_is_stored
+from fieldlock.policy.expressions import Environment, Expression, as_text, expressions_of, old_is_stored
 from fieldlock.policy.format import Check, Field
 from fieldlock.policy.places import changed_places, places
 from fieldlock.policy.policy import Policy, PythonCheck
@@ -42,8 +42,8 @@ class EntryRule(Generic[E]):
         self.id = policy.rule_id(entry)
         self.entry = entry
         self.spec = spec = policy.spec
-        self.environment = policy.environment
-        self.conditions = self.environment.expressions(spec.when, entry.when)
+        self.environment = Environment(spec)
+        self.conditions = expressions_of(spec.when, entry.when)
         self._exempt_users = frozenset(spec.exempt.users + entry.exempt.users)
         self._exempt_groups = frozenset(spec.exempt.groups + entry.exempt.groups)
 
@@ -81,15 +81,17 @@ class EntryRule(Generic[E]):
 
 
 class CelCheck(EntryRule[Check]):
+    """One entry of `checks`. `sensitive` are the paths that its message may not quote."""
+
     def __init__(self, policy: Policy, check: Check, sensitive: tuple[Pattern, ...]) -> None:
         super().__init__(policy, check)
         self.path = parse_path(check.path)
-        self.expression = self.environment.expression(check.expression)
+        self.expression = Expression(check.expression)
         self.message = check.message or f"must satisfy {' '.join(check.expression.split())}"
         self._sensitive = sensitive
 
     @cached_property
-    def reads_old_object(self) -> bool:
+    def _reads_old_object(self) -> bool:
         return any(expression.reads("oldObject") for expression in (self.expression, *self.conditions))
 
     @property
@@ -104,12 +106,12 @@ class CelCheck(EntryRule[Check]):
     def operations(self) -> frozenset[Operation]:
         if self.entry.operations:
             return frozenset(map(Operation, self.entry.operations))
-        return frozenset({Operation.UPDATE} if self.reads_old_object else {Operation.CREATE, Operation.UPDATE})
+        return frozenset({Operation.UPDATE} if self._reads_old_object else {Operation.CREATE, Operation.UPDATE})
 
     @cached_property
     def on_change(self) -> Action:
         # Re-creating cannot fix what is wrong with the new object alone.
-        inherited = self.spec.on_change if self.reads_old_object else "reject"
+        inherited = self.spec.on_change if self._reads_old_object else "reject"
         return Action(self.entry.on_change or inherited)
 
     def check(self, change: Change) -> Iterable[Finding]:
@@ -135,7 +137,7 @@ class CelCheck(EntryRule[Check]):
 
     def _message_for(self, change: Change) -> str:
         source = self.entry.message_expression
-        if source is None or self._could_reveal(expression := self.environment.expression(source)):
+        if source is None or self._could_reveal(expression := Expression(source)):
             return self.message
         try:
             return as_text(self.environment.evaluate(expression, change)) or self.message
@@ -149,6 +151,8 @@ class CelCheck(EntryRule[Check]):
 
 
 class PythonRule(EntryRule[PythonCheck]):
+    """Runs a check that is written in Python, under its policy's conditions and overrides."""
+
     def __init__(self, policy: Policy, check: PythonCheck) -> None:
         super().__init__(policy, check)
         self.path = parse_path(check.path)
@@ -187,6 +191,7 @@ class Lock(EntryRule[Field]):
     def __init__(self, policy: Policy, field: Field) -> None:
         super().__init__(policy, field)
         self.on_change = Action(field.on_change or policy.spec.on_change)
+        self.hint = field.hint or policy.spec.hint
         self.pattern = parse_pattern(field.path)
         self._prefix = fixed_prefix(self.pattern)
         self._comparison = ValueComparison(field.comparisons)
@@ -218,9 +223,9 @@ class Lock(EntryRule[Field]):
             )
             return
         for breach in self._rule.breaches(ValueChange(place.old, place.new, self._comparison, self.entry.refuse)):
-            action, hint = self.on_change, self.entry.hint or self.spec.hint
+            action, hint = self.on_change, self.hint
             if action is Action.REPLACE and self._comparison.is_malformed(breach.new, beside=breach.old):
-                action, hint = Action.REJECT, "Check the new value: it is not of the same sort as the old one."
+                action, hint = Action.REJECT, "Check the new value: it is not of the same type as the old one."
             yield self.finding(
                 change,
                 place.path + breach.path,
@@ -229,7 +234,7 @@ class Lock(EntryRule[Field]):
                 old=breach.old,
                 new=breach.new,
                 hint=hint,
-                provisional=self._rests_on_an_unset(breach) or self.may_be_defaulted(change, self.conditions),
+                provisional=self._only_unsets(breach) or self.may_be_defaulted(change, self.conditions),
             )
 
     def _was_filled(self, place: Difference) -> bool:
@@ -242,15 +247,10 @@ class Lock(EntryRule[Field]):
             return "set"
         return "unset" if self._comparison.is_absent(breach.new) else "changed"
 
-    def _rests_on_an_unset(self, breach: Difference) -> bool:
-        if self.spec.defaults_complete:
-            return False
-        return all(_is_blank(leaf.new) for leaf in differences(breach.old, breach.new))
-
-
-def _is_blank(value: Json) -> bool:
-    """What a defaulter written in Go cannot tell from absent."""
-    return value is ABSENT or value in ("", [], {})
+    def _only_unsets(self, breach: Difference) -> bool:
+        """Whether an unknown defaulter could undo the change. One written in Go cannot tell empty from absent."""
+        leaves = differences(breach.old, breach.new)
+        return not self.spec.defaults_complete and all(leaf.new in (ABSENT, "", [], {}) for leaf in leaves)
 
 
 class AllowedValues:

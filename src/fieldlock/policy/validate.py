@@ -9,10 +9,7 @@ from fieldlock.cel.errors import CelCompileError
 from fieldlock.model.errors import InputError, nearest_name, suggest
 from fieldlock.model.paths import FieldPath, Items, PathSyntaxError, Pattern, format_path, parse_path, parse_pattern
 from fieldlock.policy.comparisons import ORDERED
-from fieldlock.policy.expressions import (
-    RELATED_VARIABLES,
-    RULE_VARIABLES,
-)
+from fieldlock.policy.expressions import RELATED_VARIABLES, RULE_VARIABLES, Expression
 from fieldlock.policy.format import Check, Default, Derive, Embedded, Field, Match, Override, Related
 from fieldlock.policy.policy import Policy, variables_of
 
@@ -81,7 +78,7 @@ class _Validator:
         if source is None:
             return
         try:
-            reads = self._policy.environment.expression(source, variables).program.reads
+            reads = Expression(source, variables).program.reads
         except CelCompileError as error:
             self.fail(at, f"the CEL does not compile: {error}")
         for variable, declared in (("params", self._spec.params), ("related", self._spec.related)):

@@ -1,4 +1,4 @@
-"""The rule that a plain lock cannot state, and what deleting an object does in Azure."""
+"""The warning about a Kubernetes downgrade, and what deleting an object does in Azure."""
 
 from collections.abc import Iterator
 

@@ -127,7 +127,7 @@ def _autoscales(agent_pool: Resource) -> bool:
 
 
 def _replica_manager(machine_pool: JsonObject, autoscales: bool) -> str | None:
-    """The annotation, once the agent pool has had its say."""
+    """What the MachinePool's replicas-managed-by annotation should be, given whether the agent pool autoscales."""
     manager = annotation_of(machine_pool, REPLICAS_MANAGED_BY)
     if manager not in (None, _AKS):
         return manager
