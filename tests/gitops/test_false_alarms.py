@@ -68,7 +68,7 @@ def test_a_file_that_is_encrypted_whole_is_named_and_not_planned(repo):
     assert (planned.status, planned.actions, list(planned.gaps)) == (0, {}, ["secret.sops.yaml"])
 
 
-def test_strict_lets_through_the_change_that_mends_a_build(repo):
+def test_strict_lets_through_the_change_that_fixes_a_build(repo):
     repo.commit({"app/kustomization.yaml": {"resources": ["wbe.yaml"]}, "app/web.yaml": deployment()})
     repo.commit({"map.yaml": "apiVersion: v1\nkind: ["})
     repo.write({"app/kustomization.yaml": {"resources": ["web.yaml"]}, "map.yaml": config_map("map")})

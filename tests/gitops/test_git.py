@@ -78,7 +78,7 @@ def test_only_the_affected_roots_are_built(repo):
     assert built == [(1, 2), (2, 2)]
 
 
-def test_a_broken_root_fails_alone_and_does_not_block_its_mending(repo):
+def test_a_broken_root_fails_alone_and_does_not_block_its_fix(repo):
     repo.commit(overlays("a", "b"))
     repo.write({"base/all.yaml": [deployment("shop"), claim()], "overlays/a/kustomization.yaml": "resourcez: [x]"})
     planned = repo.plan("--fail-on=never")

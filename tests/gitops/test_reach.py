@@ -12,8 +12,10 @@ from tests.gitops.repo import (
     deployment,
     flux_kustomization,
     flux_source,
+    plan,
     release,
     resource,
+    write_files,
 )
 
 LOCAL_RELEASE = release(source="GitRepository", name="./charts/web")
@@ -66,7 +68,7 @@ def test_a_release_in_a_build_that_fails_is_named_when_its_source_changes(repo):
     assert "--offline fetches nothing" in repo.plan("--offline").gaps["Kustomization flux-system/apps"]
 
 
-def test_a_broken_deliverer_is_named_when_the_paths_leave_it_out(repo):
+def test_a_broken_root_is_named_when_the_paths_leave_it_out(repo):
     repo.commit(
         {
             "clusters/prod/kustomization.yaml": {"resources": ["sync.yaml"]},
@@ -185,3 +187,67 @@ def test_files_in_utf_16_are_followed_and_their_variables_found(repo):
             repo.write({name: ""})
             (repo.root / name).write_text(to_yaml(content), encoding="utf-16")
     assert repo.plan().actions["PersistentVolumeClaim data"] == "replace"
+
+
+RELEASE_BEHIND_A_BUILD = {
+    "clusters/prod/sync.yaml": flux_kustomization("apps", "./apps"),
+    "apps/release.yaml": LOCAL_RELEASE,
+}
+WITH_VALUES_FILE = release(source="GitRepository", name="./charts/web", chart_spec={"valuesFiles": ["envs/prod.yaml"]})
+INNER_APPLICATION = application("inner", path="charts/web", helm={"valueFiles": ["/envs/prod.yaml"]})
+
+
+@pytest.mark.parametrize("folder", [".", "clusters/prod"])
+def test_any_file_of_a_chart_reaches_its_release_between_two_folders(repo, folder):
+    for side in ("old", "new"):
+        helper = {"charts/web/templates/_app.tpl": f'{{{{ define "app" }}}}{side}{{{{ end }}}}'}
+        write_files(
+            repo.root / side, RELEASE_BEHIND_A_BUILD | chart("charts/web", app="{{ include `app` . }}") | helper
+        )
+    assert plan(f"old/{folder}", f"new/{folder}").actions == {"Deployment web": "replace"}
+
+
+def test_a_values_file_reaches_a_release_through_a_link(repo):
+    repo.write({**RELEASE_BEHIND_A_BUILD, "apps/release.yaml": WITH_VALUES_FILE, "envs/large.yaml": "app: old"})
+    (repo.root / "envs/prod.yaml").symlink_to("large.yaml")
+    repo.commit(chart("charts/web"))
+    repo.edit("envs/large.yaml", "old", "new")
+    assert repo.plan().actions == {"Deployment web": "replace"}
+
+
+@pytest.mark.parametrize("way", ["helmCharts", "default values", "inline values"])
+def test_an_application_that_an_unchanged_chart_yields_is_followed(repo, way):
+    files = chart("boot", values="app: boot\n") | {"boot/templates/extra.yaml": "{{ toYaml .Values.extra }}"}
+    helm = {"valuesObject": {"extra": INNER_APPLICATION}} if way == "inline values" else {}
+    if way == "helmCharts":
+        files = chart("boot/charts/apps", templates=[INNER_APPLICATION])
+        files["boot/kustomization.yaml"] = {"helmCharts": [{"name": "apps"}]}
+    elif way == "default values":
+        files["boot/values.yaml"] += to_yaml({"extra": INNER_APPLICATION})
+    root = application("root", path="boot", helm=helm)
+    repo.commit({"argocd/root.yaml": root, "envs/prod.yaml": "app: old", **files, **chart("charts/web")})
+    repo.edit("envs/prod.yaml", "old", "new")
+    assert repo.plan().actions == {"Deployment inner": "replace"}
+
+
+@pytest.mark.parametrize(
+    ("files", "subject"),
+    [
+        ({"sync.yaml": f"{to_yaml(WITH_VALUES_FILE)}\tbroken"}, "sync.yaml"),
+        ({"sync.yaml": f"{to_yaml(flux_kustomization('envs', './envs'))}\tbroken"}, "sync.yaml"),
+        (
+            {
+                "argocd/kustomization.yaml": {"resources": ["inner.yaml", "https://git.invalid/base"]},
+                "argocd/inner.yaml": INNER_APPLICATION,
+            },
+            "argocd",
+        ),
+    ],
+)
+def test_an_unchanged_generator_that_cannot_be_read_is_named_if_it_names_a_changed_file(repo, files, subject):
+    repo.commit({**files, **chart("charts/web"), "envs/prod.yaml": "app: old"})
+    repo.write({"other.yaml": config_map("other"), "envs/prod.yaml": "app: old"})
+    assert repo.plan("--offline").gaps == {}
+    repo.edit("envs/prod.yaml", "old", "new")
+    planned = repo.plan("--offline")
+    assert (list(planned.gaps), planned.status) == ([subject], 0)

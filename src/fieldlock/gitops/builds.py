@@ -36,7 +36,7 @@ class BuildInputs(NamedTuple):
     generated: tuple[tuple[str, str], ...] = ()
     """The kind and name of each object that it makes from other files."""
     edits: str = ""
-    """What the generator adds to the files."""
+    """What the generator adds to the files: its patches, or a chart's values."""
     variables: Mapping[str, str | None] = {}
     has_templates: bool = False
 

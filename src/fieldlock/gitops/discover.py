@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import Final, NamedTuple
 
-from fieldlock.gitops.builds import Build
+from fieldlock.gitops.builds import Build, BuildInputs
 from fieldlock.gitops.generators.registry import (
     BY_FILE_NAME,
     BY_KIND,
@@ -32,6 +32,10 @@ class _Root(NamedTuple):
     """The files whose use by something else makes this a part of it."""
 
     @property
+    def inputs(self) -> list[BuildInputs]:
+        return [part for build in self.builds if build for part in build.inputs]
+
+    @property
     def target(self) -> str | None:
         parent, name = posixpath.split(self.folder)
         folder = parent if any(name == each.bootstrap_folder for each in GENERATORS) else self.folder
@@ -39,13 +43,12 @@ class _Root(NamedTuple):
 
 
 class RootFinder:
-    def __init__(self, files: PlainFiles, changes: Changes, named: Collection[str]) -> None:
+    def __init__(self, files: PlainFiles, named: Collection[str]) -> None:
         """`named` are the folders that are roots because the user said so."""
         self.claimed: set[str] = set()
         """The files that some root uses, on either side."""
         self._layouts = old, new = files.layouts
         self._files = files
-        self._changes = changes
         self._named = named
         # A file that a generator stops or starts using was not applied by itself on the other side.
         lasting = old.folders.keys() & new.folders.keys()
@@ -56,7 +59,7 @@ class RootFinder:
 
     def build_each(self, builder: Builder, paths: Collection[str], *, builds_plain_files: bool) -> list[Selection]:
         """Roots that apply other folders go first, since what they apply is no root."""
-        folders = [(root, BuildContents(*root.builds).applies_folders) for root in self._folder_roots()]
+        folders = [(root, BuildContents(root.inputs).applies_folders) for root in self._folder_roots()]
         first = [*(root for root, applies in folders if applies), *self._plain_roots_that_apply_folders()]
         inner = self._probably_applied(first)
         selections = self._build_outermost([each for each in first if each.folder not in inner], builder)
@@ -117,7 +120,7 @@ class RootFinder:
         """A guess, from the paths as written, at which roots another one applies. It only spares builds."""
         owners: dict[str, set[str]] = {}
         for root in roots:
-            for part in (part for build in root.builds if build for part in build.inputs):
+            for part in root.inputs:
                 for path in paths_applied_by(part.tree.index.find(FOLDER_APPLYING_KINDS, part.resources)):
                     owners.setdefault(self._layouts[1].name_of(path).removeprefix("."), set()).add(root.folder)
         return {
@@ -149,15 +152,26 @@ class RootFinder:
             BuildGraph(layout.scope, [build for root in roots if (build := root.builds[side])])
             for side, layout in enumerate(self._layouts)
         )
-        return Selection(name, old, new, self._changes, builds_roots)
+        return Selection(name, old, new, self._files.changes, builds_roots)
 
 
 def changes_between(
-    layouts: Sequence[Layout], changed: Collection[str], paths: Sequence[str], is_excluded: Callable[[str], bool]
+    layouts: Sequence[Layout], changed: Collection[str] | None, paths: Sequence[str], is_excluded: Callable[[str], bool]
 ) -> Changes:
-    """`changed` are the names of the files that may differ, and `paths` narrow the plan down."""
+    """`changed` are the files that may differ, or None if any may. `paths` narrow the plan down."""
     old, new = layouts
-    sides = [(each.scope.repository, [posixpath.join(each.scope.base, name) for name in changed]) for each in layouts]
+
+    @cache
+    def differing() -> tuple[set[str], set[str]]:
+        """On each side. A file counts under its own path, and under that of each link to it."""
+        before, after = ({each.name_of(pair[0]): pair for pair in each.tree.walk("")} for each in layouts)
+        names = before.keys() ^ after.keys()
+        for name in before.keys() & after.keys():
+            old_file, new_file = before[name][1], after[name][1]
+            may_differ = changed is None or old_file != new_file or new_file in changed
+            if may_differ and old.content(old_file) != new.content(new_file):
+                names.add(name)
+        return {before[name][0] for name in names & before.keys()}, {after[name][0] for name in names & after.keys()}
 
     def is_wanted(builds: Sequence[Build]) -> bool:
         parts = (build.inputs[0] for build in builds if build.inputs)
@@ -168,19 +182,20 @@ def changes_between(
     @cache
     def names(kind: GroupKind) -> set[str]:
         generator = BY_KIND[kind]
+        sides = [(each.scope.repository, files) for each, files in zip(layouts, differing(), strict=True)]
         # Custom resources are often installed by hand, so a generator looks for them in the whole repository.
         kinds = [each for each in generator.input_kinds if each.group]
-        found = (each.tree.index.find(kinds, {*files}.intersection(each.tree.index.files)) for each, files in sides)
+        found = (each.tree.index.find(kinds, files.intersection(each.tree.index.files)) for each, files in sides)
         before, after = ({id_of(document.value): document.value for document in side} for side in found)
-        differing = {key.name for key in {**before, **after} if before.get(key) != after.get(key)}
-        return differing.union(*(generator.names_for(files, repository) for repository, files in sides))
+        objects = {key.name for key in {**before, **after} if before.get(key) != after.get(key)}
+        return objects.union(*(generator.names_for(files, repository) for repository, files in sides))
 
     @cache
-    def doubts(kind: GroupKind) -> set[str]:
+    def generator_names(kind: GroupKind) -> set[str]:
         owners = [name for name, each in BY_FILE_NAME.items() if each.owns_subfolders]
         files = new.tree.index.mentioning(*{each.group for each in BY_KIND})
         return BY_KIND[kind].names_for(
             [file for file in files if new.tree.is_below(file, owners)], new.scope.repository
         )
 
-    return Changes(is_wanted, names, doubts)
+    return Changes(is_wanted, lambda: set().union(*differing()), names, generator_names)

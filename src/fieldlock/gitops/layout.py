@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from msgspec.structs import replace
 
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, Scope
-from fieldlock.gitops.generators.registry import BY_FILE_NAME
+from fieldlock.gitops.generators.registry import BY_FILE_NAME, BY_KIND
 from fieldlock.gitops.merge import conflict_gap, is_conflict
+from fieldlock.gitops.select import BuildContents, Changes
 from fieldlock.inputs.files import documents_if_any, is_manifest_name
 from fieldlock.inputs.line_ends import as_applier_reads
 from fieldlock.inputs.objects import manifests_of, repeats_across_folders
@@ -19,6 +20,7 @@ from fieldlock.model.targets import Gap
 from fieldlock.model.values import same
 
 _OLD_SIDE_FAILED = "the old side cannot be read, so there is nothing to compare with: "
+_MAY_READ_CHANGE = "it may deliver a file that changed, and cannot be read: "
 
 
 class Layout:
@@ -31,18 +33,23 @@ class Layout:
         """The build of each folder that is a generator."""
         self.markers: dict[str, str] = {}
         """The file that makes each of them one."""
-        self.files: dict[str, str] = {}
-        """The resolved path of each file."""
         self.plain: dict[str, str] = {}
-        """Those of the files that are in no generator's folder."""
+        """The resolved path of each file that is in no generator's folder."""
 
     def name_of(self, path: str) -> str:
         return posixpath.relpath(f"/{path}", f"/{self.scope.base}") if self.scope.base else path or "."
 
+    def content(self, path: str) -> bytes:
+        """For comparing the sides. A file that cannot be read is reported by whatever needs it."""
+        try:
+            return self.tree.load(path)
+        except InputError:
+            return b""
+
     def add(self, path: str, is_skipped: Callable[[str], bool]) -> None:
         """A path that the user named. If it is a generator, the folders below it are not searched for more."""
         if self.tree.entry(path) is EntryType.FILE:
-            self.plain[self.name_of(path)] = self.files[self.name_of(path)] = path
+            self.plain[self.name_of(path)] = path
         elif not self._add_generator(path):
             self.add_all(path, is_skipped)
 
@@ -62,7 +69,6 @@ class Layout:
                 self._add_generator(folder)
         seen = set(self.plain.values())
         for path, real in sorted(found, key=lambda pair: pair[0] != pair[1]):
-            self.files[self.name_of(path)] = real
             if real not in seen and owners.isdisjoint(ancestors(path)):
                 self.plain[self.name_of(path)] = real
                 seen.add(real)
@@ -101,9 +107,12 @@ def _generator_of(path: str) -> Generator | None:
 
 
 class PlainFiles:
-    """Groups the plain files into builds. One that cannot be read is left out, with a gap if it changed."""
+    """Groups the plain files into builds. One that cannot be read is left out, with a gap if it bears on a change."""
 
-    def __init__(self, layouts: Sequence[Layout], applier: ApplierName | None, *, raises: bool) -> None:
+    def __init__(
+        self, layouts: Sequence[Layout], changes: Changes, applier: ApplierName | None, *, raises: bool
+    ) -> None:
+        self.changes = changes
         self._applier = applier
         self.gaps: list[Gap] = []
         self.layouts = layouts
@@ -214,14 +223,13 @@ class PlainFiles:
             return error
 
     def _note(self, name: str, error: InputError, prefix: str = "", **flags: bool) -> None:
-        old, new = (_content(layout, name) for layout in self.layouts)
-        if old != new:
-            gap = Gap(category="file", subject=name, reason=prefix + error.cause, location=error.location)
+        old, new = (each.content(each.plain[name]) if name in each.plain else None for each in self.layouts)
+        if old != new or self._may_deliver_change(name):
+            reason = (prefix if old != new else _MAY_READ_CHANGE) + error.cause
+            gap = Gap(category="file", subject=name, reason=reason, location=error.location)
             self.gaps.append(replace(gap, **flags))
 
-
-def _content(layout: Layout, name: str) -> bytes | None:
-    try:
-        return layout.tree.read(layout.plain[name]) if name in layout.plain else None
-    except InputError:
-        return b""
+    def _may_deliver_change(self, name: str) -> bool:
+        tree, path = self.layouts[1].tree, self.layouts[1].plain[name]
+        contents = BuildContents([BuildInputs(tree, "", frozenset([path]))])
+        return tree.index.may_hold(path, BY_KIND) and contents.names_any(self.changes.paths())

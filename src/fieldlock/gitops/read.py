@@ -116,9 +116,10 @@ class _TreeReader:
         chart, layouts = self._options.chart, [Layout(replace(scope, values=values)) for scope in self.scopes]
         for layout in layouts:
             layout.add_all("", lambda name: name == ".github/" or self.excludes(name))
-        files = PlainFiles(layouts, self._options.applier, raises=False)
+        changes = changes_between(layouts, changed, tops, self.excludes)
+        files = PlainFiles(layouts, changes, self._options.applier, raises=False)
         named = tops if chart.values or chart.settings or chart.release_name else ()
-        finder = RootFinder(files, changes_between(layouts, changed, tops, self.excludes), named)
+        finder = RootFinder(files, named)
         selections = finder.build_each(self._builder, tops, builds_plain_files=False)
         self.claimed = finder.claimed
         return self._inputs(selections, files.gaps)
@@ -134,9 +135,9 @@ class _TreeReader:
             for layout in layouts:
                 for path in target.paths:
                     layout.add(self.existing(path, f"{path} of the target {target.name}"), self.excludes)
-            plain_files.append(PlainFiles(layouts, target.applier or self._options.applier, raises=False))
             changes = changes_between(layouts, changed, tops, self.excludes)
-            finder = RootFinder(plain_files[-1], changes, [path or "." for path in target.paths])
+            plain_files.append(PlainFiles(layouts, changes, target.applier or self._options.applier, raises=False))
+            finder = RootFinder(plain_files[-1], [path or "." for path in target.paths])
             finders[finder.as_one(target.name, (None, None), builds_roots=False)] = finder
         self._builder.complete(list(finders))
         self.claimed.update(*(finder.files_read_by(each) for each, finder in finders.items()))
@@ -148,10 +149,9 @@ class _TreeReader:
         layouts = [Layout(replace(s, base=base, values=values)) for s, base in zip(self.scopes, bases, strict=True)]
         for layout in layouts:
             layout.add(layout.scope.base, lambda name: _is_hidden_folder(name) or self.excludes(name))
-        files = PlainFiles(layouts, self._options.applier, raises=True)
-        old, new = ({name: layout.tree.read(path) for name, path in layout.files.items()} for layout in layouts)
-        changed = [name for name in old.keys() | new.keys() if old.get(name) != new.get(name)]
-        finder = RootFinder(files, changes_between(layouts, changed, (), self.excludes), ["."])
+        changes = changes_between(layouts, None, (), self.excludes)
+        files = PlainFiles(layouts, changes, self._options.applier, raises=True)
+        finder = RootFinder(files, ["."])
         if any(given) or any("." in layout.folders for layout in layouts):
             selections = [finder.as_one(None, given, builds_roots=True)]
             self._builder.complete(selections)

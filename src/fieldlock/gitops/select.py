@@ -1,19 +1,21 @@
 """Chooses the builds that a change can affect and those that they need, and runs them. When in doubt, it builds."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import cached_property
 from typing import Final, NamedTuple, TypeAlias
 
-from fieldlock.gitops.builds import Build, BuildOutput
+from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput
 from fieldlock.gitops.generators.registry import BY_KIND, FOLDER_APPLYING_KINDS
 from fieldlock.gitops.graph import BuildGraph, BuildId, BuildNode, BuildResult
 from fieldlock.inputs.files import is_manifest_name
 from fieldlock.inputs.objects import kinds_consulted_for
 from fieldlock.inputs.options import Progress
 from fieldlock.inputs.tools import UnavailableError
+from fieldlock.inputs.tree import ancestors
 from fieldlock.inputs.unknown import PLAIN_VARIABLE
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import CRD, GroupKind, ObjectId, id_of, name_of
@@ -27,8 +29,8 @@ _Pending: TypeAlias = list[tuple[BuildGraph, BuildId]]
 class BuildContents:
     """What the files of some builds show that they could yield."""
 
-    def __init__(self, *builds: Build | None) -> None:
-        self._inputs = [part for build in builds if build for part in build.inputs]
+    def __init__(self, inputs: Iterable[BuildInputs]) -> None:
+        self._inputs = list(inputs)
         self._files = [(part.tree.index, file) for part in self._inputs for file in part.files]
 
     @cached_property
@@ -38,14 +40,25 @@ class BuildContents:
         )
 
     def templates_may_yield(self, kinds: Collection[GroupKind]) -> bool:
-        """A template names the API group, though the kind may come from its values."""
+        """A template or the values name the API group, and either may name the kind."""
         for part in (each for each in self._inputs if each.has_templates):
-            index, files = part.tree.index, {*part.resources, *filter(is_manifest_name, part.files)}
+            index = part.tree.index
+            others = filter(is_manifest_name, part.files.difference(part.resources))
+            values = "\n".join((part.edits, *map(index.text, others)))
             for group, kind in kinds:
-                names_group = any(index.mentions_api(file, group) for file in part.resources)
-                if names_group and any(re.search(rf"\b{kind}\b", index.text(file)) for file in files):
-                    return True
+                in_values = group in values and re.search(rf"(?m)^[^#\n]*apiVersion\W+{re.escape(group)}/", values)
+                if in_values or any(index.mentions_api(file, group) for file in part.resources):
+                    texts = (values, *map(index.text, part.resources))
+                    if any(re.search(rf"\b{kind}\b", text) for text in texts):
+                        return True
         return False
+
+    def names_any(self, paths: Collection[str]) -> bool:
+        """Whether it mentions one of these files, or gives a folder above one as a `path` or a `chart`."""
+        fields = (field for index, file in self._files for field in index.fields(file))
+        folders = {posixpath.normpath(f"/{text}").lstrip("/") for key, text in fields if key in ("path", "chart")}
+        folders.discard("")  # Every probe of `/` would name the root.
+        return any(self.mentions(path) or not folders.isdisjoint(ancestors(path)) for path in paths)
 
     def mentions(self, text: str) -> bool:
         return text in self._text
@@ -93,9 +106,11 @@ class Changes(NamedTuple):
 
     is_wanted: Callable[[Sequence[Build]], bool]
     """Takes a build and those above it."""
+    paths: Callable[[], Collection[str]]
+    """The files that differ, by every path that leads to them."""
     names: Callable[[GroupKind], Collection[str]]
     """The texts by which a generator of a kind would name a changed file, or a changed object that is in no build."""
-    doubts: Callable[[GroupKind], Collection[str]]
+    generator_names: Callable[[GroupKind], Collection[str]]
     """The same for unchanged files that may hold further generators."""
 
 
@@ -137,7 +152,11 @@ class Selection:
         """For a build that is not planned itself, because it is unchanged or not wanted."""
         if self.has_changed(name):
             return any(name in self._lineage(other) and self.is_wanted(other) for other in self.names)
-        return self.is_wanted(name) and self._may_read(self._contents_of(name), self._changed_objects()[0])
+        contents = self._contents_of(name)
+        return self.is_wanted(name) and (
+            self._may_read(contents, self._changed_objects()[0])
+            or (contents.applies_folders and contents.names_any(self._changes.paths()))
+        )
 
     def next_builds(self) -> _Pending:
         """Templates come last, when all that goes into them is known, since they may have to be pulled."""
@@ -164,7 +183,7 @@ class Selection:
     def _contents_of(self, name: BuildId) -> BuildContents:
         build = self.nodes(name)[0].build
         if id(build) not in self._contents:
-            self._contents[id(build)] = build, BuildContents(build)
+            self._contents[id(build)] = build, BuildContents(build.inputs)
         return self._contents[id(build)][1]
 
     def _is_due(self, name: BuildId) -> bool:
@@ -193,10 +212,11 @@ class Selection:
                 families.setdefault(".".join(each.group.split(".")[-3:]), []).append(each)
 
         def is_related(contents: BuildContents) -> bool:
+            readers = _readers_in(contents)
             custom = (each for family in families if contents.mentions(family) for each in families[family])
             return (
                 self._may_read(contents, changed)
-                or any(any(map(contents.mentions, self._changes.doubts(each))) for each in _readers_in(contents))
+                or any(any(map(contents.mentions, self._changes.generator_names(each))) for each in readers)
                 or contents.may_define(sought)
                 or any(_helps_to_judge(contents, each) for each in custom)
             )

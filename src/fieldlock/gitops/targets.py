@@ -152,7 +152,7 @@ class _Results:
 
 
 def _written_in(node: BuildNode | None) -> set[tuple[str, str]]:
-    written = BuildContents(node.build if node else None).names
+    written = BuildContents(node.build.inputs if node else ()).names
     return {(kind, name) for kind, names in written.items() for name in names}
 
 

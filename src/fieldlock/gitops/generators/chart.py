@@ -72,7 +72,7 @@ def _build(scope: Scope) -> Build:
             raise
         return installed(objects, sync, release.namespace, updates_crds=False)
 
-    inputs = (chart.inputs, BuildInputs(tree, folder, frozenset(read)))
+    inputs = (*release.inputs, BuildInputs(tree, folder, frozenset(read)))
     return Build(
         category="chart", key=release.key, run=run, merge_attempts=with_random_unknown, location=location, inputs=inputs
     )

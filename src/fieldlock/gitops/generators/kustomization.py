@@ -75,12 +75,13 @@ def kustomization_build(
     except FieldlockError as error:
         problem = error
     key: Hashable = (stage.key, problem is None, *(release.key for release in releases.values()))
+    charts = (part for release in releases.values() for part in release.inputs)
     return Build(
         category="kustomization",
         key=key,
         run=failing(problem) if problem else run,
         location=Location(tree.shown(kustomization_in(tree, folder) or folder)),
-        inputs=(stage.inputs, BuildInputs(tree, folder, frozenset(read))),
+        inputs=(stage.inputs, *charts, BuildInputs(tree, folder, frozenset(read))),
         merge_attempts=with_random_unknown if stage.charts else None,
     )
 
@@ -92,7 +93,6 @@ def _release(inline: InlineChart, tree: Tree, scope: Scope, read: set[str]) -> R
     pinned, plain = (tree.find(inline.folder, home, EntryType.FOLDER) for home in homes)
     if folder := pinned if entry.repo and entry.version else plain:
         chart = LocalChart(tree, folder)
-        read.update(chart.inputs.files)
     elif entry.repo:
         chart = RemoteChart(entry.repo, entry.name, entry.version)
     else:

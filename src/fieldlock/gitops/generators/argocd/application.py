@@ -162,7 +162,7 @@ def _chart_build(manifest: Manifest, spec: ApplicationSpec, source: Source, char
         objects = template(release, scope.tools, attempt, scope.repository.tree.parsed, manifest.origin.locate(()))
         return BuildOutput([_with_variables(each.manifest, variables) for each in objects])
 
-    inputs = tuple(chart_source.inputs)
+    inputs = (*release.inputs, *chart_source.inputs)
     return Build(category=_CATEGORY, key=release.key, run=run, inputs=inputs, merge_attempts=with_random_unknown)
 
 
@@ -248,7 +248,7 @@ class _ChartSource:
     """The Helm source of an Application, as a release."""
 
     def __init__(self, name: str, spec: ApplicationSpec, source: Source, chart: Chart, scope: Scope) -> None:
-        self.inputs = [chart.inputs] if isinstance(chart, LocalChart) else []
+        self.inputs: list[BuildInputs] = []
         self._spec, self._chart, self._site = spec, chart, scope
         self._helm = helm = source.helm or HelmSource()
         self._environment = {

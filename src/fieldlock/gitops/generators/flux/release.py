@@ -182,7 +182,7 @@ def _build(manifest: Manifest, spec: _ReleaseSpec, scope: Scope, defined_by: lis
         subject=subject,
         key=(release.key, fingerprint(settings)),
         run=run,
-        inputs=located.inputs,
+        inputs=(*release.inputs, *located.inputs),
         defined_by=(*defined_by, *values.holders),
         cluster=spec.cluster,
         merge_attempts=with_random_unknown,
@@ -204,8 +204,7 @@ def _locate_chart(spec: _ReleaseSpec, namespace: str, scope: Scope, defined_by: 
     if spec.chart_ref is None:
         return _chart_of(spec.chart.spec, namespace, scope, defined_by)
     if spec.chart_ref.kind == "ExternalArtifact":
-        chart = LocalChart(checkout(spec.chart_ref, namespace, "", scope, defined_by).tree, "")
-        return _Located(chart, (chart.inputs,))
+        return _Located(LocalChart(checkout(spec.chart_ref, namespace, "", scope, defined_by).tree, ""))
     source = _required_source(spec.chart_ref, namespace, scope, defined_by)
     if spec.chart_ref.kind == "HelmChart":
         return _chart_of(read_spec(source, _ChartSpec), namespace_of(source.value) or namespace, scope, defined_by)
@@ -229,7 +228,7 @@ def _chart_of(spec: _ChartSpec, namespace: str, scope: Scope, defined_by: list[M
         for name in spec.values_files
         if not spec.ignore_missing_values_files or tree.find("", name.lstrip("/"), EntryType.FILE)
     )
-    return _Located(chart, (chart.inputs, BuildInputs(tree, chart.folder, frozenset(read))), contents)
+    return _Located(chart, (BuildInputs(tree, chart.folder, frozenset(read)),), contents)
 
 
 def _required_source(reference: Reference, namespace: str, scope: Scope, defined_by: list[Manifest]) -> Manifest:

@@ -10,7 +10,7 @@ from msgspec.structs import astuple, replace
 
 from fieldlock.documents.read import Document, ParsedTexts, read_documents
 from fieldlock.engine.secret_values import credentials_in
-from fieldlock.gitops.builds import BuildOutput
+from fieldlock.gitops.builds import BuildInputs, BuildOutput
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart
 from fieldlock.gitops.render.helm.pull import run_helm
 from fieldlock.gitops.render.tool_errors import shown_error
@@ -65,6 +65,12 @@ class Release(Struct, frozen=True, kw_only=True):
     @property
     def key(self) -> Hashable:
         return self.chart.key, *astuple(self)[1:]
+
+    @property
+    def inputs(self) -> tuple[BuildInputs, ...]:
+        """The chart with the values, if it is in the repository."""
+        values = b"\n".join(self.values).decode(errors="replace")
+        return (self.chart.inputs._replace(edits=values),) if isinstance(self.chart, LocalChart) else ()
 
 
 class Templated(NamedTuple):
