@@ -8,7 +8,7 @@ import pytest
 
 from fieldlock.cel.compiler import build
 from fieldlock.cel.errors import CelEvaluationError
-from fieldlock.cel.functions import Signature, find_function, known_signatures
+from fieldlock.cel.functions import FUNCTIONS
 from fieldlock.cel.syntax import parse
 from fieldlock.cel.values import MAX_INT, MIN_INT, UInt, to_json
 
@@ -41,14 +41,9 @@ OPAQUE = [
 ]
 
 
-def all_signatures():
-    assert find_function(Signature("missing", False, 0)) is None
-    return known_signatures()
-
-
-@pytest.mark.parametrize("signature", all_signatures(), ids=lambda one: f"{one.name}/{one.arity}")
+@pytest.mark.parametrize("signature", list(FUNCTIONS), ids=lambda one: f"{one.name}/{one.arity}")
 def test_awkward_arguments(signature):
-    function, random = find_function(signature), Random(1)
+    function, random = FUNCTIONS[signature], Random(1)
     values = [*VALUES, *(build(parse(source), {})({}) for source in OPAQUE)]
     for parameters, _ in function.overloads:
         choices = [[value for value in values if kind in (object, type(value))] for kind in parameters]

@@ -15,32 +15,31 @@ def evaluate(source, obj=None):
 
 
 @pytest.mark.parametrize(
-    ("source", "message", "undeclared"),
+    ("source", "message"),
     [
-        ("objekt.spec", "undeclared reference to 'objekt'; did you mean 'object'?", "objekt"),
-        ("[1].all(x, true) && x", "undeclared reference to 'x'", "x"),
-        ("object.name.startWith('a')", "unknown function 'startWith'; did you mean 'startsWith'?", "startWith"),
-        ("sets.contain([], [])", "did you mean 'sets.contains'?", "sets.contain"),
-        ("object.size(1)", "write _.size() or size(_)", None),
-        ("object.all(true)", "with a variable first", None),
-        ("object.all(1, true)", "must start with a variable name", None),
-        ("has(object['a'])", "'key' in a", None),
-        ("object.a ==\n  == 1", "(line 2, column 3)", None),
-        ("size(object) == 'a'", "no matching overload", None),
-        ("object.a.matches('(')", "not a regular expression", None),
-        ("Widget{a: 1}", "no message types", None),
-        ("'a\0'", "NUL", None),
-        ("", "syntax error", None),
-        ("(" * 5000 + "1" + ")" * 5000, "nested too deeply", None),
+        ("objekt.spec", "undeclared reference to 'objekt'; did you mean 'object'?"),
+        ("[1].all(x, true) && x", "undeclared reference to 'x'"),
+        ("object.name.startWith('a')", "unknown function 'startWith'; did you mean 'startsWith'?"),
+        ("sets.contain([], [])", "did you mean 'sets.contains'?"),
+        ("object.size(1)", "write _.size() or size(_)"),
+        ("object.all(true)", "with a variable first"),
+        ("object.all(1, true)", "must start with a variable name"),
+        ("has(object['a'])", "'key' in a"),
+        ("object.a ==\n  == 1", "(line 2, column 3)"),
+        ("size(object) == 'a'", "no matching overload"),
+        ("object.a.matches('(')", "not a regular expression"),
+        ("Widget{a: 1}", "no message types"),
+        ("'a\0'", "NUL"),
+        ("", "syntax error"),
+        ("(" * 5000 + "1" + ")" * 5000, "nested too deeply"),
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_what_cannot_run_is_refused_in_one_line(source, message, undeclared):
+def test_what_cannot_run_is_refused_in_one_line(source, message):
     with pytest.raises(CelCompileError) as refusal:
         compile_expression(source, VARIABLES)
     assert message in str(refusal.value)
     assert "\n" not in str(refusal.value)
-    assert refusal.value.undeclared == undeclared
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
-"""A syntax tree to nested closures that work on the input in place."""
+"""Turns a syntax tree into nested Python functions, which read the input without copying it."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TypeAlias
 
 from fieldlock.cel import access, library  # noqa: F401 (importing it declares the functions)
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError, CelLimitError
-from fieldlock.cel.functions import Function, Signature, find_function, known_signatures
+from fieldlock.cel.functions import FUNCTIONS, Function, Signature
 from fieldlock.cel.macros import MACRO_NAMES, Scope, Step, build_macro, macro_of
 from fieldlock.cel.syntax import Call, ListOf, Literal, MapOf, Name, Node, Select, dotted_name
 from fieldlock.cel.values import Optional, Type, Value, equal, no_overload
@@ -49,9 +50,9 @@ def _constant(value: Value) -> Step:
 
 def _variable(name: str, names: Names) -> Step:
     if name not in names:
-        raise CelCompileError(f"undeclared reference to {name!r}; {suggest(name, names)}", name)
+        raise CelCompileError(f"undeclared reference to {name!r}; {suggest(name, names)}")
     if names[name]:
-        return lambda scope: scope[name].get()
+        return lambda scope: scope[name]()
 
     def read(scope: Scope) -> Value:
         try:
@@ -98,7 +99,7 @@ def _call(call: Call, names: Names) -> Step:
     if name in _ACCESSORS:
         (left, right), operate = steps, _ACCESSORS[name]
         return lambda scope: operate(left(scope), right(scope))
-    function = find_function(signature)
+    function = FUNCTIONS.get(signature)
     if function is None:
         raise _unknown_function(signature)
     if name == "matches" and isinstance(pattern := call.arguments[-1], Literal):
@@ -132,15 +133,15 @@ def _check_pattern(matches: Function, pattern: Value) -> None:
 
 def _unknown_function(signature: Signature) -> CelCompileError:
     name = signature.name
-    forms = [known for known in (*known_signatures(), *_LAZY_FORMS) if known.name == name]
+    forms = [known for known in (*FUNCTIONS, *_LAZY_FORMS) if known.name == name]
     if forms:
         usages = " or ".join(sorted(map(_usage, forms)))
         return CelCompileError(f"{_usage(signature)} does not exist; write {usages}")
     if name in MACRO_NAMES:
         return CelCompileError(f"{name}() is called on a value with a variable first, as in items.all(x, x > 0)")
-    known = {known.name for known in (*known_signatures(), *_LAZY_FORMS) if known.name[0].isalpha()}
+    known = {known.name for known in (*FUNCTIONS, *_LAZY_FORMS) if known.name[0].isalpha()}
     nearest = nearest_name(name, sorted({*known, *MACRO_NAMES, "has", "cel.bind"}))
-    return CelCompileError(f"unknown function {name!r}" + (f"; did you mean {nearest!r}?" if nearest else ""), name)
+    return CelCompileError(f"unknown function {name!r}" + (f"; did you mean {nearest!r}?" if nearest else ""))
 
 
 def _usage(signature: Signature) -> str:
@@ -161,29 +162,26 @@ def _presence(call: Call, names: Names) -> Step:
     return has
 
 
-def _logic(name: str, decisive: bool) -> Callable[[Step, Step], Step]:
+def _logic(name: str, decisive: bool, left: Step, right: Step) -> Step:
     """Either side can settle `&&` or `||`, even if the other fails."""
 
-    def form(left: Step, right: Step) -> Step:
-        def step(scope: Scope) -> Value:
-            try:
-                first = left(scope)
-            except CelLimitError:
-                raise
-            except CelEvaluationError:
-                if right(scope) is decisive:
-                    return decisive
-                raise
-            if first is decisive:
+    def step(scope: Scope) -> Value:
+        try:
+            first = left(scope)
+        except CelLimitError:
+            raise
+        except CelEvaluationError:
+            if right(scope) is decisive:
                 return decisive
-            second = right(scope)
-            if second is decisive or (type(first) is bool and type(second) is bool):
-                return second
-            raise no_overload(name, first, second)
+            raise
+        if first is decisive:
+            return decisive
+        second = right(scope)
+        if second is decisive or (type(first) is bool and type(second) is bool):
+            return second
+        raise no_overload(name, first, second)
 
-        return step
-
-    return form
+    return step
 
 
 def _conditional(condition: Step, then: Step, otherwise: Step) -> Step:
@@ -196,27 +194,25 @@ def _conditional(condition: Step, then: Step, otherwise: Step) -> Step:
     return step
 
 
-def _fallback(name: str, unwrap: bool) -> Callable[[Step, Step], Step]:
-    def form(first: Step, second: Step) -> Step:
-        def step(scope: Scope) -> Value:
-            value = first(scope)
-            if type(value) is not Optional:
-                raise no_overload(name, value)
-            if not value.present:
-                return second(scope)
-            return value.value if unwrap else value
+def _fallback(name: str, first: Step, second: Step) -> Step:
+    def step(scope: Scope) -> Value:
+        value = first(scope)
+        if type(value) is not Optional:
+            raise no_overload(name, value)
+        if not value.present:
+            return second(scope)
+        return value.value if name == "orValue" else value
 
-        return step
-
-    return form
+    return step
 
 
+# These evaluate an argument only if they need it.
 _LAZY_FORMS: dict[Signature, Callable[..., Step]] = {
-    Signature("_&&_", False, 2): _logic("&&", False),
-    Signature("_||_", False, 2): _logic("||", True),
+    Signature("_&&_", False, 2): partial(_logic, "&&", False),
+    Signature("_||_", False, 2): partial(_logic, "||", True),
     Signature("_?_:_", False, 3): _conditional,
-    Signature("or", True, 2): _fallback("or", unwrap=False),
-    Signature("orValue", True, 2): _fallback("orValue", unwrap=True),
+    Signature("or", True, 2): partial(_fallback, "or"),
+    Signature("orValue", True, 2): partial(_fallback, "orValue"),
 }
 
 

@@ -1,8 +1,11 @@
 """The table of functions, and the choice of an overload by the types of the arguments."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias, TypeVar
+from itertools import product
+from types import NoneType, UnionType
+from typing import NamedTuple, TypeAlias, TypeVar, get_args
 
+from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.values import MapList, Record, SetList, Unreadable, Value, no_overload
 
 Implementation: TypeAlias = Callable[..., Value]
@@ -43,30 +46,38 @@ class Function:
         return (self.chosen.get(tuple(map(type, arguments))) or self.choose(*arguments))(*arguments)
 
 
-_FUNCTIONS: dict[Signature, Function] = {}
+FUNCTIONS: dict[Signature, Function] = {}
 
 
-def function(name: str, *parameters: type) -> Callable[[_F], _F]:
-    """Declares `name(a, b)`. A parameter of `object` takes anything."""
-    return _declaring(Signature(name, False, len(parameters)), parameters)
+def function(name: str, *parameters: type | UnionType, is_method: bool = False) -> Callable[[_F], _F]:
+    """Declares `name(a, b)`. `object` takes anything, `int | str` either type, and `int | None` can be left out."""
 
-
-def method(name: str, *parameters: type) -> Callable[[_F], _F]:
-    """Declares `a.name(b)`."""
-    return _declaring(Signature(name, True, len(parameters)), parameters)
-
-
-def _declaring(signature: Signature, parameters: tuple[type, ...]) -> Callable[[_F], _F]:
     def declare(implementation: _F) -> _F:
-        _FUNCTIONS.setdefault(signature, Function(signature.name)).overloads.append((parameters, implementation))
+        for choice in product(*(get_args(parameter) or (parameter,) for parameter in parameters)):
+            types = tuple(kind for kind in choice if kind is not NoneType)
+            signature = Signature(name, is_method, len(types))
+            FUNCTIONS.setdefault(signature, Function(name)).overloads.append((types, implementation))
         return implementation
 
     return declare
 
 
-def find_function(signature: Signature) -> Function | None:
-    return _FUNCTIONS.get(signature)
+def method(name: str, *parameters: type | UnionType) -> Callable[[_F], _F]:
+    """Declares `a.name(b)`."""
+    return function(name, *parameters, is_method=True)
 
 
-def known_signatures() -> list[Signature]:
-    return list(_FUNCTIONS)
+def parser(name: str, test: str, wanted: str, *options: type | UnionType) -> Callable[[_F], Implementation]:
+    """Declares a pair such as `ip(text)` and `isIP(text)`, from a function that gives None for what it cannot read."""
+
+    def declare(read: _F) -> Implementation:
+        @function(name, str, *options)
+        def parse(*arguments: Value) -> Value:
+            if (value := read(*arguments)) is None:
+                raise CelEvaluationError(f"the string is not {wanted}")
+            return value
+
+        function(test, str, *options)(lambda *arguments: read(*arguments) is not None)
+        return parse
+
+    return declare

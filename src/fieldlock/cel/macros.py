@@ -1,6 +1,7 @@
 """The calls that bind a variable: `all`, `map` and the other loops, and `cel.bind`."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from typing import Final, NamedTuple, TypeAlias
 
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError, CelLimitError
@@ -10,6 +11,7 @@ from fieldlock.cel.values import Value, no_overload
 
 Scope: TypeAlias = dict[str, Value]
 Step: TypeAlias = Callable[[Scope], Value]
+"""A compiled piece of an expression, which gives its value from the variables."""
 
 MOST_ITERATIONS: Final = 1_000_000
 """Each costs the API server at least one unit, and it stops an expression at this many units."""
@@ -45,7 +47,8 @@ def _names(call: Call, count: int) -> tuple[str, ...]:
 def build_macro(macro: Macro, subject: Step, bodies: list[Step]) -> Step:
     name, variables = macro.name, macro.variables
     if name == "bind":
-        return _bind(variables[0], subject, bodies[0])
+        # The value is worked out on first use, so its error counts only if it is needed.
+        return lambda scope: bodies[0]({**scope, variables[0]: cache(lambda: subject(scope))})
     fold = _FOLDS[name]
     test = bodies[0] if len(bodies) == 2 or name == "filter" else None
     body = (lambda scope: scope[variables[0]]) if name == "filter" else bodies[-1]
@@ -58,26 +61,6 @@ def build_macro(macro: Macro, subject: Step, bodies: list[Step]) -> Step:
         return fold(keys, body, inner)
 
     return loop
-
-
-class Lazy:
-    """A bound value, worked out on first use: its error counts only if it is needed."""
-
-    __slots__ = ("scope", "step", "value")
-    value: Value
-
-    def __init__(self, step: Step, scope: Scope) -> None:
-        self.step: Step | None = step
-        self.scope = scope
-
-    def get(self) -> Value:
-        if self.step is not None:
-            self.value, self.step = self.step(self.scope), None
-        return self.value
-
-
-def _bind(variable: str, subject: Step, body: Step) -> Step:
-    return lambda scope: body({**scope, variable: Lazy(subject, scope)})
 
 
 def _iterate(name: str, subject: Value, variables: tuple[str, ...], scope: Scope) -> Iterator[Value]:
@@ -103,24 +86,20 @@ def _condition(name: str, value: Value) -> bool:
     return value
 
 
-def _quantifier(name: str, decisive: bool) -> Callable[[Iterable[Value], Step, Scope], bool]:
-    """One decisive item settles it, even if another fails."""
-
-    def fold(keys: Iterable[Value], body: Step, scope: Scope) -> bool:
-        failure = None
-        for _ in keys:
-            try:
-                if _condition(name, body(scope)) is decisive:
-                    return decisive
-            except CelLimitError:
-                raise
-            except CelEvaluationError as error:
-                failure = failure or error
-        if failure is not None:
-            raise failure
-        return not decisive
-
-    return fold
+def _quantifier(name: str, decisive: bool, keys: Iterable[Value], body: Step, scope: Scope) -> bool:
+    """`all` or `exists`. One decisive item settles it, even if another fails."""
+    failure = None
+    for _ in keys:
+        try:
+            if _condition(name, body(scope)) is decisive:
+                return decisive
+        except CelLimitError:
+            raise
+        except CelEvaluationError as error:
+            failure = failure or error
+    if failure is not None:
+        raise failure
+    return not decisive
 
 
 def _exactly_one(keys: Iterable[Value], body: Step, scope: Scope) -> bool:
@@ -129,10 +108,6 @@ def _exactly_one(keys: Iterable[Value], body: Step, scope: Scope) -> bool:
 
 def _to_list(keys: Iterable[Value], body: Step, scope: Scope) -> list[Value]:
     return [body(scope) for _ in keys]
-
-
-def _to_map(keys: Iterable[Value], body: Step, scope: Scope) -> dict[Value, Value]:
-    return {key: body(scope) for key in keys}
 
 
 def _merge_entries(keys: Iterable[Value], body: Step, scope: Scope) -> dict[Value, Value]:
@@ -152,15 +127,16 @@ def _sort_by(keys: Iterable[Value], body: Step, scope: Scope) -> list[Value]:
     return sorted_by([item for item, _ in pairs], [key for _, key in pairs])
 
 
+# How each loop makes its result from the turns, its body and the scope that the turns set.
 _FOLDS: dict[str, Callable[[Iterable[Value], Step, Scope], Value]] = {
-    "all": _quantifier("all", False),
-    "exists": _quantifier("exists", True),
+    "all": partial(_quantifier, "all", False),
+    "exists": partial(_quantifier, "exists", True),
     "exists_one": _exactly_one,
     "existsOne": _exactly_one,
     "map": _to_list,
     "filter": _to_list,
     "transformList": _to_list,
-    "transformMap": _to_map,
+    "transformMap": lambda keys, body, scope: {key: body(scope) for key in keys},
     "transformMapEntry": _merge_entries,
     "sortBy": _sort_by,
 }
@@ -172,4 +148,4 @@ _VARIABLE_COUNTS = {
     **{(name, count): 2 for name in ("transformList", "transformMap", "transformMapEntry") for count in (3, 4)},
     ("map", 3): 1,
 }
-MACRO_NAMES: Final = frozenset(name for name, _ in _VARIABLE_COUNTS)
+MACRO_NAMES: Final = frozenset(_FOLDS)

@@ -51,7 +51,7 @@ def parse(source: str) -> Node:
     if "\0" in source:
         raise CelCompileError("the expression holds a NUL character; write \\x00")
     try:
-        packed = _parser().compile(source, disable_check=True).serialize()
+        packed = _environment(macros=False).compile(source, disable_check=True).serialize()
     except (RuntimeError, TypeError) as error:
         if "recursion" in str(error):
             raise CelCompileError("the expression is nested too deeply: the parser takes 32 levels") from None
@@ -64,7 +64,7 @@ def parse(source: str) -> Node:
 def check_operators(source: str) -> None:
     """Refuses an operator that cannot work whatever the variables hold, as in `size(x) == 'a'`."""
     try:
-        _checker().compile(source)
+        _environment(macros=True).compile(source)
     except RuntimeError as error:
         # The checker knows neither our variables nor our libraries, and passes over what it cannot name.
         for issue in _ISSUE.finditer(str(error)):
@@ -95,20 +95,12 @@ def dotted_name(node: Node | None) -> str | None:
 
 
 @cache
-def _parser() -> Any:
+def _environment(*, macros: bool) -> Any:
     from cel_expr_python import cel
     from cel_expr_python.ext import ext_optional
 
-    config = cel.NewEnvConfigFromYaml("stdlib: {disable_macros: true}")
+    config = cel.NewEnvConfigFromYaml(f"stdlib: {{disable_macros: {'false' if macros else 'true'}}}")
     return cel.NewEnv(config=config, extensions=[ext_optional.ExtOptional()])
-
-
-@cache
-def _checker() -> Any:
-    from cel_expr_python import cel
-    from cel_expr_python.ext import ext_optional
-
-    return cel.NewEnv(extensions=[ext_optional.ExtOptional()])
 
 
 def _placed(issue: re.Match[str]) -> str:

@@ -45,6 +45,11 @@ class SetList(list[Value]):
     def member_key(item: Value) -> object:
         return type(item) is float, hash_key(item)
 
+    def __add__(self, other: list[Value]) -> "SetList":
+        added = {key: item for item in other if (key := self.member_key(item)) not in self.members}
+        united = [*self, *added.values()]
+        return SetList.of(united, united)
+
 
 class MapList(list[Value]):
     """A list whose items are paired by their keys, in comparisons and by `+`."""
@@ -60,6 +65,16 @@ class MapList(list[Value]):
 
     def key_of(self, item: Value) -> object:
         return tuple(hash_key(item.get(key)) for key in self.keys) if isinstance(item, dict) else None
+
+    def __add__(self, other: list[Value]) -> "MapList":
+        places = {self.key_of(item): place for place, item in enumerate(self)}
+        merged = MapList.of(self, self.keys)
+        for item in other:
+            if (place := places.get(self.key_of(item))) is None:
+                merged.append(item)
+            else:
+                merged[place] = item
+        return merged
 
 
 class Opaque(Struct, frozen=True):
@@ -117,18 +132,6 @@ def no_overload(function: str, *arguments: Value) -> CelEvaluationError:
     return CelEvaluationError(f"no such overload: '{shown}' does not take ({', '.join(map(type_name, arguments))})")
 
 
-def checked_int(number: int) -> int:
-    if not MIN_INT <= number <= MAX_INT:
-        raise CelEvaluationError("integer overflow")
-    return number
-
-
-def checked_uint(number: int) -> UInt:
-    if not 0 <= number <= MAX_UINT:
-        raise CelEvaluationError("unsigned integer overflow")
-    return UInt(number)
-
-
 def equal(left: Value, right: Value) -> bool:
     """CEL's `==`. As on the server, the left list decides whether order counts."""
     kind = type(left)
@@ -183,10 +186,6 @@ def hash_key(value: Value) -> object:
     if isinstance(value, Opaque):
         return (type(value), value.identity())
     return (bool, value) if isinstance(value, bool) else value
-
-
-def contains(items: list[Value], wanted: Value) -> bool:
-    return wanted in items if type(wanted) is str else any(equal(wanted, item) for item in items)
 
 
 def to_json(value: Value) -> Json:

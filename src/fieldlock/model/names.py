@@ -1,6 +1,7 @@
-"""Kubernetes' rules for the names of objects, and for the keys and values of labels."""
+"""Kubernetes' rules for the names of objects, the keys and values of labels, and IP addresses."""
 
 import re
+from ipaddress import IPv4Address, IPv6Address, ip_address
 
 _LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _DNS_LABEL = re.compile(_LABEL)
@@ -30,3 +31,11 @@ def is_qualified_name(text: str) -> bool:
     """The form of a label's key: a name, after an optional prefix such as `example.com/`."""
     prefix, slash, name = text.rpartition("/")
     return bool(name) and is_label_value(name) and (not slash or is_dns_subdomain(prefix))
+
+
+def parse_ip(text: str) -> IPv4Address | IPv6Address | None:
+    """None if this is no IP address, or has a zone or a leading zero."""
+    try:
+        return None if "%" in text else ip_address(text)
+    except ValueError:
+        return None

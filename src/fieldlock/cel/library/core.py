@@ -1,10 +1,10 @@
-"""CEL's own operators and conversions."""
+"""CEL's own operators, conversions and optional values."""
 
 import math
 import operator
 import re
 from collections.abc import Callable
-from itertools import product
+from functools import partial
 
 from fieldlock.cel.errors import CelEvaluationError, CelLimitError
 from fieldlock.cel.functions import function, method
@@ -12,15 +12,13 @@ from fieldlock.cel.values import (
     MAX_INT,
     MAX_UINT,
     MIN_INT,
-    NUMBERS,
-    MapList,
-    SetList,
+    NONE,
+    Opaque,
+    Optional,
     Type,
     UInt,
     Value,
-    checked_int,
-    checked_uint,
-    contains,
+    no_overload,
     type_name,
 )
 
@@ -39,13 +37,22 @@ def check_length(length: int) -> None:
         raise CelLimitError("the expression builds a value that is too large")
 
 
-def _number_ordering(compare: Callable[[Value, Value], Value]) -> Callable[[Value, Value], Value]:
-    def ordered(left: float, right: float) -> Value:
-        if left != left or right != right:
-            raise CelEvaluationError("NaN values cannot be ordered")
-        return compare(left, right)
+def checked_int(number: int) -> int:
+    if not MIN_INT <= number <= MAX_INT:
+        raise CelEvaluationError("integer overflow")
+    return number
 
-    return ordered
+
+def _checked_uint(number: int) -> UInt:
+    if not 0 <= number <= MAX_UINT:
+        raise CelEvaluationError("unsigned integer overflow")
+    return UInt(number)
+
+
+def _order_numbers(compare: Callable[[float, float], Value], left: float, right: float) -> Value:
+    if left != left or right != right:
+        raise CelEvaluationError("NaN values cannot be ordered")
+    return compare(left, right)
 
 
 def _quotient(left: int, right: int) -> int:
@@ -64,29 +71,26 @@ def _checking(operate: Callable[[int, int], int], check: Callable[[int], int]) -
     return lambda left, right: check(operate(left, right))
 
 
+_ARITHMETIC: dict[str, Callable[[int, int], int]]
+_ARITHMETIC = {"_+_": operator.add, "_-_": operator.sub, "_*_": operator.mul, "_/_": _quotient, "_%_": _remainder}
+
 for _name, _compare in ORDERINGS.items():
     for _kind in (int, str, bytes, bool):
         function(_name, _kind, _kind)(_compare)
-    for _pair in product(NUMBERS, repeat=2):
-        function(_name, *_pair)(_number_ordering(_compare))
+    function(_name, int | UInt | float, int | UInt | float)(partial(_order_numbers, _compare))
 
-for _name, _operate in {"_+_": operator.add, "_-_": operator.sub, "_*_": operator.mul}.items():
-    function(_name, float, float)(_operate)
+for _name, _operate in _ARITHMETIC.items():
     function(_name, int, int)(_checking(_operate, checked_int))
-    function(_name, UInt, UInt)(_checking(_operate, checked_uint))
+    function(_name, UInt, UInt)(_checking(_operate, _checked_uint))
 
-for _name, _divide in {"_/_": _quotient, "_%_": _remainder}.items():
-    function(_name, int, int)(_checking(_divide, checked_int))
-    function(_name, UInt, UInt)(_checking(_divide, checked_uint))
-
-for _sized in (str, bytes, list, dict):
-    function("size", _sized)(len)
-    method("size", _sized)(len)
-
+function("_+_", float, float)(operator.add)
+function("_-_", float, float)(operator.sub)
+function("_*_", float, float)(operator.mul)
+function("size", str | bytes | list | dict)(len)
+method("size", str | bytes | list | dict)(len)
 function("!_", bool)(operator.not_)
 function("-_", float)(operator.neg)
 function("-_", int)(lambda number: checked_int(-number))
-function("@in", object, list)(lambda wanted, items: contains(items, wanted))
 function("@in", object, dict)(lambda key, entries: isinstance(key, str | int | float) and key in entries)
 function("dyn", object)(lambda value: value)
 function("type", object)(lambda value: Type(type_name(value)))
@@ -105,26 +109,10 @@ def _divide_doubles(left: float, right: float) -> float:
 @function("_+_", list, list)
 def _concatenate(left: Value, right: Value) -> Value:
     check_length(len(left) + len(right))
-    if isinstance(left, SetList):
-        added = {key: item for item in right if (key := left.member_key(item)) not in left.members}
-        united = [*left, *added.values()]
-        return SetList.of(united, united)
-    if isinstance(left, MapList):
-        places = {left.key_of(item): place for place, item in enumerate(left)}
-        merged = MapList.of(left, left.keys)
-        for item in right:
-            if (place := places.get(left.key_of(item))) is None:
-                merged.append(item)
-            else:
-                merged[place] = item
-        return merged
     return left + right
 
 
-@function("int", int)
-@function("int", UInt)
-@function("int", float)
-@function("int", str)
+@function("int", int | UInt | float | str)
 def _to_int(value: float | str) -> int:
     if isinstance(value, str) and not _WHOLE.fullmatch(value):
         raise CelEvaluationError("the string is not a whole number")
@@ -133,22 +121,16 @@ def _to_int(value: float | str) -> int:
     return checked_int(int(value))
 
 
-@function("uint", int)
-@function("uint", UInt)
-@function("uint", float)
-@function("uint", str)
+@function("uint", int | UInt | float | str)
 def _to_uint(value: float | str) -> UInt:
     if isinstance(value, str) and not (_WHOLE.fullmatch(value) and value.isdigit()):
         raise CelEvaluationError("the string is not an unsigned number")
     if isinstance(value, float) and not 0 <= value < MAX_UINT:
         raise CelEvaluationError("unsigned integer overflow")
-    return checked_uint(int(value))
+    return _checked_uint(int(value))
 
 
-@function("double", int)
-@function("double", UInt)
-@function("double", float)
-@function("double", str)
+@function("double", int | UInt | float | str)
 def _to_double(value: float | str) -> float:
     if isinstance(value, str) and (
         not _DECIMAL.fullmatch(value) or (math.isinf(float(value)) and "inf" not in value.lower())
@@ -157,8 +139,7 @@ def _to_double(value: float | str) -> float:
     return float(value)
 
 
-@function("bool", bool)
-@function("bool", str)
+@function("bool", bool | str)
 def _to_bool(value: bool | str) -> bool:
     if isinstance(value, bool):
         return value
@@ -169,9 +150,7 @@ def _to_bool(value: bool | str) -> bool:
 
 function("bytes", bytes)(bytes)
 function("bytes", str)(lambda text: text.encode(errors="replace"))
-function("string", str)(str)
-function("string", int)(str)
-function("string", UInt)(str)
+function("string", str | int | UInt)(str)
 function("string", bool)(lambda value: "true" if value else "false")
 
 
@@ -191,3 +170,32 @@ def double_text(number: float) -> str:
     if number == 0 or 1e-4 <= abs(number) < 1e6:
         return repr(number).removesuffix(".0")
     return next(text for digits in range(17) if float(text := f"{number:.{digits}e}") == number)
+
+
+# The syntax of optionals, `or` and `orValue` are the compiler's, and the parser expands `optMap`.
+function("optional.of", object)(lambda value: Optional(True, value))
+function("optional.none")(lambda: NONE)
+method("hasValue", Optional)(lambda optional: optional.present)
+method("first", list)(lambda items: Optional(True, items[0]) if items else NONE)
+method("last", list)(lambda items: Optional(True, items[-1]) if items else NONE)
+
+
+@function("optional.ofNonZeroValue", object)
+def _of_non_zero(value: Value) -> Optional:
+    is_zero = value.identity() == 0 if isinstance(value, Opaque) else not value
+    return NONE if is_zero else Optional(True, value)
+
+
+@method("value", Optional)
+def _value(optional: Optional) -> Value:
+    if not optional.present:
+        raise CelEvaluationError("value() was called on an empty optional")
+    return optional.value
+
+
+@function("optional.unwrap", list)
+@method("unwrapOpt", list)
+def _unwrap(items: list[Value]) -> list[Value]:
+    if not all(isinstance(item, Optional) for item in items):
+        raise no_overload("optional.unwrap", items)
+    return [item.value for item in items if item.present]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 
 from fieldlock.cel.functions import function, method
 from fieldlock.cel.library.urls import read_url
@@ -63,11 +64,7 @@ def _validate(named: NamedFormat, text: str) -> Optional:
     return NONE if NAMED_FORMATS[named.name](text) else Optional(True, [f"must be a valid {named.name}"])
 
 
-def _declare(name: str) -> None:
-    function(f"format.{name}")(lambda: NamedFormat(name))
-
-
 for _name in NAMED_FORMATS:
-    _declare(_name)
+    function(f"format.{_name}")(partial(NamedFormat, _name))
 
 function("format.named", str)(lambda name: Optional(True, NamedFormat(name)) if name in NAMED_FORMATS else NONE)

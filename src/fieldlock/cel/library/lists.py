@@ -1,24 +1,16 @@
 """Lists and sets: Kubernetes' own functions, and the extensions that it turns on."""
 
-from collections.abc import Iterator
-from functools import cmp_to_key, reduce
+from collections.abc import Callable, Iterator
+from functools import cmp_to_key, partial, reduce
 from itertools import pairwise
 
 from fieldlock.cel.errors import CelEvaluationError
-from fieldlock.cel.functions import Signature, find_function, function, method
+from fieldlock.cel.functions import FUNCTIONS, Signature, function, method
 from fieldlock.cel.library.core import check_length
-from fieldlock.cel.values import Value, contains, equal, hash_key, no_overload, type_name
+from fieldlock.cel.values import Value, equal, hash_key, type_name
 
-
-def _operate(name: str, left: Value, right: Value) -> Value:
-    operator = find_function(Signature(name, False, 2))
-    if operator is None:
-        raise no_overload(name, left, right)
-    return operator(left, right)
-
-
-def _less(left: Value, right: Value) -> bool:
-    return bool(_operate("_<_", left, right))
+_less = FUNCTIONS[Signature("_<_", False, 2)]
+_plus = FUNCTIONS[Signature("_+_", False, 2)]
 
 
 def sorted_by(items: list[Value], keys: list[Value]) -> list[Value]:
@@ -31,24 +23,19 @@ def sorted_by(items: list[Value], keys: list[Value]) -> list[Value]:
 
 
 method("sort", list)(lambda items: sorted_by(items, items))
-method("reverse", list)(lambda items: items[::-1])
-method("reverse", str)(lambda text: text[::-1])
+method("reverse", list | str)(lambda items: items[::-1])
 method("isSorted", list)(lambda items: not any(_less(after, before) for before, after in pairwise(items)))
-method("sum", list)(lambda items: reduce(lambda total, item: _operate("_+_", total, item), items) if items else 0)
+method("sum", list)(lambda items: reduce(_plus, items) if items else 0)
 
 
-@method("min", list)
-def _least(items: list[Value]) -> Value:
+def _extreme(name: str, beats: Callable[[Value, Value], Value], items: list[Value]) -> Value:
     if not items:
-        raise CelEvaluationError("min() was called on an empty list")
-    return reduce(lambda best, item: item if _less(item, best) else best, items)
+        raise CelEvaluationError(f"{name}() was called on an empty list")
+    return reduce(lambda best, item: item if beats(item, best) else best, items)
 
 
-@method("max", list)
-def _greatest(items: list[Value]) -> Value:
-    if not items:
-        raise CelEvaluationError("max() was called on an empty list")
-    return reduce(lambda best, item: item if _less(best, item) else best, items)
+method("min", list)(partial(_extreme, "min", _less))
+method("max", list)(partial(_extreme, "max", lambda item, best: _less(best, item)))
 
 
 @method("indexOf", list, object)
@@ -68,8 +55,7 @@ def _slice(items: list[Value], start: int, end: int) -> list[Value]:
     return items[start:end]
 
 
-@method("flatten", list)
-@method("flatten", list, int)
+@method("flatten", list, int | None)
 def _flatten(items: list[Value], depth: int = 1) -> list[Value]:
     if depth < 0:
         raise CelEvaluationError("the depth must not be negative")
@@ -94,9 +80,14 @@ def _range(count: int) -> list[int]:
     return list(range(count))
 
 
+@function("@in", object, list)
+def _is_in(wanted: Value, items: list[Value]) -> bool:
+    return wanted in items if type(wanted) is str else any(equal(wanted, item) for item in items)
+
+
 def _memberships(items: list[Value], wanted: list[Value]) -> Iterator[bool]:
     strings = {item for item in items if isinstance(item, str)}
-    return (item in strings if isinstance(item, str) else contains(items, item) for item in wanted)
+    return (item in strings if isinstance(item, str) else _is_in(item, items) for item in wanted)
 
 
 function("sets.contains", list, list)(lambda items, wanted: all(_memberships(items, wanted)))

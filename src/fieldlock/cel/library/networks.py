@@ -1,12 +1,11 @@
-"""Addresses and ranges: `cidr('10.0.0.0/8').containsIP(ip('10.1.2.3'))`."""
+"""IP addresses and CIDR ranges: `cidr('10.0.0.0/8').containsIP(ip('10.1.2.3'))`."""
 
 import re
-from collections.abc import Callable
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import IPv4Address, IPv6Address, ip_network
 
-from fieldlock.cel.errors import CelEvaluationError
-from fieldlock.cel.functions import function, method
+from fieldlock.cel.functions import function, method, parser
 from fieldlock.cel.values import Opaque
+from fieldlock.model.names import parse_ip
 
 _PREFIX_LENGTH = re.compile(r"0|[1-9][0-9]{0,2}")
 _BROADCAST = IPv4Address("255.255.255.255")
@@ -29,34 +28,25 @@ class Range(Opaque, frozen=True):
         return f"{self.address}/{self.length}"
 
 
-@function("ip", str)
-def _address(text: str) -> Address:
-    """Strict: no zone, no leading zero, and no IPv4 address in IPv6's form."""
-    try:
-        address = ip_address(text)
-    except ValueError:
-        address = None
-    if address is None or "%" in text or (isinstance(address, IPv6Address) and address.ipv4_mapped is not None):
-        raise CelEvaluationError("the string is not an IP address")
-    return Address(address)
+def _strict_ip(text: str) -> IPv4Address | IPv6Address | None:
+    """An IPv4 address in IPv6's form is not taken."""
+    address = parse_ip(text)
+    return None if isinstance(address, IPv6Address) and address.ipv4_mapped is not None else address
 
 
-@function("cidr", str)
-def _range(text: str) -> Range:
+@parser("ip", "isIP", "an IP address")
+def _address(text: str) -> Address | None:
+    address = _strict_ip(text)
+    return None if address is None else Address(address)
+
+
+@parser("cidr", "isCIDR", "a CIDR range")
+def _range(text: str) -> Range | None:
     start, _, length = text.partition("/")
-    if _succeeds(_address, start) and _PREFIX_LENGTH.fullmatch(length):
-        address = _address(start).address
-        if int(length) <= address.max_prefixlen:
-            return Range(address, int(length))
-    raise CelEvaluationError("the string is not a CIDR range")
-
-
-def _succeeds(read: Callable[[str], object], text: str) -> bool:
-    try:
-        read(text)
-    except CelEvaluationError:
-        return False
-    return True
+    address = _strict_ip(start)
+    if address is None or not _PREFIX_LENGTH.fullmatch(length) or int(length) > address.max_prefixlen:
+        return None
+    return Range(address, int(length))
 
 
 @method("masked", Range)
@@ -64,15 +54,13 @@ def _masked(network: Range) -> Range:
     return Range(ip_network(network.to_json(), strict=False).network_address, network.length)
 
 
-@method("containsIP", Range, Address)
-@method("containsIP", Range, str)
+@method("containsIP", Range, Address | str)
 def _contains_address(network: Range, wanted: Address | str) -> bool:
     address = (_address(wanted) if isinstance(wanted, str) else wanted).address
     return address in ip_network(network.to_json(), strict=False)
 
 
-@method("containsCIDR", Range, Range)
-@method("containsCIDR", Range, str)
+@method("containsCIDR", Range, Range | str)
 def _contains_range(network: Range, wanted: Range | str) -> bool:
     inner = _range(wanted) if isinstance(wanted, str) else wanted
     return network.length <= inner.length and _contains_address(network, Address(inner.address))
@@ -92,11 +80,8 @@ def _is_global_unicast(ip: Address) -> bool:
     return not special and address != _BROADCAST
 
 
-function("isIP", str)(lambda text: _succeeds(_address, text))
-function("isCIDR", str)(lambda text: _succeeds(_range, text))
 function("ip.isCanonical", str)(lambda text: _address(text).to_json() == text)
-function("string", Address)(Address.to_json)
-function("string", Range)(Range.to_json)
+function("string", Address | Range)(lambda value: value.to_json())
 method("family", Address)(lambda ip: ip.address.version)
 method("isUnspecified", Address)(lambda ip: ip.address.is_unspecified)
 method("isLoopback", Address)(lambda ip: ip.address.is_loopback)

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.functions import function, method
-from fieldlock.cel.library.core import ORDERINGS, double_text
-from fieldlock.cel.values import Opaque, Value, checked_int
+from fieldlock.cel.library.core import ORDERINGS, checked_int, double_text
+from fieldlock.cel.values import Opaque, Value
 from fieldlock.model.ordered import parse_duration
 
 SECOND = 10**9
@@ -54,9 +55,8 @@ class Timestamp(Opaque, frozen=True):
         seconds = Timestamp(self.nanoseconds + self.offset * 60 * SECOND).clock(UTC).isoformat()[:19]
         fraction = f".{self.nanoseconds % SECOND:09}".rstrip("0").rstrip(".")
         hours, minutes = divmod(abs(self.offset), 60)
-        return (
-            seconds + fraction + (f"{'-' if self.offset < 0 else '+'}{hours:02}:{minutes:02}" if self.offset else "Z")
-        )
+        zone = f"{'-' if self.offset < 0 else '+'}{hours:02}:{minutes:02}" if self.offset else "Z"
+        return seconds + fraction + zone
 
 
 @function("timestamp", str)
@@ -99,45 +99,38 @@ def _zone(name: str) -> tzinfo:
         raise CelEvaluationError("the time zone is not known") from None
 
 
-def _declare_ordering(name: str, compare: Callable[[int, int], Value]) -> None:
-    for kind in (Duration, Timestamp):
-        function(name, kind, kind)(lambda left, right: compare(left.nanoseconds, right.nanoseconds))
+def _order(compare: Callable[[int, int], Value], left: Duration | Timestamp, right: Duration | Timestamp) -> Value:
+    return compare(left.nanoseconds, right.nanoseconds)
 
 
-def _declare_clock_part(name: str, part: Callable[[datetime], int]) -> None:
-    method(name, Timestamp)(lambda moment: part(moment.clock(UTC)))
-    method(name, Timestamp, str)(lambda moment, zone: part(moment.clock(_zone(zone))))
-
-
-def _declare_total(name: str, unit: int) -> None:
-    method(name, Duration)(lambda span: abs(span.nanoseconds) // unit * (-1 if span.nanoseconds < 0 else 1))
+def _declare_getter(name: str, part: Callable[[datetime], int], unit: int = 0) -> None:
+    """A part of a timestamp, in UTC or a given zone. With a unit, also how many of those a duration holds."""
+    method(name, Timestamp, str | None)(lambda moment, zone="": part(moment.clock(_zone(zone))))
+    if unit:
+        method(name, Duration)(lambda span: abs(span.nanoseconds) // unit * (-1 if span.nanoseconds < 0 else 1))
 
 
 for _name, _compare in ORDERINGS.items():
-    _declare_ordering(_name, _compare)
+    for _type in (Duration, Timestamp):
+        function(_name, _type, _type)(partial(_order, _compare))
 
-_declare_clock_part("getFullYear", lambda clock: clock.year)
-_declare_clock_part("getMonth", lambda clock: clock.month - 1)
-_declare_clock_part("getDayOfYear", lambda clock: clock.timetuple().tm_yday - 1)
-_declare_clock_part("getDayOfMonth", lambda clock: clock.day - 1)
-_declare_clock_part("getDate", lambda clock: clock.day)
-_declare_clock_part("getDayOfWeek", lambda clock: clock.isoweekday() % 7)
-_declare_clock_part("getHours", lambda clock: clock.hour)
-_declare_clock_part("getMinutes", lambda clock: clock.minute)
-_declare_clock_part("getSeconds", lambda clock: clock.second)
-_declare_clock_part("getMilliseconds", lambda clock: clock.microsecond // 1000)
-_declare_total("getHours", 3600 * SECOND)
-_declare_total("getMinutes", 60 * SECOND)
-_declare_total("getSeconds", SECOND)
-_declare_total("getMilliseconds", 10**6)
+_declare_getter("getFullYear", lambda clock: clock.year)
+_declare_getter("getMonth", lambda clock: clock.month - 1)
+_declare_getter("getDayOfYear", lambda clock: clock.timetuple().tm_yday - 1)
+_declare_getter("getDayOfMonth", lambda clock: clock.day - 1)
+_declare_getter("getDate", lambda clock: clock.day)
+_declare_getter("getDayOfWeek", lambda clock: clock.isoweekday() % 7)
+_declare_getter("getHours", lambda clock: clock.hour, 3600 * SECOND)
+_declare_getter("getMinutes", lambda clock: clock.minute, 60 * SECOND)
+_declare_getter("getSeconds", lambda clock: clock.second, SECOND)
+_declare_getter("getMilliseconds", lambda clock: clock.microsecond // 1000, 10**6)
 
 function("timestamp", Timestamp)(lambda moment: moment)
 function("timestamp", int)(lambda seconds: Timestamp(seconds * SECOND))
 function("duration", Duration)(lambda span: span)
 function("int", Timestamp)(lambda moment: moment.nanoseconds // SECOND)
 function("int", Duration)(lambda span: span.nanoseconds)
-function("string", Timestamp)(Timestamp.to_json)
-function("string", Duration)(Duration.to_json)
+function("string", Timestamp | Duration)(lambda value: value.to_json())
 function("-_", Duration)(lambda span: _duration(-span.nanoseconds))
 function("_+_", Duration, Duration)(lambda left, right: _duration(left.nanoseconds + right.nanoseconds))
 function("_-_", Duration, Duration)(lambda left, right: _duration(left.nanoseconds - right.nanoseconds))

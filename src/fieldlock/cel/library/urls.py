@@ -1,4 +1,4 @@
-"""URLs, read as Go reads them: `url('https://example.com/a').getHost()`."""
+"""URLs, read as Go reads them: `url('https://example.com:80/a').getHost()`."""
 
 import re
 from ipaddress import IPv6Address
@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote, unquote_plus
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.functions import function, method
 from fieldlock.cel.values import Opaque
+from fieldlock.model.names import parse_ip
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -53,19 +54,11 @@ def read_url(text: str) -> Url | None:
 def _is_host(host: str) -> bool:
     if host.startswith("["):
         inside, bracket, port = host[1:].rpartition("]")
-        if not bracket or not _is_ipv6(inside.partition("%25")[0]):
+        if not bracket or not isinstance(parse_ip(inside.partition("%")[0]), IPv6Address):
             return False
     else:
         port = host[host.rfind(":") :] if ":" in host else ""
     return bool(_PORT.fullmatch(port) and _HOST.fullmatch(host))
-
-
-def _is_ipv6(text: str) -> bool:
-    try:
-        IPv6Address(text)
-    except ValueError:
-        return False
-    return True
 
 
 @function("url", str)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from fieldlock.cel.errors import CelEvaluationError
-from fieldlock.cel.library.patterns import matches
+from fieldlock.cel.library.strings import matches
 from fieldlock.kube.crd.fault import UNEVALUATED, CrdFault
 from fieldlock.kube.crd.formats import has_format
 from fieldlock.kube.crd.ratchet import Ratchet

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ipaddress import ip_address
 
 from fieldlock.cel.library.formats import NAMED_FORMATS
-from fieldlock.cel.library.patterns import matches
+from fieldlock.cel.library.strings import matches
 from fieldlock.kube.releases import enforces_crd_format
 from fieldlock.model.ordered import parse_duration
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import fields
 
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError
-from fieldlock.cel.library.patterns import matches
+from fieldlock.cel.library.strings import matches
 from fieldlock.kube.crd.expressions import program_of
 from fieldlock.kube.crd.schema import Keywords
 from fieldlock.kube.crd.structure import JSON_TYPES
