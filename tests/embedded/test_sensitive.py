@@ -87,3 +87,9 @@ def test_a_lock_on_the_whole_list_does_not_show_it_to_the_webhooks_caller():
     old, new = (widget(resources=[inner_owner_of_a_secret(pin, "red")]) for pin in ("hunter2-old", "hunter2-new"))
     (finding,) = verdict("embedded: {}\nfields: [{path: spec.resources}]", old, new, at_admission=True).errors[:1]
     assert (finding.rule, finding.old, finding.new) == ("widget/spec.resources", HIDDEN, HIDDEN)
+
+
+def test_a_conflict_inside_an_inner_owner_hides_both_values():
+    body = "derive: [{target: {group: example.com, kind: Widget}, path: 'spec.resources[0].stringData.pin', value: x}]"
+    (finding,) = verdict(body, None, widget(resources=[inner_owner_of_a_secret("hunter2", "red")])).errors
+    assert "is written as (sensitive)" in finding.message

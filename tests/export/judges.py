@@ -116,8 +116,8 @@ class Judges:
     def update(self, stored, new, client=None, user=None):
         sent = {**new, "metadata": {**stored["metadata"], "annotations": {}, "labels": {}, **new["metadata"]}}
         exported = answer_to((client or self.client).update, sent, dry_run=True)
-        successor = self.client.update(sent, dry_run=True, manager=SEEDED)
-        return self._compared(exported, "UPDATE", stored, successor, user)
+        updated = self.client.update(sent, dry_run=True, manager=SEEDED)
+        return self._compared(exported, "UPDATE", stored, updated, user)
 
     def change(self, old, new):
         return self.update(self.store(old), new)

@@ -21,14 +21,14 @@ DEFAULTS = [
     Default(path="spec.map.b", value="last"),
 ]
 LOCKED = ["spec.a", "spec.map.b", "spec.optional", "spec.list[*].d", "spec.list[0]", "spec"]
-SETTLED = {"spec": {"a": "x", "map": {"b": "y"}}}
+DEFAULTED = {"spec": {"a": "x", "map": {"b": "y"}}}
 PATHS = ["spec", "spec.a", "spec.map", "spec.map.b", "spec.optional", "spec.optional.c", "spec.list"]
 VALUES = [ABSENT, None, "", "x", "reset", 0, 1, True, False, [], [{}], [{"d": 1}], [{"d": True}], {}]
 
 
 @st.composite
 def objects(draw):
-    obj = SETTLED
+    obj = DEFAULTED
     for path, value in draw(st.lists(st.tuples(st.sampled_from(PATHS), st.sampled_from(VALUES)), max_size=2)):
         obj = with_value(obj, parse_path(path), value)
     return obj

@@ -149,7 +149,7 @@ class Reconciliation:
         ]
         obsolete = self._obsolete(wanted, owned, other_kinds)
         self._awaits_unwatched = any(id_of(live) not in owned for live in obsolete)
-        # Before pruning, since deleting an object that is still marked would not delete what it stands for.
+        # Before pruning, since deleting an object that is still paused would leave its cloud resource behind.
         applied, obsolete = (list(map(self._children.resume, objects)) for objects in (applied, obsolete))
         if deleting and (not obsolete or self._leaves_children()):
             self._owner.record({}, finalizer=False)

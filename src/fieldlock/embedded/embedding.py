@@ -123,22 +123,17 @@ class Embedding:
             self._check_entries(run)
         return replace(run.result(), paused_by=next(iter(reasons), None))
 
-    def sensitive_in(self, index: int, kind: GroupKind) -> tuple[Pattern, ...]:
-        """The sensitive places in an entry, by its own kind's policies and by the owner's."""
-        place = (*self.path, index)
-        inherited = (pattern[len(place) :] for pattern in self._sensitive_of(self.kind) if overlaps(pattern, place))
-        return (*self._sensitive_of(kind), *inherited)
-
     def sensitive(self, owner: JsonObject) -> Iterator[Pattern]:
         """The places in the owner that hold the sensitive values of its entries."""
         for index, entry in enumerate(self.entries(owner)):
-            for pattern in (*self.sensitive_in(index, group_kind_of(entry)), *self.sensitive_below(entry)):
-                yield (*self.path, index, *pattern)
+            yield from ((*self.path, index, *pattern) for pattern in self.sensitive_in(index, entry))
 
-    def sensitive_below(self, entry: JsonObject) -> Iterable[Pattern]:
-        """The places that hold sensitive values in an entry that is an owner itself."""
-        inner = self._other_owner(group_kind_of(entry), version_of(entry))
-        return inner.sensitive(entry) if inner else ()
+    def sensitive_in(self, index: int, entry: JsonObject) -> tuple[Pattern, ...]:
+        """The sensitive places in an entry: by its own kind's policies, by the owner's, and in what it embeds."""
+        place, kind = (*self.path, index), group_kind_of(entry)
+        inherited = (pattern[len(place) :] for pattern in self._sensitive_of(self.kind) if overlaps(pattern, place))
+        inner = self._other_owner(kind, version_of(entry))
+        return (*self._sensitive_of(kind), *inherited, *(inner.sensitive(entry) if inner else ()))
 
     def _sensitive_of(self, kind: GroupKind) -> tuple[Pattern, ...]:
         declared = tuple(pattern for each in self._policy_set.compiled_for(kind) for pattern in each.sensitive)
@@ -309,8 +304,7 @@ def sentence_for(problem: ValueConflict | MutatorFailure, embedding: Embedding) 
 def sensitive_places(embedding: Embedding, derivation: Derivation, index: int) -> tuple[Pattern, ...]:
     """The places in one derived resource whose values may appear in no output."""
     derived = (field.path for field in derivation.derived if field.index == index and field.sensitive)
-    resource = derivation.drafts[index]
-    return (*embedding.sensitive_in(index, group_kind_of(resource)), *embedding.sensitive_below(resource), *derived)
+    return (*embedding.sensitive_in(index, derivation.drafts[index]), *derived)
 
 
 def _list_path(policies: Iterable[Policy]) -> FieldPath:

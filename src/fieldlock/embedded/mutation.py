@@ -16,7 +16,7 @@ from fieldlock.embedded.derivation import (
     WriteBack,
 )
 from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, ObjectSet, Query, find_named
-from fieldlock.model.objects import GroupKind, annotation_of, group_kind_of, id_of, namespace_of
+from fieldlock.model.objects import GroupKind, annotation_of, id_of, namespace_of
 from fieldlock.model.paths import FieldPath, Pattern, covers, overlaps, parse_path
 from fieldlock.model.values import ABSENT, HIDDEN, Json, JsonObject, same
 
@@ -38,8 +38,8 @@ class MutatorRun:
     adapter: Adapter[Any] = field(default_factory=RawJsonAdapter)
     created: Collection[EntryId] = ()
     """The entries that the owner had before the change that is being judged."""
-    sensitive: Callable[[int, GroupKind], Iterable[Pattern]] = lambda _, kind: SECRET_FIELDS if kind == SECRET else ()
-    """The sensitive places in the resource that has this index and kind."""
+    sensitive: Callable[[int, Any], Iterable[Pattern]] = lambda index, resource: ()
+    """The places that policies call sensitive in the resource at this index. A Secret's values always are."""
     derive_other: Callable[[JsonObject, Lookup], Derivation | None] = lambda owner, related: None
 
     def __post_init__(self) -> None:
@@ -220,9 +220,10 @@ class Resource:
         return [each for each in self._run.derived if each.index == self.index]
 
     def _is_sensitive(self, path: FieldPath) -> bool:
-        declared = self._run.sensitive(self.index, self.kind)
+        declared = self._run.sensitive(self.index, self._run.drafts[self.index])
+        of_secret = SECRET_FIELDS if self.kind == SECRET else ()
         inherited = (each.path for each in self._derived() if each.sensitive)
-        return any(overlaps(pattern, path) for pattern in (*declared, *inherited))
+        return any(overlaps(pattern, path) for pattern in (*declared, *of_secret, *inherited))
 
 
 def _steps(path: str | FieldPath) -> FieldPath:
@@ -248,8 +249,8 @@ class Mutation:
 
     def first(self, group: str, kind: str) -> Resource:
         """The first embedded resource of a kind. If there is none, the mutator ends with an error."""
-        for resource in self.all(group, kind):
-            return resource
+        if resources := self.all(group, kind):
+            return resources[0]
         raise MutatorError(f"there is no {GroupKind(group, kind)} among the embedded resources")
 
     def find(self, group: str, kind: str, name: str) -> JsonObject:
@@ -276,7 +277,7 @@ class Mutation:
                 run.conflicts.append(ours)
             else:
                 run.add_failure(ours)
-        declared = [place for resource in theirs.drafts for place in run.sensitive(-1, group_kind_of(resource))]
+        declared = [place for resource in theirs.drafts for place in run.sensitive(-1, resource)]
         run.read_sensitive |= bool(declared) or any(each.sensitive for each in theirs.derived)
         return list(theirs.drafts)
 

@@ -129,7 +129,7 @@ class Judgement:
             if isinstance(part, AllowedValues):
                 self._omit(rule, f"its enum: {error}", rule.concerns_version, waivable=False)
             else:
-                # A Python function may report anywhere, so a waiver for its declared path settles nothing.
+                # A Python function may report anywhere, so a waiver for its declared path is not enough.
                 self._omit(rule, str(error), self._could_refuse(rule, part), waivable=not isinstance(part, PythonRule))
 
     def _add_lock(self, rule: ExportedRule, lock: Lock) -> None:

@@ -256,8 +256,8 @@ class Lock(EntryRule[Field]):
 class AllowedValues:
     """Refuses a value outside the field's enum, so that a typo is never answered with `replace`.
 
-    It stands for the kind's schema, so nobody is exempt and no waiver applies. As in the API server, a value that
-    is already stored may stay.
+    It does the job of the kind's schema, so nobody is exempt and no waiver applies. As in the API server, a value
+    that is already stored may stay.
     """
 
     def __init__(self, policy: Policy, field: Field) -> None:

@@ -22,7 +22,7 @@ _WITHOUT_OLD_OBJECT = tuple(name for name in RULE_VARIABLES if name != "oldObjec
 
 
 def validate(policy: Policy) -> None:
-    """Raises InputError at the first mistake."""
+    """Raises InputError at the first mistake in a policy."""
     _Validator(policy).run()
 
 
