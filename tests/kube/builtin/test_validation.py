@@ -125,3 +125,10 @@ def test_moving_to_a_newer_api_version_is_a_quiet_update():
 def test_a_version_that_is_none_is_a_clear_error(text):
     with pytest.raises(FieldlockError, match="is not a Kubernetes version"):
         BuiltinKinds(text)
+
+
+def test_the_errors_of_a_limit_range_come_in_one_order():
+    names = ["cpu", "ephemeral-storage", *(f"example.com/{letter}" for letter in "abcdef"), "memory"]
+    limit = {"type": "Pod", "min": dict.fromkeys(names, "2"), "max": dict.fromkeys(names, "1")}
+    limits = {"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "a"}, "spec": {"limits": [limit]}}
+    assert [finding.path[-1] for finding in plan(None, limits).errors] == names

@@ -3,16 +3,26 @@
 These see decoded values: each has the right type, and an empty one is absent unless the server tells the two apart.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypeAlias
 
-from fieldlock.kube.builtin.rule_files import CheckSpec, ConditionSpec, DefaultSpec, FormatSpec, python_named
+import msgspec
+
+from fieldlock.kube.builtin.rule_files import (
+    CheckSpec,
+    ConditionSpec,
+    DefaultSpec,
+    FormatOptions,
+    FormatSpec,
+    python_named,
+)
 from fieldlock.kube.field_errors import FieldError, below
 from fieldlock.kube.formats import ValueFormat, among, any_case, between, matching, size_of
 from fieldlock.kube.metadata import label_errors
-from fieldlock.model.paths import FieldPath, Items, Pattern, parse_pattern
-from fieldlock.model.values import Json, JsonObject
+from fieldlock.model.paths import FieldPath, Items, Pattern, parse_path, parse_pattern
+from fieldlock.model.values import ABSENT, Json, JsonObject, value_at
 
 Check: TypeAlias = Callable[[JsonObject], Iterable[FieldError]]
 Condition: TypeAlias = Callable[[JsonObject], object]
@@ -48,7 +58,9 @@ def format_from(spec: FormatSpec) -> ValueFormat:
         form = ValueFormat(lambda it: it >= least, f"{least} or more") if spec.max is None else between(least, spec.max)
     elif (most := spec.max_bytes) is not None:
         form = ValueFormat(lambda text: size_of(text) <= most, f"at most {most} bytes long")
-    elif roots := spec.path_under:
+    elif spec.contains:
+        form = ValueFormat(lambda text: re.search(spec.contains, text) is not None, spec.must_be)
+    elif roots := spec.starts_with:
         form = ValueFormat(lambda path: path.startswith(roots), f"a path that starts with {' or '.join(roots)}")
     elif spec.any_case:
         form = any_case(format_from(spec.any_case))
@@ -69,6 +81,10 @@ def default_from(spec: str | DefaultSpec) -> Callable[[JsonObject], None]:
     holds = _condition_from(spec.when, spec.unless)
 
     def fill(value: JsonObject) -> None:
+        if spec.inside:
+            # The inner value may be shared, so a copy of it is filled in.
+            value[spec.inside] = dict(value.get(spec.inside, {}))
+            value = value[spec.inside]
         if holds(value):
             value |= {key: default for key, default in spec.set.items() if key not in value}
 
@@ -80,7 +96,8 @@ def check_from(spec: str | CheckSpec) -> Check:
         function: Check = python_named(spec)
         return function
     parts, holds = list(_parts_of(spec)), _condition_from(spec.when, spec.unless)
-    forbidden, is_conditional = frozenset(spec.forbidden), bool(spec.when or spec.unless)
+    forbidden = frozenset(parse_pattern(path)[0] for path in spec.forbidden)
+    is_conditional = bool(spec.when or spec.unless)
 
     def check(value: JsonObject) -> Iterable[FieldError]:
         # The condition under which a field is forbidden may count on the field being there.
@@ -89,15 +106,14 @@ def check_from(spec: str | CheckSpec) -> Check:
         return [error for part in parts for error in part(value)]
 
     if spec.inside:
-        return partial(_inside, parse_pattern(spec.inside), check)
+        places = [spec.inside] if isinstance(spec.inside, str) else spec.inside
+        return partial(_inside, [parse_pattern(place) for place in places], check)
     return parts[0] if len(parts) == 1 and not (forbidden or is_conditional) else check
 
 
 def _parts_of(spec: CheckSpec) -> Iterator[Check]:
-    if spec.required:
-        yield partial(_required, spec.required, spec.message or "is required")
-    if spec.forbidden:
-        yield lambda value: [FieldError((key,), spec.message, spec.hint) for key in spec.forbidden if key in value]
+    yield from (partial(_required, parse_path(path), spec.message or "is required") for path in spec.required)
+    yield from (partial(_forbidden, parse_pattern(path), spec.message, spec.hint) for path in spec.forbidden)
     if spec.exactly_one or spec.at_most_one:
         yield partial(_one_of, spec.exactly_one or spec.at_most_one, bool(spec.exactly_one))
     if spec.unique:
@@ -107,7 +123,7 @@ def _parts_of(spec: CheckSpec) -> Iterator[Check]:
     for switch, setting in (spec.only_with | spec.exactly_with).items():
         yield partial(_only_with, spec.key, switch, setting, switch in spec.exactly_with)
     yield from (partial(_at_most_items, key, most) for key, most in spec.max_items.items())
-    yield from (partial(_has_format, key, format_from(form)) for key, form in spec.formats.items())
+    yield from (partial(_has_format, parse_pattern(path), format_from(form)) for path, form in spec.formats.items())
     yield from (partial(_keys_have_format, key, format_from(form)) for key, form in spec.keys.items())
     yield from map(check_from, spec.checks)
 
@@ -124,26 +140,40 @@ def _test_from(spec: str | JsonObject | list[JsonObject]) -> Condition:
     if isinstance(spec, list):
         options = [_test_from(option) for option in spec]
         return lambda value: any(option(value) for option in options)
-    tests = [_field_test(key, wanted) for key, wanted in spec.items()]
+    tests = [_field_test(parse_path(path), wanted) for path, wanted in spec.items()]
     return lambda value: all(test(value) for test in tests)
 
 
-def _field_test(key: str, wanted: Json) -> Condition:
-    """`set`, the name of a format, or values of which the field must be one, or hold one if it is a list."""
+def _field_test(path: FieldPath, wanted: Json) -> Condition:
+    """`wanted` is `set`, a format, or values of which the field must be one, or hold one if it is a list."""
     if wanted == "set":
-        return lambda value: key in value
-    if isinstance(wanted, str):
-        form = format_from(wanted)
-        return lambda value: key in value and form.accepts(value[key])
-    return lambda value: any(it in wanted for it in found) if type(found := value.get(key)) is list else found in wanted
+        return lambda value: value_at(value, path) is not ABSENT
+    if isinstance(wanted, list):
+        return lambda value: _is_among(value_at(value, path, None), wanted)
+    form = format_from(wanted if isinstance(wanted, str) else msgspec.convert(wanted, FormatOptions))
+    return lambda value: (found := value_at(value, path)) is not ABSENT and form.accepts(found)
 
 
-def _inside(pattern: Pattern, check: Check, value: JsonObject) -> list[FieldError]:
-    return [error for path, inner in values_at(value, pattern) for error in below(path, check(inner))]
+def _is_among(found: Json, wanted: list[Json]) -> bool:
+    return any(item in wanted for item in found) if type(found) is list else found in wanted
 
 
-def _required(keys: tuple[str, ...], message: str, value: JsonObject) -> list[FieldError]:
-    return [FieldError((key,), message) for key in keys if value.get(key) in (None, "")]
+def _inside(patterns: list[Pattern], check: Check, value: JsonObject) -> Iterator[FieldError]:
+    for pattern in patterns:
+        for path, inner in values_at(value, pattern):
+            yield from below(path, check(inner))
+
+
+def _required(path: FieldPath, message: str, value: JsonObject) -> list[FieldError]:
+    return [FieldError(path, message)] if value_at(value, path, "") == "" else []
+
+
+def _forbidden(pattern: Pattern, message: str, hint: str | None, value: JsonObject) -> list[FieldError]:
+    return [FieldError(path, message, hint) for path, _ in values_at(value, pattern)]
+
+
+def _has_format(pattern: Pattern, form: ValueFormat, value: JsonObject) -> list[FieldError]:
+    return [form.error(path) for path, found in values_at(value, pattern) if not form.accepts(found)]
 
 
 def _one_of(keys: tuple[str, ...], is_needed: bool, value: JsonObject) -> list[FieldError]:
@@ -172,10 +202,6 @@ def _only_with(key: str, switch: str, setting: str, is_needed: bool, value: Json
 
 def _at_most_items(key: str, most: int, value: JsonObject) -> list[FieldError]:
     return [FieldError((key,), f"can hold at most {most} items")] if len(value.get(key, ())) > most else []
-
-
-def _has_format(key: str, form: ValueFormat, value: JsonObject) -> list[FieldError]:
-    return [form.error((key,))] if key in value and not form.accepts(value[key]) else []
 
 
 def _keys_have_format(key: str, form: ValueFormat, value: JsonObject) -> list[FieldError]:

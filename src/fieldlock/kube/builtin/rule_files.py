@@ -1,11 +1,12 @@
 """The format of the YAML files in kinds/, and how they are read. docs/built-in-kinds.md describes the format.
 
-A name such as `jobs.check_selector` stands for that function or format in kinds/jobs.py.
+A name such as `jobs.check_selector` means that function or format in kinds/jobs.py.
 """
 
 import functools
 import importlib
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Final, TypeAlias
 
@@ -34,7 +35,8 @@ class FormatOptions(_Mapping, frozen=True):
     max_bytes: int | None = None
     pattern: str = ""
     max_length: int = 253
-    path_under: tuple[str, ...] = ()
+    contains: str = ""
+    starts_with: tuple[str, ...] = ()
     any_of: "tuple[FormatSpec, ...]" = ()
     any_case: "FormatSpec | None" = None
     or_empty: "FormatSpec | None" = None
@@ -51,7 +53,7 @@ ConditionSpec: TypeAlias = str | JsonObject | list[JsonObject] | None
 class CheckSpec(_Mapping, frozen=True):
     """One check of a value, or of the values at `in` below it, that runs under a condition."""
 
-    inside: str = field(default="", name="in")
+    inside: str | tuple[str, ...] = field(default=(), name="in")
     when: ConditionSpec = None
     unless: ConditionSpec = None
     required: tuple[str, ...] = ()
@@ -73,9 +75,10 @@ class CheckSpec(_Mapping, frozen=True):
 
 
 class DefaultSpec(_Mapping, frozen=True):
-    """Values for fields that are absent."""
+    """Values for the absent fields of a value, or of its field `in`."""
 
     set: JsonObject
+    inside: str = field(default="", name="in")
     when: ConditionSpec = None
     unless: ConditionSpec = None
 
@@ -159,7 +162,7 @@ class RuleFile(_Mapping, frozen=True):
 
 
 def rules_of(kind: GroupKind, minor: int) -> tuple[BuiltinKind, dict[str, TypeRules]]:
-    """The written rules of a kind and of the types in it, as they stand in one release."""
+    """The written rules of a kind and of the types in it, for one release."""
     name = next((name for name, kinds in _file("index").items() if str(kind) in kinds), None)
     file = RuleFile() if name is None else rule_file(name, minor)
     return file.kinds.get(str(kind)) or file.kinds.get(kind.kind, BuiltinKind()), file.types
@@ -167,15 +170,20 @@ def rules_of(kind: GroupKind, minor: int) -> tuple[BuiltinKind, dict[str, TypeRu
 
 @functools.cache
 def rule_file(name: str, minor: int) -> RuleFile:
-    return msgspec.convert(_with_included(name, minor), RuleFile)
+    return msgspec.convert(with_included(name, minor), RuleFile)
 
 
 @functools.cache
 def python_named(name: str) -> Any:
-    """The function or format that a file names. A name without a module is one of kube/formats.py."""
+    """The function or format that a file names. A name without a module is one of kube/formats.py.
+
+    For `module.function(a, b)`, the function gets the field names `a` and `b` after the value.
+    """
+    name, _, fields = name.removesuffix(")").partition("(")
     module, _, attribute = name.rpartition(".")
     path = f"fieldlock.kube.builtin.kinds.{module}" if module else "fieldlock.kube.formats"
-    return getattr(importlib.import_module(path), attribute)
+    named = getattr(importlib.import_module(path), attribute)
+    return (lambda value: named(value, *fields.split(", "))) if fields else named
 
 
 @functools.cache
@@ -183,11 +191,11 @@ def _file(name: str) -> Json:
     return read_data(FOLDER / f"{name}.yaml")
 
 
-def _with_included(name: str, minor: int) -> JsonObject:
-    """A file's own keys for a type are laid over those that it includes."""
-    file = for_release(_file(name), minor)
+def with_included(name: str, minor: int, read: Callable[[str], Json] = _file) -> JsonObject:
+    """A file for one release, with the types of the files that it includes. Its own keys for a type win."""
+    file = for_release(read(name), minor)
     types: JsonObject = {}
-    for source in (*(_with_included(included, minor) for included in file.get("include", ())), file):
+    for source in (*(with_included(included, minor, read) for included in file.get("include", ())), file):
         types |= {key: types.get(key, {}) | rules for key, rules in source.get("types", {}).items()}
     return {**file, "types": types}
 

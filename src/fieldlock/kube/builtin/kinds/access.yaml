@@ -10,7 +10,7 @@ kinds:
       - path: roleRef
         remedy: give the binding a new name, or delete it and create it again; `kubectl auth reconcile` does the latter
   ClusterRoleBinding: *binding
-  CertificateSigningRequest: {name: PATH_SEGMENT, carryOver: access.keep_request}
+  CertificateSigningRequest: {name: PATH_SEGMENT, carryOver: changes.keep_spec}
 
 types:
   Role:

@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterator
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 
 from fieldlock.kube.field_errors import FieldError
-from fieldlock.kube.formats import ValueFormat
+from fieldlock.kube.formats import DNS_SUBDOMAIN, ValueFormat
+from fieldlock.model.names import parse_ip
 from fieldlock.model.values import Json, JsonObject
 
 
 def parse_address(text: str) -> IPv4Address | IPv6Address | None:
-    try:
-        return None if "%" in text else ipaddress.ip_address(_without_leading_zeros(text))
-    except ValueError:
-        return None
+    return parse_ip(_without_leading_zeros(text))
 
 
 def parse_network(text: str) -> IPv4Network | IPv6Network | None:
@@ -38,12 +36,15 @@ def _is_reachable(text: str) -> bool:
 
 ADDRESS = ValueFormat(lambda text: parse_address(text) is not None, "an IP address")
 REACHABLE_ADDRESS = ValueFormat(_is_reachable, "an IP address that is not loopback, link-local or unspecified")
+REACHABLE_IPV4 = ValueFormat(lambda text: ":" not in text and _is_reachable(text), "a reachable IPv4 address")
+REACHABLE_IPV6 = ValueFormat(lambda text: ":" in text and _is_reachable(text), "a reachable IPv6 address")
+FQDN = ValueFormat(lambda text: "." in text and DNS_SUBDOMAIN.accepts(text.removesuffix(".")), "a full domain name")
 NETWORK = ValueFormat(lambda text: parse_network(text) is not None, "a CIDR such as 10.0.0.0/8")
 CANONICAL_ADDRESS = ValueFormat(lambda text: str(parse_address(text)) == text, "an IP address in its shortest form")
 CANONICAL_NETWORK = ValueFormat(lambda text: str(parse_network(text)) == text, "a CIDR with no host bits set")
 
 
-def one_of_each_family(value: JsonObject, key: str, parse: Callable[[str], Json]) -> Iterator[FieldError]:
+def check_families(value: JsonObject, key: str, parse: Callable[[str], Json] = parse_network) -> Iterator[FieldError]:
     families = [parsed.version for parsed in map(parse, value.get(key, ())) if parsed is not None]
     if len(set(families)) < len(families):
         yield FieldError((key,), "can hold only one IPv4 and one IPv6 value")

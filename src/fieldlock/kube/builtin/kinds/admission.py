@@ -1,9 +1,7 @@
 """Webhook configurations and admission policies."""
 
-from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import DNS_SUBDOMAIN, QUALIFIED_NAME, ValueFormat
 from fieldlock.model.values import JsonObject
 
@@ -21,18 +19,11 @@ def _is_service_path(path: str) -> bool:
     return path in ("", "/") or (path[0] == "/" and all(map(DNS_SUBDOMAIN.accepts, steps)))
 
 
-def check_rule(rule: JsonObject) -> Iterator[FieldError]:
-    for key in ("operations", "apiGroups", "apiVersions"):
-        if "*" in rule.get(key, ()) and len(rule[key]) > 1:
-            yield FieldError((key,), "cannot hold anything beside *")
-    for key in ("apiVersions", "resources"):
-        if "" in rule.get(key, ()):
-            yield FieldError((key,), "cannot hold an empty name")
-    resources = rule.get("resources", ())
+def repeats_what_a_wildcard_covers(rule: JsonObject) -> bool:
+    resources = rule["resources"]
     # The server looks only at the last of the plain resources for this.
     plain = [name for name in resources if "/" not in name]
-    if ("*/*" in resources and len(resources) > 1) or ("*" in resources and plain[-1] != "*"):
-        yield FieldError(("resources",), "cannot hold a wildcard beside what it covers")
+    return ("*/*" in resources and len(resources) > 1) or ("*" in resources and plain[-1] != "*")
 
 
 WEBHOOK_URL = ValueFormat(_is_webhook_url, "an https URL with no user, query or fragment")

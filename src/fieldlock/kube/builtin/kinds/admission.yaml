@@ -25,15 +25,21 @@ types:
     checks: *webhookChecks
   RuleWithOperations:
     formats: {scope: &scope ["*", Cluster, Namespaced]}
-    checks:
+    checks: &ruleChecks
       - required: [operations, apiGroups, apiVersions, resources]
-      - admission.check_rule
+      - forbidden: [operations]
+        when: conditions.mixes_a_wildcard(operations)
+        message: &loneWildcard cannot hold anything beside *
+      - {forbidden: [apiGroups], when: conditions.mixes_a_wildcard(apiGroups), message: *loneWildcard}
+      - {forbidden: [apiVersions], when: conditions.mixes_a_wildcard(apiVersions), message: *loneWildcard}
+      - {forbidden: [apiVersions], when: {apiVersions: [""]}, message: cannot hold an empty name}
+      - {forbidden: [resources], when: {resources: [""]}, message: cannot hold an empty name}
+      - forbidden: [resources]
+        when: admission.repeats_what_a_wildcard_covers
+        message: cannot hold a wildcard beside what it covers
   NamedRuleWithOperations:
     formats: {scope: *scope, resourceNames: PATH_SEGMENT}
-    checks:
-      - required: [operations, apiGroups, apiVersions, resources]
-      - unique: resourceNames
-      - admission.check_rule
+    checks: [checks: *ruleChecks, unique: resourceNames]
   MatchCondition:
     formats: {name: QUALIFIED_NAME}
   ValidatingAdmissionPolicySpec:

@@ -1,10 +1,10 @@
-"""Ways to find the refused changes at a path, for update rules of any kind."""
+"""How an update may differ from the stored object: functions that the locks of any kind can name."""
 
 from collections.abc import Iterable, Iterator
 
 from fieldlock.kube.builtin.locks import Breach, Update
 from fieldlock.model.paths import FieldPath, covers
-from fieldlock.model.values import ABSENT, Difference, value_at
+from fieldlock.model.values import ABSENT, Difference, JsonObject, value_at
 
 
 def once_set(update: Update, path: FieldPath) -> Iterable[Difference]:
@@ -40,3 +40,8 @@ def of_set(update: Update, path: FieldPath) -> list[Difference]:
 
 def removals(update: Update, path: FieldPath) -> Iterator[Difference]:
     return (change for change in update.changes(path) if change.new is ABSENT)
+
+
+def keep_spec(stored: JsonObject, updated: JsonObject) -> JsonObject:
+    """The `carryOver` of a kind for which the server ignores any change to the spec."""
+    return {**updated, "spec": stored.get("spec", {})}

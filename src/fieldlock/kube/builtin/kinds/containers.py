@@ -10,7 +10,6 @@ from fieldlock.kube.formats import DNS_SUBDOMAIN, QUALIFIED_NAME, ValueFormat, m
 from fieldlock.model.values import JsonObject, value_at
 
 SOURCE_NAME = ValueFormat(lambda name: DNS_SUBDOMAIN.accepts(re.sub("(?<=.)-$", "a", name)), DNS_SUBDOMAIN.wanted)
-_MEMORY_DIVISOR = matching("1([kMGTPE]|[KMGTPE]i)?", "one unit, such as 1Mi")
 _REPOSITORY = matching(
     r"([A-Za-z0-9.-]+(:[0-9]+)?/)?[a-z0-9]+((\.|__?|-+|/)[a-z0-9]+)*", "the name of an image repository", 255
 )
@@ -64,14 +63,3 @@ def check_mounts(container: JsonObject) -> Iterator[FieldError]:
         for device in container.get("volumeDevices", ()):
             if device.get("name") == mount.get("name") or device.get("devicePath") == mount.get("mountPath"):
                 yield FieldError(path, "shares its name or path with one of the volumeDevices")
-
-
-def has_bad_divisor(selector: JsonObject) -> bool:
-    if selector.get("resource", "").endswith(".cpu"):
-        return selector["divisor"] not in ("1", "1m")
-    return not _MEMORY_DIVISOR.accepts(selector["divisor"])
-
-
-def forbids_its_own_privileges(context: JsonObject) -> bool:
-    powerful = context.get("privileged") or "CAP_SYS_ADMIN" in value_at(context, ("capabilities", "add"), ())
-    return bool(powerful) and not context["allowPrivilegeEscalation"]

@@ -44,8 +44,12 @@ types:
         mustBe: a limit or a request, as in limits.memory
     checks:
       - forbidden: [divisor]
-        when: containers.has_bad_divisor
-        message: must be one unit of the resource, such as 1m or 1Mi
+        when: {resource: &cpu {contains: '\.cpu\Z'}}
+        unless: {divisor: ["1", 1m]}
+        message: &oneUnit must be one unit of the resource, such as 1m or 1Mi
+      - forbidden: [divisor]
+        unless: [resource: *cpu, divisor: {pattern: "1([kMGTPE]|[KMGTPE]i)?"}]
+        message: *oneUnit
   ResourceRequirements:
     checks: [resources.check_requirements]
   core.v1.ResourceClaim:
@@ -91,7 +95,8 @@ types:
     formats: {runAsUser: USER_ID, runAsGroup: USER_ID}
     checks:
       - forbidden: [allowPrivilegeEscalation]
-        when: containers.forbids_its_own_privileges
+        when: [privileged: [true], capabilities.add: [CAP_SYS_ADMIN]]
+        unless: {allowPrivilegeEscalation: [true]}
         message: cannot be false with privileged or CAP_SYS_ADMIN
   SeccompProfile:
     formats: {localhostProfile: RELATIVE_PATH}

@@ -24,7 +24,3 @@ def check_request_names(claim: JsonObject) -> Iterator[FieldError]:
         for place, name in each(item, "requests"):
             if name not in known:
                 yield FieldError((*path, *place), "names none of the claim's requests")
-
-
-def has_several_terms(spec: JsonObject) -> bool:
-    return len(spec["nodeSelector"].get("nodeSelectorTerms", ())) > 1

@@ -58,7 +58,9 @@ types:
     checks:
       - exactlyOne: [nodeName, nodeSelector, allNodes]
       - {forbidden: [allNodes], when: {allNodes: [false]}, message: must be true or left out}
-      - {forbidden: [nodeSelector], when: devices.has_several_terms, message: must have one term}
+      - forbidden: [nodeSelector]
+        when: conditions.has_several(nodeSelector.nodeSelectorTerms)
+        message: must have one term
       - {unique: devices, by: [name]}
       - maxItems: {devices: 128}
   ResourcePool:

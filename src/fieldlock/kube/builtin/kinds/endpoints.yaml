@@ -7,16 +7,18 @@ types:
   EndpointSubset:
     checks:
       - {required: [addresses], unless: {notReadyAddresses: set}, message: is required without notReadyAddresses}
-      - {forbidden: [ports], when: endpoints.lacks_port_names, message: must all have names when there are several}
+      - {forbidden: [ports], when: services.lacks_port_names, message: must all have names when there are several}
   EndpointAddress:
     formats: {ip: addresses.REACHABLE_ADDRESS, hostname: DNS_LABEL, nodeName: DNS_SUBDOMAIN}
   core.v1.EndpointPort:
     formats: {name: DNS_LABEL, port: PORT, appProtocol: QUALIFIED_NAME}
   EndpointSlice:
     checks:
-      - endpoints.check_slice_addresses
+      - {when: {addressType: [IPv4]}, formats: {"endpoints[*].addresses[*]": addresses.REACHABLE_IPV4}}
+      - {when: {addressType: [IPv6]}, formats: {"endpoints[*].addresses[*]": addresses.REACHABLE_IPV6}}
+      - {when: {addressType: [FQDN]}, formats: {"endpoints[*].addresses[*]": addresses.FQDN}}
       - maxItems: {endpoints: 1000}
-      - {forbidden: [ports], when: endpoints.repeats_a_port_name, message: cannot repeat a name}
+      - {forbidden: [ports], when: "conditions.repeats(ports, name)", message: cannot repeat a name}
   Endpoint:
     formats: {hostname: DNS_LABEL, nodeName: DNS_SUBDOMAIN}
     checks: [maxItems: {addresses: 100}]

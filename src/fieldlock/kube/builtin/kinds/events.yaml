@@ -26,7 +26,7 @@ kinds:
 types:
   core.v1.Event:
     checks:
-      - events.check_namespace
+      - events.check_namespace(involvedObject)
       - when: {eventTime: set}
         checks:
           - required: [reportingComponent, reportingInstance, action, reason]
@@ -39,7 +39,7 @@ types:
       reason: {maxBytes: 128}
       note: {maxBytes: 1024}
     checks:
-      - events.check_regarding_namespace
+      - events.check_namespace(regarding)
       - when: {eventTime: set}
         checks:
           - required: [reportingController, reportingInstance, action, reason]

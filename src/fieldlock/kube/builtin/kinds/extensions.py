@@ -68,15 +68,9 @@ def stored_versions_removed(update: Update, path: FieldPath) -> Iterator[Breach]
             yield Breach((*path, index), name, ABSENT, "it is assumed never to have been the storage version", False)
 
 
-def bundle_spoilt(update: Update, path: FieldPath) -> list[Difference]:
+def certificates_lost(update: Update, path: FieldPath) -> list[Difference]:
     was_usable, is_usable = (not it or b"-----BEGIN CERTIFICATE-----" in a2b_base64(it) for it in update.at(path, ""))
     return [update.whole_change(path)] if was_usable and not is_usable else []
-
-
-def check_webhook_conversion(conversion: JsonObject) -> Iterator[FieldError]:
-    for key in ("clientConfig", "conversionReviewVersions"):
-        if key not in conversion.get("webhook", ()):
-            yield FieldError(("webhook", key), "is required")
 
 
 def has_one_storage_version(spec: JsonObject) -> bool:

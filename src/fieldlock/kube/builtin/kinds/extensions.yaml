@@ -28,7 +28,7 @@ kinds:
       - <<: *established
         path: spec.conversion.webhook.clientConfig.caBundle
         rule: cannot become anything but PEM certificates
-        find: extensions.bundle_spoilt
+        find: extensions.certificates_lost
         remedy: leave caBundle out, rather than use a placeholder, if something injects it
   APIService: {name: PATH_SEGMENT, anyFinalizer: true}
 
@@ -65,16 +65,16 @@ types:
     formats:
       type: [integer, number, string, boolean, date]
       format: [int32, int64, float, double, byte, date, date-time, password]
-      jsonPath: {pathUnder: [.]}
+      jsonPath: {startsWith: [.]}
   CustomResourceSubresources:
     formats: {status: MAP}
   CustomResourceSubresourceScale:
     formats:
-      specReplicasPath: {pathUnder: [.spec.]}
-      statusReplicasPath: {pathUnder: [.status.]}
-      labelSelectorPath: {orEmpty: {pathUnder: [.spec., .status.]}}
+      specReplicasPath: {startsWith: [.spec.]}
+      statusReplicasPath: {startsWith: [.status.]}
+      labelSelectorPath: {orEmpty: {startsWith: [.spec., .status.]}}
   SelectableField:
-    formats: {jsonPath: {pathUnder: [.]}}
+    formats: {jsonPath: {startsWith: [.]}}
     checks: [required: [jsonPath]]
   CustomResourceConversion:
     formats: {strategy: [None, Webhook]}
@@ -83,7 +83,7 @@ types:
         when: {webhook: NOT_EMPTY}
         unless: {strategy: [Webhook]}
         message: needs the strategy Webhook
-      - {when: {strategy: [Webhook]}, checks: [extensions.check_webhook_conversion]}
+      - {when: {strategy: [Webhook]}, required: [webhook.clientConfig, webhook.conversionReviewVersions]}
   WebhookConversion:
     formats: {conversionReviewVersions: LETTER_FIRST_LABEL}
     checks:

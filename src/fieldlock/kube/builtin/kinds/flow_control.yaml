@@ -29,13 +29,27 @@ types:
       verbs: &verbs ["*", get, list, create, update, delete, deletecollection, patch, watch, proxy]
       namespaces: {anyOf: [["*"], DNS_LABEL]}
     checks:
-      - flow_control.check_lone_wildcards
+      - forbidden: [verbs]
+        when: conditions.mixes_a_wildcard(verbs)
+        message: &loneWildcard cannot hold anything beside *
+      - {forbidden: [apiGroups], when: conditions.mixes_a_wildcard(apiGroups), message: *loneWildcard}
+      - {forbidden: [resources], when: conditions.mixes_a_wildcard(resources), message: *loneWildcard}
+      - {forbidden: [namespaces], when: conditions.mixes_a_wildcard(namespaces), message: *loneWildcard}
       - {required: [namespaces], unless: {clusterScope: set}, message: is required unless clusterScope is true}
   NonResourcePolicyRule:
-    formats: {verbs: *verbs, nonResourceURLs: flow_control.URL}
-    checks: [flow_control.check_lone_wildcards]
+    formats:
+      verbs: *verbs
+      nonResourceURLs: {pattern: '(?s)\*|(?!.*//)/[^ ]*', maxLength: 1048576, mustBe: "* or an absolute path"}
+    checks:
+      - {forbidden: [verbs], when: conditions.mixes_a_wildcard(verbs), message: *loneWildcard}
+      - {forbidden: [nonResourceURLs], when: conditions.mixes_a_wildcard(nonResourceURLs), message: *loneWildcard}
   PriorityLevelConfiguration:
-    checks: [flow_control.check_only_exempt]
+    checks:
+      - forbidden: [spec.type]
+        when: {metadata.name: [exempt]}
+        unless: {spec.type: [Exempt]}
+        message: &onlyExempt must be Exempt for the level named exempt, and only for that one
+      - {forbidden: [spec.type], when: {spec.type: [Exempt]}, unless: {metadata.name: [exempt]}, message: *onlyExempt}
   PriorityLevelConfigurationSpec:
     formats: {type: [Limited, Exempt]}
     checks:
@@ -53,4 +67,6 @@ types:
       - {field: queuing, exactlyWith: {type: Queue}}
   QueuingConfiguration:
     formats: {queues: {min: 1, max: 10000000}, handSize: {min: 1}, queueLengthLimit: {min: 1}}
-    checks: [flow_control.check_hand_size]
+    checks:
+      - {forbidden: [handSize], when: "conditions.exceeds(handSize, queues)", message: cannot be more than queues}
+      - {forbidden: [handSize], when: flow_control.needs_too_many_hash_bits, message: is too large for this many queues}

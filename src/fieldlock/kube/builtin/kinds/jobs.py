@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from fieldlock.appliers.registry import RECREATING_ANNOTATIONS
-from fieldlock.kube.builtin.checks import each
+from fieldlock.kube.builtin.checks import each, values_at
 from fieldlock.kube.builtin.kinds.labels import selects
-from fieldlock.kube.builtin.kinds.pod_spec import CONTAINERS, check_volume_references
+from fieldlock.kube.builtin.kinds.pod_spec import CONTAINERS
 from fieldlock.kube.builtin.locks import Breach, Update
-from fieldlock.kube.field_errors import FieldError, below
-from fieldlock.kube.formats import DNS_LABEL, among
+from fieldlock.kube.field_errors import FieldError
+from fieldlock.kube.formats import DNS_LABEL
 from fieldlock.model.objects import annotation_of, is_stored, name_of, text_at
 from fieldlock.model.paths import FieldPath, covers, parse_pattern
 from fieldlock.model.values import ABSENT, Difference, JsonObject, value_at, with_value
@@ -17,6 +17,8 @@ from fieldlock.model.values import ABSENT, Difference, JsonObject, value_at, wit
 _LABELS = ("spec", "template", "metadata", "labels")
 _UID_LABEL = "batch.kubernetes.io/controller-uid"
 _UNKNOWN_UID = "set-by-the-server"
+_FAILING_CONTAINERS = parse_pattern("podFailurePolicy.rules[*].onExitCodes.containerName")
+_SUCCESS_RULES = parse_pattern("successPolicy.rules[*]")
 _SCHEDULING = tuple(
     parse_pattern(f"spec.template.{path}")
     for path in (
@@ -28,21 +30,6 @@ _SCHEDULING = tuple(
         "spec.affinity.nodeAffinity",
     )
 )
-
-
-def fill_job(job: JsonObject) -> None:
-    """A CronJob's template gets none of these."""
-    spec = job["spec"]
-    defaults = {
-        **({} if "parallelism" in spec else {"completions": 1}),
-        "parallelism": 1,
-        "backoffLimit": 2**31 - 1 if "backoffLimitPerIndex" in spec else 6,
-        "completionMode": "NonIndexed",
-        "suspend": False,
-        "manualSelector": False,
-        "podReplacementPolicy": "Failed" if "podFailurePolicy" in spec else "TerminatingOrFailed",
-    }
-    job["spec"] = {**defaults, **spec}
 
 
 def _generated_labels(job: JsonObject) -> dict[str, str]:
@@ -83,28 +70,20 @@ def check_pod_names(job: JsonObject) -> Iterator[FieldError]:
         yield FieldError(("metadata", "name"), "must make a host name when the last index is added to it")
 
 
-def check_job_spec(spec: JsonObject) -> Iterator[FieldError]:
-    pod = spec["template"]["spec"]
-    allowed = among("Never") if "podFailurePolicy" in spec else among("Never", "OnFailure")
-    if not allowed.accepts(pod["restartPolicy"]):
-        yield allowed.error(("template", "spec", "restartPolicy"))
-    yield from below(("template", "spec"), check_volume_references(pod))
-    names = [container.get("name") for _, container in each(pod, *CONTAINERS)]
-    for path, rule in each(spec.get("podFailurePolicy", {}), "rules"):
-        if rule.get("action") == "FailIndex" and "backoffLimitPerIndex" not in spec:
-            yield FieldError(("podFailurePolicy", *path, "action"), "needs backoffLimitPerIndex")
-        if value_at(rule, ("onExitCodes", "containerName")) not in (ABSENT, *names):
-            yield FieldError(
-                ("podFailurePolicy", *path, "onExitCodes", "containerName"), "names none of the containers"
-            )
-    for path, rule in each(spec.get("successPolicy", {}), "rules"):
+def check_container_names(spec: JsonObject) -> Iterator[FieldError]:
+    names = [container.get("name") for _, container in each(spec["template"]["spec"], *CONTAINERS)]
+    for path, name in values_at(spec, _FAILING_CONTAINERS):
+        if name not in names:
+            yield FieldError(path, "names none of the containers")
+
+
+def check_success_policy(spec: JsonObject) -> Iterator[FieldError]:
+    for path, rule in values_at(spec, _SUCCESS_RULES):
         count = _count_indexes(rule.get("succeededIndexes"), spec.get("completions", 0))
         if count is None:
-            yield FieldError(("successPolicy", *path, "succeededIndexes"), "must be rising indexes below completions")
+            yield FieldError((*path, "succeededIndexes"), "must be rising indexes below completions")
         elif not rule or rule.get("succeededCount", 0) > count:
-            yield FieldError(
-                ("successPolicy", *path), "needs succeededIndexes, or a succeededCount that can be reached"
-            )
+            yield FieldError(path, "needs succeededIndexes, or a succeededCount that can be reached")
 
 
 def _count_indexes(text: str | None, completions: int) -> int | None:
@@ -148,10 +127,6 @@ def is_not_elastic(update: Update) -> bool:
 def is_short_lived(job: JsonObject) -> bool:
     """A hook, or a Job that is cleaned up, is made anew for each release."""
     return "ttlSecondsAfterFinished" in job["spec"] or any(annotation_of(job, key) for key in RECREATING_ANNOTATIONS)
-
-
-def may_fail_too_many(spec: JsonObject) -> bool:
-    return bool(spec["maxFailedIndexes"] > spec.get("completions", 0))
 
 
 def exit_codes_rise(requirement: JsonObject) -> bool:

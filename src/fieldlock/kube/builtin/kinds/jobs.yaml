@@ -33,7 +33,19 @@ kinds:
 
 types:
   Job:
-    defaults: [jobs.fill_job]
+    # These are not with JobSpec, because a CronJob's template gets none of them.
+    defaults:
+      - {in: spec, set: {completions: 1}, unless: {parallelism: set}}
+      - {in: spec, set: {backoffLimit: 2147483647}, when: {backoffLimitPerIndex: set}}
+      - {in: spec, set: {podReplacementPolicy: Failed}, when: {podFailurePolicy: set}}
+      - in: spec
+        set:
+          parallelism: 1
+          backoffLimit: 6
+          completionMode: NonIndexed
+          suspend: false
+          manualSelector: false
+          podReplacementPolicy: TerminatingOrFailed
     checks: [jobs.check_selector, jobs.check_pod_names]
   JobSpec:
     formats:
@@ -46,12 +58,24 @@ types:
       ttlSecondsAfterFinished: {min: 0}
       managedBy: DOMAIN_AND_PATH
     checks:
-      - jobs.check_job_spec
+      - {when: {podFailurePolicy: set}, formats: {template.spec.restartPolicy: [Never]}}
+      - formats: {template.spec.restartPolicy: [Never, OnFailure]}
+      - {in: template.spec, checks: [pod_spec.check_volume_references]}
+      - unless: {backoffLimitPerIndex: set}
+        checks:
+          - in: podFailurePolicy.rules[*]
+            forbidden: [action]
+            when: {action: [FailIndex]}
+            message: needs backoffLimitPerIndex
+      - jobs.check_container_names
+      - jobs.check_success_policy
       - {required: [completions], when: {completionMode: [Indexed]}, message: is required for an Indexed Job}
       - {required: [backoffLimitPerIndex], when: {maxFailedIndexes: set}, message: is required with maxFailedIndexes}
       - {field: backoffLimitPerIndex, onlyWith: {completionMode: Indexed}}
       - {field: successPolicy, onlyWith: {completionMode: Indexed}}
-      - {forbidden: [maxFailedIndexes], when: jobs.may_fail_too_many, message: cannot be more than completions}
+      - forbidden: [maxFailedIndexes]
+        when: conditions.exceeds(maxFailedIndexes, completions)
+        message: cannot be more than completions
       - forbidden: [podReplacementPolicy]
         when: {podFailurePolicy: set}
         unless: {podReplacementPolicy: [Failed]}
@@ -84,4 +108,4 @@ types:
       successfulJobsHistoryLimit: {min: 0}
       failedJobsHistoryLimit: {min: 0}
     checks:
-      - {forbidden: [schedule], when: schedules.names_a_zone, message: cannot name a zone, hint: use spec.timeZone}
+      - {forbidden: [schedule], when: {schedule: {contains: TZ}}, message: cannot name a zone, hint: use spec.timeZone}

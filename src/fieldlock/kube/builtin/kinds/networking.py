@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fieldlock.kube.builtin.checks import each
-from fieldlock.kube.builtin.kinds.addresses import one_of_each_family, parse_network
+from fieldlock.kube.builtin.kinds.addresses import parse_network
 from fieldlock.kube.builtin.locks import Update
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import DNS_SUBDOMAIN, ValueFormat
@@ -14,16 +14,6 @@ _CLASS_ANNOTATION = "kubernetes.io/ingress.class"
 HOST = ValueFormat(
     lambda host: DNS_SUBDOMAIN.accepts(host.removeprefix("*.")), "a lower-case domain name, or *. and one"
 )
-
-
-def check_ingress_path(rule: JsonObject) -> Iterator[FieldError]:
-    path, literal = rule.get("path", ""), rule.get("pathType") in ("Exact", "Prefix")
-    if (path or literal) and not path.startswith("/"):
-        yield FieldError(("path",), "must start with /")
-    elif literal and (
-        any(part in path.lower() for part in ("//", "/./", "/../", "%2f")) or path.endswith(("/.", "/.."))
-    ):
-        yield FieldError(("path",), "cannot have //, %2F, or . or .. as a segment")
 
 
 def check_one_class(ingress: JsonObject) -> Iterator[FieldError]:
@@ -52,7 +42,3 @@ def is_no_range(port: JsonObject) -> bool:
 def gains_no_second_family(update: Update) -> bool:
     old, new = update.at(("spec", "cidrs"), [])
     return not (len(old) == 1 and len(new) == 2 and new[0] == old[0])
-
-
-def check_cidr_families(spec: JsonObject) -> Iterator[FieldError]:
-    return one_of_each_family(spec, "cidrs", parse_network)

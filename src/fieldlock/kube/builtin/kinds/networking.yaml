@@ -29,7 +29,12 @@ types:
   IngressTLS:
     formats: {hosts: networking.HOST, secretName: DNS_SUBDOMAIN}
   HTTPIngressPath:
-    checks: [networking.check_ingress_path]
+    checks:
+      - {required: [path], when: {pathType: [Exact, Prefix]}, message: must start with /}
+      - {forbidden: [path], unless: {path: {startsWith: [/]}}, message: must start with /}
+      - forbidden: [path]
+        when: {pathType: [Exact, Prefix], path: {contains: '//|%2[fF]|/\.\.?(/|\Z)'}}
+        message: cannot have //, %2F, or . or .. as a segment
   IngressBackend:
     checks: [exactlyOne: [service, resource]]
   IngressServiceBackend:
@@ -64,4 +69,4 @@ types:
     formats: {group: DNS_SUBDOMAIN, resource: PATH_SEGMENT, name: PATH_SEGMENT, namespace: PATH_SEGMENT}
   ServiceCIDRSpec:
     formats: {cidrs: addresses.CANONICAL_NETWORK}
-    checks: [required: [cidrs], networking.check_cidr_families]
+    checks: [required: [cidrs], addresses.check_families(cidrs)]

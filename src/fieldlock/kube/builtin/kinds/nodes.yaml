@@ -30,17 +30,27 @@ types:
     formats: {podCIDRs: addresses.NETWORK}
     checks:
       - {unique: taints, by: [key, effect]}
-      - nodes.check_cidr_families
+      - addresses.check_families(podCIDRs)
   Taint:
     formats: {key: QUALIFIED_NAME, value: LABEL_VALUE}
   LeaseSpec:
     formats: {leaseDurationSeconds: {min: 1}, leaseTransitions: {min: 0}}
   PriorityClass:
-    checks: [nodes.check_priority]
+    checks:
+      - forbidden: [metadata.name]
+        when: &systemClass {metadata.name: {startsWith: [system-]}}
+        unless:
+          - {metadata.name: [system-cluster-critical], value: [2000000000]}
+          - {metadata.name: [system-node-critical], value: [2000001000]}
+        message: cannot start with system-
+      - forbidden: [value]
+        when: {value: {min: 1000000001}}
+        unless: *systemClass
+        message: must be at most 1000000000
   RuntimeClass:
     formats: {handler: DNS_LABEL}
   Overhead:
-    checks: [resources.check_overhead]
+    checks: [resources.check_amounts(podFixed)]
   Scheduling:
     checks:
       - labels: nodeSelector

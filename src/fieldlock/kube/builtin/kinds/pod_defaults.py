@@ -77,16 +77,12 @@ def _profile_named(annotation: str) -> JsonObject | None:
 
 def with_affinity_labels(pod: JsonObject) -> JsonObject:
     for affinity in ("spec.affinity.podAffinity", "spec.affinity.podAntiAffinity"):
-        pod = _with_own_labels(pod, f"{affinity}.requiredDuringSchedulingIgnoredDuringExecution[*]")
-        pod = _with_own_labels(pod, f"{affinity}.preferredDuringSchedulingIgnoredDuringExecution[*].podAffinityTerm")
+        pod = with_own_labels(pod, f"{affinity}.requiredDuringSchedulingIgnoredDuringExecution[*]")
+        pod = with_own_labels(pod, f"{affinity}.preferredDuringSchedulingIgnoredDuringExecution[*].podAffinityTerm")
     return pod
 
 
-def with_spread_labels(pod: JsonObject) -> JsonObject:
-    return _with_own_labels(pod, "spec.topologySpreadConstraints[*]")
-
-
-def _with_own_labels(pod: JsonObject, terms: str) -> JsonObject:
+def with_own_labels(pod: JsonObject, terms: str) -> JsonObject:
     """Creation adds the pod's own label values to the selectors of the terms that ask for them."""
     labels = value_at(pod, ("metadata", "labels"), {})
     for path, term in values_at(pod, parse_pattern(terms)):

@@ -1,13 +1,11 @@
-"""A pod's spec, wherever it stands."""
+"""A pod's spec, in a Pod or in a template."""
 
 from collections.abc import Collection, Iterator
 
 from fieldlock.kube.builtin.checks import each
-from fieldlock.kube.builtin.kinds.resources import amount_errors
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import DNS_SUBDOMAIN, ValueFormat
 from fieldlock.model.ordered import amount
-from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, JsonObject, value_at, with_value
 
 APPARMOR_ANNOTATION = "container.apparmor.security.beta.kubernetes.io/"
@@ -16,27 +14,6 @@ CONTAINERS = ("containers", "initContainers")
 SEARCH_DOMAIN = ValueFormat(lambda name: DNS_SUBDOMAIN.accepts(name.removesuffix(".")), "a domain name")
 RELAXED_SEARCH_DOMAIN = ValueFormat(
     lambda name: name == "." or SEARCH_DOMAIN.accepts(name.replace("_", "a")), SEARCH_DOMAIN.wanted
-)
-_SIDECAR_ONLY = ("lifecycle", "livenessProbe", "readinessProbe", "startupProbe")
-_LINUX_ONLY = frozenset(
-    [
-        "allowPrivilegeEscalation",
-        "appArmorProfile",
-        "capabilities",
-        "fsGroup",
-        "fsGroupChangePolicy",
-        "privileged",
-        "procMount",
-        "readOnlyRootFilesystem",
-        "runAsGroup",
-        "runAsUser",
-        "seLinuxChangePolicy",
-        "seLinuxOptions",
-        "seccompProfile",
-        "supplementalGroups",
-        "supplementalGroupsPolicy",
-        "sysctls",
-    ]
 )
 
 
@@ -53,15 +30,10 @@ def drop_restart_policies(spec: JsonObject) -> None:
             spec[str(key)] = with_value(spec[str(key)], (index, "restartPolicy"), ABSENT)
 
 
-def check_init_containers(spec: JsonObject) -> Iterator[FieldError]:
+def check_init_container_names(spec: JsonObject) -> Iterator[FieldError]:
     for path, container in each(spec, "initContainers"):
         if any(container.get("name") == other.get("name") for other in spec.get("containers", ())):
             yield FieldError((*path, "name"), "repeats the name of a container")
-        if container.get("restartPolicy", "Always") != "Always":
-            yield FieldError((*path, "restartPolicy"), "must be Always")
-        for key in () if "restartPolicy" in container else _SIDECAR_ONLY:
-            if key in container:
-                yield FieldError((*path, key), "needs restartPolicy: Always on an init container")
 
 
 def check_container_needs(spec: JsonObject) -> Iterator[FieldError]:
@@ -73,11 +45,6 @@ def check_container_needs(spec: JsonObject) -> Iterator[FieldError]:
         for place, claim in each(container.get("resources", {}), "claims"):
             if all(claim.get("name") != known.get("name") for known in spec.get("resourceClaims", ())):
                 yield FieldError((*path, "resources", *place, "name"), "names none of the pod's resourceClaims")
-        if container.get("securityContext", {}).get("procMount") == "Unmasked" and spec.get("hostUsers", True):
-            yield FieldError((*path, "securityContext", "procMount"), "can be Unmasked only when hostUsers is false")
-        for place, policy in each(container, "resizePolicy") if spec["restartPolicy"] == "Never" else ():
-            if policy.get("restartPolicy") == "RestartContainer":
-                yield FieldError((*path, *place, "restartPolicy"), "must be NotRequired in a pod that never restarts")
 
 
 def check_host_ports(spec: JsonObject) -> Iterator[FieldError]:
@@ -93,36 +60,9 @@ def check_host_ports(spec: JsonObject) -> Iterator[FieldError]:
                 taken.add(address)
 
 
-def check_network(spec: JsonObject) -> Iterator[FieldError]:
-    for path, sysctl in each(spec["securityContext"], "sysctls") if spec.get("hostNetwork") else ():
-        if sysctl.get("name", "").startswith(("net.", "net/")):
-            yield FieldError(("securityContext", *path, "name"), "cannot be set when hostNetwork is true")
-    if spec["dnsPolicy"] == "None" and "nameservers" not in spec.get("dnsConfig", ()):
-        yield FieldError(("dnsConfig", "nameservers"), "is required when dnsPolicy is None")
-
-
-def check_operating_system(spec: JsonObject) -> Iterator[FieldError]:
-    holders: list[tuple[FieldPath, JsonObject]] = [((), spec), *each(spec, *CONTAINERS)]
-    contexts = [((*path, "securityContext"), it["securityContext"]) for path, it in holders if "securityContext" in it]
-    system = spec.get("os", {}).get("name")
-    foreign = {"windows": _LINUX_ONLY, "linux": ("windowsOptions",)}.get(system, ())
-    for path, context in contexts:
-        if context.get("windowsOptions", {}).get("hostProcess") and not spec.get("hostNetwork"):
-            yield FieldError((*path, "windowsOptions", "hostProcess"), "needs hostNetwork")
-        yield from (FieldError((*path, key), f"cannot be set on {system}") for key in context if key in foreign)
-    if system == "windows":
-        keys = ("hostUsers", "hostPID", "hostIPC", "shareProcessNamespace", "resources")
-        yield from (FieldError((key,), "cannot be set on windows") for key in keys if key in spec)
-
-
 def check_pod_resources(spec: JsonObject) -> Iterator[FieldError]:
-    yield from amount_errors(spec, "overhead")
-    if "resources" not in spec:
-        return
-    if "claims" in spec["resources"]:
-        yield FieldError(("resources", "claims"), "cannot be set for a whole pod")
     for key in ("requests", "limits"):
-        for name, quantity in spec["resources"].get(key, {}).items():
+        for name, quantity in value_at(spec, ("resources", key), {}).items():
             path = ("resources", key, name)
             shares = [amount(value_at(container, path, None)) for container in spec.get("containers", ())]
             if name not in ("cpu", "memory") and not name.startswith("hugepages-"):

@@ -1,4 +1,4 @@
-# A pod's spec, wherever it stands.
+# A pod's spec, in a Pod or in a template.
 include: [labels, containers, volumes, placement]
 
 types:
@@ -22,8 +22,26 @@ types:
     checks:
       - labels: nodeSelector
       - {in: "containers[*]", forbidden: [restartPolicy], message: can be set only on an init container}
-      - pod_spec.check_init_containers
+      - pod_spec.check_init_container_names
+      - in: initContainers[*]
+        checks:
+          - {forbidden: [restartPolicy], unless: {restartPolicy: [Always]}, message: must be Always}
+          - forbidden: [lifecycle, livenessProbe, readinessProbe, startupProbe]
+            unless: {restartPolicy: set}
+            message: "needs restartPolicy: Always on an init container"
       - pod_spec.check_container_needs
+      - unless: {hostUsers: [false]}
+        checks:
+          - in: &containerContexts ["containers[*].securityContext", "initContainers[*].securityContext"]
+            forbidden: [procMount]
+            when: {procMount: [Unmasked]}
+            message: can be Unmasked only when hostUsers is false
+      - when: {restartPolicy: [Never]}
+        checks:
+          - in: ["containers[*].resizePolicy[*]", "initContainers[*].resizePolicy[*]"]
+            forbidden: [restartPolicy]
+            when: {restartPolicy: [RestartContainer]}
+            message: must be NotRequired in a pod that never restarts
       - pod_spec.check_host_ports
       - forbidden: [hostNetwork, hostPID, hostIPC]
         when: {hostUsers: [false]}
@@ -31,8 +49,37 @@ types:
       - forbidden: [shareProcessNamespace]
         when: {shareProcessNamespace: [true], hostPID: [true]}
         message: cannot be true together with hostPID
-      - pod_spec.check_network
-      - pod_spec.check_operating_system
+      - when: {hostNetwork: [true]}
+        checks:
+          - in: securityContext.sysctls[*]
+            forbidden: [name]
+            when: {name: {startsWith: [net., net/]}}
+            message: cannot be set when hostNetwork is true
+      - {required: [dnsConfig.nameservers], when: {dnsPolicy: [None]}, message: is required when dnsPolicy is None}
+      - unless: {hostNetwork: [true]}
+        checks:
+          - in: &allContexts [securityContext, "containers[*].securityContext", "initContainers[*].securityContext"]
+            forbidden: [windowsOptions.hostProcess]
+            when: {windowsOptions.hostProcess: [true]}
+            message: needs hostNetwork
+      - when: {os.name: [linux]}
+        checks:
+          - {in: *allContexts, forbidden: [windowsOptions], message: cannot be set on linux}
+      - when: {os.name: [windows]}
+        checks:
+          - in: *allContexts
+            forbidden: [appArmorProfile, runAsGroup, runAsUser, seLinuxOptions, seccompProfile]
+            message: &notOnWindows cannot be set on windows
+          - in: securityContext
+            forbidden:
+              [fsGroup, fsGroupChangePolicy, seLinuxChangePolicy, supplementalGroups, supplementalGroupsPolicy, sysctls]
+            message: *notOnWindows
+          - in: *containerContexts
+            forbidden: [allowPrivilegeEscalation, capabilities, privileged, procMount, readOnlyRootFilesystem]
+            message: *notOnWindows
+          - {forbidden: [hostUsers, hostPID, hostIPC, shareProcessNamespace, resources], message: *notOnWindows}
+      - resources.check_amounts(overhead)
+      - {forbidden: [resources.claims], message: cannot be set for a whole pod}
       - pod_spec.check_pod_resources
   PodSecurityContext:
     formats:

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from fieldlock.kube.builtin.checks import each
-from fieldlock.kube.builtin.kinds.pod_spec import APPARMOR_ANNOTATION, CONTAINERS
+from fieldlock.kube.builtin.kinds.pod_spec import APPARMOR_ANNOTATION
 from fieldlock.kube.builtin.locks import Breach, Update
-from fieldlock.kube.field_errors import FieldError
 from fieldlock.model.objects import is_stored
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import ABSENT, Difference, Json, JsonObject, value_at
+from fieldlock.model.values import ABSENT, Difference, Json, value_at
 
 _NODE_TERMS = ("requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
 # What admission sets from other objects. The account's plug-in names the default account where the pod names none.
@@ -20,36 +18,18 @@ _ADMITTED: dict[str, Json] = {
 }
 
 
-def check_images(pod: JsonObject) -> Iterator[FieldError]:
-    for path, container in each(pod["spec"], *CONTAINERS):
-        if container.get("image", "") != container.get("image", "").strip():
-            yield FieldError(("spec", *path, "image"), "cannot start or end with white space")
-
-
-def check_priority(spec: JsonObject) -> Iterator[FieldError]:
-    for key in ("priority", "preemptionPolicy") if "priorityClassName" not in spec else ():
-        if spec.get(key, _ADMITTED[key]) != _ADMITTED[key]:
-            message = "must be what the pod's PriorityClass gives it (the cluster is assumed to have no default class)"
-            yield FieldError((key,), message, "set priorityClassName instead")
-
-
 def spec_changes(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
     old_spec = update.old["spec"]
     for change in update.changes(path):
         key = change.path[1]
         if key in _ADMITTED and ABSENT in (change.old, change.new):
-            if key in ("priority", "preemptionPolicy") and change.new is ABSENT:
+            comes_from_class = key in ("priority", "preemptionPolicy")
+            if (comes_from_class and change.new is ABSENT) or _ADMITTED[key] in (change.old, change.new):
                 continue
-            if _ADMITTED[key] in (change.old, change.new):
-                continue
-            if (
-                key in ("priority", "preemptionPolicy")
-                and "priorityClassName" in old_spec
-                and not is_stored(update.old)
-            ):
+            if comes_from_class and "priorityClassName" in old_spec and not is_stored(update.old):
                 yield Breach(*change, "unless this is what the pod's PriorityClass gave it", certain=False)
                 continue
-        if key != "serviceAccount" and not (is_gated(update) and _steers(change)):
+        if key != "serviceAccount" and not (is_gated(update) and _is_placement(change)):
             yield change
 
 
@@ -57,7 +37,7 @@ def is_gated(update: Update) -> bool:
     return "schedulingGates" in update.old["spec"]
 
 
-def _steers(change: Difference) -> bool:
+def _is_placement(change: Difference) -> bool:
     """Whether only the node selector or node affinity changed. Locks of their own see to those."""
     if change.path == ("spec", "affinity"):
         return list(change.new if change.old is ABSENT else change.old) == ["nodeAffinity"]

@@ -6,12 +6,19 @@ kinds:
     onCreate:
       - pod_defaults.with_apparmor_fields
       - pod_defaults.with_affinity_labels
-      - since 1.34: [pod_defaults.with_spread_labels]
+      - since 1.34: ["pod_defaults.with_own_labels(spec.topologySpreadConstraints[*])"]
     createChecks:
       - in: spec
         checks:
           - {forbidden: [ephemeralContainers], message: can only be added to a running pod}
-          - pods.check_priority
+          - &fromPriorityClass
+            forbidden: [priority]
+            unless: [priorityClassName: set, priority: [0]]
+            message: must be what the pod's PriorityClass gives it (the cluster is assumed to have no default class)
+            hint: set priorityClassName instead
+          - <<: *fromPriorityClass
+            forbidden: [preemptionPolicy]
+            unless: [priorityClassName: set, preemptionPolicy: [PreemptLowerPriority]]
           - {forbidden: [nodeName], when: {schedulingGates: set}, message: cannot be set with schedulingGates}
           - {forbidden: [overhead], unless: {runtimeClassName: set}, message: comes from the pod's RuntimeClass}
     locks:
@@ -54,7 +61,10 @@ types:
     checks:
       - {in: spec, checks: [pod_spec.check_volume_references]}
       - pod_spec.check_apparmor_annotations
-      - pods.check_images
+      - in: ["spec.containers[*]", "spec.initContainers[*]"]
+        forbidden: [image]
+        when: {image: {contains: '\A\s|\s\Z'}}
+        message: cannot start or end with white space
   PodTemplate:
     checks:
       - {in: template.spec, checks: [pod_spec.check_volume_references]}

@@ -72,13 +72,11 @@ def fill_limit(limit: JsonObject) -> None:
 
 
 def check_limit(limit: JsonObject) -> Iterator[FieldError]:
-    if limit.get("type") == "PersistentVolumeClaim" and "storage" not in {
-        **limit.get("min", {}),
-        **limit.get("max", {}),
-    }:
+    bounds_storage = any("storage" in limit.get(key, ()) for key in ("min", "max"))
+    if limit.get("type") == "PersistentVolumeClaim" and not bounds_storage:
         yield FieldError((), "needs a least or a most storage")
     for low, high in combinations(_RISING, 2):
-        for name in limit.get(low, {}).keys() & limit.get(high, {}).keys():
+        for name in sorted(limit.get(low, {}).keys() & limit.get(high, {}).keys()):
             less, more = amount(limit[low][name]), amount(limit[high][name])
             if less > more:
                 yield FieldError((low, name), f"cannot be more than {high}")

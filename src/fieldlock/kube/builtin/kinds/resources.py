@@ -32,7 +32,7 @@ CONTAINER_RESOURCE = ValueFormat(
 )
 
 
-def amount_errors(value: JsonObject, key: str) -> Iterator[FieldError]:
+def check_amounts(value: JsonObject, key: str) -> Iterator[FieldError]:
     for name, quantity in value.get(key, {}).items():
         if not CONTAINER_RESOURCE.accepts(name):
             yield FieldError((key, name), f"the key must be {CONTAINER_RESOURCE.wanted}")
@@ -49,8 +49,8 @@ def amount_errors(value: JsonObject, key: str) -> Iterator[FieldError]:
 def check_requirements(resources: JsonObject) -> Iterator[FieldError]:
     if not resources:
         return
-    yield from amount_errors(resources, "limits")
-    yield from amount_errors(resources, "requests")
+    yield from check_amounts(resources, "limits")
+    yield from check_amounts(resources, "requests")
     limits, requests = resources.get("limits", {}), resources.get("requests", {})
     for name, request in requests.items():
         if not can_overcommit(name) and (name not in limits or amount(request) != amount(limits[name])):
@@ -60,7 +60,3 @@ def check_requirements(resources: JsonObject) -> Iterator[FieldError]:
     names = {*limits, *requests}
     if names.isdisjoint(("cpu", "memory")) and any(name.startswith(_HUGE_PAGES) for name in names):
         yield FieldError((), "needs cpu or memory beside huge pages")
-
-
-def check_overhead(overhead: JsonObject) -> Iterator[FieldError]:
-    return amount_errors(overhead, "podFixed")

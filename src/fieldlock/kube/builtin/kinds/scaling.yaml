@@ -14,8 +14,10 @@ types:
   HorizontalPodAutoscalerSpec:
     formats: {minReplicas: {min: 1}, maxReplicas: {min: 1}, targetCPUUtilizationPercentage: {min: 1}}
     checks:
-      - {forbidden: [maxReplicas], when: scaling.has_max_below_min, message: cannot be less than minReplicas}
-      - since 1.34: [scaling.check_target_group]
+      - forbidden: [maxReplicas]
+        when: conditions.exceeds(minReplicas, maxReplicas)
+        message: cannot be less than minReplicas
+      - since 1.34: [workloads.check_target_group]
   CrossVersionObjectReference:
     formats: {kind: PATH_SEGMENT, name: PATH_SEGMENT}
   MetricSpec:

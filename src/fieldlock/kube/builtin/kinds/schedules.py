@@ -4,7 +4,6 @@ import re
 import zoneinfo
 
 from fieldlock.kube.formats import ValueFormat, matching
-from fieldlock.model.values import JsonObject
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
@@ -68,7 +67,3 @@ def _has_every_zone() -> bool:
 
 SCHEDULE = ValueFormat(_is_schedule, "five cron fields, as in `30 2 * * 1-5`, or a descriptor such as @daily")
 TIME_ZONE = ValueFormat(_is_time_zone, "a zone such as Europe/Paris or Etc/UTC")
-
-
-def names_a_zone(spec: JsonObject) -> bool:
-    return "TZ" in spec["schedule"]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from fieldlock.kube.builtin.checks import each
-from fieldlock.kube.builtin.kinds.addresses import NETWORK, one_of_each_family, parse_address
+from fieldlock.kube.builtin.kinds.addresses import NETWORK, check_families, parse_address
 from fieldlock.kube.builtin.locks import Breach, Update
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import DNS_SUBDOMAIN, ValueFormat
@@ -183,4 +183,8 @@ def allocated_changes(update: Update, path: FieldPath) -> Iterator[Breach]:
 
 
 def check_ip_families(spec: JsonObject) -> Iterator[FieldError]:
-    return one_of_each_family(spec, "clusterIPs", parse_address)
+    return check_families(spec, "clusterIPs", parse_address)
+
+
+def lacks_port_names(subset: JsonObject) -> bool:
+    return len(subset["ports"]) > 1 and not all("name" in port for port in subset["ports"])

@@ -4,26 +4,14 @@ from collections.abc import Iterator
 
 from fieldlock.kube.builtin.checks import each
 from fieldlock.kube.builtin.compare import changes
-from fieldlock.kube.builtin.kinds import volumes
 from fieldlock.kube.builtin.kinds.changes import once_set
 from fieldlock.kube.builtin.kinds.resources import POSITIVE_AMOUNT
 from fieldlock.kube.builtin.locks import Update
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import DNS_LABEL, DNS_SUBDOMAIN
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import ABSENT, Difference, JsonObject, identity_of, value_at
+from fieldlock.model.values import ABSENT, Difference, JsonObject, value_at
 
-_NOT_A_SOURCE = (
-    "accessModes",
-    "capacity",
-    "claimRef",
-    "mountOptions",
-    "nodeAffinity",
-    "persistentVolumeReclaimPolicy",
-    "storageClassName",
-    "volumeAttributesClassName",
-    "volumeMode",
-)
 _STABLE_LABELS = {
     "failure-domain.beta.kubernetes.io/zone": "topology.kubernetes.io/zone",
     "failure-domain.beta.kubernetes.io/region": "topology.kubernetes.io/region",
@@ -31,10 +19,6 @@ _STABLE_LABELS = {
     "beta.kubernetes.io/arch": "kubernetes.io/arch",
     "beta.kubernetes.io/instance-type": "node.kubernetes.io/instance-type",
 }
-
-
-def fill_volume(volume: JsonObject) -> None:
-    volume["spec"] = {"persistentVolumeReclaimPolicy": "Retain", "volumeMode": "Filesystem", **volume.get("spec", {})}
 
 
 def check_capacity(volume: JsonObject) -> Iterator[FieldError]:
@@ -67,19 +51,7 @@ def data_lost(volume: JsonObject) -> str | None:
     return f"the volume's data, as its reclaim policy is {policy}" if policy in ("Delete", "Recycle") else None
 
 
-def check_one_source(spec: JsonObject) -> Iterator[FieldError]:
-    return volumes.check_one_source(spec, _NOT_A_SOURCE)
-
-
 def check_secret_reference(reference: JsonObject) -> Iterator[FieldError]:
     for field, form in (("name", DNS_SUBDOMAIN), ("namespace", DNS_LABEL)):
         if not form.accepts(reference.get(field, "")):
             yield form.error((field,))
-
-
-def repeats_a_topology(storage_class: JsonObject) -> bool:
-    return len(set(map(identity_of, storage_class["allowedTopologies"]))) < len(storage_class["allowedTopologies"])
-
-
-def repeats_an_audience(spec: JsonObject) -> bool:
-    return len({request.get("audience") for request in spec["tokenRequests"]}) < len(spec["tokenRequests"])

@@ -62,14 +62,16 @@ kinds:
 
 types:
   PersistentVolume:
-    defaults: [storage.fill_volume]
+    defaults:
+      - {in: spec, set: {persistentVolumeReclaimPolicy: Retain, volumeMode: Filesystem}}
     checks: [storage.check_capacity]
   PersistentVolumeSpec:
     formats: {storageClassName: DNS_SUBDOMAIN, volumeAttributesClassName: DNS_SUBDOMAIN}
     checks:
       - required: [accessModes]
       - volumes.check_access_modes
-      - storage.check_one_source
+      - volumes.check_one_source(accessModes, capacity, claimRef, mountOptions, nodeAffinity,
+        persistentVolumeReclaimPolicy, storageClassName, volumeAttributesClassName, volumeMode)
       - {required: [nodeAffinity], when: {local: set}, message: is required for a local volume}
       - {required: [csi], when: {volumeAttributesClassName: set}, message: is required with volumeAttributesClassName}
   VolumeNodeAffinity:
@@ -77,16 +79,14 @@ types:
   CSIPersistentVolumeSource:
     formats: {driver: DRIVER_NAME}
     checks:
-      - {in: controllerPublishSecretRef, checks: [storage.check_secret_reference]}
-      - {in: controllerExpandSecretRef, checks: [storage.check_secret_reference]}
-      - {in: nodePublishSecretRef, checks: [storage.check_secret_reference]}
-      - {in: nodeExpandSecretRef, checks: [storage.check_secret_reference]}
+      - in: [controllerPublishSecretRef, controllerExpandSecretRef, nodePublishSecretRef, nodeExpandSecretRef]
+        checks: [storage.check_secret_reference]
   StorageClass:
     keepsEmpty: [parameters]
     formats: {provisioner: {anyCase: QUALIFIED_NAME}, reclaimPolicy: {orEmpty: [Delete, Retain]}}
     checks:
       - keys: {parameters: NOT_EMPTY}
-      - {forbidden: [allowedTopologies], when: storage.repeats_a_topology, message: cannot repeat a term}
+      - {forbidden: [allowedTopologies], when: conditions.repeats(allowedTopologies), message: cannot repeat a term}
   TopologySelectorTerm:
     checks:
       - required: [matchLabelExpressions]
@@ -100,7 +100,9 @@ types:
   CSIDriverSpec:
     formats: {fsGroupPolicy: [ReadWriteOnceWithFSType, File, None], volumeLifecycleModes: [Persistent, Ephemeral]}
     checks:
-      - {forbidden: [tokenRequests], when: storage.repeats_an_audience, message: cannot repeat an audience}
+      - forbidden: [tokenRequests]
+        when: conditions.repeats(tokenRequests, audience)
+        message: cannot repeat an audience
   TokenRequest:
     formats: {expirationSeconds: {min: 600, max: 4294967296}}
   CSINodeDriver:

@@ -1,6 +1,6 @@
 """Where a pod's volume, or a persistent one, comes from, and what a claim asks for."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from fieldlock.kube.builtin.checks import each
 from fieldlock.kube.builtin.kinds.resources import POSITIVE_AMOUNT
@@ -51,7 +51,7 @@ def check_access_modes(spec: JsonObject) -> Iterator[FieldError]:
         yield FieldError(("accessModes",), "cannot hold ReadWriteOncePod with another mode")
 
 
-def check_one_source(volume: JsonObject, other_fields: Collection[str] = ("name",)) -> Iterator[FieldError]:
+def check_one_source(volume: JsonObject, *other_fields: str) -> Iterator[FieldError]:
     """Exactly one field that is not among `other_fields`."""
     sources = [key for key in volume if key not in other_fields]
     if not sources:

@@ -3,7 +3,7 @@ types:
   Volume:
     defaults: [volumes.fill_volume]
     formats: {name: DNS_LABEL}
-    checks: [volumes.check_one_source]
+    checks: [volumes.check_one_source(name)]
   EmptyDirVolumeSource:
     formats: {sizeLimit: resources.NOT_NEGATIVE_AMOUNT}
   HostPathVolumeSource:
@@ -13,7 +13,7 @@ types:
   GitRepoVolumeSource:
     formats: {directory: RELATIVE_PATH}
   NFSVolumeSource:
-    formats: {path: {pathUnder: [/], mustBe: an absolute path}}
+    formats: {path: {startsWith: [/], mustBe: an absolute path}}
   ISCSIVolumeSource: &iscsi
     formats:
       iqn: &target

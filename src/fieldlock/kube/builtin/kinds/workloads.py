@@ -1,11 +1,11 @@
-"""The kinds that keep pods running."""
+"""The kinds that keep pods running, and the autoscalers that point at them."""
 
 from collections.abc import Iterator
 
 from fieldlock.kube.builtin.kinds.labels import selects
 from fieldlock.kube.builtin.kinds.pod_spec import check_volume_references
 from fieldlock.kube.field_errors import FieldError, below
-from fieldlock.kube.formats import COUNT_OR_SHARE, DNS_LABEL
+from fieldlock.kube.formats import DNS_LABEL
 from fieldlock.model.objects import name_of
 from fieldlock.model.values import Json, JsonObject, value_at
 
@@ -64,17 +64,16 @@ def check_controller_pods(spec: JsonObject) -> Iterator[FieldError]:
     return _runs_pods(spec, {"matchLabels": spec.get("selector", {})})
 
 
-def check_daemon_rollout(parameters: JsonObject) -> Iterator[FieldError]:
-    for key, value in parameters.items():
-        if not COUNT_OR_SHARE.accepts(value):
-            yield COUNT_OR_SHARE.error((key,))
-    if _is_zero(parameters.get("maxSurge")) == _is_zero(parameters["maxUnavailable"]):
-        yield FieldError(("maxUnavailable",), "must be 0 if maxSurge is not, and only then")
+def has_one_way_to_roll(parameters: JsonObject) -> bool:
+    return _is_zero(parameters.get("maxSurge")) != _is_zero(parameters["maxUnavailable"])
 
 
 def cannot_roll(parameters: JsonObject) -> bool:
     return all(map(_is_zero, parameters.values()))
 
 
-def has_deadline_before_ready(spec: JsonObject) -> bool:
-    return bool(spec["progressDeadlineSeconds"] <= spec.get("minReadySeconds", 0))
+def check_target_group(spec: JsonObject) -> Iterator[FieldError]:
+    target = spec.get("scaleTargetRef", {})
+    group = target.get("apiVersion", "").rpartition("/")[0]
+    if "/" in group or (not group and target.get("kind") != "ReplicationController"):
+        yield FieldError(("scaleTargetRef", "apiVersion"), "must have a group and a version, as in apps/v1")

@@ -65,7 +65,7 @@ types:
     checks:
       - workloads.check_owns_pods
       - forbidden: [progressDeadlineSeconds]
-        when: workloads.has_deadline_before_ready
+        unless: conditions.exceeds(progressDeadlineSeconds, minReadySeconds)
         message: must be more than minReadySeconds
   DeploymentStrategy:
     defaults:
@@ -96,7 +96,13 @@ types:
     defaults:
       - {set: {rollingUpdate: {maxUnavailable: 1}}, when: {type: [RollingUpdate, null]}}
     checks:
-      - {when: {type: [RollingUpdate]}, checks: [{in: rollingUpdate, checks: [workloads.check_daemon_rollout]}]}
+      - when: {type: [RollingUpdate]}
+        checks:
+          - {in: rollingUpdate, formats: {maxSurge: COUNT_OR_SHARE, maxUnavailable: COUNT_OR_SHARE}}
+          - in: rollingUpdate
+            forbidden: [maxUnavailable]
+            unless: workloads.has_one_way_to_roll
+            message: must be 0 if maxSurge is not, and only then
   StatefulSetSpec:
     formats:
       replicas: {min: 0}
