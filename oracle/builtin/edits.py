@@ -53,19 +53,19 @@ class Editor:
         self._random = random
         self._values = values
 
-    def edit(self, obj: JsonObject, root: FieldSchema, stored: JsonObject, sorts: dict[str, int] = WEIGHTS) -> Edit:
+    def edit(self, obj: JsonObject, root: FieldSchema, stored: JsonObject, weights: dict[str, int] = WEIGHTS) -> Edit:
         """`stored` is the server's copy, which shows the defaults that a manifest could spell out."""
         places = list(places_in(root, obj))
         while True:
-            [sort] = self._random.choices(list(sorts), list(sorts.values()))
+            [operation] = self._random.choices(list(weights), list(weights.values()))
             for place in self._random.sample(places, len(places)):
-                if sort == "rename":
+                if operation == "rename":
                     result = self._renamed(obj, place, places)
                 else:
-                    value = getattr(self, f"_{sort}")(place, stored)
+                    value = getattr(self, f"_{operation}")(place, stored)
                     result = obj if value is NotImplemented else with_value(obj, place.path, value)
                 if not same(result, obj):
-                    return Edit(result, f"{sort} {format_path(place.path)}")
+                    return Edit(result, f"{operation} {format_path(place.path)}")
 
     def _change(self, place: Place, stored: JsonObject) -> Json:
         if place.value is ABSENT or place.node.form in ("struct", "list", "map"):
@@ -106,9 +106,9 @@ class Editor:
 
     def _renamed(self, obj: JsonObject, place: Place, places: list[Place]) -> JsonObject:
         """A name or label changed everywhere at once, which keeps selectors and references right."""
-        twins = [other for other in places if isinstance(place.value, str) and other.value == place.value]
-        for twin in twins if len(twins) > 1 else ():
-            obj = with_value(obj, twin.path, f"{place.value}-next")
+        alike = [other for other in places if isinstance(place.value, str) and other.value == place.value]
+        for other in alike if len(alike) > 1 else ():
+            obj = with_value(obj, other.path, f"{place.value}-next")
         return obj
 
     def _break(self, place: Place, stored: JsonObject) -> Json:

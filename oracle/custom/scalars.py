@@ -1,16 +1,16 @@
-"""Sorts of scalar field: a schema, values to try (some of them bad), and rules that people write for it."""
+"""Scalar fields. Each has a schema, values to try (some of them bad), and rules that people write for it."""
 
 from typing import NamedTuple
 
 
-class Sort(NamedTuple):
+class ScalarField(NamedTuple):
     schema: dict
     values: list
     rules: list
 
 
 def _text(values, rules=(), **keywords):
-    return Sort({"type": "string", "maxLength": 64, **keywords}, values.split("|"), list(rules))
+    return ScalarField({"type": "string", "maxLength": 64, **keywords}, values.split("|"), list(rules))
 
 
 _WORDS = "a|b|ab|web|Web|WEB| web |eu-west-1|eu-west-2|a.b|a_b|a-|-a|1a||db/x|x,y,z|é|ÉÉ|a b|0|10|007|true|" + "x" * 64
@@ -139,7 +139,7 @@ SCALARS = {
     ),
     "day": _text("2024-01-01|2024-02-29|2023-02-29|2025-12-31|2024-1-1|", ["self >= oldSelf"], format="date"),
     "bytes": _text("YQ==|YWI=|YWJj|YR==|+/+/|-_-_|YQ|", ["size(self) >= size(oldSelf)", "self != b'a'"], format="byte"),
-    "count": Sort(
+    "count": ScalarField(
         {"type": "integer"},
         [0, 1, 2, 3, 5, 10, 100, -1, -7, 2.0, 2.5, 2**31, 2**63 - 1],
         [
@@ -156,21 +156,23 @@ SCALARS = {
             "string(self).size() == 1",
         ],
     ),
-    "port": Sort(
+    "port": ScalarField(
         {"type": "integer", "format": "int32", "minimum": 1, "maximum": 65535},
         [0, 1, 80, 443, 65535, 65536],
         ["self != 80"],
     ),
-    "even": Sort({"type": "integer", "multipleOf": 2, "maximum": 8, "exclusiveMaximum": True}, [0, 1, 4, 8, -2], []),
-    "level": Sort({"type": "integer", "enum": [1, 2, 4]}, [1, 2, 3, 4, 1.5], ["self >= oldSelf"]),
-    "ratio": Sort(
+    "even": ScalarField(
+        {"type": "integer", "multipleOf": 2, "maximum": 8, "exclusiveMaximum": True}, [0, 1, 4, 8, -2], []
+    ),
+    "level": ScalarField({"type": "integer", "enum": [1, 2, 4]}, [1, 2, 3, 4, 1.5], ["self >= oldSelf"]),
+    "ratio": ScalarField(
         {"type": "number", "minimum": 0.5, "maximum": 99.5},
         [0, 0.25, 0.5, 1, 1.0, 1.5, 2, 99.5, 99.75, 100],
         ["self >= oldSelf", "self / oldSelf <= 2.0", "int(self) == int(oldSelf)", "self + 0.5 > 1"],
     ),
-    "step": Sort({"type": "number", "multipleOf": 0.1}, [0.1, 0.3, 0.35, 0.7, 1, 1.1, -0.3], []),
-    "switch": Sort({"type": "boolean"}, [True, False], ["!oldSelf || self", "oldSelf || !self", "self"]),
-    "int or string": Sort(
+    "step": ScalarField({"type": "number", "multipleOf": 0.1}, [0.1, 0.3, 0.35, 0.7, 1, 1.1, -0.3], []),
+    "switch": ScalarField({"type": "boolean"}, [True, False], ["!oldSelf || self", "oldSelf || !self", "self"]),
+    "int or string": ScalarField(
         {"x-kubernetes-int-or-string": True, "anyOf": [{"type": "integer"}, {"type": "string"}], "maxLength": 16},
         [1, 2, 50, "1", "50%", "1Gi", "1024Mi", "", 1.5, True],
         [

@@ -9,7 +9,7 @@ from oracle.custom.values import Values
 
 RULES = "x-kubernetes-validations"
 _NAMES = ["zone", "tier", "size", "mode", "ref", "net", "disk", "user", "x-y", "a.b/c", "namespace", "if", "a__b"]
-_KEY_SORTS = ("word", "port", "choice")
+_KEY_FIELDS = ("word", "port", "choice")
 _CONSTRAINTS = (RULES, "enum", "pattern", "minimum", "maximum", "minLength", "minItems", "minProperties", "oneOf")
 
 
@@ -87,9 +87,9 @@ class Schemas:
 
     def _scalar(self, paired, name=None):
         name = name or self._random.choice(list(FORMATTED if self._random.random() < 0.12 else SCALARS))
-        sort = (SCALARS | FORMATTED)[name]
-        schema = {**sort.schema, "description": name}
-        self._add_rules(schema, sort.rules, paired, 0.55)
+        field = (SCALARS | FORMATTED)[name]
+        schema = {**field.schema, "description": name}
+        self._add_rules(schema, field.rules, paired, 0.55)
         return schema
 
     def _object(self, depth, paired, count):
@@ -123,7 +123,7 @@ class Schemas:
         keyed = self._random.random() < 0.7
         items = self._object(depth, paired and keyed, 2)
         names = list(items["properties"])
-        items["properties"]["id"] = self._scalar(False, self._random.choice(_KEY_SORTS))
+        items["properties"]["id"] = self._scalar(False, self._random.choice(_KEY_FIELDS))
         items["required"] = [*items.get("required", ()), "id"]
         schema = {"type": "array", "maxItems": 4, "items": items}
         if keyed:

@@ -5,11 +5,11 @@ import re2
 from oracle.custom.scalars import FORMATTED, SCALARS
 
 MAP_KEYS = ("a", "b", "example.com/b", "x-y")
-_SORTS = SCALARS | FORMATTED
+_FIELDS = SCALARS | FORMATTED
 _BY_FORMAT = {
-    sort.schema["format"]: sort
-    for sort in _SORTS.values()
-    if sort.schema.get("type") == "string" and "format" in sort.schema
+    field.schema["format"]: field
+    for field in _FIELDS.values()
+    if field.schema.get("type") == "string" and "format" in field.schema
 }
 _TEXTS = [
     *(text for name in ("word", "quantity", "version", "duration text") for text in SCALARS[name].values[:9]),
@@ -50,8 +50,8 @@ class Values:
         return self.good(schema, fullness)
 
     def candidates(self, schema):
-        if sort := _SORTS.get(schema.get("description")) or _BY_FORMAT.get(schema.get("format")):
-            return sort.values
+        if field := _FIELDS.get(schema.get("description")) or _BY_FORMAT.get(schema.get("format")):
+            return field.values
         if "enum" in schema:
             return [*schema["enum"], "other" if schema.get("type") == "string" else 77]
         if schema.get("x-kubernetes-int-or-string"):

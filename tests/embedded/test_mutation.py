@@ -1,6 +1,7 @@
 """The same mutators, on raw JSON and on dataclasses."""
 
 import enum
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 import pytest
@@ -10,7 +11,6 @@ from hypothesis import strategies as st
 from fieldlock.embedded.adapters import DataclassAdapter
 from fieldlock.embedded.mutation import mutate
 from fieldlock.model.paths import format_path
-from fieldlock.model.values import deep_copy
 from tests.objects import make
 
 
@@ -24,7 +24,7 @@ def doing(verb, path, value, source="the source"):
 
 def test_a_required_field_is_set_on_a_copy_with_its_reason():
     resources = [{"apiVersion": "v1", "kind": "Other"}, part("v7beta3")]
-    before = deep_copy(resources)
+    before = deepcopy(resources)
     result = mutate(resources, [doing("require", "spec.net.cidr", "10.0.0.0/8")])
     assert result.resources == [resources[0], part("v7beta3", net={"cidr": "10.0.0.0/8"})]
     assert [(f.index, f.path, f.source) for f in result.derived] == [(1, ("spec", "net", "cidr"), "the source")]
@@ -99,7 +99,7 @@ _JSON = st.recursive(
 @given(_JSON, _JSON, st.lists(st.sampled_from(["a", "b", 0]), max_size=3), st.sampled_from(["require", "default"]))
 def test_any_input_is_left_alone_and_a_second_run_changes_nothing(spec, value, steps, verb):
     resources, mutators = [{**part(), "spec": spec}], [doing(verb, ("spec", *steps), value)]
-    before = deep_copy(resources)
+    before = deepcopy(resources)
     result = mutate(resources, mutators)
     assert resources == before
     assert not any("raised" in fault.message for fault in result.faults)

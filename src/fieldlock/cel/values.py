@@ -1,4 +1,4 @@
-"""CEL's values. JSON stands for itself, so input is never converted; these are the rest."""
+"""The CEL values that JSON lacks, and CEL's equality. JSON input is used as it is, without conversion."""
 
 import math
 from binascii import b2a_base64
@@ -108,7 +108,7 @@ class Optional(Opaque, frozen=True):
 
 
 class Unreadable(Opaque, frozen=True):
-    """Stands for input that does not fit its schema. Any use of it is an error."""
+    """Input that does not fit its schema. Any use of it is an error."""
 
     type_name = "value that does not fit its schema"
 

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping
+from functools import reduce
 from typing import NamedTuple
 
 from fieldlock.appliers.registry import FIELD_MANAGERS
@@ -53,10 +54,7 @@ def _parsed(text: str) -> Json:
 
 
 def _fields_of(entries: list[JsonObject]) -> JsonObject:
-    fields: JsonObject = {}
-    for entry in entries:
-        fields = _union(fields, entry.get("fieldsV1"))
-    return fields
+    return reduce(_union, (entry.get("fieldsV1") for entry in entries), {})
 
 
 def _union(left: JsonObject, right: Json) -> JsonObject:

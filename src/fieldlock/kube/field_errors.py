@@ -1,4 +1,4 @@
-"""What the API server refuses in one field, and the sorts of finding that an applier treats in its own way."""
+"""What the API server refuses in one field, and tests for the findings that appliers treat differently."""
 
 from collections.abc import Iterable
 from typing import Final, NamedTuple

@@ -1,6 +1,6 @@
 """What the server demands of any object's `metadata`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from fieldlock.kube.field_errors import SCHEMA, FieldError, type_error
 from fieldlock.kube.formats import DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME, ValueFormat, size_of
@@ -8,7 +8,7 @@ from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import is_terminating
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Change
-from fieldlock.model.values import ABSENT, Json, JsonObject, value_at
+from fieldlock.model.values import ABSENT, JsonObject, value_at
 
 RULE = "kubernetes/metadata"
 _ANNOTATION_BYTES = 256 * 1024
@@ -132,11 +132,7 @@ def _type_errors(metadata: JsonObject) -> Iterator[FieldError]:
             yield FieldError((key,), "is not a field of metadata")
         elif value is not None and type(value) is not _TYPES[key]:
             yield type_error((key,), _TYPE_NAMES[_TYPES[key]], value)
-        elif value and key in _MEMBER_TYPES:
-            for step, member in _members(value):
+        elif key in _MEMBER_TYPES and isinstance(value, dict | list):
+            for step, member in value.items() if isinstance(value, dict) else enumerate(value):
                 if member is not None and type(member) is not _MEMBER_TYPES[key]:
                     yield type_error((key, step), _TYPE_NAMES[_MEMBER_TYPES[key]], member)
-
-
-def _members(value: Json) -> Iterable[tuple[str | int, Json]]:
-    return value.items() if isinstance(value, dict) else enumerate(value)

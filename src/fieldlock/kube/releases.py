@@ -30,10 +30,6 @@ SUPPORTED_MINORS: Final = tuple(map(minor_of, _RELEASES.supported))
 NEWEST_MINOR: Final = SUPPORTED_MINORS[-1]
 
 
-def nearest_supported(minor: int) -> int:
-    return min(max(minor, SUPPORTED_MINORS[0]), NEWEST_MINOR)
-
-
 def gated_fields(type_name: str, minor: int) -> tuple[str, ...]:
     """The fields of a type, such as `PodSpec`, that the server drops unless a feature gate is turned on."""
     fields = _RELEASES.gated.get(type_name, {})

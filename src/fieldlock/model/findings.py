@@ -1,4 +1,4 @@
-"""What judging an object gives."""
+"""Findings and verdicts: the result of judging an object."""
 
 import enum
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Kubernetes objects: who they are, and where a user wrote them."""
+"""Kubernetes objects: their kind, name and metadata, and where a user wrote them."""
 
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
@@ -139,7 +139,7 @@ class SyncSettings(Struct, frozen=True, kw_only=True):
     server_side: bool | None = None
     """None leaves it to the applier's default."""
     presumed: bool = False
-    """The input only suggests it, as a bare chart does, so an applier that the user names stands."""
+    """The input only suggests it, as a bare chart does, so an applier that the user names wins."""
 
 
 class Manifest(Struct, frozen=True):

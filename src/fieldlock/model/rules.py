@@ -1,4 +1,4 @@
-"""The small protocols that built-in kinds, CRDs and policies all meet."""
+"""The protocols that built-in kinds, CRDs and policies all implement."""
 
 import enum
 from collections.abc import Callable, Iterable

@@ -12,7 +12,7 @@ JsonObject: TypeAlias = dict[str, Any]
 
 
 class Marker(enum.Enum):
-    """What stands where there is no value to give."""
+    """What a finding has in place of a value that is absent or sensitive."""
 
     ABSENT = "(absent)"
     HIDDEN = "(sensitive)"
@@ -57,14 +57,6 @@ def with_value(value: Json, path: FieldPath, new: Json) -> Json:
     if copy[step] is ABSENT:
         del copy[step]
     return copy
-
-
-def deep_copy(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: deep_copy(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [deep_copy(item) for item in value]
-    return value
 
 
 def without_nulls(value: Json) -> Json:

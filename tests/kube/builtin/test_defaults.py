@@ -1,3 +1,4 @@
+from copy import deepcopy
 from random import Random
 
 import pytest
@@ -8,7 +9,6 @@ from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.kube.releases import NEWEST_MINOR, SUPPORTED_MINORS
 from fieldlock.model.objects import GroupKind, group_kind_of, version_of
 from fieldlock.model.ordered import canonical
-from fieldlock.model.values import deep_copy
 from oracle.builtin.edits import Editor
 from oracle.builtin.seeds import numbered, seeds_for, surroundings
 from oracle.builtin.values import Values
@@ -37,7 +37,7 @@ def test_mangled_objects_get_a_verdict_and_stable_defaults_and_are_left_as_they_
         sides = [numbered(seed, 0)] * 2
         for index in (0, 1, 0, 1, 1, 1):
             sides[index] = editor.edit(sides[index], root, {}).result
-        before = deep_copy(sides)
+        before = deepcopy(sides)
         actions.add(plan(*sides, surroundings() if seed["kind"] == "PersistentVolumeClaim" else ()).action)
         [defaults] = source.rules_for(group_kind_of(seed), version_of(seed)).defaulters
         assert defaults(defaults(sides[1])) == defaults(sides[1])

@@ -26,7 +26,10 @@ APP = "spec.template.spec.containers[0]"
         (DEPLOYMENT, "spec.template.metadata.labels", {"app": "other"}),
         (DEPLOYMENT, "spec.template.spec.volumes[0].configMap.defaultMode", 644),
         (sample("CronJob", "backup"), "spec.schedule", "0 0 * * 7"),
+        (sample("CronJob", "backup"), "spec.schedule", "TZ=UTC 0 0 * * *"),
         (sample("CronJob", "backup"), "spec.timeZone", "Local"),
+        (DEPLOYMENT, "spec.progressDeadlineSeconds", 0),
+        (DEPLOYMENT, "spec.template.spec.restartPolicy", "Never"),
         (sample("Service", "web"), "spec.ports[1].name", ABSENT),
         (sample("Ingress", "web"), "spec.rules[0].http.paths[0].pathType", ABSENT),
         (sample("NetworkPolicy", "web"), "spec.egress[0].to[0].ipBlock.except[0]", "192.0.2.0/24"),
@@ -132,3 +135,12 @@ def test_the_errors_of_a_limit_range_come_in_one_order():
     limit = {"type": "Pod", "min": dict.fromkeys(names, "2"), "max": dict.fromkeys(names, "1")}
     limits = {"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "a"}, "spec": {"limits": [limit]}}
     assert [finding.path[-1] for finding in plan(None, limits).errors] == names
+
+
+@pytest.mark.parametrize(("system", "refused"), [("linux", []), ("windows", ["", "containers[0]."])])
+def test_a_check_runs_at_each_of_its_paths_when_its_condition_holds(system, refused):
+    context = {"runAsUser": 1000}
+    containers = [{"name": "app", "image": "app:1", "securityContext": context}]
+    spec = {"os": {"name": system}, "securityContext": context, "containers": containers}
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "spec": spec}
+    assert paths(plan(None, pod).errors) == [f"spec.{place}securityContext.runAsUser" for place in refused]

@@ -14,7 +14,7 @@ from fieldlock.kube.builtin.schema import KindSchema
 from fieldlock.kube.formats import ValueFormat
 from fieldlock.kube.releases import NEWEST_MINOR, SUPPORTED_MINORS
 from fieldlock.model.objects import GroupKind
-from fieldlock.model.paths import Items, parse_pattern
+from fieldlock.model.paths import Items, format_path, parse_pattern
 
 FACTS = facts_for(NEWEST_MINOR)
 
@@ -170,8 +170,9 @@ def _check_conditions(spec, nodes):
 
 def _check_values(nodes, path, values):
     """Each value must be one that the field can have."""
-    field, (parent, _, key) = _at(nodes, path)[0], path.rpartition(".")
-    form = (_at(nodes, parent) if parent else nodes)[0].struct.formats.get(key)
+    field, (*above, key) = _at(nodes, path)[0], parse_pattern(path)
+    parent = (_at(nodes, format_path(above)) if above else nodes)[0]
+    form = parent.struct.formats.get(key) if parent.form == "struct" else None
     wanted = (field.item() or field).python_type
     for value in values:
         fits = (wanted is None or type(value) is wanted) and (form is None or form.accepts(value))

@@ -22,8 +22,8 @@ def frozen(schema):
     return ruled(schema, "self == oldSelf")
 
 
-def listed(items, sort="atomic", *keys):
-    schema = {"type": "array", "maxItems": 8, "items": items, "x-kubernetes-list-type": sort}
+def listed(items, list_type="atomic", *keys):
+    schema = {"type": "array", "maxItems": 8, "items": items, "x-kubernetes-list-type": list_type}
     return (
         {**schema, "items": {**items, "required": list(keys)}, "x-kubernetes-list-map-keys": list(keys)}
         if keys

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from fieldlock.kube.builtin.schema import FieldSchema, StructType
-from fieldlock.kube.field_errors import UNKNOWN_FIELD, FieldError, type_error
+from fieldlock.kube.field_errors import UNKNOWN_FIELD, FieldError, below, type_error
 from fieldlock.kube.formats import matching
 from fieldlock.model.errors import nearest_name
 from fieldlock.model.ordered import canonical
@@ -37,7 +37,7 @@ _WANTED = {
 
 
 class Decoded:
-    """An object in which every value has its proper type, and whatever had to be taken out to get there."""
+    """An object as the server decodes it, with the unknown, mistyped and gated fields that were taken out."""
 
     def __init__(self, root: FieldSchema, obj: JsonObject, *, validate: bool = False) -> None:
         self._validate = validate
@@ -106,8 +106,8 @@ class Decoded:
                 elif not form.accepts(member):
                     self.errors.append(form.error((*path, key)))
         for check in struct.checks:
-            for error in check(value):
-                self.errors.append(error._replace(path=(*path, *error.path)))
+            if errors := check(value):
+                self.errors += below(path, errors)
 
     def _value(self, node: FieldSchema, value: Json, path: FieldPath) -> Json:
         form = node.form

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Raw, Struct, json
 
-from fieldlock.kube.releases import nearest_supported
+from fieldlock.kube.releases import NEWEST_MINOR, SUPPORTED_MINORS
 from fieldlock.model.values import Json
 
 
@@ -45,4 +45,5 @@ def file_of(minor: int) -> Path:
 @functools.cache
 def facts_for(minor: int) -> Facts:
     """The facts of that release, or of the nearest supported one."""
-    return json.decode(file_of(nearest_supported(minor)).read_bytes(), type=Facts)
+    nearest = min(max(minor, SUPPORTED_MINORS[0]), NEWEST_MINOR)
+    return json.decode(file_of(nearest).read_bytes(), type=Facts)

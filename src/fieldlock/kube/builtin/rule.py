@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from fieldlock.kube.builtin.checks import check_from, format_from, values_at
 from fieldlock.kube.builtin.decode import Decoded
-from fieldlock.kube.builtin.locks import Breach, Update, breaches_of, may_be_broken
+from fieldlock.kube.builtin.locks import Update, Violation, may_be_broken, violations_of
 from fieldlock.kube.builtin.rule_files import BuiltinKind, UpdateRule, python_named
 from fieldlock.kube.builtin.schema import FieldSchema
 from fieldlock.kube.builtin.version_labels import REMEDY, is_version_label, version_label_warnings
@@ -145,9 +145,9 @@ class BuiltinRule:
         update = Update(old.value, new.value, change.context, self._root, new.null_bytes)
         unreadable = [error.path for error in (*old.mistyped, *new.mistyped)]
         for lock in locks:
-            for breach in breaches_of(lock, update):
-                if not any(overlaps(path, breach.path) for path in unreadable):
-                    yield _lock_finding(lock, breach)
+            for violation in violations_of(lock, update):
+                if not any(overlaps(path, violation.path) for path in unreadable):
+                    yield _lock_finding(lock, violation)
 
 
 def _as_first_refused(findings: list[Finding]) -> list[Finding]:
@@ -157,16 +157,16 @@ def _as_first_refused(findings: list[Finding]) -> list[Finding]:
     return findings
 
 
-def _lock_finding(lock: UpdateRule, breach: Breach) -> Finding:
-    versioned = is_version_label(breach.path[-1], breach.new)
+def _lock_finding(lock: UpdateRule, violation: Violation) -> Finding:
+    versioned = is_version_label(violation.path[-1], violation.new)
     return Finding(
-        path=breach.path,
+        path=violation.path,
         rule=LOCK,
-        message=f"{lock.statement} ({breach.note})" if breach.note else lock.statement,
+        message=f"{lock.statement} ({violation.note})" if violation.note else lock.statement,
         action=lock.action,
-        severity=Severity.ERROR if breach.certain else Severity.WARNING,
-        old=breach.old,
-        new=breach.new,
+        severity=Severity.ERROR if violation.certain else Severity.WARNING,
+        old=violation.old,
+        new=violation.new,
         hint=f"{REMEDY}; to get past this change, {lock.remedy}" if versioned else lock.remedy,
     )
 

@@ -1,19 +1,27 @@
-"""The built-in kinds as a source of rules. No rules are read until a kind is asked for."""
+"""The built-in kinds as a source of rules, with the API versions and kinds that a release does not have.
 
-from collections.abc import Callable
+No rules are read until a kind is asked for.
+"""
+
+from collections.abc import Callable, Iterator
+from difflib import get_close_matches
+from typing import NamedTuple
 
 from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin, is_namespaced
 from fieldlock.kube.builtin.facts import facts_for
 from fieldlock.kube.builtin.rule import BuiltinRule
 from fieldlock.kube.builtin.rule_files import BuiltinKind, python_named, rules_of
 from fieldlock.kube.builtin.schema import KindSchema
-from fieldlock.kube.builtin.served import NotServed, meant_by, not_served
-from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION, NEWEST_MINOR
+from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION, NEWEST_MINOR, SUPPORTED_MINORS, removed_in
+from fieldlock.model.findings import Finding
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import parse_pattern
-from fieldlock.model.rules import KindRules
+from fieldlock.model.rules import Change, KindRules
 from fieldlock.model.values import JsonObject
 from fieldlock.model.versions import minor_of
+
+RULE = "kubernetes/api-version"
+_TYPO_LIKENESS = 0.8
 
 
 class BuiltinKinds:
@@ -50,8 +58,8 @@ class BuiltinKinds:
         )
 
     def _unserved(self, group_kind: GroupKind, api_version: str) -> KindRules | None:
-        rule = not_served(group_kind, api_version, self._minor)
-        meant = meant_by(group_kind, builtin_kinds())
+        rule = _not_served(group_kind, api_version, self._minor)
+        meant = _kind_meant_by(group_kind)
         misspelt = meant is not None and meant.kind != group_kind.kind
         if meant and misspelt and not rule and any(known.group == group_kind.group for known in builtin_kinds()):
             rule = NotServed("is not a kind that Kubernetes has", f"did you mean {meant.kind}?", "kind")
@@ -74,3 +82,41 @@ def _loss_of(kind: BuiltinKind) -> Callable[[JsonObject], str | None] | None:
     if kind.loses:
         return lambda _: kind.loses
     return python_named(kind.find_loss) if kind.find_loss else None
+
+
+class NotServed(NamedTuple):
+    """The rule for an API version, or a kind, that no request can use."""
+
+    message: str
+    hint: str | None
+    field: str = "apiVersion"
+    rule: str = RULE
+
+    def check(self, change: Change) -> Iterator[Finding]:
+        if change.new is not None:
+            written = change.new.get(self.field)
+            yield Finding(path=(self.field,), rule=self.rule, message=self.message, new=written, hint=self.hint)
+
+
+def _not_served(kind: GroupKind, api_version: str, minor: int) -> NotServed | None:
+    """For a version that the facts lack. None if some cluster may have it, as it may a beta that is turned on."""
+    elsewhere = [name.split()[0] for name in facts_for(minor).kinds if name.endswith(f" {kind.kind}")]
+    hint = f"use {' or '.join(elsewhere)}" if elsewhere else f"Kubernetes 1.{minor} has no stable {kind.kind}"
+    removed = removed_in(api_version, kind.kind)
+    if removed is not None:
+        return NotServed(f"was removed in Kubernetes 1.{removed}", hint) if removed <= minor else None
+    if "alpha" in api_version or "beta" in api_version or minor not in SUPPORTED_MINORS:
+        return None
+    if elsewhere or f"{api_version} {kind.kind}" in facts_for(NEWEST_MINOR).kinds:
+        return NotServed(f"has no {kind.kind} in Kubernetes 1.{minor}", hint)
+    return None
+
+
+def _kind_meant_by(kind: GroupKind) -> GroupKind | None:
+    """The built-in kind that this one names or misspells.
+
+    A name further off may be a distribution's own, as `DeploymentConfig` and `Template` once were in the core group.
+    """
+    names = {known.kind.casefold(): known for known in builtin_kinds() if abs(len(known.kind) - len(kind.kind)) <= 2}
+    close = get_close_matches(kind.kind.casefold(), names, 1, _TYPO_LIKENESS)
+    return names[close[0]] if close else None

@@ -11,7 +11,7 @@ _MOST_TRIED = 32
 
 
 class ChangedValue(NamedTuple):
-    """One changed value."""
+    """A leaf that differs between the old and the new value, at its path in the new one."""
 
     path: FieldPath
     old_path: FieldPath
@@ -24,11 +24,8 @@ def blame(
     old: Json, new: Json, schema: Schema, read: list[FieldPath], fails: Callable[[Json], bool]
 ) -> list[ChangedValue]:
     """The edits that break the rule each on its own, or else all that it reads."""
-    edits = [
-        edit
-        for edit in _edits(ChangedValue((), (), old, new), schema)
-        if any(overlaps(path, edit.path) for path in read)
-    ]
+    changed = _edits(ChangedValue((), (), old, new), schema)
+    edits = [edit for edit in changed if any(overlaps(path, edit.path) for path in read)]
     if not 1 < len(edits) <= _MOST_TRIED or fails(old):
         return edits
     return [edit for edit in edits if fails(with_value(old, edit.old_path, edit.new))] or edits

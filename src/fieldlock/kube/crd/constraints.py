@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.library.strings import matches
+from fieldlock.cel.values import MAX_INT, MIN_INT
 from fieldlock.kube.crd.fault import UNEVALUATED, CrdFault
 from fieldlock.kube.crd.formats import has_format
 from fieldlock.kube.crd.ratchet import Ratchet
@@ -35,11 +37,9 @@ class Constraints:
         keywords = schema.keywords
         if fault := _type_fault(value, keywords, path):
             return [fault]
-        found = (
-            [self._not_a_choice(value, keywords.enum, path)]
-            if keywords.enum and not _is_choice(value, keywords.enum)
-            else []
-        )
+        found: list[CrdFault] = []
+        if keywords.enum and not _is_choice(value, keywords.enum):
+            found.append(self._not_a_choice(value, keywords.enum, path))
         if isinstance(value, str):
             found += self._text_faults(value, keywords, path)
         elif isinstance(value, dict):
@@ -53,9 +53,7 @@ class Constraints:
                 found += self._member_faults(item, schema.item(), (*path, index))
         elif type(value) in (int, float):
             found += (CrdFault(path, message, value) for message in _number_messages(value, keywords))
-        if value is not None and (
-            keywords.all_of or keywords.any_of or keywords.one_of or keywords.negated is not None
-        ):
+        if value is not None and schema.branches:
             found += self._branch_faults(value, schema, path)
         return found
 
@@ -72,22 +70,20 @@ class Constraints:
         found = [] if schema is None else self.faults(value, schema, path)
         return [fault.as_warning(FORGIVEN) for fault in found] if found and self._ratchet.forgives(path) else found
 
-    def _errors(self, value: Json, schema: Schema, path: FieldPath) -> list[CrdFault]:
-        return [fault for fault in self.faults(value, schema, path) if not fault.is_warning]
-
     def _branch_faults(self, value: Json, schema: Schema, path: FieldPath) -> Iterator[CrdFault]:
-        for branch in schema.all_of:
-            yield from self.faults(value, branch, path)
-        for name, branches in (("anyOf", schema.any_of), ("oneOf", schema.one_of)):
-            failures = [self._errors(value, branch, path) for branch in branches]
+        for name, branches in schema.branches.items():
+            found = [self.faults(value, branch, path) for branch in branches]
+            failures = [[fault for fault in faults if not fault.is_warning] for faults in found]
             fitting = failures.count([])
-            if branches and fitting == 0:
+            if name == "allOf":
+                yield from chain.from_iterable(found)
+            elif name != "not" and fitting == 0:
                 reasons = dict.fromkeys(_relative(errors[0], path) for errors in failures)
                 yield CrdFault(path, f"fits none of the forms in the schema's {name}: {', or '.join(reasons)}")
-            elif fitting > 1 and name == "oneOf":
+            elif name == "oneOf" and fitting > 1:
                 yield CrdFault(path, f"fits {fitting} of the forms in the schema's oneOf, and must fit exactly one")
-        if schema.negated and not self._errors(value, schema.negated, path):
-            yield CrdFault(path, f"must not fit {describe(schema.keywords.negated)}")
+            elif name == "not" and fitting:
+                yield CrdFault(path, f"must not fit {describe(schema.keywords.negated)}")
 
     def _text_faults(self, text: str, keywords: Keywords, path: FieldPath) -> Iterator[CrdFault]:
         for fault in _count_faults(len(text), keywords.min_length, keywords.max_length, "character", path):
@@ -110,11 +106,8 @@ def _type_fault(value: Json, keywords: Keywords, path: FieldPath) -> CrdFault | 
         return None if type(value) in (int, str) else wrong_type(path, value, "an integer or a string")
     if keywords.type in _TYPES and type(value) not in _TYPES[keywords.type]:
         return wrong_type(path, value, keywords.type)
-    return wrong_type(path, value, "a 64-bit integer") if keywords.type == "integer" and _overflows(value) else None
-
-
-def _overflows(number: int) -> bool:
-    return not -(2**63) <= number < 2**63
+    overflows = keywords.type == "integer" and not MIN_INT <= value <= MAX_INT
+    return wrong_type(path, value, "a 64-bit integer") if overflows else None
 
 
 def _is_choice(value: Json, choices: list[Json]) -> bool:

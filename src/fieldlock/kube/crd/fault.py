@@ -1,4 +1,4 @@
-"""What one check of a custom resource finds, before it is known how much it counts."""
+"""A fault in a custom resource, before it becomes an error or a warning."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,6 @@ from fieldlock.model.findings import Action, Finding, Quoting, Severity
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Json
 
-SCHEMA = CRD_SCHEMA
 RULE = "crd/rule"
 UNEVALUATED = "crd/unevaluated"
 VERSION = "crd/version"
@@ -21,7 +20,7 @@ class CrdFault(NamedTuple):
     new: Json = ABSENT
     old: Json = ABSENT
     hint: str | None = None
-    rule: str = SCHEMA
+    rule: str = CRD_SCHEMA
     is_warning: bool = False
     undecodable: bool = False
     """Apply fails before validation, and not with a 422."""

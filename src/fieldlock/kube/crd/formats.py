@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable
-from ipaddress import ip_address
 
 from fieldlock.cel.library.formats import NAMED_FORMATS
 from fieldlock.cel.library.strings import matches
 from fieldlock.kube.releases import enforces_crd_format
+from fieldlock.model.names import parse_ip
 from fieldlock.model.ordered import parse_duration
 
 _SECOND = 10**9
@@ -56,11 +56,8 @@ def _uuid(version: str, variant: str) -> Callable[[str], bool]:
 
 def _address_bits(text: str, sloppy: bool) -> int | None:
     """A sloppy reading allows leading zeros."""
-    try:
-        address = ip_address(re.sub(r"(?<![0-9A-Fa-f])0+(?=[0-9A-Fa-f])", "", text) if sloppy else text)
-    except ValueError:
-        return None
-    return None if "%" in text else address.max_prefixlen
+    address = parse_ip(re.sub(r"(?<![0-9A-Fa-f])0+(?=[0-9A-Fa-f])", "", text) if sloppy else text)
+    return None if address is None else address.max_prefixlen
 
 
 def _is_cidr(text: str) -> bool:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from fieldlock.cel.errors import CelCompileError
 from fieldlock.cel.syntax import Call, Node, dotted_name
-from fieldlock.kube.crd.expressions import field_path_of, fields_read, one_line, program_of
 from fieldlock.kube.crd.schema import Schema
+from fieldlock.kube.crd.validations import fields_read, program_of
 from fieldlock.model.paths import Pattern
 
 
@@ -29,15 +29,13 @@ def locks_of(root: Schema) -> Iterator[TransitionRule]:
             try:
                 program = program_of(validation.rule)
             except CelCompileError:
-                fields, is_plain = [field_path_of(validation)] * ("oldSelf" in validation.rule), False
+                fields, is_plain = [validation.place] * ("oldSelf" in validation.rule), False
             else:
                 fields, is_plain = fields_read(program, schema, "oldSelf"), _is_equality(program.tree)
-                if fields == [()]:
-                    fields = [field_path_of(validation)] if not is_plain else fields
+                if fields == [()] and not is_plain:
+                    fields = [validation.place]
             for field in fields:
-                yield TransitionRule(
-                    (*place, *field), place, one_line(validation), validation.message.strip(), is_plain
-                )
+                yield TransitionRule((*place, *field), place, validation.one_line, validation.message.strip(), is_plain)
 
 
 def _is_equality(node: Node) -> bool:

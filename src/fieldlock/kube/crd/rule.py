@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from fieldlock.kube.crd.constraints import Constraints, embedded_faults
-from fieldlock.kube.crd.definition import CrdDefinition, CrdVersion
+from fieldlock.kube.crd.definition import CrdDefinition, CrdVersion, refused_nulls
 from fieldlock.kube.crd.fault import UNEVALUATED, VERSION, CrdFault
 from fieldlock.kube.crd.ratchet import Ratchet
-from fieldlock.kube.crd.stored import refused_nulls
 from fieldlock.kube.crd.structure import structure_faults
-from fieldlock.kube.crd.validations import Circumstances, rule_faults, rule_inputs
+from fieldlock.kube.crd.validations import rule_faults, rule_inputs
 from fieldlock.kube.field_errors import UNDECLARED
 from fieldlock.model.findings import Finding
 from fieldlock.model.lookup import LookupFailed, NothingToAsk, find_named
@@ -48,7 +47,7 @@ class CustomResourceRule:
     def _faults(self, old: JsonObject | None, new: JsonObject, context: Context) -> Iterator[CrdFault]:
         schema = self._version.schema
         has_old_status = old is not None and old.get("status") == new.get("status")
-        structure = list(structure_faults(self._less_status(new) if has_old_status else new, schema))
+        structure = list(structure_faults(self._without_status(new) if has_old_status else new, schema))
         if structure and old is not None:
             structure = self._excusing_preexisting(structure, old, context)
         yield from (fault._replace(undecodable=True) for fault in structure)
@@ -57,7 +56,7 @@ class CustomResourceRule:
                 new = with_value(new, fault.path, ABSENT)
         if old is not None:
             yield from self._unconvertible(old, new)
-        old, new = (None, _named(self._less_status(new))) if old is None else self._as_validated(old, new)
+        old, new = (None, _named(self._without_status(new))) if old is None else self._as_validated(old, new)
 
         doubt = self._doubt_about(old)
         if old is not None:
@@ -70,17 +69,15 @@ class CustomResourceRule:
         found += self._scale_faults(new)
         yield from (_explaining_emptied(fault, old) for fault in found)
 
-        if inputs := [
-            rule_input for rule_input in rule_inputs(old, new, schema) if not self._is_in_status(rule_input.path, old)
-        ]:
+        if subjects := [it for it in rule_inputs(old, new, schema) if not self._is_in_status(it.path, old)]:
             has_errors = any(not fault.is_warning for fault in (*structure, *found))
             if doubt:
                 message = f"the CRD's rules about change could not be evaluated exactly: {doubt}"
                 yield CrdFault(("apiVersion",), message, rule=UNEVALUATED, is_warning=True)
-            for rule_input in inputs:
-                yield from rule_faults(rule_input, Circumstances(ratchet, has_errors, doubt))
+            for subject in subjects:
+                yield from rule_faults(subject, ratchet, has_errors, doubt)
 
-    def _less_status(self, obj: JsonObject) -> JsonObject:
+    def _without_status(self, obj: JsonObject) -> JsonObject:
         return {key: obj[key] for key in obj if key != "status"} if self._version.has_status else obj
 
     def _is_in_status(self, path: FieldPath, old: JsonObject | None) -> bool:

@@ -1,5 +1,6 @@
 """A structural schema. Each node is read when it is first reached, since most of a large CRD never is."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -7,8 +8,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from fieldlock.model.paths import Items, Pattern
+from fieldlock.model.paths import FieldPath, Items, Pattern
 from fieldlock.model.values import Json, JsonObject, identity_of
+
+_FIELD_STEP = re.compile(r"\.([^.\[\]]+)|\['((?:[^'\\]|\\.)*)'\]")
+_REASONS = {"FieldValueRequired": "is required", "FieldValueForbidden": "is forbidden"}
+_REASONS |= {"FieldValueDuplicate": "is a duplicate"}
 
 
 class Validation(Struct, frozen=True, rename="camel"):
@@ -20,6 +25,22 @@ class Validation(Struct, frozen=True, rename="camel"):
     reason: str = ""
     field_path: str = ""
     optional_old_self: bool = False
+
+    @property
+    def one_line(self) -> str:
+        return " ".join(self.rule.split())
+
+    @property
+    def place(self) -> FieldPath:
+        """Where `fieldPath` points, below the value that the rule is on."""
+        steps = _FIELD_STEP.findall(self.field_path)
+        return tuple(plain or re.sub(r"\\(.)", r"\1", quoted) for plain, quoted in steps)
+
+    @property
+    def fixed_message(self) -> str:
+        """The message without `messageExpression`, so it quotes nothing of the object."""
+        failed, reason = f"failed rule: {self.one_line}", _REASONS.get(self.reason)
+        return self.message.strip() or (f"{reason}; {failed}" if reason else failed)
 
 
 class Keywords(Struct, frozen=True, rename="camel"):
@@ -123,20 +144,12 @@ class Schema:
         return {key: default for key, default in written if default is not None}
 
     @cached_property
-    def all_of(self) -> "list[Schema]":
-        return [Schema(branch) for branch in self.keywords.all_of]
-
-    @cached_property
-    def any_of(self) -> "list[Schema]":
-        return [Schema(branch) for branch in self.keywords.any_of]
-
-    @cached_property
-    def one_of(self) -> "list[Schema]":
-        return [Schema(branch) for branch in self.keywords.one_of]
-
-    @cached_property
-    def negated(self) -> "Schema | None":
-        return None if self.keywords.negated is None else Schema(self.keywords.negated)
+    def branches(self) -> "dict[str, list[Schema]]":
+        """The schemas of `allOf`, `anyOf`, `oneOf` and `not`, for each of them that this node has."""
+        keywords = self.keywords
+        negated = [] if keywords.negated is None else [keywords.negated]
+        written = {"allOf": keywords.all_of, "anyOf": keywords.any_of, "oneOf": keywords.one_of, "not": negated}
+        return {name: [Schema(branch) for branch in branches] for name, branches in written.items() if branches}
 
     @property
     def atomic(self) -> bool:

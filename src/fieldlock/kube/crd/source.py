@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from fieldlock.kube.builtin.served import NotServed
-from fieldlock.kube.crd.definition import CrdDefinition, CrdVersion
+from fieldlock.kube.builtin.source import NotServed
+from fieldlock.kube.crd.definition import CrdDefinition
 from fieldlock.kube.crd.fault import VERSION
 from fieldlock.kube.crd.rule import CustomResourceRule
 from fieldlock.kube.crd.schema import Schema
@@ -45,18 +45,15 @@ class CustomKinds:
         if served is None or not served.served:
             others = " or ".join(self.versions_of(kind))
             hint = f"use {others}" if others else None
-            rule = NotServed(f"the CRD does not serve the version {version}", hint, rule=VERSION)
-            return KindRules(rules=(rule,), namespaced=definition.namespaced, judges_unchanged=True)
-        return self._served_rules(definition, served)
-
-    def _served_rules(self, definition: CrdDefinition, version: CrdVersion) -> KindRules:
-        rule = CustomResourceRule(definition, version, self._minor)
+            refusal = NotServed(f"the CRD does not serve the version {version}", hint, rule=VERSION)
+            return KindRules(rules=(refusal,), namespaced=definition.namespaced, judges_unchanged=True)
+        rule = CustomResourceRule(definition, served, self._minor)
         return KindRules(
             rules=(MetadataRule(namespaced=definition.namespaced), rule),
-            defaulters=(lambda obj: definition.defaulted(obj, version),),
-            shape=version.schema,
+            defaulters=(lambda obj: definition.defaulted(obj, served),),
+            shape=served.schema,
             namespaced=definition.namespaced,
-            carry_over=rule.keep_status if version.has_status else None,
+            carry_over=rule.keep_status if served.has_status else None,
             # The server validates an apply that changes nothing, and the CRD may be what changed.
             judges_unchanged=True,
         )

@@ -33,11 +33,8 @@ def typed(value: Json, schema: Schema) -> Value:
             return _READERS[keywords.format](value)
         except (CelEvaluationError, ValueError):
             return Unreadable()
-    return (
-        value
-        if not keywords.type or keywords.int_or_string or type(value) is _PLAIN.get(keywords.type)
-        else Unreadable()
-    )
+    fits = not keywords.type or keywords.int_or_string or type(value) is _PLAIN.get(keywords.type)
+    return value if fits else Unreadable()
 
 
 def _typed_object(value: JsonObject, schema: Schema) -> Value:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from fieldlock.kube.builtin.locks import Breach, Update
+from fieldlock.kube.builtin.locks import Update, Violation
 from fieldlock.model.paths import FieldPath, covers
 from fieldlock.model.values import ABSENT, Difference, JsonObject, value_at
 
@@ -11,16 +11,16 @@ def once_set(update: Update, path: FieldPath) -> Iterable[Difference]:
     return () if value_at(update.old, path) is ABSENT else update.changes(path)
 
 
-def of_strict_map(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
+def of_strict_map(update: Update, path: FieldPath) -> Iterator[Violation | Difference]:
     """For the few maps that the server compares strictly. It stores an empty one as none, so sending one differs."""
     old, new = update.at(path)
     if new == {} and old in (ABSENT, {}):
-        yield Breach(path, ABSENT, new, "the server takes an empty map for a change; leave the key out")
+        yield Violation(path, ABSENT, new, "the server takes an empty map for a change; leave the key out")
         return
     yield from update.changes(path)
     for place in update.null_bytes:
         if covers(path, place) and update.at(place) == ("", ""):
-            yield Breach(place, "", None, "the server takes a null for a change; write an empty string")
+            yield Violation(place, "", None, "the server takes a null for a change; write an empty string")
 
 
 def added_items(update: Update, path: FieldPath) -> list[Difference]:

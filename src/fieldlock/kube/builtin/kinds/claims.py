@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from fieldlock.kube.builtin.kinds.volumes import SIZE
-from fieldlock.kube.builtin.locks import Breach, Update
+from fieldlock.kube.builtin.locks import Update, Violation
 from fieldlock.model.lookup import NAME, Lookup, LookupFailed, NothingToAsk, Query
 from fieldlock.model.objects import GroupKind, annotation_of, is_stored, name_of, text_at
 from fieldlock.model.ordered import amount, canonical
@@ -14,7 +13,7 @@ _STORAGE_CLASS = GroupKind("storage.k8s.io", "StorageClass")
 _CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
 _DEFAULT_MARKS = ("storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
 _CLASS = ("spec", "storageClassName")
-_SIZE = ("spec", *SIZE)
+_SIZE = ("spec", "resources", "requests", "storage")
 _ASSUMED_BOUND = "the claim is assumed to be bound"
 
 
@@ -61,7 +60,7 @@ def _stored_class(update: Update) -> Json:
     return defaults[0] if len(defaults) == 1 else ABSENT
 
 
-def class_changes(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
+def class_changes(update: Update, path: FieldPath) -> Iterator[Violation | Difference]:
     old, new = update.at(path)
     if old is not ABSENT or new is ABSENT:
         yield from update.changes(path)
@@ -69,7 +68,9 @@ def class_changes(update: Update, path: FieldPath) -> Iterator[Breach | Differen
         if stored != new:
             yield Difference(path, stored, new)
     elif not is_unbound(update) and not is_stored(update.old):
-        yield Breach(path, old, new, "this fails if the cluster gave the claim another class by default", certain=False)
+        yield Violation(
+            path, old, new, "this fails if the cluster gave the claim another class by default", certain=False
+        )
 
 
 def class_annotation_changes(update: Update, path: FieldPath) -> Iterator[Difference]:
@@ -79,12 +80,12 @@ def class_annotation_changes(update: Update, path: FieldPath) -> Iterator[Differ
         yield update.whole_change(path)
 
 
-def volume_changes(update: Update, path: FieldPath) -> Iterator[Breach]:
+def volume_changes(update: Update, path: FieldPath) -> Iterator[Violation]:
     for change in update.changes(path):
         if change.old is not ABSENT:
-            yield Breach(*change)
+            yield Violation(*change)
         elif not is_unbound(update) and not is_stored(update.old):
-            yield Breach(*change, f"{_ASSUMED_BOUND}, so this must be the volume that it has", certain=False)
+            yield Violation(*change, f"{_ASSUMED_BOUND}, so this must be the volume that it has", certain=False)
 
 
 def _growth(update: Update) -> int:
@@ -92,41 +93,41 @@ def _growth(update: Update) -> int:
     return (new > old) - (new < old)
 
 
-def shrinkage(update: Update, path: FieldPath) -> Iterator[Breach]:
+def shrinkage(update: Update, path: FieldPath) -> Iterator[Violation]:
     """A request may come down while an expansion has not reached it, as long as it stays above what there is."""
     if _growth(update) >= 0 or is_unbound(update):
         return
     old, new = update.at(path)
     capacity = text_at(update.old, ("status", "capacity", "storage"))
     if not _phase(update):
-        yield Breach(path, old, new, f"{_ASSUMED_BOUND} at its old size")
+        yield Violation(path, old, new, f"{_ASSUMED_BOUND} at its old size")
     elif amount(None if new is ABSENT else new) <= amount(canonical(capacity)):
-        yield Breach(path, old, new)
+        yield Violation(path, old, new)
 
 
-def refused_growth(update: Update, path: FieldPath) -> Iterator[Breach]:
+def refused_growth(update: Update, path: FieldPath) -> Iterator[Violation]:
     if _growth(update) <= 0 or is_unbound(update):
         return
     change, name = update.whole_change(path), _stored_class(update)
     found = _classes(update.context.related, name) if name is not ABSENT and name else ()
     assumed = "" if _phase(update) else f"; {_ASSUMED_BOUND}"
     if name == "" or (name is ABSENT and is_stored(update.old)):
-        yield Breach(*change, "the claim has no class")
+        yield Violation(*change, "the claim has no class")
     elif not found:
         which = "the default StorageClass" if name is ABSENT else f"StorageClass {name}"
-        yield Breach(*change, f"{which} is not in the input, and is assumed to allow it{assumed}", certain=False)
+        yield Violation(*change, f"{which} is not in the input, and is assumed to allow it{assumed}", certain=False)
     elif found[0].get("allowVolumeExpansion") is not True:
-        yield Breach(*change, f"StorageClass {name} does not")
+        yield Violation(*change, f"StorageClass {name} does not")
 
 
-def attributes_class_changes(update: Update, path: FieldPath) -> Iterator[Breach]:
+def attributes_class_changes(update: Update, path: FieldPath) -> Iterator[Violation]:
     in_effect = value_at(update.old, ("status", "currentVolumeAttributesClassName")) is not ABSENT
     for change in update.changes(path):
         removed = change.new in (ABSENT, "")
         if is_unbound(update) or (removed and in_effect):
-            yield Breach(*change)
+            yield Violation(*change)
         elif removed and change.old and not _phase(update):
-            yield Breach(*change, f"{_ASSUMED_BOUND}, with its attributes class in effect")
+            yield Violation(*change, f"{_ASSUMED_BOUND}, with its attributes class in effect")
 
 
 def data_lost(claim: JsonObject) -> str | None:

@@ -1,17 +1,15 @@
 """ConfigMaps and Secrets."""
 
-import binascii
 import json
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 
 from fieldlock.kube.builtin.locks import Update
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import size_of
-from fieldlock.model.objects import annotation_of
 from fieldlock.model.values import JsonObject
 
 _MOST_BYTES = 1024 * 1024
-_ACCOUNT = "kubernetes.io/service-account.name"
 _JSON_KEYS = {"kubernetes.io/dockercfg": ".dockercfg", "kubernetes.io/dockerconfigjson": ".dockerconfigjson"}
 _NEEDED_KEYS = {
     "kubernetes.io/tls": ("tls.crt", "tls.key"),
@@ -23,10 +21,7 @@ _NEEDED_KEYS = {
 def fill_secret(secret: JsonObject) -> None:
     texts = secret.pop("stringData", {})
     if texts:
-        encoded = {
-            key: binascii.b2a_base64(text.encode(errors="replace"), newline=False).decode()
-            for key, text in texts.items()
-        }
+        encoded = {key: b64encode(text.encode(errors="replace")).decode() for key, text in texts.items()}
         secret["data"] = {**secret.get("data", {}), **encoded}
 
 
@@ -52,13 +47,11 @@ def check_secret(secret: JsonObject) -> Iterator[FieldError]:
             yield FieldError(("data", key), "must be a JSON object")
     if secret_type == "kubernetes.io/basic-auth" and data.keys().isdisjoint(("username", "password")):
         yield FieldError(("data",), f"needs a username or a password in a Secret of type {secret_type}")
-    if secret_type == "kubernetes.io/service-account-token" and not annotation_of(secret, _ACCOUNT):
-        yield FieldError(("metadata", "annotations", _ACCOUNT), f"is required in a Secret of type {secret_type}")
 
 
 def _is_json_object(encoded: str) -> bool:
     try:
-        return isinstance(json.loads(binascii.a2b_base64(encoded).decode(errors="replace")), dict | None)
+        return isinstance(json.loads(b64decode(encoded).decode(errors="replace")), dict | None)
     except (ValueError, RecursionError):
         return False
 

@@ -34,6 +34,9 @@ types:
     checks:
       - keys: {data: DATA_KEY}
       - config.check_secret
+      - required: ['metadata.annotations["kubernetes.io/service-account.name"]']
+        when: {type: [kubernetes.io/service-account-token]}
+        message: is required in a Secret of type kubernetes.io/service-account-token
   NamespaceSpec:
     formats:
       finalizers:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fieldlock.kube.builtin.checks import each
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import DNS_SUBDOMAIN, QUALIFIED_NAME, ValueFormat, matching
-from fieldlock.model.values import JsonObject, value_at
+from fieldlock.model.values import JsonObject
 
 SOURCE_NAME = ValueFormat(lambda name: DNS_SUBDOMAIN.accepts(re.sub("(?<=.)-$", "a", name)), DNS_SUBDOMAIN.wanted)
 _REPOSITORY = matching(
@@ -55,11 +55,8 @@ def fill_pull_policy(container: JsonObject) -> None:
         container["imagePullPolicy"] = _default_pull_policy(container.get("image", ""))
 
 
-def check_mounts(container: JsonObject) -> Iterator[FieldError]:
+def check_devices(container: JsonObject) -> Iterator[FieldError]:
     for path, mount in each(container, "volumeMounts"):
-        shared = mount.get("mountPropagation") == "Bidirectional"
-        if shared and not value_at(container, ("securityContext", "privileged"), False):
-            yield FieldError((*path, "mountPropagation"), "can be Bidirectional only in a privileged container")
         for device in container.get("volumeDevices", ()):
             if device.get("name") == mount.get("name") or device.get("devicePath") == mount.get("mountPath"):
                 yield FieldError(path, "shares its name or path with one of the volumeDevices")

@@ -11,7 +11,13 @@ types:
       - {in: livenessProbe, formats: &oneSuccess {successThreshold: {min: 1, max: 1, mustBe: "1"}}}
       - {in: startupProbe, formats: *oneSuccess}
       - {in: readinessProbe, forbidden: [terminationGracePeriodSeconds], message: cannot be set on a readiness probe}
-      - containers.check_mounts
+      - unless: {securityContext.privileged: [true]}
+        checks:
+          - in: volumeMounts[*]
+            forbidden: [mountPropagation]
+            when: {mountPropagation: [Bidirectional]}
+            message: can be Bidirectional only in a privileged container
+      - containers.check_devices
   ContainerPort:
     formats: {name: PORT_NAME, containerPort: PORT, hostPort: PORT}
   ContainerResizePolicy:

@@ -34,7 +34,14 @@ kinds:
 
 types:
   CustomResourceDefinition:
-    checks: [extensions.check_approval]
+    checks:
+      - when: {spec.group: {contains: '(\A|\.)(k8s|kubernetes)\.io\Z'}}
+        checks:
+          - required: [&approval 'metadata.annotations["api-approved.kubernetes.io"]']
+            message: &unapproved must be a URL, or start with `unapproved`, in this group
+          - forbidden: [*approval]
+            unless: {'metadata.annotations["api-approved.kubernetes.io"]': {contains: '\Aunapproved|://'}}
+            message: *unapproved
   CustomResourceDefinitionSpec:
     formats: {group: extensions.GROUP, scope: [Namespaced, Cluster]}
     checks:
@@ -58,7 +65,8 @@ types:
   CustomResourceDefinitionVersion:
     formats: {name: LETTER_FIRST_LABEL}
     checks:
-      - extensions.check_schema
+      - required: [schema.openAPIV3Schema]
+      - {in: schema.openAPIV3Schema, checks: [extensions.check_schema]}
       - extensions.check_selectable_fields
       - {forbidden: [deprecationWarning], unless: {deprecated: set}, message: needs deprecated to be true}
   CustomResourceColumnDefinition:

@@ -69,4 +69,6 @@ types:
     formats: {queues: {min: 1, max: 10000000}, handSize: {min: 1}, queueLengthLimit: {min: 1}}
     checks:
       - {forbidden: [handSize], when: "conditions.exceeds(handSize, queues)", message: cannot be more than queues}
-      - {forbidden: [handSize], when: flow_control.needs_too_many_hash_bits, message: is too large for this many queues}
+      - forbidden: [handSize]
+        when: conditions.needs_too_many_hash_bits(handSize, queues)
+        message: is too large for this many queues

@@ -102,8 +102,8 @@ types:
       - {in: spec, forbidden: [manualSelector], when: {manualSelector: [true]}, message: cannot be true in a CronJob}
   CronJobSpec:
     formats:
-      schedule: schedules.SCHEDULE
-      timeZone: schedules.TIME_ZONE
+      schedule: jobs.SCHEDULE
+      timeZone: jobs.TIME_ZONE
       startingDeadlineSeconds: {min: 0}
       successfulJobsHistoryLimit: {min: 0}
       failedJobsHistoryLimit: {min: 0}

@@ -48,9 +48,5 @@ def check_required_values(selector: JsonObject) -> Iterator[FieldError]:
                 yield LABEL_VALUE.error((*path, *place, "values"))
 
 
-def compares_with_no_single_value(requirement: JsonObject) -> bool:
-    return requirement["operator"] in ("Gt", "Lt") and len(requirement.get("values", ())) != 1
-
-
 def matches_and_mismatches(term: JsonObject) -> bool:
     return not set(term.get("matchLabelKeys", ())).isdisjoint(term["mismatchLabelKeys"])

@@ -16,4 +16,7 @@ types:
     formats: {key: QUALIFIED_NAME}
     checks:
       - checks: *valuesFitOperator
-      - {forbidden: [operator], when: labels.compares_with_no_single_value, message: needs exactly one value}
+      - when: {operator: [Gt, Lt]}
+        checks:
+          - {forbidden: [operator], unless: {values: set}, message: needs exactly one value}
+          - {forbidden: [operator], when: conditions.has_several(values), message: needs exactly one value}

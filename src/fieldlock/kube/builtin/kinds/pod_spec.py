@@ -88,10 +88,9 @@ def check_volume_references(spec: JsonObject, claim_templates: Collection[str] =
 def check_apparmor_annotations(pod: JsonObject) -> Iterator[FieldError]:
     for key, profile in value_at(pod, ("metadata", "annotations"), {}).items():
         if key.startswith(APPARMOR_ANNOTATION):
+            path = ("metadata", "annotations", key)
             names = [container.get("name") for _, container in each(pod.get("spec", {}), *CONTAINERS)]
             if key.removeprefix(APPARMOR_ANNOTATION) not in names:
-                yield FieldError(("metadata", "annotations", key), "names none of the pod's containers")
+                yield FieldError(path, "names none of the pod's containers")
             elif profile not in ("", "runtime/default", "unconfined") and not profile.startswith("localhost/"):
-                yield FieldError(
-                    ("metadata", "annotations", key), "must be runtime/default, unconfined or localhost/NAME"
-                )
+                yield FieldError(path, "must be runtime/default, unconfined or localhost/NAME")

@@ -4,9 +4,9 @@ include: [pod_spec]
 kinds:
   Pod:
     onCreate:
-      - pod_defaults.with_apparmor_fields
-      - pod_defaults.with_affinity_labels
-      - since 1.34: ["pod_defaults.with_own_labels(spec.topologySpreadConstraints[*])"]
+      - pods.with_apparmor_fields
+      - pods.with_affinity_labels
+      - since 1.34: ["pods.with_own_labels(spec.topologySpreadConstraints[*])"]
     createChecks:
       - in: spec
         checks:
@@ -57,7 +57,7 @@ kinds:
 
 types:
   Pod:
-    defaults: [pod_defaults.fill_pod]
+    defaults: [pods.fill_pod]
     checks:
       - {in: spec, checks: [pod_spec.check_volume_references]}
       - pod_spec.check_apparmor_annotations

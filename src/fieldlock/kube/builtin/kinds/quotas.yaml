@@ -10,8 +10,8 @@ kinds:
 types:
   ResourceQuotaSpec:
     checks:
-      - keys: {hard: quotas.QUOTA_RESOURCE}
-      - quotas.check_quota
+      - keys: {hard: resources.QUOTA_RESOURCE}
+      - resources.check_quota
   ScopedResourceSelectorRequirement:
     formats: {operator: [In, NotIn, Exists, DoesNotExist]}
     checks:
@@ -24,7 +24,7 @@ types:
     checks:
       - {unique: limits, by: [type]}
   LimitRangeItem:
-    defaults: [quotas.fill_limit]
+    defaults: [resources.fill_limit]
     formats:
       type:
         anyOf: [[Pod, Container, PersistentVolumeClaim], PREFIXED_NAME]
@@ -39,10 +39,10 @@ types:
           maxLimitRequestRatio: resources.CONTAINER_RESOURCE
       - unless: {type: [Pod, Container]}
         keys:
-          min: &anyResource {anyOf: [[storage], quotas.QUOTA_RESOURCE], mustBe: a resource such as storage}
+          min: &anyResource {anyOf: [[storage], resources.QUOTA_RESOURCE], mustBe: a resource such as storage}
           defaultRequest: *anyResource
           default: *anyResource
           max: *anyResource
           maxLimitRequestRatio: *anyResource
       - {forbidden: [default, defaultRequest], when: {type: [Pod]}, message: cannot be set for a Pod}
-      - quotas.check_limit
+      - resources.check_limit

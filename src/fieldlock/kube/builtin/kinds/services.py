@@ -1,10 +1,13 @@
-"""Services. A manifest does not show the addresses and ports that the server allocated, only that there are some."""
+"""Services and Endpoints.
+
+A manifest does not show the addresses and ports that the server allocated, only that there are some.
+"""
 
 from collections.abc import Callable, Iterator
 
 from fieldlock.kube.builtin.checks import each
 from fieldlock.kube.builtin.kinds.addresses import NETWORK, check_families, parse_address
-from fieldlock.kube.builtin.locks import Breach, Update
+from fieldlock.kube.builtin.locks import Update, Violation
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import DNS_SUBDOMAIN, ValueFormat
 from fieldlock.model.objects import is_stored
@@ -104,15 +107,11 @@ def _node_ports(spec: JsonObject) -> set[int]:
     return {port["nodePort"] for port in spec.get("ports", ()) if "nodePort" in port}
 
 
-def check_ports(spec: JsonObject) -> Iterator[FieldError]:
+def check_node_ports(spec: JsonObject) -> Iterator[FieldError]:
     taken = set()
     for path, port in each(spec, "ports"):
-        if "name" not in port and len(spec["ports"]) > 1:
-            yield FieldError((*path, "name"), "is required when there are several ports")
         if "nodePort" in port:
-            if spec["type"] == "ClusterIP":
-                yield FieldError((*path, "nodePort"), "cannot be set when type is ClusterIP")
-            elif (port["nodePort"], port["protocol"]) in taken:
+            if (port["nodePort"], port["protocol"]) in taken:
                 yield FieldError((*path, "nodePort"), "repeats the nodePort of another item")
             taken.add((port["nodePort"], port["protocol"]))
 
@@ -130,7 +129,7 @@ def check_addresses(spec: JsonObject) -> Iterator[FieldError]:
     if addresses and addresses[0] != spec.get("clusterIP", addresses[0]):
         yield FieldError(("clusterIPs", 0), "must equal clusterIP")
     for key in ("clusterIPs", "ipFamilies"):
-        if len(spec.get(key, ())) > 1 and _is_single_stack(spec):
+        if len(spec.get(key, ())) > 1 and _with_families(spec)["ipFamilyPolicy"] == "SingleStack":
             yield FieldError((key,), "needs an ipFamilyPolicy of PreferDualStack or RequireDualStack")
     if "None" in addresses and len(addresses) > 1:
         yield FieldError(("clusterIPs",), "cannot hold anything beside None")
@@ -139,47 +138,43 @@ def check_addresses(spec: JsonObject) -> Iterator[FieldError]:
             yield FieldError(("ipFamilies", index), "must be the family of the cluster IP")
 
 
-def _is_single_stack(spec: JsonObject) -> bool:
-    return bool(_with_families(spec)["ipFamilyPolicy"] == "SingleStack")
-
-
-def address_changes(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
+def address_changes(update: Update, path: FieldPath) -> Iterator[Violation | Difference]:
     old, new = (side["spec"].get("clusterIP") or value_at(side, ("spec", "clusterIPs", 0)) for side in update[:2])
     if old is ABSENT and new is not ABSENT:
-        yield Breach(path, old, new, "the running Service has an allocated address, assumed to be another")
+        yield Violation(path, old, new, "the running Service has an allocated address, assumed to be another")
     elif old != new:
         yield Difference(path, old, new)
     elif ABSENT not in update.at(("spec", "clusterIPs", 1)):
         yield from update.changes(("spec", "clusterIPs", 1))
 
 
-def family_changes(update: Update, path: FieldPath) -> Iterator[Breach | Difference]:
+def family_changes(update: Update, path: FieldPath) -> Iterator[Violation | Difference]:
     old, new = update.at((*path, 0))
     if old is ABSENT and new == "IPv6" and ":" not in update.old["spec"].get("clusterIP", ""):
-        yield Breach((*path, 0), old, new, "the cluster's first family is assumed to be IPv4")
+        yield Violation((*path, 0), old, new, "the cluster's first family is assumed to be IPv4")
     elif ABSENT not in (old, new) and old != new:
         yield update.whole_change((*path, 0))
 
 
-def second_family_lost(update: Update, path: FieldPath) -> Iterator[Breach]:
+def second_family_lost(update: Update, path: FieldPath) -> Iterator[Violation]:
     old, new = _with_families(update.old["spec"]), update.new["spec"]
     if len(old["ipFamilies"]) < 2 or new.get("ipFamilyPolicy") == "SingleStack":
         return
     if len(new.get("ipFamilies", ())) == 1:
-        yield Breach(path, old["ipFamilyPolicy"], new.get("ipFamilyPolicy", ABSENT), "ipFamilies now has only one")
+        yield Violation(path, old["ipFamilyPolicy"], new.get("ipFamilyPolicy", ABSENT), "ipFamilies now has only one")
     elif (
         _is_headless_without_selector(old)
         and not _is_headless_without_selector(new)
         and (is_stored(update.old) or "ipFamilyPolicy" not in new)
     ):
         note = "it had no selector, so the server gave it both, and the cluster is assumed to have one"
-        yield Breach(path, old["ipFamilyPolicy"], new.get("ipFamilyPolicy", ABSENT), note)
+        yield Violation(path, old["ipFamilyPolicy"], new.get("ipFamilyPolicy", ABSENT), note)
 
 
-def allocated_changes(update: Update, path: FieldPath) -> Iterator[Breach]:
+def allocated_changes(update: Update, path: FieldPath) -> Iterator[Violation]:
     for change in update.changes(path):
         note = "the running Service has an allocated port, assumed to be another" if change.old is ABSENT else ""
-        yield Breach(*change, note)
+        yield Violation(*change, note)
 
 
 def check_ip_families(spec: JsonObject) -> Iterator[FieldError]:

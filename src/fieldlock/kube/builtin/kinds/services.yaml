@@ -70,7 +70,11 @@ types:
       - unique: ipFamilies
       - services.check_ip_families
       - labels: selector
-      - services.check_ports
+      - when: conditions.has_several(ports)
+        checks:
+          - {in: "ports[*]", required: [name], message: is required when there are several ports}
+      - {forbidden: ["ports[*].nodePort"], when: {type: [ClusterIP]}, message: cannot be set when type is ClusterIP}
+      - services.check_node_ports
       - services.check_addresses
       - {field: allocateLoadBalancerNodePorts, onlyWith: {type: LoadBalancer}}
       - {field: loadBalancerClass, onlyWith: {type: LoadBalancer}}

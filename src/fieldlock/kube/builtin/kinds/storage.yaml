@@ -3,7 +3,7 @@ include: [labels, volumes]
 
 kinds:
   PersistentVolume:
-    findLoss: storage.data_lost
+    findLoss: volumes.data_lost
     locks:
       - path: spec
         condition: in the volume's source, but for adding csi.controllerExpandSecretRef
@@ -17,13 +17,13 @@ kinds:
           - spec.storageClassName
           - spec.volumeAttributesClassName
           - spec.volumeMode
-        find: storage.source_changes
+        find: volumes.source_changes
         remedy: &newVolume >-
           set the reclaim policy to Retain, then delete the PersistentVolume and its claim and create them again
       - {path: spec.volumeMode, remedy: *newVolume}
       - path: spec.nodeAffinity
         condition: once it is set, but for beta labels to stable
-        find: storage.affinity_changes
+        find: volumes.affinity_changes
         remedy: *newVolume
       - path: spec.volumeAttributesClassName
         rule: cannot be removed
@@ -53,7 +53,7 @@ kinds:
     locks:
       - path: spec.drivers
         condition: for a driver that stays
-        find: storage.driver_changes
+        find: volumes.driver_changes
         remedy: remove the driver, then add it again
   CSIStorageCapacity:
     locks: [path: nodeTopology, path: storageClassName]
@@ -64,7 +64,7 @@ types:
   PersistentVolume:
     defaults:
       - {in: spec, set: {persistentVolumeReclaimPolicy: Retain, volumeMode: Filesystem}}
-    checks: [storage.check_capacity]
+    checks: [volumes.check_capacity]
   PersistentVolumeSpec:
     formats: {storageClassName: DNS_SUBDOMAIN, volumeAttributesClassName: DNS_SUBDOMAIN}
     checks:
@@ -80,7 +80,7 @@ types:
     formats: {driver: DRIVER_NAME}
     checks:
       - in: [controllerPublishSecretRef, controllerExpandSecretRef, nodePublishSecretRef, nodeExpandSecretRef]
-        checks: [storage.check_secret_reference]
+        checks: [volumes.check_secret_reference]
   StorageClass:
     keepsEmpty: [parameters]
     formats: {provisioner: {anyCase: QUALIFIED_NAME}, reclaimPolicy: {orEmpty: [Delete, Retain]}}

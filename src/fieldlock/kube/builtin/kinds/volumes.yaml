@@ -68,4 +68,9 @@ types:
     checks: [labels.check_claim_template_metadata]
   PersistentVolumeClaimSpec:
     formats: {storageClassName: {orEmpty: DNS_SUBDOMAIN}, volumeAttributesClassName: {orEmpty: DNS_SUBDOMAIN}}
-    checks: [required: [accessModes], volumes.check_access_modes, volumes.check_claim_spec]
+    checks:
+      - required: [accessModes]
+      - volumes.check_access_modes
+      - required: [resources.requests.storage]
+      - formats: {resources.requests.storage: resources.POSITIVE_AMOUNT}
+      - volumes.check_data_source

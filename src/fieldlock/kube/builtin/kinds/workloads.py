@@ -24,10 +24,6 @@ def _runs_pods(spec: JsonObject, selector: JsonObject) -> Iterator[FieldError]:
     if not selects(selector, value_at(spec, _TEMPLATE_LABELS, {})):
         yield FieldError(_TEMPLATE_LABELS, "must match the selector", "give the template every label of the selector")
     pod = value_at(spec, ("template", "spec"), {})
-    if pod.get("restartPolicy", "Always") != "Always":
-        yield FieldError(("template", "spec", "restartPolicy"), "must be Always")
-    if "activeDeadlineSeconds" in pod:
-        yield FieldError(("template", "spec", "activeDeadlineSeconds"), "cannot be set on pods that are kept running")
     claims = [name_of(claim) for claim in spec.get("volumeClaimTemplates", ())]
     for index, name in enumerate(claims):
         if not DNS_LABEL.accepts(name):

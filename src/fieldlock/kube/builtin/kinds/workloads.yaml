@@ -64,6 +64,11 @@ types:
     formats: {replicas: {min: 0}, minReadySeconds: {min: 0}, revisionHistoryLimit: {min: 0}}
     checks:
       - workloads.check_owns_pods
+      - &keptRunning
+        in: template.spec
+        checks:
+          - {forbidden: [restartPolicy], unless: {restartPolicy: [Always]}, message: must be Always}
+          - {forbidden: [activeDeadlineSeconds], message: cannot be set on pods that are kept running}
       - forbidden: [progressDeadlineSeconds]
         unless: conditions.exceeds(progressDeadlineSeconds, minReadySeconds)
         message: must be more than minReadySeconds
@@ -84,14 +89,14 @@ types:
       - {forbidden: [maxUnavailable], when: workloads.cannot_roll, message: cannot be 0 when maxSurge is 0}
   ReplicaSetSpec:
     formats: {replicas: {min: 0}, minReadySeconds: {min: 0}}
-    checks: [workloads.check_owns_pods]
+    checks: [workloads.check_owns_pods, *keptRunning]
   ReplicationControllerSpec:
     defaults: [workloads.fill_controller]
     formats: {replicas: {min: 0}, minReadySeconds: {min: 0}}
-    checks: [required: [selector, template], workloads.check_controller_pods]
+    checks: [required: [selector, template], workloads.check_controller_pods, *keptRunning]
   DaemonSetSpec:
     formats: {minReadySeconds: {min: 0}, revisionHistoryLimit: {min: 0}}
-    checks: [workloads.check_owns_pods]
+    checks: [workloads.check_owns_pods, *keptRunning]
   DaemonSetUpdateStrategy:
     defaults:
       - {set: {rollingUpdate: {maxUnavailable: 1}}, when: {type: [RollingUpdate, null]}}
@@ -108,7 +113,7 @@ types:
       replicas: {min: 0}
       minReadySeconds: {min: 0}
       since 1.33: {serviceName: DNS_LABEL}
-    checks: [workloads.check_owns_pods]
+    checks: [workloads.check_owns_pods, *keptRunning]
   StatefulSetUpdateStrategy:
     defaults:
       # Unlike the others, this one gets parameters only if it has no type.
