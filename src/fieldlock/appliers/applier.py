@@ -112,8 +112,14 @@ class Applier:
     dry_runs_first = False
     applies_repeatedly = False
     writes_last_applied = True
+    ends_last_line = True
+    """Whether it reads a file that lacks a final newline as if it had one."""
     prunes_all_or_none = True
     """Whether one setting turns pruning on for every object of a sync."""
+
+    def is_own_kind(self, kind: GroupKind) -> bool:
+        """Whether objects of this kind configure the tool, which then most likely applies them too."""
+        return False
 
     def recognises(self, obj: JsonObject) -> bool:
         """Whether the object has a label or an annotation that only this tool writes."""

@@ -26,6 +26,10 @@ class Flux(Applier):
     deletes_on = Response.FORBIDDEN_AS_IMMUTABLE
     dry_runs_first = True
     applies_repeatedly = True
+    ends_last_line = False
+
+    def is_own_kind(self, kind: GroupKind) -> bool:
+        return kind.group.endswith(".toolkit.fluxcd.io")
 
     def recognises(self, obj: JsonObject) -> bool:
         return bool(label_of(obj, f"{GROUP}/name"))

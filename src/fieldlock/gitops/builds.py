@@ -15,6 +15,8 @@ from fieldlock.model.values import JsonObject
 
 
 class BuildOutput(Struct, frozen=True):
+    """The objects that a build yields."""
+
     manifests: list[Manifest]
     context: list[Manifest] = []
     """Objects that help to judge the others, though this build does not update them."""
@@ -42,7 +44,9 @@ class BuildInputs(NamedTuple):
 
 
 class Build(Struct, frozen=True, kw_only=True):
-    category: str
+    """One build on one side, described before it is run."""
+
+    category: str = ""
     """A singular noun for the headline of gaps."""
     subject: str = ""
     """Its name, which pairs it with the build of the other side."""
@@ -123,9 +127,9 @@ class Generator(Protocol):
     applies_folders: bool = False
     """Whether it applies folders of the repository. Whatever may hold such a generator is always built."""
     bootstrap_folder: str | None = None
-    """The name of a folder that stands for the cluster around it."""
+    """The name of the folder that the tool installs itself in. The target is named for the folder above it."""
     input_kinds: tuple[GroupKind, ...] = ()
-    """The kinds that it looks up by name. A change to one has the builds run that mention the name and `kinds`."""
+    """The kinds that it looks up by name. When one changes, each build that mentions it and `kinds` is run."""
 
     def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
         """What one generator yields. It runs nothing, and a fault is left for `Build.run` to raise."""
@@ -135,7 +139,7 @@ class Generator(Protocol):
         return References()
 
     def names_for(self, paths: Collection[str], repository: Repository) -> set[str]:
-        """Texts of which a generator that reads one of these files has at least one. They select as names do."""
+        """Texts to search for: a generator that reads one of these files mentions at least one of them."""
         return set()
 
     def unchecked(self, file: ChangedFile, scope: Scope) -> str | None:

@@ -27,9 +27,9 @@ class _Root(NamedTuple):
 
     folder: str
     builds: tuple[Build | None, ...]
-    """That of each side."""
+    """The old build and the new one."""
     markers: frozenset[str]
-    """The files whose use by something else makes this a part of it."""
+    """The files that make it a root. It is none if other targets read all of them."""
 
     @property
     def inputs(self) -> list[BuildInputs]:
@@ -43,6 +43,8 @@ class _Root(NamedTuple):
 
 
 class RootFinder:
+    """Decides which folders and plain files start a target."""
+
     def __init__(self, files: PlainFiles, named: Collection[str]) -> None:
         """`named` are the folders that are roots because the user said so."""
         self.claimed: set[str] = set()

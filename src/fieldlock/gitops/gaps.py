@@ -23,7 +23,7 @@ from fieldlock.model.targets import Gap, Inputs, Target
 from fieldlock.model.unknown import ENCRYPTED, VARIABLE, surely_differ
 from fieldlock.model.values import ABSENT, Json, same, value_at
 
-_SEALED = "it is encrypted whole, with its kind and name"
+_ENCRYPTED_WHOLE = "it is encrypted whole, with its kind and name"
 
 
 def unread_files(
@@ -57,7 +57,7 @@ def _values_in(tree: Tree, path: str) -> list[Json]:
 
 
 def _unlisted_generators(tree: Tree, claimed: Collection[str]) -> Iterator[tuple[str, ObjectId]]:
-    """The files and paths of those that the folder around them leaves out. They may be off, or applied by hand."""
+    """The file and the paths of each generator that its kustomization does not list. It may be applied by hand."""
     markers = {name for name, generator in BY_FILE_NAME.items() if not generator.owns_subfolders}
     for file in tree.index.files:
         if file not in claimed and tree.is_below(file, markers) and tree.index.may_hold(file, FOLDER_APPLYING_KINDS):
@@ -88,32 +88,32 @@ def _readers_of_values(tree: Tree) -> dict[tuple[str, str], ObjectId]:
 
 
 def with_hidden_changes(targets: Sequence[Target], gaps: Sequence[Gap] = ()) -> Inputs:
-    """An object whose very kind is encrypted cannot be paired, and is left out."""
+    """Adds gaps for unknown values that changed. An object whose kind is encrypted cannot be paired, so it goes."""
     planned, all_gaps = [], [*gaps]
     for target in targets:
         if any(each.unknown for side in (target.old, target.new) for each in side):
             all_gaps += _hidden_changes(target)
-            old, new = ([each for each in side if not _is_sealed(each)] for side in (target.old, target.new))
+            old, new = ([each for each in side if not _is_encrypted_whole(each)] for side in (target.old, target.new))
             target = replace(target, old=old, new=new)
         planned.append(target)
     return Inputs(planned, all_gaps)
 
 
-def _is_sealed(manifest: Manifest) -> bool:
+def _is_encrypted_whole(manifest: Manifest) -> bool:
     return str(manifest.value["kind"]).startswith(ENCRYPTED)
 
 
 def _hidden_changes(target: Target) -> Iterator[Gap]:
     """A value that a chart draws at random differs on every run, and is no gap."""
-    sealed = [[*filter(_is_sealed, side)] for side in (target.new, target.old)]
-    lasting = [each.value for each in sealed[0] if any(same(each.value, other.value) for other in sealed[1])]
-    changed = (each for side in sealed for each in side if each.value not in lasting)
+    encrypted = [[*filter(_is_encrypted_whole, side)] for side in (target.new, target.old)]
+    lasting = [each.value for each in encrypted[0] if any(same(each.value, other.value) for other in encrypted[1])]
+    changed = (each for side in encrypted for each in side if each.value not in lasting)
     for file in dict.fromkeys(each.origin.locate(()).file for each in changed):
-        yield Gap(category="file", subject=file, reason=_SEALED, target=target.name, location=Location(file))
+        yield Gap(category="file", subject=file, reason=_ENCRYPTED_WHOLE, target=target.name, location=Location(file))
     before = {id_of(each.value): each for each in target.old}
     for new in target.new:
         old = before.get(id_of(new.value))
-        if old is None or _is_sealed(new):
+        if old is None or _is_encrypted_whole(new):
             continue
         for path in sorted(old.unknown | new.unknown, key=format_path):
             if reason := _reason(old, new, path):

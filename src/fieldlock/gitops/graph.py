@@ -75,7 +75,7 @@ class BuildGraph:
                 yield node.cluster, manifest
 
     def expand(self) -> None:
-        """Works out the nodes again. Of two generators with one name, the one nearer to a root stands."""
+        """Works out the nodes again. Of two generators with one name, the one nearer to a root is kept."""
         by_cluster = defaultdict(list)
         for cluster, manifest in self.objects():
             by_cluster[cluster].append(manifest)

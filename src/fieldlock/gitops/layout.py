@@ -78,7 +78,7 @@ class Layout:
         return {self.name_of(path) for path in paths if path is not None}
 
     def parts_of_others(self) -> set[str]:
-        """Libraries, and folders that another one includes. Two that include each other stay, or both would hide."""
+        """Libraries, and folders that another one includes. Not two that include each other, which have to fail."""
         reads = {name: self.names_read_by([build]) for name, build in self.folders.items()}
         by_marker = {marker: name for name, marker in self.markers.items()}
         return {name for name, build in self.folders.items() if build.is_library} | {
@@ -159,7 +159,7 @@ class PlainFiles:
     def _repeats(self, names: Collection[str]) -> tuple[set[int], set[int]]:
         """The objects to leave out on each side, so that a folder of variants does not stop every plan.
 
-        Of objects with one name, that of a file which changes it stays. Only a new repeat is a fault.
+        Of several copies of an object, one that changed is kept. Only a new repeat is a fault.
         """
         old, new = (self._by_identity(names, side) for side in (0, 1))
         left_out: tuple[set[int], set[int]] = set(), set()

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from fieldlock.appliers.registry import applier_marked_on
 from fieldlock.documents.read import Document, ParsedTexts
 from fieldlock.gitops.builds import Build, BuildOutput, Scope
 from fieldlock.gitops.discover import RootFinder, changes_between
@@ -19,7 +18,7 @@ from fieldlock.gitops.select import Builder, Selection
 from fieldlock.gitops.targets import targets_from
 from fieldlock.inputs.archive import ARCHIVE_ENDINGS, CHART_FILE, ArchiveTree
 from fieldlock.inputs.config import repository_root
-from fieldlock.inputs.files import STANDARD_INPUT, files_below, no_objects, read_side
+from fieldlock.inputs.files import STANDARD_INPUT, files_below, read_side
 from fieldlock.inputs.line_ends import as_applier_reads, with_line_ends_as_applied
 from fieldlock.inputs.objects import repeats_across_folders
 from fieldlock.inputs.options import SourceOptions, ValuesFile
@@ -66,7 +65,8 @@ def read_paths(old: str | list[Manifest], new: str | list[Manifest], options: So
     before, after = sides = [*map(objects_of, (old, new), paths)]
     if before is not None and after is not None:
         if not before and not after and isinstance(old, str) and isinstance(new, str):
-            raise no_objects(old, new)
+            cause = f"no Kubernetes objects in {old} or in {new}; folders are searched for .yaml, .yml and .json"
+            raise InputError(cause)
         if all(map(_is_one_plain_target, paths, (before, after))):
             if options.chart.values or options.chart.settings:
                 cause = f"--values and --set need a chart, and neither {paths[0]} nor {paths[1]} has a {CHART_FILE}"
@@ -85,7 +85,7 @@ def read_paths(old: str | list[Manifest], new: str | list[Manifest], options: So
 
 
 def _finished(targets: Sequence[Target], gaps: Sequence[Gap]) -> Inputs:
-    return with_hidden_changes([with_line_ends_as_applied(each, applier_marked_on) for each in targets], gaps)
+    return with_hidden_changes([with_line_ends_as_applied(each) for each in targets], gaps)
 
 
 class _TreeReader:

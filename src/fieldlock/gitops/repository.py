@@ -48,9 +48,9 @@ class Repository:
         self._written: dict[GroupKind, ObjectIndex] = {}
 
     def may_be(self, url: str, path: str) -> bool:
-        """Only the last part of a URL counts, so that a fork or a mirror is the same repository.
+        """Whether a URL may mean this repository. Only its last part counts, so that a fork or a mirror matches.
 
-        Where no remote tells, a URL is taken to mean this repository if the path in it, other than the root, is here.
+        If no file names one of the remotes, it is enough that `path` exists here and is not the root.
         """
         if url and _repository_name(url) in self._names:
             return True

@@ -64,7 +64,7 @@ class BuildContents:
         return text in self._text
 
     def may_define(self, sought: Mapping[GroupKind, str | None]) -> bool:
-        """Each kind has its names, one to a line, or None for any. A name may gain a prefix or a suffix on the way."""
+        """`sought` comes from `_by_kind`. Part of a name is enough, since kustomize may add a prefix or a suffix."""
         return any(
             names is None or written in names
             for kind, names in sought.items()
@@ -149,7 +149,7 @@ class Selection:
         return any(isinstance(result, FieldlockError) for result in results)
 
     def failure_may_hide_change(self, name: BuildId) -> bool:
-        """For a build that is not planned itself, because it is unchanged or not wanted."""
+        """Whether a failed build leaves a gap though it is not planned itself, being unchanged or not wanted."""
         if self.has_changed(name):
             return any(name in self._lineage(other) and self.is_wanted(other) for other in self.names)
         contents = self._contents_of(name)
@@ -159,7 +159,7 @@ class Selection:
         )
 
     def next_builds(self) -> _Pending:
-        """Templates come last, when all that goes into them is known, since they may have to be pulled."""
+        """The builds to run now. Charts may have to be pulled, so they wait until all their values are known."""
         self.old.expand()
         self.new.expand()
         unbuilt = [name for name in self.names if self._unbuilt(name) and not self.is_cut_off(name)]
@@ -195,7 +195,7 @@ class Selection:
         )
 
     def _may_template_readers(self, name: BuildId) -> bool:
-        """What such a generator reads cannot be told from its template."""
+        """Whether a chart may yield a generator that looks up other objects. Its template does not show which."""
         contents = self._contents_of(name)
         return contents.templates_may_yield(_READING_KINDS) or self._may_read(contents, [])
 
@@ -224,7 +224,7 @@ class Selection:
         return [name for name in names if is_related(self._contents_of(name))]
 
     def _may_read(self, contents: BuildContents, changed: list[ObjectId]) -> bool:
-        """Any mention counts, since a patch or a variable may be what puts the name in the generator."""
+        """Whether a generator in it may read a change. Any mention counts, since a patch may supply the name."""
         for kind in _readers_in(contents):
             names = {each.name for each in changed if each.group_kind in BY_KIND[kind].input_kinds}
             if any(map(contents.mentions, names.union(self._changes.names(kind)))):
@@ -232,7 +232,7 @@ class Selection:
         return False
 
     def _changed_objects(self) -> tuple[list[ObjectId], list[ObjectId]]:
-        """Those that differ, and of them those that are gone, though another build may still apply them."""
+        """The objects that differ, and those of them that are gone. A build that has not run may still apply these."""
         old, new = ({(c, id_of(m.value)): m.value for c, m in graph.objects()} for graph in (self.old, self.new))
         changed = [key[1] for key in {**old, **new} if not same(old.get(key), new.get(key))]
         return changed, [key[1] for key in old if key not in new]
@@ -274,7 +274,7 @@ class Builder:
         self._run_again(selections)
 
     def _run_again(self, selections: Sequence[Selection]) -> None:
-        """After all the first attempts, so that a value from the clock differs within a side if it does across."""
+        """Templates each changed chart again. This comes last, so that the clock has moved on between the runs."""
         templated = {
             (graph, name): (node.build.merge_attempts, first, graph is each.new and name in each.old.nodes)
             for each in selections

@@ -25,14 +25,14 @@ _TIMING_KEYS: Final = ("interval", "timeout", "retryInterval", "dependsOn", "ins
 
 
 def targets_from(selection: Selection, kubernetes_version: str) -> tuple[dict[str, Target], list[Gap]]:
-    """Each target is under the cluster that its generators name, which is empty for their own."""
+    """The targets by the cluster that they are applied in. The generators' own cluster is the empty string."""
     results, targets = _Results(selection), {}
     for cluster, applied in results.applied.items():
         if cluster in results.affected:
             old, new, conflicts = merged(applied, kubernetes_version, roots_may_overlap=not selection.builds_roots)
-            if unseen := results.arrived_unseen[cluster]:
+            if moved := results.moved_to_failed[cluster]:
                 lasting = {id_of(each.value) for each in new}
-                old = [o for o in old if id_of(o.value) in lasting or (o.value["kind"], name_of(o.value)) not in unseen]
+                old = [o for o in old if id_of(o.value) in lasting or (o.value["kind"], name_of(o.value)) not in moved]
             targets[cluster] = Target(old=old, new=new, name=_target_name(selection, cluster))
             results.gaps += (conflict_gap(each, targets[cluster].name) for each in conflicts)
     return targets, results.gaps
@@ -49,7 +49,7 @@ class _Results:
         self.gaps: list[Gap] = []
         self.applied: dict[str, list[AppliedObjects]] = defaultdict(list)
         self.affected = {""} if selection.builds_roots else set()
-        self.arrived_unseen: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        self.moved_to_failed: dict[str, set[tuple[str, str]]] = defaultdict(set)
         """What moved into a build that fails, by kind and name. It is not deleted from the one that it left."""
         self._selection = selection
         for name in selection.names:
@@ -74,7 +74,7 @@ class _Results:
         elif not self._fails(name, old, new):
             self._take_change(name, *(each if isinstance(each, BuildOutput) else _NOTHING for each in (old, new)))
         elif after:
-            self.arrived_unseen[after.cluster] |= _written_in(after) - _written_in(before)
+            self.moved_to_failed[after.cluster] |= _written_in(after) - _written_in(before)
 
     def _take_change(self, name: BuildId, old: BuildOutput, new: BuildOutput) -> None:
         nodes = self._selection.nodes(name)

@@ -108,7 +108,7 @@ def _check_versions(document: Document) -> None:
 
 
 def _beside(file: str, document: Document, field: str, paths: tuple[str, ...]) -> tuple[str, ...]:
-    """The file may come with a pull request, so its paths must stay in its repository."""
+    """The paths from the current folder. A pull request can edit them, so they must stay in the repository."""
     folder = os.path.dirname(file)
     limit = repository_root(folder or os.curdir)
     joined = tuple(os.path.normpath(os.path.join(folder, path)) for path in paths)

@@ -35,7 +35,7 @@ def read_manifests(path: str, parsed: ParsedTexts | None = None) -> list[Manifes
 
 
 def read_side(path: str, parsed: ParsedTexts) -> list[Manifest]:
-    """A side may be empty, but a file that holds something else is a mistake rather than "delete everything"."""
+    """The objects of OLD or NEW. A file that holds only other documents is a mistake, not "delete everything"."""
     with collector_paused():
         documents = documents_in(path, parsed)
         manifests = manifests_of(documents)
@@ -45,10 +45,6 @@ def read_side(path: str, parsed: ParsedTexts) -> list[Manifest]:
                 cause = "this is not a Kubernetes object: those have apiVersion, kind and metadata"
                 raise InputError(cause, document.locate(()))
     return manifests
-
-
-def no_objects(old: str, new: str) -> InputError:
-    return InputError(f"no Kubernetes objects in {old} or in {new}; folders are searched for .yaml, .yml and .json")
 
 
 def documents_if_any(data: bytes, file: str, parsed: ParsedTexts | None) -> list[Document]:

@@ -16,6 +16,7 @@ from fieldlock.system import temporary
 
 _T = TypeVar("_T")
 _TIME_LIMIT_SECONDS = 300
+_LONGEST_MESSAGE = 500
 
 
 class UnavailableError(FieldlockError):
@@ -31,7 +32,7 @@ class ToolError(InputError):
 
 
 class Toolbox:
-    """What the builds of one run part."""
+    """What the builds of one run share, so that no command is run twice."""
 
     def __init__(self, *, offline: bool) -> None:
         self.offline = offline
@@ -58,13 +59,13 @@ def find_program(*names: str, purpose: str) -> str:
     raise MissingToolError(f"{' or '.join(names)} is needed to {purpose}, and is not on PATH")
 
 
-def run(command: Sequence[str], folder: str, environment: Mapping[str, str]) -> bytes:
+def run(command: Sequence[str], environment: Mapping[str, str]) -> bytes:
     """The standard output, cut off just past the limit so that a runaway template cannot fill our memory."""
     name = os.path.basename(command[0])
     # What a program leaves in its own temporary folder when it is stopped, such as a clone, goes with ours.
     with temporary.folder() as own:
         try:
-            status, output, errors = _capture(command, folder, {**environment, "TMPDIR": own})
+            status, output, errors = _capture(command, {**environment, "TMPDIR": own})
         except (subprocess.TimeoutExpired, TimeoutError):
             raise UnavailableError(f"{name} did not finish in {_TIME_LIMIT_SECONDS} seconds") from None
         except (OSError, ValueError) as error:
@@ -77,15 +78,13 @@ def run(command: Sequence[str], folder: str, environment: Mapping[str, str]) -> 
     raise ToolError(errors.strip() or f"{name} exited with {status}")
 
 
-def _capture(command: Sequence[str], folder: str, environment: Mapping[str, str]) -> tuple[int, bytes, str]:
+def _capture(command: Sequence[str], environment: Mapping[str, str]) -> tuple[int, bytes, str]:
     """Through a pipe, since helm ignores a failed write: a file on a full disk would seem to lack objects."""
     from fieldlock.system import programs  # It loads psutil, which a plan of plain files does not need.
 
     output: Future[bytes] = Future()
     pipe = subprocess.PIPE
-    with programs.running(
-        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
-    ) as process:
+    with programs.running(command, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe) as process:
         stream, process.stdout = process.stdout, None
 
         def read() -> None:
@@ -113,7 +112,7 @@ def scratch_folder(files: Mapping[str, bytes]) -> Iterator[str]:
         yield folder
 
 
-def shortened(message: str, limit: int = 500) -> str:
+def shortened(message: str) -> str:
     """One line. Tools wrap the cause in layers of context, so the end is what is kept."""
     line = " ".join(message.split())
-    return line if len(line) <= limit else f"...{line[-limit:]}"
+    return line if len(line) <= _LONGEST_MESSAGE else f"...{line[-_LONGEST_MESSAGE:]}"

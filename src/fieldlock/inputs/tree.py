@@ -229,15 +229,8 @@ class DiskTree(Tree):
     def entries(self, folder: str) -> Mapping[str, EntryType]:
         if folder not in self._entries:
             found = folder_entries(self.shown(folder)) if self.entry(folder) is EntryType.FOLDER else []
-            self._entries[folder] = {
-                entry.name: EntryType.LINK
-                if entry.is_symlink()
-                else EntryType.FOLDER
-                if entry.is_dir()
-                else EntryType.FILE
-                for entry in found
-                if entry.name != ".git" and (entry.is_symlink() or entry.is_dir() or entry.is_file())
-            }
+            types = {entry.name: _type_of(entry) for entry in found if entry.name != ".git"}
+            self._entries[folder] = {name: each for name, each in types.items() if each}
         return self._entries[folder]
 
     def shown(self, path: str) -> str:
@@ -245,6 +238,12 @@ class DiskTree(Tree):
 
     def load(self, path: str) -> bytes:
         return load_from_disk(self._root, path, self.shown(path))
+
+
+def _type_of(entry: os.DirEntry[str]) -> EntryType | None:
+    if entry.is_symlink():
+        return EntryType.LINK
+    return EntryType.FOLDER if entry.is_dir() else EntryType.FILE if entry.is_file() else None
 
 
 def load_from_disk(root: str, path: str, shown: str) -> bytes:

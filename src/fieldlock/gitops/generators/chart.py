@@ -1,7 +1,6 @@
 """A chart's folder, planned as one release when nothing in the repository installs it."""
 
 import os
-from collections.abc import Sequence
 from itertools import chain
 
 from msgspec.structs import replace
@@ -10,7 +9,7 @@ from fieldlock.documents.read import read_documents
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, ChangedFile, Generator, References, Scope
 from fieldlock.gitops.generators.specs import delivered, failing
 from fieldlock.gitops.render.helm.chart import LocalChart, is_other_values_file
-from fieldlock.gitops.render.helm.template import Release, SetOption, Templated, template, with_random_unknown
+from fieldlock.gitops.render.helm.template import Release, SetOption, template, with_random_unknown
 from fieldlock.inputs.archive import CHART_FILE
 from fieldlock.inputs.files import read_bytes
 from fieldlock.inputs.options import ValuesFile
@@ -78,10 +77,10 @@ def _build(scope: Scope) -> Build:
     )
 
 
-def installed(objects: Sequence[Templated], sync: SyncSettings, namespace: str, *, updates_crds: bool) -> BuildOutput:
+def installed(objects: BuildOutput, sync: SyncSettings, namespace: str, *, updates_crds: bool) -> BuildOutput:
     """Helm never deletes what is in a chart's `crds` folder, and by itself never updates it."""
-    templated = delivered((each.manifest for each in objects if not each.is_from_crds_folder), sync, namespace)
-    crds = delivered((each.manifest for each in objects if each.is_from_crds_folder), replace(sync, prune=False))
+    templated = delivered(objects.manifests, sync, namespace)
+    crds = delivered(objects.context, replace(sync, prune=False))
     return BuildOutput([*crds, *templated]) if updates_crds else BuildOutput(templated, context=crds)
 
 

@@ -1,7 +1,5 @@
 """A folder with a kustomization, and the charts that it names."""
 
-from collections.abc import Callable, Hashable
-
 from msgspec import field
 from msgspec.structs import replace
 
@@ -43,7 +41,7 @@ class KustomizationFolder(Generator):
 
     def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
         """Whatever applies a kustomization that nothing here names may substitute its variables."""
-        build = kustomization_build(scope.repository.tree, scope.folder, scope)
+        build = kustomization_build(scope.repository.tree, scope.folder, scope, {})
 
         def run(attempt: int) -> BuildOutput:
             built = build.run(attempt)
@@ -58,10 +56,8 @@ class KustomizationFolder(Generator):
         return References([text.rpartition("=")[2] for _, text in texts_in(value)])
 
 
-def kustomization_build(
-    tree: Tree, folder: str, scope: Scope, edit: Callable[[JsonObject], JsonObject] = dict
-) -> Build:
-    stage = Stage(tree, folder, edit)
+def kustomization_build(tree: Tree, folder: str, scope: Scope, edits: JsonObject) -> Build:
+    stage = Stage(tree, folder, edits)
     read: set[str] = set()
     releases: dict[str, Release] = {}
 
@@ -74,11 +70,10 @@ def kustomization_build(
         releases = {chart.file: _release(chart, tree, scope, read) for chart in stage.charts}
     except FieldlockError as error:
         problem = error
-    key: Hashable = (stage.key, problem is None, *(release.key for release in releases.values()))
     charts = (part for release in releases.values() for part in release.inputs)
     return Build(
         category="kustomization",
-        key=key,
+        key=(stage.key, problem is None, *(release.key for release in releases.values())),
         run=failing(problem) if problem else run,
         location=Location(tree.shown(kustomization_in(tree, folder) or folder)),
         inputs=(stage.inputs, *charts, BuildInputs(tree, folder, frozenset(read))),

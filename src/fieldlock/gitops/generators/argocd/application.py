@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
 import msgspec
@@ -34,13 +34,7 @@ from fieldlock.gitops.generators.specs import (
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart, is_chart
 from fieldlock.gitops.render.helm.pull import RemoteChart
 from fieldlock.gitops.render.helm.template import Release, SetOption, template, with_random_unknown
-from fieldlock.gitops.render.kustomize.stage import (
-    kustomization_in,
-    with_components,
-    with_more,
-    with_named,
-    with_settings,
-)
+from fieldlock.gitops.render.kustomize.stage import existing_folders, kustomization_in
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.objects import manifests_of
 from fieldlock.inputs.patterns import glob_matches
@@ -48,10 +42,10 @@ from fieldlock.inputs.tools import UnavailableError
 from fieldlock.inputs.tree import EntryType, Tree
 from fieldlock.inputs.unknown import mark_written
 from fieldlock.model.errors import FieldlockError, InputError
-from fieldlock.model.objects import GroupKind, Manifest, id_of, name_of
+from fieldlock.model.objects import GroupKind, Manifest, id_of, name_of, text_at
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.unknown import with_unknown
-from fieldlock.model.values import Json, JsonObject, describe, leaves_in, merge_patched, texts_in
+from fieldlock.model.values import Json, JsonObject, describe, merge_patched, texts_in, value_at
 
 _CATEGORY: Final = "application"
 _ADDRESS: Final = ("repoURL", "path", "chart", "targetRevision")
@@ -77,22 +71,15 @@ class Application(Generator):
             except FieldlockError as error:
                 build = unusable(_CATEGORY, error, [manifest], (source, [each for each in spec.sources if each.ref]))
             subject = f"{id_of(manifest.value)}{f' (source {number})' if number > 1 else ''}"
-            builds.append(
-                replace(
-                    build, category=_CATEGORY, subject=subject, defined_by=(manifest,), cluster=spec.destination.cluster
-                )
-            )
+            build = replace(build, category=_CATEGORY, subject=subject, defined_by=(manifest,))
+            builds.append(replace(build, cluster=spec.destination.cluster))
         # Of two sources with the same object the later wins, and of two builds the earlier.
         return builds[::-1]
 
     def references(self, value: JsonObject) -> References:
-        return References(
-            [text for place, text in leaves_in(value.get("spec")) if _is_path(place) and text and type(text) is str]
-        )
-
-
-def _is_path(place: FieldPath) -> bool:
-    return place == ("source", "path") or (place[:1], place[2:]) == (("sources",), ("path",))
+        sources = value_at(value, ("spec", "sources"))
+        listed = [value_at(value, ("spec", "source")), *(sources if isinstance(sources, list) else ())]
+        return References([path for each in listed if (path := text_at(each, ("path",)))])
 
 
 def _synced(build: Build, application: Manifest, spec: ApplicationSpec) -> Build:
@@ -139,7 +126,7 @@ def _source_build(manifest: Manifest, spec: ApplicationSpec, source: Source, sco
     if is_kustomize or (is_detected and kustomization_in(tree, folder)):
         if kustomization_in(tree, folder) is None:
             raise InputError(f"the path {source.path} has no kustomization")
-        return kustomization_build(tree, folder, scope, _editor(source.kustomize or KustomizeSource(), tree, folder))
+        return kustomization_build(tree, folder, scope, _edits(source.kustomize or KustomizeSource(), tree, folder))
     if is_helm or (is_detected and is_chart(tree, folder)):
         return _chart_build(manifest, spec, source, LocalChart(tree, folder), scope)
     return _directory_build(source.directory or DirectorySource(), tree, folder)
@@ -154,16 +141,49 @@ def _with_overrides(source: Source, tree: Tree, folder: str, name: str) -> Sourc
 
 
 def _chart_build(manifest: Manifest, spec: ApplicationSpec, source: Source, chart: Chart, scope: Scope) -> Build:
-    chart_source = _ChartSource(name_of(manifest.value), spec, source, chart, scope)
-    release = chart_source.release
+    helm, name = source.helm or HelmSource(), name_of(manifest.value)
+    environment = {
+        "ARGOCD_APP_NAME": name,
+        "ARGOCD_APP_NAMESPACE": spec.destination.namespace,
+        "ARGOCD_APP_SOURCE_PATH": source.path,
+        "ARGOCD_APP_SOURCE_REPO_URL": source.repo_url,
+        "ARGOCD_APP_SOURCE_TARGET_REVISION": str(source.target_revision),
+    }
+    inputs: list[BuildInputs] = []
+
+    def read(reference: str, may_be_missing: bool = False) -> list[bytes]:
+        tree, path = _values_path(reference, environment, spec, chart, scope)
+        paths = _matching_files(tree, path)
+        if not paths and not may_be_missing:
+            raise InputError(f"the values file {tree.shown(path)} does not exist")
+        inputs.append(BuildInputs(tree, posixpath.dirname(path), frozenset(paths)))
+        return [tree.read(each) for each in paths]
+
+    is_pulled, is_optional = isinstance(chart, RemoteChart), helm.ignore_missing_value_files
+    in_archive = [each for each in helm.value_files if is_pulled and not each.startswith("$") and "://" not in each]
+    files = [content for each in helm.value_files if each not in in_archive for content in read(each, is_optional)]
+    inline = helm.values if helm.values_object is None else helm.values_object
+    release = Release(
+        chart=chart,
+        name=helm.release_name or name,
+        namespace=helm.namespace or spec.destination.namespace,
+        kubernetes_version=helm.kube_version or scope.kubernetes_version,
+        values=(*files, (inline if isinstance(inline, str) else to_yaml(inline)).encode()),
+        settings=(
+            *(_setting(parameter, environment) for parameter in helm.parameters),
+            *(SetOption("set-file", each.name, b"".join(read(each.path))) for each in helm.file_parameters),
+        ),
+        chart_values=tuple((posixpath.normpath(each), is_optional) for each in in_archive),
+        api_versions=tuple(helm.api_versions),
+        includes_crds=not helm.skip_crds,
+    )
     variables = ("${",) if manifest.unknown else ("${ARGOCD_", "${KUBE_")
 
     def run(attempt: int) -> BuildOutput:
-        objects = template(release, scope.tools, attempt, scope.repository.tree.parsed, manifest.origin.locate(()))
-        return BuildOutput([_with_variables(each.manifest, variables) for each in objects])
+        built = template(release, scope.tools, attempt, scope.repository.tree.parsed, manifest.origin.locate(()))
+        return BuildOutput([_with_variables(each, variables) for each in (*built.context, *built.manifests)])
 
-    inputs = (*release.inputs, *chart_source.inputs)
-    return Build(category=_CATEGORY, key=release.key, run=run, inputs=inputs, merge_attempts=with_random_unknown)
+    return Build(key=release.key, run=run, inputs=(*release.inputs, *inputs), merge_attempts=with_random_unknown)
 
 
 def _with_variables(manifest: Manifest, starts: tuple[str, ...]) -> Manifest:
@@ -174,7 +194,7 @@ def _plugin_build(source: Source, tree: Tree, folder: str) -> Build:
     files = frozenset(real for _, real in tree.walk(folder))
     key = fingerprint(source), frozenset((file, tree.read(file)) for file in files)
     error = UnavailableError("it uses a config management plugin, and plugins are never run")
-    return Build(category=_CATEGORY, key=key, run=failing(error), inputs=(BuildInputs(tree, folder, files),))
+    return Build(key=key, run=failing(error), inputs=(BuildInputs(tree, folder, files),))
 
 
 def _directory_build(directory: DirectorySource, tree: Tree, folder: str) -> Build:
@@ -197,25 +217,24 @@ def _directory_build(directory: DirectorySource, tree: Tree, folder: str) -> Bui
     key = frozenset((file, tree.read(file)) for file in (*files, *jsonnet))
     # What it passes over is claimed too, or it would be planned as files that nothing delivers.
     inputs = BuildInputs(tree, folder, frozenset(real for _, real in everything), files)
-    return Build(category=_CATEGORY, key=key, run=run, inputs=(inputs,))
+    return Build(key=key, run=run, inputs=(inputs,))
 
 
-def _editor(options: KustomizeSource, tree: Tree, folder: str) -> Callable[[JsonObject], JsonObject]:
-    def edit(top: JsonObject) -> JsonObject:
-        top = with_settings(top, namePrefix=options.name_prefix, nameSuffix=options.name_suffix)
-        top = with_named(with_settings(top, namespace=options.namespace), "images", [*map(_image, options.images)])
-        top = with_named(top, "replicas", [{**each, "count": _count(each.get("count"))} for each in options.replicas])
-        if options.common_annotations:
-            top = merge_patched(top, {"commonAnnotations": options.common_annotations})
-        if options.common_labels and options.label_without_selector:
-            labels = {"pairs": options.common_labels, "includeTemplates": options.label_include_templates}
-            top = with_more(top, labels=[labels])
-        elif options.common_labels:
-            top = merge_patched(top, {"commonLabels": options.common_labels})
-        top = with_more(top, patches=options.patches)
-        return with_components(top, options.components, tree, folder, options.ignore_missing_components)
-
-    return edit
+def _edits(options: KustomizeSource, tree: Tree, folder: str) -> JsonObject:
+    labels = {"pairs": options.common_labels, "includeTemplates": options.label_include_templates}
+    existing = existing_folders(tree, folder, options.components)
+    return {
+        "namePrefix": options.name_prefix,
+        "nameSuffix": options.name_suffix,
+        "namespace": options.namespace,
+        "images": [*map(_image, options.images)],
+        "replicas": [{**each, "count": _count(each.get("count"))} for each in options.replicas],
+        "commonAnnotations": options.common_annotations,
+        "commonLabels": {} if options.label_without_selector else options.common_labels,
+        "labels": [labels] if options.label_without_selector and options.common_labels else [],
+        "patches": options.patches,
+        "components": existing if options.ignore_missing_components else options.components,
+    }
 
 
 def _count(count: Json) -> Json:
@@ -244,66 +263,28 @@ def _remote_chart(source: Source) -> RemoteChart:
     return RemoteChart(url, source.chart, "" if version in ("*", "HEAD") else version)
 
 
-class _ChartSource:
-    """The Helm source of an Application, as a release."""
+def _values_path(
+    reference: str, environment: Mapping[str, str], spec: ApplicationSpec, chart: Chart, scope: Scope
+) -> tuple[Tree, str]:
+    """Where a path or glob leads: beside the chart, from the root, or into the source `$name`."""
+    alias, _, rest = reference.partition("/")
+    other = next((source for source in spec.all_sources if f"${source.ref}" == alias), None)
+    name = with_environment(rest if other else reference, environment)
+    if other:
+        tree, folder = _tree_of(other, posixpath.dirname(name) or name, scope), ""
+    elif isinstance(chart, LocalChart) and "://" not in name and "${" not in name:
+        tree, folder = chart.tree, "" if name.startswith("/") else chart.folder
+    else:
+        raise UnavailableError(f"its values file {without_credentials(reference)} is not in the repository")
+    return tree, tree.resolve(folder, name.lstrip("/"))
 
-    def __init__(self, name: str, spec: ApplicationSpec, source: Source, chart: Chart, scope: Scope) -> None:
-        self.inputs: list[BuildInputs] = []
-        self._spec, self._chart, self._site = spec, chart, scope
-        self._helm = helm = source.helm or HelmSource()
-        self._environment = {
-            "ARGOCD_APP_NAME": name,
-            "ARGOCD_APP_NAMESPACE": spec.destination.namespace,
-            "ARGOCD_APP_SOURCE_PATH": source.path,
-            "ARGOCD_APP_SOURCE_REPO_URL": source.repo_url,
-            "ARGOCD_APP_SOURCE_TARGET_REVISION": str(source.target_revision),
-        }
-        in_archive = [each for each in helm.value_files if not self._is_in_repository(each)]
-        files = [
-            content
-            for each in helm.value_files
-            if each not in in_archive
-            for content in self._read(each, may_be_missing=helm.ignore_missing_value_files)
-        ]
-        inline = helm.values if helm.values_object is None else helm.values_object
-        self.release = Release(
-            chart=chart,
-            name=helm.release_name or name,
-            namespace=helm.namespace or spec.destination.namespace,
-            kubernetes_version=helm.kube_version or scope.kubernetes_version,
-            values=(*files, (inline if isinstance(inline, str) else to_yaml(inline)).encode()),
-            settings=(
-                *(_setting(parameter, self._environment) for parameter in helm.parameters),
-                *(SetOption("set-file", each.name, b"".join(self._read(each.path))) for each in helm.file_parameters),
-            ),
-            chart_values=tuple((posixpath.normpath(each), helm.ignore_missing_value_files) for each in in_archive),
-            api_versions=tuple(helm.api_versions),
-            includes_crds=not helm.skip_crds,
-        )
 
-    def _is_in_repository(self, reference: str) -> bool:
-        return isinstance(self._chart, LocalChart) or reference.startswith("$") or "://" in reference
-
-    def _read(self, reference: str, *, may_be_missing: bool = False) -> list[bytes]:
-        """The files that a path or glob names: beside the chart, from the root, or in the source `$name`."""
-        alias, _, rest = reference.partition("/")
-        other = next((source for source in self._spec.all_sources if f"${source.ref}" == alias), None)
-        name = with_environment(rest if other else reference, self._environment)
-        if other:
-            tree, folder = _tree_of(other, posixpath.dirname(name) or name, self._site), ""
-        elif isinstance(self._chart, LocalChart) and "://" not in name and "${" not in name:
-            tree, folder = self._chart.tree, "" if name.startswith("/") else self._chart.folder
-        else:
-            raise UnavailableError(f"its values file {without_credentials(reference)} is not in the repository")
-        path = tree.resolve(folder, name.lstrip("/"))
-        paths = [path] if tree.entry(path) is EntryType.FILE else []
-        if not paths and (wildcard := re.search(r"[*?\[]", path)):
-            below = tree.walk(posixpath.dirname(path[: wildcard.start()]))
-            paths = [real for reached, real in sorted(below) if glob_matches(path, reached)]
-        if not paths and not may_be_missing:
-            raise InputError(f"the values file {tree.shown(path)} does not exist")
-        self.inputs.append(BuildInputs(tree, posixpath.dirname(path), frozenset(paths)))
-        return [tree.read(each) for each in paths]
+def _matching_files(tree: Tree, pattern: str) -> list[str]:
+    if tree.entry(pattern) is EntryType.FILE:
+        return [pattern]
+    wildcard = re.search(r"[*?\[]", pattern)
+    below = tree.walk(posixpath.dirname(pattern[: wildcard.start()])) if wildcard else ()
+    return [real for reached, real in sorted(below) if glob_matches(pattern, reached)]
 
 
 def _setting(parameter: Parameter, environment: Mapping[str, str]) -> SetOption:

@@ -15,7 +15,6 @@ from fieldlock.gitops.generators.flux.sources import (
     ApplyingSpec,
     Checkout,
     Reference,
-    branches_of,
     build_of,
     checkout,
     data_of,
@@ -23,14 +22,7 @@ from fieldlock.gitops.generators.flux.sources import (
 )
 from fieldlock.gitops.generators.specs import PartialSpec, delivered, fingerprint
 from fieldlock.gitops.render.kustomize.build import Output, build_stage
-from fieldlock.gitops.render.kustomize.stage import (
-    Stage,
-    kustomization_in,
-    with_components,
-    with_more,
-    with_named,
-    with_settings,
-)
+from fieldlock.gitops.render.kustomize.stage import Stage, existing_folders, kustomization_in
 from fieldlock.inputs.objects import objects_among
 from fieldlock.inputs.patterns import ignore_matcher
 from fieldlock.inputs.tools import UnavailableError
@@ -59,13 +51,9 @@ _NEVER_FETCHED: Final = re.compile(
 _SUBSTITUTE: Final = "kustomize.toolkit.fluxcd.io/substitute"
 
 
-class _VariableSource(Reference, frozen=True):
-    optional: bool = False
-
-
 class _PostBuild(PartialSpec, frozen=True):
     substitute: dict[str, Json] = field(default_factory=dict)
-    substitute_from: tuple[_VariableSource, ...] = ()
+    substitute_from: tuple[Reference, ...] = ()
     substitute_strategy: str = ""
 
 
@@ -109,11 +97,10 @@ def _build(manifest: Manifest, spec: _KustomizationSpec, scope: Scope, defined_b
     if tree.entry(folder) is not EntryType.FOLDER:
         raise InputError(f"the path {spec.path} is not a folder of the repository", location(("spec", "path")))
     stage = scope.tools.once(
-        ("stage", source, folder, fingerprint(spec)), lambda: Stage(tree, folder, _editor(spec, source, folder))
+        ("stage", source, folder, fingerprint(spec)), lambda: Stage(tree, folder, _edits(spec, source, folder))
     )
     substitution = _Substitution(manifest, spec.post_build, scope, None if stage.remotes else stage.files.values())
-    subject = str(id_of(manifest.value))
-    sync = SyncSettings(applier="flux", through=subject, force=spec.force, prune=spec.prune)
+    sync = SyncSettings(applier="flux", through=str(id_of(manifest.value)), force=spec.force, prune=spec.prune)
 
     def run(attempt: int) -> BuildOutput:
         manifests = map(substitution.applied_to, build_stage(stage, scope.tools))
@@ -122,36 +109,28 @@ def _build(manifest: Manifest, spec: _KustomizationSpec, scope: Scope, defined_b
     variables = substitution.variables.values if substitution.variables else {}
     policy = spec.deletion_policy
     return Build(
-        category="kustomization",
-        subject=subject,
         key=(stage.key, fingerprint(substitution.variables, spec.common_metadata, sync)),
         run=run,
         inputs=(stage.inputs._replace(edits=_as_json(spec.patches), variables=variables),),
-        defined_by=tuple(defined_by),
-        cluster=spec.cluster,
         secrets=frozenset(substitution.secrets.items()),
-        branches=branches_of(defined_by),
         cascades=spec.prune if policy == "MirrorPrune" else policy != "Orphan",
     )
 
 
-def _editor(spec: _KustomizationSpec, source: Checkout, folder: str) -> Callable[[JsonObject], JsonObject]:
-    tree = source.tree
-
-    def edit(top: JsonObject) -> JsonObject:
-        if kustomization_in(tree, folder) is None:
-            top = {"resources": [f"./{path.removeprefix(folder).lstrip('/')}" for path in _scan(source, folder)]}
-        top = with_settings(top, namespace=spec.target_namespace, namePrefix=spec.name_prefix)
-        top = with_more(
-            with_settings(top, nameSuffix=spec.name_suffix),
-            patches=[{key: patch[key] for key in ("patch", "target") if key in patch} for patch in spec.patches],
-            patchesStrategicMerge=[_as_json(patch) for patch in spec.patches_strategic_merge],
-            patchesJson6902=[{**patch, "patch": _as_json(patch.get("patch"))} for patch in spec.patches_json6902],
-        )
-        top = with_components(top, spec.components, tree, folder, spec.ignore_missing_components)
-        return with_named(top, "images", spec.images)
-
-    return edit
+def _edits(spec: _KustomizationSpec, source: Checkout, folder: str) -> JsonObject:
+    scanned = _scan(source, folder) if kustomization_in(source.tree, folder) is None else ()
+    existing = existing_folders(source.tree, folder, spec.components)
+    return {
+        "resources": [f"./{path.removeprefix(folder).lstrip('/')}" for path in scanned],
+        "namespace": spec.target_namespace,
+        "namePrefix": spec.name_prefix,
+        "nameSuffix": spec.name_suffix,
+        "patches": [{key: patch[key] for key in ("patch", "target") if key in patch} for patch in spec.patches],
+        "patchesStrategicMerge": [_as_json(patch) for patch in spec.patches_strategic_merge],
+        "patchesJson6902": [{**patch, "patch": _as_json(patch.get("patch"))} for patch in spec.patches_json6902],
+        "components": existing if spec.ignore_missing_components else spec.components,
+        "images": spec.images,
+    }
 
 
 def _as_json(value: Json) -> str:

@@ -21,7 +21,6 @@ from fieldlock.gitops.generators.flux.sources import (
     ApplyingSpec,
     Reference,
     SourceSpec,
-    branches_of,
     build_of,
     checkout,
     data_of,
@@ -31,7 +30,7 @@ from fieldlock.gitops.generators.flux.sources import (
 from fieldlock.gitops.generators.specs import PartialSpec, fingerprint, read_spec
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart, chart_name, is_chart, values_file
 from fieldlock.gitops.render.helm.pull import RemoteChart
-from fieldlock.gitops.render.helm.template import Release, SetOption, Templated, template, with_random_unknown
+from fieldlock.gitops.render.helm.template import Release, SetOption, template, with_random_unknown
 from fieldlock.gitops.render.kustomize.build import kustomize
 from fieldlock.gitops.repository import Repository
 from fieldlock.inputs.line_ends import values_as_written
@@ -150,6 +149,7 @@ def _build(manifest: Manifest, spec: _ReleaseSpec, scope: Scope, defined_by: lis
         counts_revisions=True,
         secrets=frozenset(values.secrets),
     )
+    defined_by += values.holders
     subject = str(id_of(manifest.value))
     server_side = {"enabled": True, "disabled": False}.get(spec.upgrade.server_side_apply)
     sync = SyncSettings(applier="helm", through=subject, force=spec.upgrade.force, server_side=server_side)
@@ -161,7 +161,8 @@ def _build(manifest: Manifest, spec: _ReleaseSpec, scope: Scope, defined_by: lis
         try:
             objects = template(release, scope.tools, attempt, parsed, location)
             for renderer in spec.post_renderers:
-                objects = _post_rendered(objects, renderer.kustomize, spec, scope, release, location)
+                patched = _post_rendered(objects.manifests, renderer.kustomize, spec, scope, release, location)
+                objects = replace(objects, manifests=patched)
         except InputError as error:
             if values.missing or values.placeholders:
                 raise UnavailableError(f"some of its values are not known, and without them {error.cause}") from None
@@ -178,16 +179,11 @@ def _build(manifest: Manifest, spec: _ReleaseSpec, scope: Scope, defined_by: lis
 
     settings = (spec.post_renderers, spec.post_render_strategy, spec.common_metadata, spec.upgrade, storage, caveat)
     return Build(
-        category="release",
-        subject=subject,
         key=(release.key, fingerprint(settings)),
         run=run,
         inputs=(*release.inputs, *located.inputs),
-        defined_by=(*defined_by, *values.holders),
-        cluster=spec.cluster,
         merge_attempts=with_random_unknown,
         secrets=release.secrets,
-        branches=branches_of(defined_by),
     )
 
 
@@ -245,11 +241,10 @@ def _remote(source: SourceSpec, name: str, version: str) -> RemoteChart:
 
 
 def _post_rendered(
-    objects: list[Templated], edits: _Kustomize, spec: _ReleaseSpec, scope: Scope, release: Release, at: Location
-) -> list[Templated]:
-    def is_passed(each: Templated) -> bool:
-        is_skipped_hook = spec.post_render_strategy == "nohooks" and is_hook(each.manifest.value)
-        return each.is_from_crds_folder or is_skipped_hook or not name_of(each.manifest.value)
+    objects: list[Manifest], edits: _Kustomize, spec: _ReleaseSpec, scope: Scope, release: Release, at: Location
+) -> list[Manifest]:
+    def is_passed(each: Manifest) -> bool:
+        return (spec.post_render_strategy == "nohooks" and is_hook(each.value)) or not name_of(each.value)
 
     patches = [*edits.patches, *edits.patches_json6902, *({"patch": patch} for patch in edits.patches_strategic_merge)]
     kustomization = {
@@ -257,13 +252,11 @@ def _post_rendered(
         "images": edits.images,
         "patches": [_inline_patch(patch) for patch in patches],
     }
-    chart = "---\n".join(to_yaml(each.manifest.value) for each in objects if not is_passed(each))
+    chart = "---\n".join(to_yaml(each.value) for each in objects if not is_passed(each))
     files = {"kustomization.yaml": to_yaml(kustomization).encode(), "chart.yaml": chart.encode()}
-    origins = {id_of(each.manifest.value): each.manifest.origin for each in objects}
-    patched = (
-        Templated(Manifest(document.value, origins.get(id_of(document.value), FixedOrigin(at))), False)
-        for document in kustomize(files, "", scope.tools, scope.repository.tree.parsed, secrets=release.secrets)
-    )
+    origins = {id_of(each.value): each.origin for each in objects}
+    documents = kustomize(files, "", scope.tools, scope.repository.tree.parsed, secrets=release.secrets)
+    patched = (Manifest(each.value, origins.get(id_of(each.value), FixedOrigin(at))) for each in documents)
     return [*filter(is_passed, objects), *patched]
 
 

@@ -110,13 +110,15 @@ def build_of(
     shape: type[_Applying],
     follow: Callable[[Manifest, _Applying, Scope, list[Manifest]], Build],
 ) -> Build:
-    """`follow` adds the sources that it finds to its last argument, so that they are known even if it fails."""
+    """`follow` adds the objects that it finds to its last argument, so that they are known even if it fails."""
     defined_by, spec = [manifest], None
     try:
         spec = read_spec(manifest, shape)
-        return follow(manifest, spec, scope, defined_by)
+        build = replace(follow(manifest, spec, scope, defined_by), branches=_branches_of(defined_by))
     except FieldlockError as error:
-        return replace(unusable(category, error, defined_by, spec), cluster=spec.cluster if spec else "")
+        build = unusable(category, error, defined_by, spec)
+    subject, cluster = str(id_of(manifest.value)), spec.cluster if spec else ""
+    return replace(build, category=category, subject=subject, defined_by=tuple(defined_by), cluster=cluster)
 
 
 def holders_named(source: JsonObject, *path: str) -> list[tuple[str, str]]:
@@ -153,7 +155,7 @@ def checkout(reference: Reference, namespace: str, path: str, scope: Scope, defi
     return Checkout(scope.repository.at(spec.ref.commit or named_tag or spec.ref.tag or None), spec.ignore)
 
 
-def branches_of(defined_by: list[Manifest]) -> frozenset[str]:
+def _branches_of(defined_by: list[Manifest]) -> frozenset[str]:
     sources = (each.value for each in defined_by if each.value["kind"] == "GitRepository")
     names = (text_at(each, ("spec", "ref", key)) for each in sources for key in ("branch", "name"))
     return other_branches(*(name for name in names if not name.startswith("refs/tags/")))

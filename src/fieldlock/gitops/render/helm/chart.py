@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
-from typing import Final, Protocol
+from typing import Final, TypeAlias
 
 from fieldlock.documents.limits import MAX_FILE_BYTES
 from fieldlock.documents.read import read_documents
@@ -25,15 +25,6 @@ _PACKED_SUBCHART: Final = re.compile(r"charts/[^/_.][^/]*\.tgz")
 _ARCHIVE_OF_A_SUBCHART: Final = re.compile(r"(?:charts/[^/]+/)*charts/[^/]+\.tgz")
 
 
-class Chart(Protocol):
-    @property
-    def key(self) -> Hashable: ...
-
-    def files(self, tools: Toolbox) -> dict[str, bytes]:
-        """Every file by its path in the chart, pulling what has to be pulled."""
-        ...
-
-
 def is_chart(tree: Tree, folder: str) -> bool:
     return CHART_FILE in tree.entries(folder)
 
@@ -41,11 +32,6 @@ def is_chart(tree: Tree, folder: str) -> bool:
 def is_other_values_file(path: str) -> bool:
     """Whether a path, from a chart's folder, looks like the values of some release rather than the defaults."""
     return path != "values.yaml" and bool(_VALUES_FILE.search(path)) and not _NOT_FOR_A_RELEASE.search(path)
-
-
-def chart_name(chart: Chart, tools: Toolbox) -> str:
-    documents = read_documents(chart.files(tools)[CHART_FILE], CHART_FILE)
-    return text_at(documents[0].value, ("name",))
 
 
 def values_file(tree: Tree, folder: str, reference: str, read: set[str]) -> bytes:
@@ -60,6 +46,8 @@ def values_file(tree: Tree, folder: str, reference: str, read: set[str]) -> byte
 
 
 class LocalChart:
+    """A chart in a folder of the repository."""
+
     def __init__(self, tree: Tree, folder: str) -> None:
         self.tree = tree
         self.folder = folder
@@ -82,6 +70,7 @@ class LocalChart:
         return BuildInputs(self.tree, self.folder, frozenset(used), templates, has_templates=True)
 
     def files(self, tools: Toolbox) -> dict[str, bytes]:
+        """Every file by its path in the chart, pulling the dependencies that have to be pulled."""
         if self._problem:
             raise self._problem
         if len(self._local) == 1 and not self._remote and not any(map(_PACKED_SUBCHART.fullmatch, self._contents)):
@@ -142,6 +131,14 @@ class LocalChart:
     def _dependencies(self, folder: str, *files: str) -> list[JsonObject]:
         lists = [value_at(self.tree.index.value(folder, file), ("dependencies",)) for file in files]
         return [entry for found in lists if isinstance(found, list) for entry in found if isinstance(entry, dict)]
+
+
+Chart: TypeAlias = LocalChart | RemoteChart
+
+
+def chart_name(chart: Chart, tools: Toolbox) -> str:
+    documents = read_documents(chart.files(tools)[CHART_FILE], CHART_FILE)
+    return text_at(documents[0].value, ("name",))
 
 
 def _without_ignored(files: Mapping[str, bytes], tools: Toolbox) -> dict[str, bytes]:

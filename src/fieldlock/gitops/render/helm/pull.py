@@ -48,7 +48,7 @@ def run_helm(arguments: list[str], scratch: str) -> bytes:
     # Helm writes to its cache on a pull, and the user's home may be read-only.
     environment |= {name: os.path.join(scratch, "cache", name) for name in _CACHE_VARIABLES}
     try:
-        return run([program, *arguments], os.curdir, environment)
+        return run([program, *arguments], environment)
     except ToolError as error:
         cause = error.cause.rpartition("Error: ")[2].partition("Use --debug flag")[0].replace(f"{scratch}/", "")
         raise ToolError(without_credentials(cause.strip())) from None

@@ -1,14 +1,14 @@
 """Runs `helm template` on a copy of a chart, and finds the values that differ from one run to the next."""
 
-import posixpath
 import re
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from typing import Final, Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from fieldlock.documents.read import Document, ParsedTexts, read_documents
+from fieldlock.documents.read import ParsedTexts, read_documents
 from fieldlock.engine.secret_values import credentials_in
 from fieldlock.gitops.builds import BuildInputs, BuildOutput
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart
@@ -20,12 +20,14 @@ from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, scratch
 from fieldlock.inputs.tree import EntryType
 from fieldlock.kube.builtin.facts import facts_for
 from fieldlock.kube.releases import NEWEST_MINOR
-from fieldlock.model.errors import InputError, Location
+from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import FixedOrigin, Manifest, id_of
 from fieldlock.model.unknown import with_unknown
 from fieldlock.model.values import differences, with_value
+from fieldlock.model.versions import minor_of
 
 _TEMPLATE: Final = re.compile(r"(?m)^# Source: [^/\n]+/((?:.*/)?templates/.*)$")
+_VALUES: Final = re.compile(r"(?:^|/)values\.yaml$")
 _UNREAD_FILE: Final = re.compile(r"cannot load (Chart\.yaml|values\.yaml):")
 _REVISION: Final = re.compile(rb"(?<![\w.)$])(?:\$\w*)?(?:\.\w+)*\.Release\.Revision\b")
 _UNSTABLE_API: Final = re.compile(rb'(APIVersions\.Has +)"([\w.]+/v\d+(?:alpha|beta)\d+)"')
@@ -73,20 +75,26 @@ class Release(Struct, frozen=True, kw_only=True):
         return (self.chart.inputs._replace(edits=values),) if isinstance(self.chart, LocalChart) else ()
 
 
-class Templated(NamedTuple):
-    manifest: Manifest
-    is_from_crds_folder: bool
+def template(release: Release, tools: Toolbox, attempt: int, parsed: ParsedTexts, at: Location) -> BuildOutput:
+    """The objects, with the CRDs of the `crds` folder as context.
 
-
-def template(release: Release, tools: Toolbox, attempt: int, parsed: ParsedTexts, at: Location) -> list[Templated]:
-    """The objects. Those of a chart in the repository point at their template, the others at `at`."""
+    Those of a chart in the repository point at their template, the others at `at`.
+    """
     try:
         documents = list(objects_among(read_documents(template_text(release, tools, attempt), "helm", parsed)))
     except InputError as error:
         if error.location and error.location.file == "helm":
             raise ToolError(f"in the output of helm, {error.cause}") from None
         raise
-    return [_templated(document, release.chart, at) for document in documents]
+    manifests: list[Manifest] = []
+    crds: list[Manifest] = []
+    for document in documents:
+        source = _TEMPLATE.search(document.text, 0, 1000)
+        if isinstance(release.chart, LocalChart):
+            at = release.chart.location_of(source[1] if source else "")
+        is_crd = source is None and document.value["kind"] == "CustomResourceDefinition"
+        (crds if is_crd else manifests).append(Manifest(document.value, FixedOrigin(at)))
+    return BuildOutput(manifests, crds)
 
 
 def template_text(release: Release, tools: Toolbox, attempt: int) -> bytes:
@@ -125,26 +133,9 @@ def with_random_unknown(first: BuildOutput, again: BuildOutput) -> BuildOutput:
 def _secrets_of(release: Release) -> Iterator[str]:
     """A password among the other values is most likely on its way into a Secret."""
     yield from release.secrets
-    for text in (
-        *_default_values(release.chart),
-        *release.values,
-        *(each.assignment.encode(errors="replace") for each in release.settings),
-    ):
+    defaults = (part.tree.read(file) for part in release.inputs for file in part.files if _VALUES.search(file))
+    for text in (*defaults, *release.values, *(each.assignment.encode(errors="replace") for each in release.settings)):
         yield from credentials_in(text)
-
-
-def _default_values(chart: Chart) -> list[bytes]:
-    if not isinstance(chart, LocalChart):
-        return []
-    return [chart.tree.read(file) for file in chart.inputs.files if posixpath.basename(file) == "values.yaml"]
-
-
-def _templated(document: Document, chart: Chart, at: Location) -> Templated:
-    source = _TEMPLATE.search(document.text, 0, 1000)
-    if isinstance(chart, LocalChart):
-        at = chart.location_of(source[1] if source else "")
-    is_crd = source is None and document.value["kind"] == "CustomResourceDefinition"
-    return Templated(Manifest(document.value, FixedOrigin(at)), is_crd)
 
 
 def _run(release: Release, tools: Toolbox, attempt: int) -> bytes:
@@ -181,8 +172,11 @@ def _run(release: Release, tools: Toolbox, attempt: int) -> bytes:
 
 def _served_apis(kubernetes_version: str) -> Iterator[str]:
     """As a chart asks for them: `policy/v1`, and `policy/v1/PodDisruptionBudget`."""
-    minor = re.match(r"v?1\.(\d{1,3})", kubernetes_version)
-    for name in facts_for(int(minor[1]) if minor else NEWEST_MINOR).kinds:
+    minor = NEWEST_MINOR
+    # A manifest's own version is for helm to judge. It may have a suffix, as in `1.30+k3s1` or `1.30-gke.1`.
+    with suppress(FieldlockError):
+        minor = minor_of(re.split("[-+]", kubernetes_version)[0])
+    for name in facts_for(minor).kinds:
         yield from (name.partition(" ")[0], name.replace(" ", "/"))
 
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 from fieldlock.documents.read import Document, ParsedTexts, read_documents
 from fieldlock.gitops.render.kustomize.stage import MOVED_IN, Stage, kustomization_in
 from fieldlock.gitops.render.tool_errors import secrets_in_kustomization, shown_error
+from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.objects import objects_among
 from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, find_program, run, scratch_folder
 from fieldlock.inputs.unknown import mark_encrypted
@@ -101,7 +102,7 @@ def _run(files: Mapping[str, bytes], folder: str, fetches: bool) -> bytes:
     with scratch_folder(files) as root:
         try:
             # It runs where the user is, since a version manager's shim picks the version by the folder.
-            return run([program, verb, os.path.join(root, folder)], os.curdir, environment)
+            return run([program, verb, os.path.join(root, folder)], environment)
         except ToolError as error:
             raise ToolError(_cause(error.cause, root)) from None
 
@@ -113,8 +114,7 @@ def _selects_version(name: str) -> bool:
 def _cause(message: str, root: str) -> str:
     message = "\n".join(line for line in message.split("\n") if not line.startswith("# Warning"))
     message = re.sub(rf"[^\s'\"]*{MOVED_IN}/", "", message.replace(f"{root}/", "").replace(root, "."))
-    message = re.sub(r"(?<=://)[^/@\s]*@", "", message)
-    message = re.sub(r"\[\d+(?: \d+)*\](?= has invalid utf8)", "...", message)
+    message = re.sub(r"\[\d+(?: \d+)*\](?= has invalid utf8)", "...", without_credentials(message))
     return _QUOTED_INPUT.sub("...", re.sub(r"(?i)^error: ", "", message.strip()))
 
 
@@ -131,6 +131,8 @@ def _origin(value: JsonObject, stage: Stage) -> Origin:
 
 
 class KustomizedOrigin(Struct, frozen=True):
+    """Finds where a value in kustomize's output was written."""
+
     value: JsonObject
     """As kustomize printed it."""
     stage: Stage
@@ -139,9 +141,9 @@ class KustomizedOrigin(Struct, frozen=True):
     def locate(self, path: FieldPath) -> Location:
         resource, wanted = self._resource(), value_at(self.value, path)
         is_leaf = wanted is not ABSENT and not isinstance(wanted, dict | list)
-        if is_leaf and not (resource and same(value_at(resource.value, path), wanted)):
-            for location in self._overrides(path, wanted):
-                return location
+        is_overridden = is_leaf and not (resource and same(value_at(resource.value, path), wanted))
+        if is_overridden and (location := next(self._overrides(path, wanted), None)):
+            return location
         if resource:
             return resource.locate(path)
         tree = self.stage.tree

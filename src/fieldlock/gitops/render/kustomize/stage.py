@@ -6,7 +6,7 @@ load restrictions can stay on, and yet a repository that needs them off builds a
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple
 
 from fieldlock.documents.read import Document, read_documents
@@ -18,7 +18,7 @@ from fieldlock.inputs.tree import EntryType, Tree, is_within
 from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import text_at
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import Json, JsonObject, value_at, with_value
+from fieldlock.model.values import Json, JsonObject, merge_patched, value_at, with_value
 
 KUSTOMIZATION_NAMES: Final = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 MOVED_IN: Final = "_from_repository_root"
@@ -59,8 +59,8 @@ def kustomization_in(tree: Tree, folder: str) -> str | None:
 class Stage:
     """The working copy for one build. A fault is kept in `problem`, so that the other files are still known."""
 
-    def __init__(self, tree: Tree, folder: str, edit: Callable[[JsonObject], JsonObject] = dict) -> None:
-        """`edit` is given the top kustomization, or an empty one if the folder has none."""
+    def __init__(self, tree: Tree, folder: str, edits: Mapping[str, Json]) -> None:
+        """`edits` are fields for the top kustomization, which is empty if the folder has none."""
         self.tree = tree
         self.folder = folder
         self.files: dict[str, bytes] = {}
@@ -73,7 +73,8 @@ class Stage:
         self.problem: FieldlockError | None = None
         self.keeps_origins = False
         self._entered: set[str] = set()
-        self._enter(folder, lambda top: self._with_origins(edit(top)), 0)
+        self._edits = edits
+        self._enter(folder, 0)
 
     @property
     def key(self) -> frozenset[tuple[str, bytes]]:
@@ -84,11 +85,11 @@ class Stage:
         return BuildInputs(self.tree, self.folder, frozenset(self.read), tuple(self.resources), tuple(self.generated))
 
     def _with_origins(self, top: JsonObject) -> JsonObject:
-        wanted = [*listed(top, "buildMetadata")]
+        wanted = _listed(top, "buildMetadata")
         self.keeps_origins = "originAnnotations" in wanted
         return top if self.keeps_origins else {**top, "buildMetadata": [*wanted, "originAnnotations"]}
 
-    def _enter(self, folder: str, edit: Callable[[JsonObject], JsonObject], depth: int) -> None:
+    def _enter(self, folder: str, depth: int) -> None:
         if folder in self._entered:
             return
         self._entered.add(folder)
@@ -101,7 +102,8 @@ class Stage:
             if depth > _MAX_NESTING:
                 raise InputError(f"kustomizations are nested more than {_MAX_NESTING} deep", Location(folder))
             document = self._kustomization(folder, file)
-            self.files[staged] = to_yaml(self._rewritten(folder, edit(document.value), document, depth)).encode()
+            value = document.value if depth else self._with_origins(_edited(document.value, self._edits))
+            self.files[staged] = to_yaml(self._rewritten(folder, value, document, depth)).encode()
         except FieldlockError as error:
             self.problem = self.problem or error
 
@@ -131,8 +133,8 @@ class Stage:
 
     def _without_charts(self, folder: str, value: JsonObject, document: Document) -> JsonObject:
         """Charts are templated by us, since --enable-helm would let a kustomization choose helm's arguments."""
-        home, resources = text_at(value, ("helmGlobals", "chartHome")) or "charts", [*listed(value, "resources")]
-        for index, entry in enumerate(listed(value, "helmCharts")):
+        home, resources = text_at(value, ("helmGlobals", "chartHome")) or "charts", [*_listed(value, "resources")]
+        for index, entry in enumerate(_listed(value, "helmCharts")):
             resources.append(f"{MOVED_IN}-chart-{index}.yaml")
             location = document.locate(("helmCharts", index, "version"))
             if not isinstance(entry, dict):
@@ -167,7 +169,7 @@ class Stage:
         if kustomization_in(self.tree, path) is None:
             raise InputError(f"the folder {reference} has no kustomization")
         known = len(self.resources)
-        self._enter(path, dict, depth + 1)
+        self._enter(path, depth + 1)
         if field in _PLUGIN_FIELDS:
             for file in self.resources[known:]:
                 self._plugins(folder, self.tree.documents(file))
@@ -198,7 +200,7 @@ class Stage:
         return "---\n".join(map(to_yaml, values)) if values != [document.value for document in documents] else None
 
 
-def listed(kustomization: JsonObject, field: str) -> list[Json]:
+def _listed(kustomization: JsonObject, field: str) -> list[Json]:
     items = value_at(kustomization, (field,), [])
     if not isinstance(items, list):
         raise InputError(f"{field} of a kustomization must be a list")
@@ -223,29 +225,26 @@ def _relative(path: str, folder: str) -> str:
     return f"./{posixpath.relpath(f'/{path}', f'/{folder}')}"
 
 
-def with_settings(kustomization: JsonObject, **settings: str) -> JsonObject:
-    """A setting that is given replaces the kustomization's own."""
-    return {**kustomization, **{field: text for field, text in settings.items() if text}}
+def existing_folders(tree: Tree, folder: str, references: Sequence[str]) -> list[str]:
+    return [each for each in references if tree.find(folder, each, EntryType.FOLDER) is not None]
 
 
-def with_more(kustomization: JsonObject, **lists: Sequence[Json]) -> JsonObject:
-    return {**kustomization, **{field: [*listed(kustomization, field), *more] for field, more in lists.items() if more}}
+def _edited(kustomization: JsonObject, edits: Mapping[str, Json]) -> JsonObject:
+    """As by `kustomize edit`: a text replaces the kustomization's own, and a map or a list adds to it."""
+    edited = dict(kustomization)
+    for field in filter(edits.get, edits):
+        if isinstance(edits[field], str | dict):
+            edited[field] = merge_patched(kustomization.get(field), edits[field])
+        elif field in ("images", "replicas"):
+            edited[field] = _amended(_listed(kustomization, field), edits[field])
+        else:
+            edited[field] = [*_listed(kustomization, field), *edits[field]]
+    return edited
 
 
-def with_components(
-    kustomization: JsonObject, components: Sequence[str], tree: Tree, folder: str, may_be_missing: bool
-) -> JsonObject:
-    present = [
-        each for each in components if not may_be_missing or tree.find(folder, each, EntryType.FOLDER) is not None
-    ]
-    return with_more(kustomization, components=present)
-
-
-def with_named(kustomization: JsonObject, field: str, entries: Sequence[JsonObject]) -> JsonObject:
-    """Entries of `images` or `replicas` amend those of the same name. A tag and a digest replace each other."""
-    if not entries:
-        return kustomization
-    merged = [*listed(kustomization, field)]
+def _amended(own: Sequence[Json], entries: Sequence[JsonObject]) -> list[Json]:
+    """An entry amends the one of the same name. A tag and a digest replace each other."""
+    merged = [*own]
     for entry in entries:
         names = [text_at(item, ("name",)) for item in merged]
         if (name := text_at(entry, ("name",))) and name in names:
@@ -254,4 +253,4 @@ def with_named(kustomization: JsonObject, field: str, entries: Sequence[JsonObje
             merged[names.index(name)] = {**kept, **entry}
         else:
             merged.append(entry)
-    return {**kustomization, field: merged}
+    return merged
