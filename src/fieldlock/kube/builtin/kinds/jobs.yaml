@@ -29,7 +29,7 @@ kinds:
   CronJob:
     rechecksName: false
     createChecks:
-      - {in: metadata, formats: {name: {pattern: (?s).*, maxLength: 52, mustBe: at most 52 characters long}}}
+      - {in: metadata, formats: {name: {pattern: '(?s).*', maxLength: 52, mustBe: at most 52 characters long}}}
 
 types:
   Job:
