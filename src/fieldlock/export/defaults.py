@@ -4,32 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from fieldlock.export import limits
+from fieldlock.export.logic import FALSE, TRUE, all_of, any_of, choose, is_a, negated
 from fieldlock.export.places import CelPlace, each_place, split, walkable
 from fieldlock.export.rules import ExportedRule, finding, found_if, overlaps_any
 from fieldlock.export.supported import unsupported_in
 from fieldlock.export.terms import JSON_TYPES, Term, constant, either, total, truth_of
 from fieldlock.export.translate import translate
-from fieldlock.export.writing import (
-    EMPTY_LIST,
-    EMPTY_MAP,
-    FALSE,
-    TRUE,
-    Inexpressible,
-    PolicyVariables,
-    all_of,
-    any_of,
-    choose,
-    dyn,
-    entry,
-    is_a,
-    joined_lists,
-    let,
-    literal,
-    merged,
-    negated,
-    quoted,
-    read,
-)
+from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, Inexpressible, dyn, entry, literal, quoted
+from fieldlock.export.writing import PolicyVariables, joined_lists, let, merged, read
 from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix
 from fieldlock.policy.format import Default
 from fieldlock.policy.policy import TEMPLATE_SPEC

@@ -7,19 +7,9 @@ from fieldlock.engine.refusal import forbidden
 from fieldlock.engine.waiver import WAIVE
 from fieldlock.export import limits
 from fieldlock.export.comparisons import SPACE
-from fieldlock.export.writing import (
-    EMPTY_LIST,
-    NULL,
-    PolicyVariables,
-    all_of,
-    choose,
-    dyn,
-    first_of,
-    let,
-    merged,
-    quoted,
-    read,
-)
+from fieldlock.export.logic import all_of, choose, first_of
+from fieldlock.export.values import EMPTY_LIST, NULL, dyn, quoted
+from fieldlock.export.writing import PolicyVariables, let, merged, read
 from fieldlock.model.objects import LAST_APPLIED
 from fieldlock.model.paths import PLAIN_NAME
 from fieldlock.model.values import JsonObject

@@ -6,28 +6,11 @@ from typing import Literal
 from fieldlock.export.defaults import Defaults
 from fieldlock.export.guard import not_waived, once_unprotected, read_waiver
 from fieldlock.export.locks import Locks
+from fieldlock.export.logic import FALSE, IS_SUBRESOURCE, TRUE, all_of, any_of, choose, first_of, negated
 from fieldlock.export.rules import CelChange, ExportedRule, Omission, finding, found_if
 from fieldlock.export.supported import unsupported_in, unsupported_rules
-from fieldlock.export.writing import (
-    EMPTY_LIST,
-    FALSE,
-    IS_SUBRESOURCE,
-    TRUE,
-    Inexpressible,
-    PolicyVariables,
-    all_of,
-    any_of,
-    choose,
-    dyn,
-    first_of,
-    joined_lists,
-    let,
-    list_of,
-    literal,
-    negated,
-    quoted,
-    read,
-)
+from fieldlock.export.values import EMPTY_LIST, Inexpressible, dyn, list_of, literal, quoted
+from fieldlock.export.writing import PolicyVariables, joined_lists, let, read
 from fieldlock.model.findings import Action
 from fieldlock.model.objects import LAST_APPLIED, GroupKind
 from fieldlock.model.paths import fixed_prefix

@@ -3,7 +3,8 @@
 The server allows an expression 1,000,000 units of cost, and a policy with its messages 10,000,000.
 """
 
-from fieldlock.export.writing import as_text, let, quoted
+from fieldlock.export.values import quoted
+from fieldlock.export.writing import as_text, let
 
 DEPTH = 8
 """Levels below a locked field that are compared. CEL has no recursion, so each is written out."""

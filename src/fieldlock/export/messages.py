@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from fieldlock.appliers.flux import TRIGGERS
 from fieldlock.engine.refusal import REPLACE_CAUSE, REPLACE_LEAD, defuse, forbidden
 from fieldlock.engine.waiver import WAIVE, waiver_advice
-from fieldlock.export.writing import IS_SUBRESOURCE, PolicyVariables, as_text, choose, dyn, first_of, is_a, let, quoted
+from fieldlock.export.logic import IS_SUBRESOURCE, choose, first_of, is_a
+from fieldlock.export.values import dyn, quoted
+from fieldlock.export.writing import PolicyVariables, as_text, let
 from fieldlock.model.findings import Finding
 from fieldlock.model.paths import PLAIN_NAME
 from fieldlock.model.values import JsonObject

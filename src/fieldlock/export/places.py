@@ -7,25 +7,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fieldlock.export import limits
-from fieldlock.export.writing import (
-    EMPTY_LIST,
-    EMPTY_MAP,
-    NULL,
-    TRUE,
-    all_of,
-    any_of,
-    as_text,
-    choose,
-    dyn,
-    entry,
-    is_a,
-    let,
-    list_of,
-    literal,
-    merged,
-    negated,
-    read,
-)
+from fieldlock.export.logic import TRUE, all_of, any_of, choose, is_a, negated
+from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, NULL, dyn, entry, list_of, literal
+from fieldlock.export.writing import as_text, let, merged, read
 from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix
 from fieldlock.policy.policy import in_template
 

@@ -5,32 +5,23 @@ from typing import NamedTuple
 
 from fieldlock.export import limits
 from fieldlock.export.comparisons import CelComparison
+from fieldlock.export.logic import FALSE, TRUE, all_of, any_of, choose, first_of, is_a, negated
 from fieldlock.export.places import CelPlace, each_place, walkable
 from fieldlock.export.terms import Term, Truth, constant, total, truth_of, typed
 from fieldlock.export.translate import translate
-from fieldlock.export.writing import (
+from fieldlock.export.values import (
     EMPTY_LIST,
     EMPTY_MAP,
-    FALSE,
     NULL,
-    TRUE,
     Inexpressible,
-    PolicyVariables,
-    all_of,
-    any_of,
-    choose,
     dyn,
     entry,
-    first_of,
-    is_a,
-    let,
     list_of,
     literal,
     map_of,
-    negated,
     quoted,
-    read,
 )
+from fieldlock.export.writing import PolicyVariables, let, read
 from fieldlock.model.findings import Action
 from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, overlaps, parse_pattern
 from fieldlock.model.rules import Operation

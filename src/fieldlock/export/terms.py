@@ -6,21 +6,9 @@ CEL cannot catch an error, but `false && error` is false. So a failure can be fo
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fieldlock.export.writing import (
-    FALSE,
-    NULL,
-    TRUE,
-    Inexpressible,
-    all_of,
-    any_of,
-    choose,
-    dyn,
-    has_key,
-    is_a,
-    literal,
-    member,
-    negated,
-)
+from fieldlock.export.logic import FALSE, TRUE, all_of, any_of, choose, is_a, negated
+from fieldlock.export.values import NULL, Inexpressible, dyn, literal
+from fieldlock.export.writing import has_key, member
 from fieldlock.model.values import Json
 
 JSON_TYPES = frozenset({"dyn", "null_type", "bool", "int", "double", "string", "list", "map"})

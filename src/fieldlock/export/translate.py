@@ -9,6 +9,7 @@ from fieldlock.cel.macros import Macro, macro_of
 from fieldlock.cel.program import compile_expression
 from fieldlock.cel.syntax import Call, ListOf, Literal, MapOf, Name, Node, Select, children, parse
 from fieldlock.export import limits
+from fieldlock.export.logic import FALSE, TRUE, all_of, any_of
 from fieldlock.export.terms import (
     FAILS,
     FORMS,
@@ -27,17 +28,8 @@ from fieldlock.export.terms import (
     typed,
     value_of,
 )
-from fieldlock.export.writing import (
-    FALSE,
-    TRUE,
-    Inexpressible,
-    PolicyVariables,
-    all_of,
-    any_of,
-    dyn,
-    list_of,
-    read_table,
-)
+from fieldlock.export.values import Inexpressible, dyn, list_of
+from fieldlock.export.writing import PolicyVariables, read_table
 
 Names: TypeAlias = Mapping[str, Term]
 

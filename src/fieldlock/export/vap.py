@@ -11,8 +11,10 @@ from fieldlock.engine.resources import Resources
 from fieldlock.export import messages
 from fieldlock.export.guard import GUARDED, REFUSE_DELETION
 from fieldlock.export.judgement import Judgement
+from fieldlock.export.logic import FALSE, all_of, negated
 from fieldlock.export.rules import ExportedRule, Omission, overlaps_any
-from fieldlock.export.writing import EMPTY_LIST, FALSE, PolicyVariables, all_of, map_of, negated, quoted, read
+from fieldlock.export.values import EMPTY_LIST, map_of, quoted
+from fieldlock.export.writing import PolicyVariables, read
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Operation

@@ -1,33 +1,23 @@
-"""Writes CEL. Each function gives text that can be used as an operand, so callers never think of precedence.
+"""Writes the CEL that reads, binds and joins values, and keeps an admission policy's variables."""
 
-The server checks types and wants every literal to be of one type, which is why so much is wrapped in `dyn`.
-"""
-
-import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import chain, count
 from pathlib import Path
 from string import Template
 
 import yaml
 
+from fieldlock.export.logic import FALSE, TRUE, choose, is_a
+from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, NULL, Inexpressible, dyn, literal, quoted
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import Json, JsonObject, with_texts
-
-TRUE, FALSE, NULL = "true", "false", "null"
-IS_SUBRESOURCE = "(request.?subResource.orValue('') != '')"
-EMPTY_LIST, EMPTY_MAP = "dyn([])", "dyn({})"
+from fieldlock.model.values import JsonObject, with_texts
 
 _IDENTIFIER = re.compile(r"(?!(?:true|false|null|in)$)[A-Za-z_][A-Za-z0-9_]*")
 _REFERENCE = re.compile(r"\bvariables\.(\w+)")
 # The server's parser gives up at 100,000 characters, and at 250 levels, of which each `+` in a row takes one.
 _LONGEST_EXPRESSION = 90_000
 _MOST_ADDENDS = 40
-
-
-class Inexpressible(Exception):
-    """A rule has no form that the API server could run safely. The message says why."""
 
 
 def read_table(file: str) -> JsonObject:
@@ -37,98 +27,6 @@ def read_table(file: str) -> JsonObject:
     table = yaml.safe_load(Path(__file__).with_name(file).read_bytes())
     filled: JsonObject = with_texts(table, lambda text: Template(text).safe_substitute(texts), keys=False)
     return filled
-
-
-def quoted(text: str) -> str:
-    return "'" + "".join(map(_character, text)) + "'"
-
-
-def _character(character: str) -> str:
-    if character in "'\\":
-        return f"\\{character}"
-    if "\ud800" <= character <= "\udfff":
-        return "\\ufffd"
-    code = ord(character)
-    return character if character.isprintable() else f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
-
-
-def literal(value: Json) -> str:
-    if isinstance(value, str):
-        return quoted(value)
-    if isinstance(value, list | tuple):
-        uniform = all(isinstance(item, str) for item in value)
-        return f"dyn([{', '.join(map(quoted, value))}])" if uniform else list_of(map(literal, value))
-    if isinstance(value, dict):
-        return map_of({key: literal(member) for key, member in value.items()})
-    if value is None or isinstance(value, bool):
-        return {None: NULL, True: TRUE, False: FALSE}[value]
-    if isinstance(value, float) and not math.isfinite(value):
-        raise Inexpressible("it holds a number that is not finite")
-    number = repr(value if -(2**63) <= value < 2**63 else float(value))
-    return f"({number})" if number.startswith("-") else number
-
-
-def dyn(text: str) -> str:
-    if text.startswith(("(", "dyn(")) and _closes_at_end(text):
-        return text if text.startswith("dyn") else dyn(text[1:-1])
-    return f"dyn({text})"
-
-
-def _closes_at_end(text: str) -> bool:
-    """Whether the first parenthesis is closed by the last character."""
-    bare, depth = re.sub(r"'(?:[^'\\]|\\.)*'", "", text), 0
-    for bracket in re.finditer(r"[()]", bare):
-        depth += 1 if bracket[0] == "(" else -1
-        if depth == 0:
-            return bracket.end() == len(bare)
-    return False
-
-
-def list_of(items: Iterable[str]) -> str:
-    return f"dyn([{', '.join(map(dyn, items))}])"
-
-
-def map_of(members: Mapping[str, str]) -> str:
-    return "dyn({" + ", ".join(f"{quoted(key)}: {dyn(member)}" for key, member in members.items()) + "})"
-
-
-def entry(key: str, value: str) -> str:
-    """A map of one member, whose key is an expression."""
-    return f"dyn({{{key}: {value}}})"
-
-
-def all_of(*conditions: str) -> str:
-    return _joined(conditions, " && ", TRUE, FALSE)
-
-
-def any_of(*conditions: str) -> str:
-    return _joined(conditions, " || ", FALSE, TRUE)
-
-
-def _joined(conditions: Iterable[str], operator: str, neutral: str, decisive: str) -> str:
-    kept = [condition for condition in dict.fromkeys(conditions) if condition != neutral]
-    if decisive in kept:
-        return decisive
-    return f"({operator.join(kept)})" if len(kept) > 1 else kept[0] if kept else neutral
-
-
-def negated(condition: str) -> str:
-    if condition in (TRUE, FALSE):
-        return TRUE if condition == FALSE else FALSE
-    return f"!{condition}" if condition.startswith("(") and _closes_at_end(condition) else f"!({condition})"
-
-
-def choose(condition: str, then: str, otherwise: str) -> str:
-    if condition in (TRUE, FALSE) or then == otherwise:
-        return otherwise if condition == FALSE else then
-    return f"({condition} ? {then} : {otherwise})"
-
-
-def first_of(cases: Iterable[tuple[str, str]], otherwise: str) -> str:
-    """The result of the first case whose condition is true."""
-    for condition, result in reversed(list(cases)):
-        otherwise = choose(condition, result, otherwise)
-    return otherwise
 
 
 def let(name: str, value: str, body: str) -> str:
@@ -149,12 +47,6 @@ def joined_lists(lists: Iterable[str]) -> str:
     if len(kept) > _MOST_ADDENDS:
         return joined_lists(joined_lists(kept[at : at + _MOST_ADDENDS]) for at in range(0, len(kept), _MOST_ADDENDS))
     return f"dyn({' + '.join(kept)})" if len(kept) > 1 else kept[0] if kept else EMPTY_LIST
-
-
-def is_a(value: str, *types: str) -> str:
-    if len(types) == 1:
-        return f"type({value}) == {types[0]}"
-    return f"type({value}) in [{', '.join(map(dyn, types))}]"
 
 
 def member(value: str, step: str | int) -> str:
