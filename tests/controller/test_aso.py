@@ -5,7 +5,7 @@ import pytest
 from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.cluster.waiting import wait_for
-from fieldlock.packs.aso.names import CONTROL_PLANE, INFRASTRUCTURE, POOL
+from fieldlock.packs.aso import CONTROL_PLANE, INFRASTRUCTURE, POOL
 from fieldlock.packs.load import with_packs
 from tests.controller.harness import ANYTHING, owner_crd, running
 from tests.controller.rbac import kubeconfig_with_least_access

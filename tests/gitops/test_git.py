@@ -72,7 +72,7 @@ def test_only_the_affected_roots_are_built(repo):
     repo.commit(overlays("a", "b", "c"))
     repo.edit("overlays/b/kustomization.yaml", "resources:", "nameSuffix: -b\nresources:")
     built = []
-    assert [target.name for target in repo.inputs(progress=lambda *counts: built.append(counts)).targets] == [
+    assert [target.name for target in repo.inputs(progress=lambda _, *counts: built.append(counts)).targets] == [
         "overlays/b"
     ]
     assert built == [(1, 2), (2, 2)]

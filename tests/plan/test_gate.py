@@ -3,7 +3,7 @@ from datetime import timedelta
 import msgspec
 import pytest
 
-from fieldlock.inputs.allow import AllowEntry
+from fieldlock.inputs.options import AllowEntry
 from tests.objects import aks_pool
 from tests.plan.samples import TODAY, claim, item, marked, pool_owner, reviewed, target
 

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from fieldlock.inputs.allow import AllowEntry
+from fieldlock.inputs.options import AllowEntry
 from fieldlock.model.objects import SyncSettings
 from fieldlock.report.github import plan_as_annotations
 from fieldlock.report.markdown import plan_as_markdown

@@ -4,7 +4,7 @@ import pytest
 
 from fieldlock.engine.refusal import refusal_for
 from fieldlock.engine.waiver import WAIVE
-from fieldlock.inputs.allow import AllowEntry
+from fieldlock.inputs.options import AllowEntry
 from fieldlock.model.objects import id_of
 from oracle.planner import Planner
 from tests.plan.samples import TODAY, database, item, marked, policies, pool_owner

@@ -9,7 +9,7 @@ import click
 
 from fieldlock.authoring.explain import Explainer, Fact
 from fieldlock.cli.policies import crds_option, policy_option
-from fieldlock.inputs.crds import read_crds
+from fieldlock.inputs.files import read_crds
 from fieldlock.inputs.policies import read_policies
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.model.objects import GroupKind

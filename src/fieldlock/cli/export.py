@@ -4,7 +4,7 @@ import click
 
 from fieldlock.cli.policies import crds_option, policy_option
 from fieldlock.export.vap import export_vap
-from fieldlock.inputs.crds import read_crds
+from fieldlock.inputs.files import read_crds
 from fieldlock.inputs.policies import read_policies
 from fieldlock.report.terminal import printable
 

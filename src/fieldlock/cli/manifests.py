@@ -54,7 +54,7 @@ def command(policy_paths: tuple[str, ...], crd_paths: tuple[str, ...], **options
       fieldlock manifests --image IMAGE --policy policies/ | kubectl apply --server-side -f -
     """
     from fieldlock.documents.write import to_yaml
-    from fieldlock.inputs.crds import read_crds
+    from fieldlock.inputs.files import read_crds
     from fieldlock.inputs.policies import read_policies
     from fieldlock.install.manifests import Installation, manifests_for
 

@@ -15,7 +15,7 @@ from fieldlock.cli.policies import crds_option, policy_option
 from fieldlock.cli.progress import ProgressBar
 from fieldlock.gitops.read import read_branch, read_paths
 from fieldlock.inputs.config import Config, find_config, read_config
-from fieldlock.inputs.crds import read_crds
+from fieldlock.inputs.files import read_crds
 from fieldlock.inputs.options import ChartOptions, SourceOptions
 from fieldlock.inputs.policies import read_policies
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
@@ -178,7 +178,7 @@ def _read(paths: Sequence[str], given: dict[str, Any], config: Config, options: 
             offline=given["offline"],
             chart=chart,
             targets=tuple(target.as_options(given["kubernetes_version"], given["applier"]) for target in targets),
-            progress=lambda done, total: bar("Building", done, total),
+            progress=bar,
         )
         return read_branch(given["git"], paths, source) if given["git"] else read_paths(paths[0], paths[1], source)
 

@@ -25,7 +25,7 @@ def command(policy_paths: tuple[str, ...], crd_paths: tuple[str, ...], kubernete
     from fieldlock.cluster.crds import install_crd
     from fieldlock.cluster.sandbox.control_plane import ControlPlane
     from fieldlock.cluster.sandbox.tools import tool_path
-    from fieldlock.inputs.crds import read_crds
+    from fieldlock.inputs.files import read_crds
     from fieldlock.inputs.policies import read_policies
     from fieldlock.install.sandbox import webhook_in
 

@@ -8,7 +8,7 @@ import click
 from fieldlock.authoring.suite import SuiteResult, run_suite
 from fieldlock.cli.policies import crds_option
 from fieldlock.engine.refusal import explain
-from fieldlock.inputs.crds import read_crds
+from fieldlock.inputs.files import read_crds
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.report.digest import counted
 from fieldlock.report.terminal import Painter, wants_colour

@@ -7,23 +7,11 @@ from collections.abc import Iterable, Mapping
 from fieldlock.cluster.client import address_of
 from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.errors import ApiError, KindNotServed
+from fieldlock.controller import records
 from fieldlock.controller.cache import Cache, Informer
 from fieldlock.controller.owner import Owner, StaleRead
-from fieldlock.controller.records import (
-    APPLIED,
-    MANAGER,
-    OWNER_LABEL,
-    PAUSE_MANAGER,
-    CannotApply,
-    contains,
-    controller_of,
-    is_marked_paused,
-    resource_version_of,
-    uid_of,
-    was_applied_for,
-)
-from fieldlock.model.kinds import GroupVersionKind
-from fieldlock.model.objects import ObjectId, annotation_of, id_of, is_terminating, name_of
+from fieldlock.controller.records import CannotApply, resource_version_of, uid_of
+from fieldlock.model.objects import GroupVersionKind, ObjectId, annotation_of, id_of, is_terminating, name_of
 from fieldlock.model.values import JsonObject, value_at
 
 # No object has this resource version, so an apply that names it can create an object but never change one.
@@ -45,11 +33,13 @@ class Children:
     def cached(self, kinds: Iterable[GroupVersionKind]) -> dict[ObjectId, JsonObject]:
         """The owner's objects in the cache. Where two versions of a kind are given, each object is in the later one."""
         informers = map(self._informer, self._served(kinds))
-        return self._ours(obj for each in informers for obj in each.select(controller_of, self._uid, self._owner))
+        return self._ours(
+            obj for each in informers for obj in each.select(records.controller_of, self._uid, self._owner)
+        )
 
     def listed(self, kinds: Iterable[GroupVersionKind]) -> dict[ObjectId, JsonObject]:
         """As `cached`, but from the server: for the moment before a kind is forgotten."""
-        selector = f"{OWNER_LABEL}={self._uid}"
+        selector = f"{records.OWNER_LABEL}={self._uid}"
         listings = (
             self._client.list(resource.api_version, resource.kind, self._owner.namespace, labels=selector)
             for resource in self._served(kinds)
@@ -69,11 +59,11 @@ class Children:
                 if error.code != 409:
                     raise
             live = self._client.get(*address_of(wanted))
-            if not was_applied_for(live, self._uid):
+            if not records.was_applied_for(live, self._uid):
                 raise CannotApply(
                     f"{id_of(wanted)} already exists and was not created for this owner, so it is left alone"
                 )
-        if is_terminating(live) or contains(live, wanted) or self._is_unchanged_since_apply(wanted, live):
+        if is_terminating(live) or records.contains(live, wanted) or self._is_unchanged_since_apply(wanted, live):
             return live
         return self._send(wanted, uid=uid_of(live))
 
@@ -96,7 +86,7 @@ class Children:
 
         False if that would overwrite a value which resuming could not put back: anyone else's, or a dropped entry's.
         """
-        if contains(value_at(live, ("metadata", "annotations"), {}), dict(annotations)):
+        if records.contains(value_at(live, ("metadata", "annotations"), {}), dict(annotations)):
             return True
         metadata = {"annotations": dict(annotations)}
         try:
@@ -105,22 +95,22 @@ class Children:
             conflicts = [cause.message for cause in error.causes if cause.reason == "FieldManagerConflict"]
             if not conflicts:
                 raise
-            if not (is_listed and all(f'"{MANAGER}"' in conflict for conflict in conflicts)):
+            if not (is_listed and all(f'"{records.MANAGER}"' in conflict for conflict in conflicts)):
                 return False
             self._send_pause(live, metadata, force=True)
         return True
 
     def resume(self, live: JsonObject) -> JsonObject:
         """Takes off the annotations of a pause, and gives the live object."""
-        return self._send_pause(live, {}) if is_marked_paused(live) else live
+        return self._send_pause(live, {}) if records.is_marked_paused(live) else live
 
     def _is_unchanged_since_apply(self, wanted: JsonObject, live: JsonObject) -> bool:
         """The server may respell or drop what it is sent. Sending it again would change nothing."""
         unchanged = self._applied_versions.get(uid_of(live)) == resource_version_of(live)
-        return unchanged and annotation_of(live, APPLIED) == annotation_of(wanted, APPLIED)
+        return unchanged and annotation_of(live, records.APPLIED) == annotation_of(wanted, records.APPLIED)
 
     def _send(self, wanted: JsonObject, **precondition: str) -> JsonObject:
-        live = self._apply({**wanted, "metadata": {**wanted["metadata"], **precondition}}, MANAGER, force=True)
+        live = self._apply({**wanted, "metadata": {**wanted["metadata"], **precondition}}, records.MANAGER, force=True)
         self._applied_versions[uid_of(live)] = resource_version_of(live)
         _log.info("%s: applied %s %s", self._owner, live["kind"], name_of(live))
         return live
@@ -129,7 +119,7 @@ class Children:
         # With a UID, an apply cannot bring back an object that has just gone.
         metadata = {"name": name_of(live), "namespace": self._owner.namespace, "uid": uid_of(live), **metadata}
         body = {"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": metadata}
-        return self._apply(body, PAUSE_MANAGER, force)
+        return self._apply(body, records.PAUSE_MANAGER, force)
 
     def _apply(self, body: JsonObject, manager: str, force: bool) -> JsonObject:
         live = self._writer().apply(body, force=force, manager=manager)
@@ -138,10 +128,10 @@ class Children:
 
     def _informer(self, resource: APIResource) -> Informer:
         """Watches only the objects that the controller made, so that other Secrets are not held in memory."""
-        return self._cache.informer(resource, OWNER_LABEL)
+        return self._cache.informer(resource, records.OWNER_LABEL)
 
     def _ours(self, objects: Iterable[JsonObject]) -> dict[ObjectId, JsonObject]:
-        ours = (obj for obj in objects if was_applied_for(obj, self._uid))
+        ours = (obj for obj in objects if records.was_applied_for(obj, self._uid))
         return {key: obj for obj in ours if (key := id_of(obj)).namespace == self._owner.namespace}
 
     def _served(self, kinds: Iterable[GroupVersionKind]) -> Iterable[APIResource]:

@@ -12,8 +12,9 @@ from fieldlock.cluster.client import Client
 from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.waiting import Backoff
 from fieldlock.controller.cache import Cache, FieldIndex
-from fieldlock.controller.owner import StaleRead, StatusSchema
+from fieldlock.controller.owner import StaleRead
 from fieldlock.controller.reconcile import OwnerKind, OwnerState, Reconciliation
+from fieldlock.controller.status import StatusSchema
 from fieldlock.embedded.embedding import Embedding, embedding_for, embeddings_in
 from fieldlock.model.errors import FieldlockError, InputError, suggest
 from fieldlock.model.lookup import NAME

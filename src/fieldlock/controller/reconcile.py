@@ -8,36 +8,19 @@ from msgspec import Struct
 
 from fieldlock.cluster.client import Client
 from fieldlock.cluster.errors import ApiError, Unreachable
+from fieldlock.controller import records
 from fieldlock.controller.cache import Cache, Informer, InformerLookup
 from fieldlock.controller.children import Children
-from fieldlock.controller.owner import (
-    Owner,
-    ReconcileResult,
-    StaleRead,
-    StatusSchema,
-    is_ready,
-    patch_if_unchanged,
-    reported_resources,
-    resource_entry,
-)
-from fieldlock.controller.records import (
-    FINALIZER,
-    OWNED_KINDS,
-    CannotApply,
-    desired_object,
-    finalizers_of,
-    format_kinds,
-    recorded_kinds,
-    uid_of,
-)
+from fieldlock.controller.owner import Owner, StaleRead, patch_if_unchanged
+from fieldlock.controller.records import CannotApply
+from fieldlock.controller.status import ReconcileResult, StatusSchema, is_ready, reported_resources, resource_entry
 from fieldlock.embedded.derivation import Derivation
 from fieldlock.embedded.embedding import Embedding, derive, sensitive_places, sentence_for
 from fieldlock.engine.refusal import one_line
 from fieldlock.engine.simulate import with_defaults
 from fieldlock.model.errors import FieldlockError
-from fieldlock.model.kinds import GroupVersionKind
 from fieldlock.model.lookup import LookupFailed
-from fieldlock.model.objects import ObjectId, group_kind_of, id_of, is_terminating, name_of
+from fieldlock.model.objects import GroupVersionKind, ObjectId, group_kind_of, id_of, is_terminating, name_of
 from fieldlock.model.paths import format_path
 from fieldlock.model.rules import KindRules
 from fieldlock.model.values import JsonObject
@@ -81,7 +64,7 @@ class Reconciliation:
 
     def run(self) -> bool:
         """Gives False if it must be tried again later. Raises StaleRead, or ClusterError if it cannot report."""
-        if is_terminating(self._owner.value) and FINALIZER not in finalizers_of(self._owner.value):
+        if is_terminating(self._owner.value) and records.FINALIZER not in records.finalizers_of(self._owner.value):
             return True
         derivation = derive(with_defaults(self._owner.value, self._kind.rules), self._embedding, self._related)
         report: ReconcileResult | None
@@ -138,7 +121,9 @@ class Reconciliation:
         if not deleting:
             # First, so that nothing is created which a later reconcile, or another process, could not find again.
             running = lifecycle.pause.until_paused if lifecycle.pause else {}
-            self._owner.record({**running, OWNED_KINDS: format_kinds(other_kinds + wanted_kinds)}, finalizer=True)
+            self._owner.record(
+                {**running, records.OWNED_KINDS: records.format_kinds(other_kinds + wanted_kinds)}, finalizer=True
+            )
         for write_back in derivation.write_backs:
             patch = {"metadata": {"annotations": {write_back.key: write_back.value}}}
             patch_if_unchanged(self._owner.writer(), write_back.object, patch)
@@ -155,18 +140,20 @@ class Reconciliation:
             self._owner.record({}, finalizer=False)
             return None
         self._prune(obsolete)
-        self._owner.record({OWNED_KINDS: format_kinds([*wanted_kinds, *map(GroupVersionKind.of, obsolete)])})
+        self._owner.record(
+            {records.OWNED_KINDS: records.format_kinds([*wanted_kinds, *map(GroupVersionKind.of, obsolete)])}
+        )
         return self._progress(applied, obsolete)
 
     def _recorded(self) -> list[GroupVersionKind]:
         """The kinds in the owner's annotation. Its editors can change that, so only those of the policy count."""
-        return [kind for kind in recorded_kinds(self._owner.value) if kind.group_kind in self._embedding.kinds]
+        return [kind for kind in records.recorded_kinds(self._owner.value) if kind.group_kind in self._embedding.kinds]
 
     def _wanted(self, derivation: Derivation) -> dict[ObjectId, JsonObject]:
         wanted: dict[ObjectId, JsonObject] = {}
         for index, resource in enumerate(derivation.resources):
             place, kind = (*self._embedding.path, index), GroupVersionKind.of(resource)
-            obj = desired_object(resource, self._owner.value, place)
+            obj = records.desired_object(resource, self._owner.value, place)
             if kind.group_kind not in self._embedding.kinds:
                 cause = f"{kind.group_kind} is not among the policy's embedded.kinds"
             elif not self._discovery.resource(kind.api_version, kind.kind).namespaced:
@@ -205,7 +192,7 @@ class Reconciliation:
 
     def _leaves_children(self) -> bool:
         goes_with_parent = self._embedding.lifecycle.goes_with_parent
-        is_orphaning = "orphan" in finalizers_of(self._owner.value)
+        is_orphaning = "orphan" in records.finalizers_of(self._owner.value)
         return is_orphaning or bool(goes_with_parent and goes_with_parent(self._owner.value, self._related))
 
     def _prune(self, obsolete: list[JsonObject]) -> None:
@@ -231,7 +218,7 @@ class Reconciliation:
         return is_ready(live, self._embedding.kinds[GroupVersionKind.of(live).group_kind], resource)
 
     def _publish(self, report: ReconcileResult) -> None:
-        said = (uid_of(self._owner.value), report.reason, report.message)
+        said = (records.uid_of(self._owner.value), report.reason, report.message)
         if report.reason not in _WARNINGS:
             self._state.last_warning = None
         elif said != self._state.last_warning and self._owner.event(report.reason, report.message, warning=True):

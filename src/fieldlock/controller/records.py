@@ -7,8 +7,15 @@ from collections.abc import Iterable
 from fieldlock.engine.simulate import as_manifest
 from fieldlock.engine.waiver import WAIVE, parse_waivers
 from fieldlock.model.errors import FieldlockError
-from fieldlock.model.kinds import GroupVersionKind
-from fieldlock.model.objects import annotation_of, label_of, managed_fields_of, name_of, namespace_of, text_at
+from fieldlock.model.objects import (
+    GroupVersionKind,
+    annotation_of,
+    label_of,
+    managed_fields_of,
+    name_of,
+    namespace_of,
+    text_at,
+)
 from fieldlock.model.paths import FieldPath, PathSyntaxError, format_path, overlaps
 from fieldlock.model.values import Json, JsonObject, same, value_at, with_value
 
@@ -55,6 +62,10 @@ def controller_of(obj: JsonObject) -> str | None:
     return next((reference["uid"] for reference in references if reference.get("controller")), None)
 
 
+def finalizers_of(obj: JsonObject) -> list[str]:
+    return list(value_at(obj, ("metadata", "finalizers"), ()))
+
+
 def was_applied_for(obj: JsonObject, owner_uid: str) -> bool:
     """Whether fieldlock made it for this owner. A copy, or another controller's object, has the reference too."""
     if controller_of(obj) != owner_uid:
@@ -62,10 +73,6 @@ def was_applied_for(obj: JsonObject, owner_uid: str) -> bool:
     if (applied := annotation_of(obj, APPLIED)) is None:
         return label_of(obj, OWNER_LABEL) == owner_uid
     return applied.rpartition(" ")[0] == name_of(obj)
-
-
-def finalizers_of(obj: JsonObject) -> list[str]:
-    return list(value_at(obj, ("metadata", "finalizers"), ()))
 
 
 def is_marked_paused(obj: JsonObject) -> bool:

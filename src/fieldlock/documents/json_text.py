@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fieldlock.documents.limits import MAX_DEPTH, TOO_DEEP, TextError
 from fieldlock.documents.lines import Lines
 from fieldlock.documents.scalars import NOT_FINITE, as_sent
-from fieldlock.model.values import Json
+from fieldlock.model.values import Json, is_nested_deeper, with_texts
 
 _SPACE = r"[ \t\n]*"
 _TOKEN = r'"[^"\\]*(?:\\.[^"\\]*)*"|[^\s,:\[\]{}"]+|[\[\]{}\n]'
@@ -26,7 +26,8 @@ def parse_json(text: str) -> Iterator[tuple[int, int, Json]]:
     while (gap := space.match(text, end)) and (start := gap.end()) < len(text):
         try:
             value, end = decoder.raw_decode(text, start)
-            _check_depth(value)
+            if is_nested_deeper(value, MAX_DEPTH):
+                raise RecursionError
         except json.JSONDecodeError as error:
             problem = error.msg.removesuffix(" at").removesuffix(" starting")
             raise NotJsonError(f"not valid JSON: {problem[0].lower()}{problem[1:]}", error.lineno - 1) from None
@@ -35,7 +36,7 @@ def parse_json(text: str) -> Iterator[tuple[int, int, Json]]:
         except OverflowError as error:
             place = re.compile(rf"[:\[,]\s*({re.escape(error.args[0])})").search(text, start)
             raise TextError(NOT_FINITE, text.count("\n", 0, place.start(1) if place else start)) from None
-        yield start, end, _without_surrogates(value) if surrogate.search(text, start, end) else value
+        yield start, end, with_texts(value, _without_surrogates) if surrogate.search(text, start, end) else value
 
 
 def json_lines(text: str) -> list[Lines]:
@@ -73,24 +74,6 @@ def _integer(text: str) -> Json:
     return as_sent(int(text)) if len(text) <= 20 else _float(text)
 
 
-def _check_depth(value: Json) -> None:
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(MAX_DEPTH):
-        level = [
-            part
-            for parent in level
-            for part in (parent.values() if type(parent) is dict else parent)
-            if type(part) is dict or type(part) is list
-        ]
-        if not level:
-            return
-    raise RecursionError
-
-
-def _without_surrogates(value: Json) -> Json:
+def _without_surrogates(text: str) -> str:
     """Half of a surrogate pair cannot be encoded again, and Go reads it as U+FFFD."""
-    if isinstance(value, dict):
-        return {_without_surrogates(key): _without_surrogates(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_without_surrogates(item) for item in value]
-    return re.sub("[\ud800-\udfff]", "\ufffd", value) if isinstance(value, str) else value
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)

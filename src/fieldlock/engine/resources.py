@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin
 from fieldlock.model.objects import GroupKind, kind_defined_by, text_at
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import JsonObject, value_at
+from fieldlock.model.values import JsonObject, maps_at
 from fieldlock.packs.load import pack_folders
 
 REPLICAS: FieldPath = ("spec", "replicas")
@@ -71,10 +71,9 @@ def _kinds_by_resource() -> dict[tuple[str, str], GroupKind]:
 
 def replicas_paths(crd: JsonObject) -> dict[str, FieldPath]:
     """The field that the scale subresource writes, for each version that has one."""
-    versions = value_at(crd, ("spec", "versions"))
     written = {
         text_at(version, ("name",)): text_at(version, ("subresources", "scale", "specReplicasPath"))
-        for version in (versions if isinstance(versions, list) else ())
+        for version in maps_at(crd, ("spec", "versions"))
     }
     return {version: tuple(path.removeprefix(".").split(".")) for version, path in written.items() if path}
 

@@ -7,8 +7,8 @@ from fieldlock.engine.refusal import forbidden
 from fieldlock.engine.waiver import WAIVE
 from fieldlock.export import limits
 from fieldlock.export.comparisons import SPACE
-from fieldlock.export.logic import all_of, choose, first_of
-from fieldlock.export.values import EMPTY_LIST, NULL, dyn, quoted
+from fieldlock.export.logic import NULL, all_of, choose, first_of
+from fieldlock.export.values import EMPTY_LIST, dyn, quoted
 from fieldlock.export.writing import PolicyVariables, let, merged, read
 from fieldlock.model.objects import LAST_APPLIED
 from fieldlock.model.paths import PLAIN_NAME

@@ -14,10 +14,10 @@ from msgspec import UNSET
 
 from fieldlock.export import limits
 from fieldlock.export.comparisons import CelComparison
-from fieldlock.export.logic import FALSE, TRUE, all_of, any_of, choose, first_of, is_a, negated
+from fieldlock.export.logic import FALSE, NULL, TRUE, all_of, any_of, choose, first_of, is_a, negated
 from fieldlock.export.places import CelPlace, changed_places
 from fieldlock.export.rules import UNDECIDED, CelChange, ExportedRule, finding
-from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, NULL, dyn, entry, list_of, literal, map_of, quoted
+from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, dyn, entry, list_of, literal, map_of, quoted
 from fieldlock.export.writing import PolicyVariables, as_text, let, merged
 from fieldlock.model.findings import Action
 from fieldlock.model.paths import fixed_prefix

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from fieldlock.export.values import closes_at_end, dyn
 
-TRUE, FALSE = "true", "false"
+TRUE, FALSE, NULL = "true", "false", "null"
 IS_SUBRESOURCE = "(request.?subResource.orValue('') != '')"
 
 

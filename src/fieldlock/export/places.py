@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fieldlock.export import limits
-from fieldlock.export.logic import TRUE, all_of, any_of, choose, is_a, negated
-from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, NULL, dyn, entry, list_of, literal
+from fieldlock.export.logic import NULL, TRUE, all_of, any_of, choose, is_a, negated
+from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, dyn, entry, list_of, literal
 from fieldlock.export.writing import as_text, let, merged, read
 from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix
 from fieldlock.policy.policy import in_template

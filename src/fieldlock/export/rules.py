@@ -5,22 +5,11 @@ from typing import NamedTuple
 
 from fieldlock.export import limits
 from fieldlock.export.comparisons import CelComparison
-from fieldlock.export.logic import FALSE, TRUE, all_of, any_of, choose, first_of, is_a, negated
+from fieldlock.export.logic import FALSE, NULL, TRUE, all_of, any_of, choose, first_of, is_a, negated
 from fieldlock.export.places import CelPlace, each_place, walkable
 from fieldlock.export.terms import Term, Truth, constant, total, truth_of, typed
 from fieldlock.export.translate import translate
-from fieldlock.export.values import (
-    EMPTY_LIST,
-    EMPTY_MAP,
-    NULL,
-    Inexpressible,
-    dyn,
-    entry,
-    list_of,
-    literal,
-    map_of,
-    quoted,
-)
+from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, Inexpressible, dyn, entry, list_of, literal, map_of, quoted
 from fieldlock.export.writing import PolicyVariables, let, read
 from fieldlock.model.findings import Action
 from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, overlaps, parse_pattern

@@ -6,8 +6,8 @@ CEL cannot catch an error, but `false && error` is false. So a failure can be fo
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fieldlock.export.logic import FALSE, TRUE, all_of, any_of, choose, is_a, negated
-from fieldlock.export.values import NULL, Inexpressible, dyn, literal
+from fieldlock.export.logic import FALSE, NULL, TRUE, all_of, any_of, choose, is_a, negated
+from fieldlock.export.values import Inexpressible, dyn, literal
 from fieldlock.export.writing import has_key, member
 from fieldlock.model.values import Json
 

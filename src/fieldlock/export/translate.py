@@ -8,26 +8,9 @@ from fieldlock.cel.errors import CelCompileError, CelEvaluationError
 from fieldlock.cel.macros import Macro, macro_of
 from fieldlock.cel.program import compile_expression
 from fieldlock.cel.syntax import Call, ListOf, Literal, MapOf, Name, Node, Select, children, parse
-from fieldlock.export import limits
+from fieldlock.export import limits, terms
 from fieldlock.export.logic import FALSE, TRUE, all_of, any_of
-from fieldlock.export.terms import (
-    FAILS,
-    FORMS,
-    JSON_TYPES,
-    Term,
-    Truth,
-    constant,
-    has_value,
-    needs_of,
-    optional_field,
-    plain,
-    storable,
-    term_of,
-    total,
-    truth_of,
-    typed,
-    value_of,
-)
+from fieldlock.export.terms import FAILS, JSON_TYPES, Term, Truth, constant, plain, storable, truth_of, typed
 from fieldlock.export.values import Inexpressible, dyn, list_of
 from fieldlock.export.writing import PolicyVariables, read_table
 
@@ -90,8 +73,8 @@ class _Translator:
         if isinstance(node, Name):
             return self._name(node.name)
         if isinstance(node, Select):
-            found = optional_field(operand := self.term(node.operand), node.field)
-            return value_of(found) if operand.present is None else found
+            found = terms.optional_field(operand := self.term(node.operand), node.field)
+            return terms.value_of(found) if operand.present is None else found
         if isinstance(node, ListOf):
             return self._list(node)
         if isinstance(node, MapOf):
@@ -112,25 +95,25 @@ class _Translator:
         items = [storable(self.term(item)) for item, _ in node.items]
         if all(item.constant for item in items):
             return constant([item.constant[0] for item in items if item.constant])
-        return Term(list_of(item.text for item in items), "list", needs_of(*items))
+        return Term(list_of(item.text for item in items), "list", terms.needs_of(*items))
 
     def _map(self, node: MapOf) -> Term:
         pairs = [(plain(self.term(key)), storable(self.term(value))) for key, value, _ in node.entries]
         if any(key.type not in ("string", "dyn") for key, _ in pairs):
             raise Inexpressible("its CEL builds a map whose keys are not strings")
         text = "dyn({" + ", ".join(f"{dyn(key.text)}: {dyn(value.text)}" for key, value in pairs) + "})"
-        needs = needs_of(*(term for pair in pairs for term in pair))
+        needs = terms.needs_of(*(term for pair in pairs for term in pair))
         return Term(text, "map", (*needs, *(typed(key, "string") for key, _ in pairs)))
 
     def _call(self, node: Call) -> Term:
         name, target = node.function, node.target
         if name == "has" and isinstance(field := node.arguments[0], Select):
-            return has_value(optional_field(self.term(field.operand), field.field))
+            return terms.has_value(terms.optional_field(self.term(field.operand), field.field))
         if isinstance(target, Name) and target.name in _NAMESPACES and target.name not in self._names:
             name, target = f"{target.name}.{name}", None
         operands = [self.term(operand) for operand in (node.arguments if target is None else (target, *node.arguments))]
-        if name in FORMS:
-            return FORMS[name](*operands)
+        if name in terms.FORMS:
+            return terms.FORMS[name](*operands)
         return call(name, operands, target is not None, self._loops)
 
     def _macro(self, macro: Macro) -> Term:
@@ -161,14 +144,14 @@ def _loop(name: str, subject: str, declared: str, needs: tuple[str, ...], bodies
 
     if name in ("all", "exists"):
         body, opposite = truth_of(bodies[0]), "exists" if name == "all" else "all"
-        return term_of(Truth(all_of(*needs, over(name, body.true)), all_of(*needs, over(opposite, body.false))))
+        return terms.term_of(Truth(all_of(*needs, over(name, body.true)), all_of(*needs, over(opposite, body.false))))
     if name in ("exists_one", "existsOne", "filter"):
         test = truth_of(bodies[0])
         needs = (*needs, for_all(test.decided))
         if name == "filter":
             return Term(dyn(over(name, test.true)), "list", needs)
         return Term(over("existsOne" if "," in declared else "exists_one", test.true), "bool", needs)
-    test, result = truth_of(bodies[0]) if len(bodies) == 2 else total(TRUE), storable(bodies[-1])
+    test, result = truth_of(bodies[0]) if len(bodies) == 2 else terms.total(TRUE), storable(bodies[-1])
     needs = (*needs, for_all(any_of(test.false, all_of(test.true, *result.needs))))
     text = over(name, *([test.true] if len(bodies) == 2 else []), dyn(result.text))
     return Term(dyn(text), "map" if name == "transformMap" else "list", needs)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 
 from fieldlock.model.values import Json
 
-NULL, EMPTY_LIST, EMPTY_MAP = "null", "dyn([])", "dyn({})"
+EMPTY_LIST, EMPTY_MAP = "dyn([])", "dyn({})"
 
 
 class Inexpressible(Exception):

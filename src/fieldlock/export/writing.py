@@ -8,8 +8,8 @@ from string import Template
 
 import yaml
 
-from fieldlock.export.logic import FALSE, TRUE, choose, is_a
-from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, NULL, Inexpressible, dyn, literal, quoted
+from fieldlock.export.logic import FALSE, NULL, TRUE, choose, is_a
+from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, Inexpressible, dyn, literal, quoted
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, with_texts
 

@@ -258,7 +258,7 @@ def _helps_to_judge(contents: BuildContents, custom: ObjectId) -> bool:
 class Builder:
     """Runs the builds of many targets together, on every core."""
 
-    def __init__(self, progress: Progress | None) -> None:
+    def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self._done = 0
 
@@ -298,8 +298,7 @@ class Builder:
             futures = {pool.submit(graph.run, name, attempt): (graph, name) for graph, name in ordered}
             for future in as_completed(futures):
                 self._done += 1
-                if self._progress:
-                    self._progress(self._done, total)
+                self._progress("Building", self._done, total)
                 yield *futures[future], future.result()
         finally:
             pool.shutdown(cancel_futures=True)

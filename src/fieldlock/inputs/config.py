@@ -8,9 +8,8 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from fieldlock.documents.read import Document
-from fieldlock.inputs.allow import AllowEntry
 from fieldlock.inputs.files import documents_in
-from fieldlock.inputs.options import ChartOptions, TargetOptions
+from fieldlock.inputs.options import AllowEntry, ChartOptions, TargetOptions
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import ApplierName
 from fieldlock.model.paths import FieldPath, format_path

@@ -5,14 +5,15 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO
 
 from fieldlock.documents.limits import MAX_FILE_BYTES
 from fieldlock.documents.read import Document, ParsedTexts, collector_paused, read_documents
 from fieldlock.inputs.objects import manifests_of
 from fieldlock.model.errors import InputError, Location
-from fieldlock.model.objects import Manifest
+from fieldlock.model.objects import Manifest, is_crd
+from fieldlock.model.values import JsonObject
 
 STANDARD_INPUT = "-"
 _EXTENSIONS = (".yaml", ".yml", ".json")
@@ -130,3 +131,13 @@ def folder_entries(folder: str) -> list[os.DirEntry[str]]:
             return sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name))
     except OSError as error:
         raise InputError(f"cannot be read: {(error.strerror or 'unknown error').lower()}", Location(folder)) from None
+
+
+def read_crds(paths: Iterable[str]) -> list[JsonObject]:
+    crds = []
+    for path in paths:
+        found = [manifest.value for manifest in read_manifests(path) if is_crd(manifest.value)]
+        if not found:
+            raise InputError("there is no CustomResourceDefinition here", Location(path))
+        crds += found
+    return crds

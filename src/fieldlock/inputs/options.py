@@ -1,14 +1,19 @@
 """What the user asks of reading and building the inputs."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from datetime import date
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from fieldlock.model.objects import ApplierName
 
-Progress: TypeAlias = Callable[[int, int], None]
-"""Is told how many builds are done, and how many are known of."""
+Progress: TypeAlias = Callable[[str, int, int | None], None]
+"""Is given the name of a step, how much of it is done, and its size if that is known."""
+
+
+def no_progress(step: str, done: int, total: int | None) -> None:
+    pass
 
 
 class ChartOptions(Struct, frozen=True, kw_only=True):
@@ -45,4 +50,20 @@ class SourceOptions(Struct, frozen=True, kw_only=True):
     offline: bool = False
     chart: ChartOptions = ChartOptions()
     targets: tuple[TargetOptions, ...] = ()
-    progress: Progress | None = None
+    progress: Progress = no_progress
+
+
+class AllowEntry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Lets the change of one object pass. Each optional key narrows it."""
+
+    object: Annotated[str, Meta(pattern=r"\S")]
+    """`Kind namespace/name` or `Kind name`. The kind may have its group, as in `Deployment.apps`."""
+    reason: Annotated[str, Meta(pattern=r"\S")]
+    expires: date
+    """The last day on which it holds, in UTC."""
+    target: str | None = None
+    action: Literal["update", "delete", "replace", "reject", "invalid"] | None = None
+    paths: tuple[str, ...] | None = None
+    """Every error must be at or below one of these."""
+    loses: str | None = None
+    """All that may be destroyed, in the plan's words; or `nothing`."""

@@ -1,12 +1,12 @@
 """Kubernetes objects: their kind, name and metadata, and where a user wrote them."""
 
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import Literal, NamedTuple, Protocol, Self, TypeAlias
 
 from msgspec import Struct
 
 from fieldlock.model.errors import Location
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import JsonObject, value_at
+from fieldlock.model.values import JsonObject, maps_at, value_at
 
 ApplierName: TypeAlias = Literal["flux", "argocd", "helm", "kubectl"]
 
@@ -19,6 +19,24 @@ class GroupKind(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.kind}.{self.group}" if self.group else self.kind
+
+
+class GroupVersionKind(Struct, frozen=True, gc=False):
+    group: str = ""
+    version: str = ""
+    kind: str = ""
+
+    @classmethod
+    def of(cls, obj: JsonObject) -> Self:
+        return cls(group_kind_of(obj).group, version_of(obj), _text_in(obj, "kind"))
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
+
+    @property
+    def group_kind(self) -> GroupKind:
+        return GroupKind(self.group, self.kind)
 
 
 CRD = GroupKind("apiextensions.k8s.io", "CustomResourceDefinition")
@@ -86,8 +104,7 @@ def annotation_of(obj: JsonObject, key: str) -> str | None:
 
 
 def managed_fields_of(obj: JsonObject) -> list[JsonObject]:
-    managed = value_at(obj, ("metadata", "managedFields"))
-    return [entry for entry in managed if isinstance(entry, dict)] if isinstance(managed, list) else []
+    return maps_at(obj, ("metadata", "managedFields"))
 
 
 def is_crd(obj: JsonObject) -> bool:

@@ -40,6 +40,12 @@ def value_at(value: Json, path: FieldPath, default: Json = ABSENT) -> Json:
     return default if value is None else value
 
 
+def maps_at(value: Json, path: FieldPath) -> list[JsonObject]:
+    """The maps in the list at `path`. There are none if that is not a list."""
+    items = value_at(value, path)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
 def with_value(value: Json, path: FieldPath, new: Json) -> Json:
     """A copy with `new` at `path` (ABSENT removes it), making missing parent maps. The rest is shared."""
     if not path:
@@ -165,3 +171,13 @@ def merge_patched(value: Json, patch: Json) -> Json:
     members = value if isinstance(value, dict) else {}
     merged = {**members, **{key: merge_patched(members.get(key), member) for key, member in patch.items()}}
     return {key: member for key, member in merged.items() if key not in patch or member is not None}
+
+
+def is_nested_deeper(value: Json, levels: int) -> bool:
+    """Whether maps and lists go deeper than this. It does not recurse, so no value can exhaust the stack."""
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(levels):
+        members = (each.values() if type(each) is dict else each for each in level)
+        if not (level := [part for each in members for part in each if type(part) is dict or type(part) is list]):
+            return False
+    return True

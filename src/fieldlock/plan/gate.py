@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from fieldlock.appliers.applier import Result
 from fieldlock.engine.waiver import how_to_waive, waiver_caution
-from fieldlock.inputs.allow import AllowEntry
+from fieldlock.inputs.options import AllowEntry
 from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.objects import ObjectId
 from fieldlock.model.paths import FieldPath, format_path

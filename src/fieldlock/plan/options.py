@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from fieldlock.appliers.applier import ApplierFlags
 from fieldlock.engine.rulebook import Rulebook
-from fieldlock.inputs.allow import AllowEntry
+from fieldlock.inputs.options import AllowEntry
 from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.kube.crd.source import CustomKinds
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from fieldlock.appliers.applier import Method, Result
-from fieldlock.inputs.allow import AllowEntry
+from fieldlock.inputs.options import AllowEntry
 from fieldlock.model.errors import Location
 from fieldlock.model.findings import Verdict
 from fieldlock.model.objects import ApplierName, ObjectId

@@ -5,43 +5,41 @@ from collections.abc import Iterator
 
 from fieldlock.model.errors import Location
 from fieldlock.plan.result import Plan
-from fieldlock.report.digest import (
-    Section,
-    allow_advice,
-    consequences_of,
-    destruction_of,
-    entries_of,
-    look_of,
-    mark_of,
-    subject_of,
-    summary_of,
-)
+from fieldlock.report import digest
 from fieldlock.report.terminal import printable
 
 
 def plan_as_annotations(plan: Plan) -> str:
     """The worst come first, since GitHub shows only ten of each level for a step."""
-    lines = [line for entry in reversed(entries_of(plan)) if not entry.is_ordinary for line in _entry(entry)]
+    lines = [line for entry in reversed(digest.entries_of(plan)) if not entry.is_ordinary for line in _entry(entry)]
     for gap in plan.gaps:
         title = f"{gap.subject} was NOT checked" + (f" (in {gap.target})" if gap.target else "")
         level = "error" if gap in plan.blocking_gaps else "warning"
         lines.append(_annotation(level, title, gap.reason.splitlines(), gap.location))
-    if advice := allow_advice(plan):
+    if advice := digest.allow_advice(plan):
         lead, entries = advice
         lines += [lead, "", *(line for entry in entries for line in entry), ""]
-    return "\n".join([*lines, summary_of(plan), ""])
+    return "\n".join([*lines, digest.summary_of(plan), ""])
 
 
-def _entry(entry: Section) -> Iterator[str]:
+def _entry(entry: digest.Section) -> Iterator[str]:
     change, notes = entry.change, entry.notes
-    title = f"{change.id} {look_of(change).phrase}" + (f" ({'; '.join(notes)})" if notes else "")
-    consequences = [*filter(None, [destruction_of(change)]), *(text for text, _ in consequences_of(change))]
+    title = f"{change.id} {digest.look_of(change).phrase}" + (f" ({'; '.join(notes)})" if notes else "")
+    consequences = [
+        *filter(None, [digest.destruction_of(change)]),
+        *(text for text, _ in digest.consequences_of(change)),
+    ]
     level = "error" if change.blocks else "notice"
     if consequences and not change.applied_verdict.errors:
         yield _annotation(level, title, [title, *consequences], change.location)
     for finding in change.applied_verdict.findings:
         # The log shows the message alone, so it repeats the title.
-        lines = [title, f"{subject_of(finding)}  # {mark_of(finding)}", finding.message, *filter(None, [finding.hint])]
+        lines = [
+            title,
+            f"{digest.subject_of(finding)}  # {digest.mark_of(finding)}",
+            finding.message,
+            *filter(None, [finding.hint]),
+        ]
         if finding.is_error:
             yield _annotation(level, title, [*lines, *consequences], finding.location)
         else:

@@ -7,22 +7,7 @@ from fieldlock.model.paths import format_path
 from fieldlock.model.targets import Gap
 from fieldlock.model.values import ABSENT, Difference, describe
 from fieldlock.plan.result import Plan, PlannedChange
-from fieldlock.report.digest import (
-    ARROW,
-    LOOKS,
-    Section,
-    allow_advice,
-    consequences_of,
-    destruction_of,
-    entries_of,
-    gaps_by_headline,
-    look_of,
-    mark_of,
-    place_of,
-    subject_of,
-    summary_of,
-    values_of,
-)
+from fieldlock.report import digest
 from fieldlock.report.line_diff import unified_diff
 from fieldlock.report.terminal import Painter, Style
 
@@ -32,11 +17,11 @@ _LONGEST_DIFF_VALUE = 400
 
 
 def plan_as_text(plan: Plan, paint: Painter) -> str:
-    blocks = [entry_lines(entry, paint) for entry in entries_of(plan)]
-    for headline, gaps in gaps_by_headline(plan).items():
+    blocks = [entry_lines(entry, paint) for entry in digest.entries_of(plan)]
+    for headline, gaps in digest.gaps_by_headline(plan).items():
         heading = f"{paint('  ?', 'yellow', 'bold')} {paint(headline, 'bold')}"
         blocks.append([heading, *(INDENT + line for line in gap_lines(gaps, paint))])
-    if advice := allow_advice(plan):
+    if advice := digest.allow_advice(plan):
         lead, entries = advice
         blocks.append([paint(lead), "", *(paint(line, "cyan") for entry in entries for line in entry)])
     lines: list[str] = []
@@ -44,11 +29,11 @@ def plan_as_text(plan: Plan, paint: Painter) -> str:
         if index and (len(block) > 1 or len(blocks[index - 1]) > 1):
             lines.append("")
         lines += block
-    return "\n".join([*lines, *([""] if lines else []), paint(summary_of(plan), "bold"), ""])
+    return "\n".join([*lines, *([""] if lines else []), paint(digest.summary_of(plan), "bold"), ""])
 
 
-def entry_lines(entry: Section, paint: Painter) -> list[str]:
-    look, notes = look_of(entry.change), entry.notes
+def entry_lines(entry: digest.Section, paint: Painter) -> list[str]:
+    look, notes = digest.look_of(entry.change), entry.notes
     heading = f"{paint(f'{look.sign:>3}', look.colour, 'bold')} {paint(str(entry.change.id), 'bold')} {look.phrase}"
     if notes:
         heading += f" {paint('(' + '; '.join(notes) + ')', 'dim')}"
@@ -57,7 +42,7 @@ def entry_lines(entry: Section, paint: Painter) -> list[str]:
 
 def detail_lines(change: PlannedChange, paint: Painter) -> Iterator[str]:
     verdict = change.applied_verdict
-    if destruction := destruction_of(change):
+    if destruction := digest.destruction_of(change):
         yield paint(destruction, "red", "bold")
     explained = {finding.path for finding in verdict.errors}
     for difference in change.diff or ():
@@ -67,7 +52,7 @@ def detail_lines(change: PlannedChange, paint: Painter) -> Iterator[str]:
         yield from _finding(finding, paint)
         if finding.hint and not _hint_follows(verdict, index):
             yield from _explanation(finding.hint, paint, "cyan")
-    for text, styles in consequences_of(change):
+    for text, styles in digest.consequences_of(change):
         yield from paint.prose(text, len(INDENT), *styles)
     if change.waiver_instruction:
         if change.waiver_caution:
@@ -82,14 +67,15 @@ def _hint_follows(verdict: Verdict, index: int) -> bool:
 
 
 def _finding(finding: Finding, paint: Painter) -> Iterator[str]:
-    colour: Style = LOOKS[finding.action].colour if finding.is_error else "yellow"
-    subject, mark, values = subject_of(finding), f"# {mark_of(finding)}", values_of(finding.old, finding.new)
+    colour: Style = digest.LOOKS[finding.action].colour if finding.is_error else "yellow"
+    subject, mark = digest.subject_of(finding), f"# {digest.mark_of(finding)}"
+    values = digest.values_of(finding.old, finding.new)
     if paint.fits(f"{subject}  {mark}", len(INDENT)) or len(values) != 2:
         yield f"{paint(subject)}  {paint(mark, colour)}"
     else:
         # One above the other, two long values show where they differ.
         old, new = values
-        yield f"{paint(f'{place_of(finding)}:')}  {paint(mark, colour)}"
+        yield f"{paint(f'{digest.place_of(finding)}:')}  {paint(mark, colour)}"
         yield from (f"     {paint(old)}", f"  -> {paint(new)}")
     yield from _explanation(finding.message, paint)
     source = f"{finding.location}, rule {finding.rule}" if finding.location else f"rule {finding.rule}"
@@ -114,7 +100,7 @@ def _difference(difference: Difference, paint: Painter) -> Iterator[str]:
         if len(lines) > _MOST_DIFF_LINES:
             yield f"    {paint(f'... and {len(lines) - _MOST_DIFF_LINES} more lines', 'dim')}"
     else:
-        yield f"{paint('~', 'yellow')} {paint(f'{path}: {ARROW.join(values_of(old, new))}')}"
+        yield f"{paint('~', 'yellow')} {paint(f'{path}: {digest.ARROW.join(digest.values_of(old, new))}')}"
 
 
 def _changed_lines(old: object, new: object) -> list[str]:

@@ -15,17 +15,11 @@ from fieldlock.model.lookup import Lookup, NoLookup
 from fieldlock.model.objects import id_of
 from fieldlock.model.paths import format_path
 from fieldlock.policy.policy_set import PolicySet
+from fieldlock.webhook import review
 from fieldlock.webhook.admit import Phase, admit, as_warning
 from fieldlock.webhook.lookups import NonBlockingLookup, ReviewLookup, WouldBlock
 from fieldlock.webhook.metrics import CONTENT_TYPE, Metrics
-from fieldlock.webhook.review import (
-    MAX_BODY_BYTES,
-    AdmissionResponse,
-    MalformedReview,
-    Request,
-    decode_review,
-    encode_response,
-)
+from fieldlock.webhook.review import AdmissionResponse, Request
 
 Message: TypeAlias = MutableMapping[str, Any]
 Receive: TypeAlias = Callable[[], Awaitable[Message]]
@@ -37,7 +31,7 @@ UNAUTHENTICATED = "fieldlock.unauthenticated"
 
 PHASES: dict[str, Phase] = {"/validate": "validate", "/early": "early"}
 _LARGE_BODY_BYTES = 256 * 2**10
-_MAX_BUFFERED_BYTES = 4 * MAX_BODY_BYTES
+_MAX_BUFFERED_BYTES = 4 * review.MAX_BODY_BYTES
 _LOOKUPS_AT_ONCE = 32
 _TIMEOUT = re.compile(rb"(?:^|&)timeout=([0-9]{1,2})s")
 _USUAL_TIMEOUT_SECONDS = 5
@@ -83,8 +77,8 @@ class WebhookApp:
             return self.bad_request(405, "use POST")
         began, (rulebook, managed_fields) = perf_counter(), self._in_force
         try:
-            request = decode_review(body, managed_fields)
-        except MalformedReview as error:
+            request = review.decode_review(body, managed_fields)
+        except review.MalformedReview as error:
             return self.bad_request(400, str(error))
         if len(body) <= _LARGE_BODY_BYTES:
             try:
@@ -106,7 +100,7 @@ class WebhookApp:
             size = await self._read_body(receive, body)
             if size is None:
                 return
-            if size > MAX_BODY_BYTES:
+            if size > review.MAX_BODY_BYTES:
                 response = self.bad_request(413, "the review is too large")
             elif size > len(body):
                 response = self.bad_request(503, "too many large reviews are under way")
@@ -136,7 +130,7 @@ class WebhookApp:
             body += chunk
             self._buffered_bytes += len(chunk)
             is_crowded = size > _LARGE_BODY_BYTES and self._buffered_bytes > _MAX_BUFFERED_BYTES
-            if is_crowded or size > MAX_BODY_BYTES or size > len(body):
+            if is_crowded or size > review.MAX_BODY_BYTES or size > len(body):
                 self._buffered_bytes -= len(body)
                 body.clear()
             if not message.get("more_body"):
@@ -175,7 +169,7 @@ class WebhookApp:
             self._log_review(request, phase, answer, outcome)
             if self._mode == "warn":
                 answer = as_warning(answer) if phase == "validate" else AdmissionResponse()
-        body = encode_response(request.uid, answer)
+        body = review.encode_response(request.uid, answer)
         self.metrics.count("reviews", phase, request.operation, outcome)
         self.metrics.observe(phase, perf_counter() - began)
         return HttpResponse(200, body, b"application/json")

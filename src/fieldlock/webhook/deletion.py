@@ -6,15 +6,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from fieldlock.engine.guard import PROTECT, PROTECTED, UNPROTECT_HINT, is_protected
 from fieldlock.model.findings import Finding, Severity
 from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, Query
-from fieldlock.model.objects import (
-    NAMESPACE,
-    group_kind_of,
-    id_of,
-    is_crd,
-    is_terminating,
-    kind_defined_by,
-    name_of,
-)
+from fieldlock.model.objects import NAMESPACE, group_kind_of, id_of, is_crd, is_terminating, kind_defined_by, name_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject
 

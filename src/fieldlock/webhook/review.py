@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from fieldlock.engine.refusal import Refusal
 from fieldlock.model.findings import Verdict
-from fieldlock.model.kinds import GroupVersionKind
-from fieldlock.model.values import Json, JsonObject
+from fieldlock.model.objects import GroupVersionKind
+from fieldlock.model.values import Json, JsonObject, is_nested_deeper
 
 R = TypeVar("R")
 
@@ -91,7 +91,7 @@ def decode_review(body: bytes | bytearray, managed_fields: bool = True) -> Reque
         raise MalformedReview("the request has no object")
     if request.operation in ("UPDATE", "DELETE") and request.old_object is None:
         raise MalformedReview("the request has no oldObject")
-    if _may_be_too_deep(body) and _is_too_deep([request.object, request.old_object]):
+    if _may_be_too_deep(body) and is_nested_deeper([request.object, request.old_object], MAX_DEPTH + 1):
         raise MalformedReview(_TOO_DEEP)
     return request
 
@@ -122,15 +122,6 @@ def _may_be_too_deep(body: bytes | bytearray) -> bool:
     # Deleting bytes is quicker than counting them.
     opened = len(body) - len(body.replace(b"{", b"").replace(b"[", b""))
     return opened > MAX_DEPTH and opened - body.count(b"{}") >= MAX_DEPTH
-
-
-def _is_too_deep(level: list[Json]) -> bool:
-    for _ in range(MAX_DEPTH):
-        members = (value.values() if type(value) is dict else value for value in level if value)
-        level = [member for each in members for member in each if type(member) is dict or type(member) is list]
-        if not level:
-            return False
-    return True
 
 
 def encode_response(uid: str, answer: AdmissionResponse) -> bytes:

@@ -17,8 +17,7 @@ from msgspec import Struct
 
 from fieldlock.engine.registration import coverage_of
 from fieldlock.engine.rulebook import Rulebook
-from fieldlock.inputs.crds import read_crds
-from fieldlock.inputs.files import STANDARD_INPUT
+from fieldlock.inputs.files import STANDARD_INPUT, read_crds
 from fieldlock.inputs.policies import read_policies
 from fieldlock.model.errors import FieldlockError
 from fieldlock.policy.policy_set import PolicySet

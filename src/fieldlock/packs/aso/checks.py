@@ -7,7 +7,7 @@ from fieldlock.model.lookup import Lookup, NothingToAsk
 from fieldlock.model.objects import annotation_of, group_kind_of, is_terminating, text_at
 from fieldlock.model.rules import Change
 from fieldlock.model.values import JsonObject, value_at
-from fieldlock.packs.aso.names import OWNER_GROUP, POOL, RECONCILE_POLICY
+from fieldlock.packs.aso import OWNER_GROUP, POOL, RECONCILE_POLICY
 from fieldlock.packs.aso.related import cluster_of
 
 _VERSION = ("spec", "kubernetesVersion")

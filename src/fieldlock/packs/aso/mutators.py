@@ -7,7 +7,7 @@ from fieldlock.embedded.mutation import Mutation, Resource
 from fieldlock.model.objects import annotation_of, group_kind_of, is_stored, is_terminating, name_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, JsonObject, value_at
-from fieldlock.packs.aso.names import AGENT_POOL, MANAGED_CLUSTER, POOL
+from fieldlock.packs.aso import AGENT_POOL, MANAGED_CLUSTER, POOL
 from fieldlock.packs.aso.related import check_cluster, cluster_of, machine_pool_of, pools_of, read, source, version_at
 from fieldlock.packs.cluster_api import PAUSED, REPLICAS_MANAGED_BY, autoscaler_minimum
 

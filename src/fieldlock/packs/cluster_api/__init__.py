@@ -3,7 +3,7 @@
 from fieldlock.model.lookup import Lookup, Query, find_named
 from fieldlock.model.objects import GroupKind, annotation_of, group_kind_of, name_of, namespace_of, text_at
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import JsonObject, value_at
+from fieldlock.model.values import JsonObject, maps_at
 
 CLUSTER = GroupKind("cluster.x-k8s.io", "Cluster")
 MACHINE_POOL = GroupKind("cluster.x-k8s.io", "MachinePool")
@@ -36,9 +36,8 @@ def referrer(lookup: Lookup, kind: GroupKind, reference: FieldPath, target: Json
 
 def parent(lookup: Lookup, kind: GroupKind, reference: FieldPath, child: JsonObject) -> JsonObject | None:
     """By the owner reference that Cluster API adds at run time, or else by the reference that it is made from."""
-    owners = value_at(child, ("metadata", "ownerReferences"))
-    for owner in owners if isinstance(owners, list) else ():
-        if isinstance(owner, dict) and group_kind_of(owner) == kind:
+    for owner in maps_at(child, ("metadata", "ownerReferences")):
+        if group_kind_of(owner) == kind:
             return find_named(lookup, kind, namespace_of(child), text_at(owner, ("name",)))
     return referrer(lookup, kind, reference, child)
 

@@ -11,6 +11,7 @@ from fieldlock.cluster.dry_run import DryRun
 from fieldlock.cluster.errors import ApiError, ClusterError, KindNotServed
 from fieldlock.cluster.lookup import ClusterLookup
 from fieldlock.engine.waiver import IF_THE_LOCK_IS_REAL
+from fieldlock.inputs.options import Progress, no_progress
 from fieldlock.model.errors import Location
 from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.lookup import CachingLookup, LookupFailed, NothingToAsk, Query
@@ -19,7 +20,7 @@ from fieldlock.model.targets import Gap, Target
 from fieldlock.model.values import ABSENT, JsonObject, same, value_at, with_value
 from fieldlock.plan.dry_run.confirm import requests_for, with_results
 from fieldlock.plan.dry_run.inconclusive import inconclusive_in_cluster
-from fieldlock.plan.dry_run.requests import DryRunResult, Progress, Unconfirmed, concurrently, failed, no_progress, send
+from fieldlock.plan.dry_run.requests import DryRunResult, Unconfirmed, concurrently, failed, send
 from fieldlock.plan.dry_run.server_findings import UNCONFIRMED, unconfirmed
 from fieldlock.plan.judging import JudgedPair, TargetJudge
 

@@ -9,13 +9,11 @@ from fieldlock.cluster.client import DEFAULT_MANAGER, Client
 from fieldlock.cluster.dry_run import DryRun, dry_run, refusal_to_recreate
 from fieldlock.cluster.errors import ApiError, ClusterError, KindNotServed
 from fieldlock.engine.simulate import as_manifest, merged
+from fieldlock.inputs.options import Progress, no_progress
 from fieldlock.kube.apply import appliers_of, ownership_of
 from fieldlock.model.objects import is_stored
 from fieldlock.model.rules import Shape
 from fieldlock.model.values import ABSENT, Json, JsonObject, same
-
-Progress: TypeAlias = Callable[[str, int, int | None], None]
-"""Is given the name of a step, how much of it is done, and its size if that is known."""
 
 _CONCURRENT_REQUESTS = 8
 _Item = TypeVar("_Item")
@@ -42,10 +40,6 @@ class Unconfirmed(NamedTuple):
 
 
 DryRunResult: TypeAlias = DryRun | Unconfirmed
-
-
-def no_progress(step: str, done: int, total: int | None) -> None:
-    pass
 
 
 def concurrently(

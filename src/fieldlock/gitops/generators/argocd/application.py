@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from fieldlock.appliers.argocd import cascades, sync_settings
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, References, Scope
+from fieldlock.gitops.generators import specs
 from fieldlock.gitops.generators.argocd.spec import (
     ApplicationSpec,
     DirectorySource,
@@ -22,15 +23,6 @@ from fieldlock.gitops.generators.argocd.spec import (
     with_environment,
 )
 from fieldlock.gitops.generators.kustomization import kustomization_build
-from fieldlock.gitops.generators.specs import (
-    convert_spec,
-    delivered,
-    failing,
-    fingerprint,
-    other_branches,
-    read_spec,
-    unusable,
-)
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart, is_chart
 from fieldlock.gitops.render.helm.pull import RemoteChart
 from fieldlock.gitops.render.helm.template import Release, SetOption, template, with_random_unknown
@@ -45,7 +37,7 @@ from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.objects import GroupKind, Manifest, id_of, name_of, text_at
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.unknown import with_unknown
-from fieldlock.model.values import Json, JsonObject, describe, merge_patched, texts_in, value_at
+from fieldlock.model.values import Json, JsonObject, describe, maps_at, merge_patched, texts_in, value_at
 
 _CATEGORY: Final = "application"
 _ADDRESS: Final = ("repoURL", "path", "chart", "targetRevision")
@@ -58,18 +50,20 @@ class Application(Generator):
 
     def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
         try:
-            spec = read_spec(manifest, ApplicationSpec)
+            spec = specs.read_spec(manifest, ApplicationSpec)
         except FieldlockError as error:
-            return [unusable(_CATEGORY, error, [manifest], None)]
+            return [specs.unusable(_CATEGORY, error, [manifest], None)]
         sources = [each for each in spec.all_sources if each.path or each.chart or not each.ref]
         builds = []
         for number, source in enumerate(sources, 1):
             try:
                 build = _synced(_source_build(manifest, spec, source, scope), manifest, spec)
                 read = [source, *(each for each in spec.sources if each.ref)]
-                build = replace(build, branches=other_branches(*(each.branch for each in read)))
+                build = replace(build, branches=specs.other_branches(*(each.branch for each in read)))
             except FieldlockError as error:
-                build = unusable(_CATEGORY, error, [manifest], (source, [each for each in spec.sources if each.ref]))
+                build = specs.unusable(
+                    _CATEGORY, error, [manifest], (source, [each for each in spec.sources if each.ref])
+                )
             subject = f"{id_of(manifest.value)}{f' (source {number})' if number > 1 else ''}"
             build = replace(build, category=_CATEGORY, subject=subject, defined_by=(manifest,))
             builds.append(replace(build, cluster=spec.destination.cluster))
@@ -77,8 +71,7 @@ class Application(Generator):
         return builds[::-1]
 
     def references(self, value: JsonObject) -> References:
-        sources = value_at(value, ("spec", "sources"))
-        listed = [value_at(value, ("spec", "source")), *(sources if isinstance(sources, list) else ())]
+        listed = [value_at(value, ("spec", "source")), *maps_at(value, ("spec", "sources"))]
         return References([path for each in listed if (path := text_at(each, ("path",)))])
 
 
@@ -89,10 +82,10 @@ def _synced(build: Build, application: Manifest, spec: ApplicationSpec) -> Build
 
     def run(attempt: int) -> BuildOutput:
         built = build.run(attempt)
-        manifests = delivered(built.manifests, sync, spec.destination.namespace)
+        manifests = specs.delivered(built.manifests, sync, spec.destination.namespace)
         return replace(built, manifests=[with_unknown(each, _kept_live(each, ignored)) for each in manifests])
 
-    key = build.key, fingerprint(sync, spec.destination.namespace, ignored)
+    key = build.key, specs.fingerprint(sync, spec.destination.namespace, ignored)
     return replace(build, key=key, run=run, location=None, cascades=cascades(application.value))
 
 
@@ -135,7 +128,7 @@ def _source_build(manifest: Manifest, spec: ApplicationSpec, source: Source, sco
 def _with_overrides(source: Source, tree: Tree, folder: str, name: str) -> Source:
     for file in (".argocd-source.yaml", f".argocd-source-{name}.yaml"):
         if override := tree.index.value(folder, file):
-            merged = convert_spec(merge_patched(msgspec.to_builtins(source), override), Source, file)
+            merged = specs.convert_spec(merge_patched(msgspec.to_builtins(source), override), Source, file)
             source = replace(source, helm=merged.helm, kustomize=merged.kustomize, plugin=merged.plugin)
     return source
 
@@ -192,9 +185,9 @@ def _with_variables(manifest: Manifest, starts: tuple[str, ...]) -> Manifest:
 
 def _plugin_build(source: Source, tree: Tree, folder: str) -> Build:
     files = frozenset(real for _, real in tree.walk(folder))
-    key = fingerprint(source), frozenset((file, tree.read(file)) for file in files)
+    key = specs.fingerprint(source), frozenset((file, tree.read(file)) for file in files)
     error = UnavailableError("it uses a config management plugin, and plugins are never run")
-    return Build(key=key, run=failing(error), inputs=(BuildInputs(tree, folder, files),))
+    return Build(key=key, run=specs.failing(error), inputs=(BuildInputs(tree, folder, files),))
 
 
 def _directory_build(directory: DirectorySource, tree: Tree, folder: str) -> Build:

@@ -9,17 +9,9 @@ from msgspec import Struct, field
 
 from fieldlock.documents.read import read_documents
 from fieldlock.gitops.builds import Build, BuildOutput, Generator, References, Scope
+from fieldlock.gitops.generators.flux import sources
 from fieldlock.gitops.generators.flux.envsubst import UNKNOWN_MARK, PostBuildVariables, substitute
-from fieldlock.gitops.generators.flux.sources import (
-    BOOTSTRAP_NAME,
-    ApplyingSpec,
-    Checkout,
-    Reference,
-    build_of,
-    checkout,
-    data_of,
-    holders_named,
-)
+from fieldlock.gitops.generators.flux.sources import ApplyingSpec, Checkout, Reference
 from fieldlock.gitops.generators.specs import PartialSpec, delivered, fingerprint
 from fieldlock.gitops.render.kustomize.build import Output, build_stage
 from fieldlock.gitops.render.kustomize.stage import Stage, existing_folders, kustomization_in
@@ -78,20 +70,20 @@ class _KustomizationSpec(ApplyingSpec, frozen=True):
 class FluxKustomization(Generator):
     kinds = (GroupKind("kustomize.toolkit.fluxcd.io", "Kustomization"),)
     applies_folders = True
-    bootstrap_folder = BOOTSTRAP_NAME
+    bootstrap_folder = sources.BOOTSTRAP_NAME
 
     def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
-        return [build_of(manifest, scope, "kustomization", _KustomizationSpec, _build)]
+        return [sources.build_of(manifest, scope, "kustomization", _KustomizationSpec, _build)]
 
     def references(self, value: JsonObject) -> References:
         path = text_at(value, ("spec", "path"))
-        return References([path] if path else [], holders_named(value, "postBuild", "substituteFrom"))
+        return References([path] if path else [], sources.holders_named(value, "postBuild", "substituteFrom"))
 
 
 def _build(manifest: Manifest, spec: _KustomizationSpec, scope: Scope, defined_by: list[Manifest]) -> Build:
     if ("spec", "path") in manifest.unknown:
         raise UnavailableError("its path holds a variable whose value is not known")
-    source = checkout(spec.source_ref, namespace_of(manifest.value), spec.path, scope, defined_by)
+    source = sources.checkout(spec.source_ref, namespace_of(manifest.value), spec.path, scope, defined_by)
     tree, location = source.tree, manifest.origin.locate
     folder = tree.resolve("", spec.path.lstrip("/"), location(("spec", "path")) if ".." in spec.path else None)
     if tree.entry(folder) is not EntryType.FOLDER:
@@ -211,7 +203,7 @@ class _Substitution:
         definitions = {
             name: _Definition(text, holder, ("data", name))
             for holder in filter(None, holders)
-            for name, text in data_of(holder).items()
+            for name, text in sources.data_of(holder).items()
         }
         for name, value in spec.substitute.items():
             text = value if isinstance(value, str) else describe(value)

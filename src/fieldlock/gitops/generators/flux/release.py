@@ -16,17 +16,8 @@ from fieldlock.engine.known_secrets import SECRET_FIELDS, value_in_key
 from fieldlock.engine.secret_values import SHORTEST, SecretValues
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, References, Scope
 from fieldlock.gitops.generators.chart import installed
-from fieldlock.gitops.generators.flux.sources import (
-    SOURCE_GROUP,
-    ApplyingSpec,
-    Reference,
-    SourceSpec,
-    build_of,
-    checkout,
-    data_of,
-    find_source,
-    holders_named,
-)
+from fieldlock.gitops.generators.flux import sources
+from fieldlock.gitops.generators.flux.sources import ApplyingSpec, Reference, SourceSpec
 from fieldlock.gitops.generators.specs import PartialSpec, fingerprint, read_spec
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart, chart_name, is_chart, values_file
 from fieldlock.gitops.render.helm.pull import RemoteChart
@@ -111,14 +102,14 @@ class HelmRelease(Generator):
     kinds = (GroupKind("helm.toolkit.fluxcd.io", "HelmRelease"),)
     input_kinds = (
         *(GroupKind("", kind) for kind in _HOLDER_KINDS),
-        *(GroupKind(SOURCE_GROUP, kind) for kind in _SOURCE_KINDS),
+        *(GroupKind(sources.SOURCE_GROUP, kind) for kind in _SOURCE_KINDS),
     )
 
     def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
-        return [build_of(manifest, scope, "release", _ReleaseSpec, _build)]
+        return [sources.build_of(manifest, scope, "release", _ReleaseSpec, _build)]
 
     def references(self, value: JsonObject) -> References:
-        return References(values_from=holders_named(value, "valuesFrom"))
+        return References(values_from=sources.holders_named(value, "valuesFrom"))
 
     def names_for(self, paths: Collection[str], repository: Repository) -> set[str]:
         """The files, and the charts that hold them or depend on one that does."""
@@ -128,7 +119,7 @@ class HelmRelease(Generator):
             if is_chart(tree, folder) and not LocalChart(tree, folder).inputs.files.isdisjoint(paths):
                 charts.add(folder)
         # Behind these two, a release names neither its chart nor that chart's source.
-        is_hidden = charts or not set(paths).isdisjoint(tree.index.mentioning(SOURCE_GROUP))
+        is_hidden = charts or not set(paths).isdisjoint(tree.index.mentioning(sources.SOURCE_GROUP))
         return {*paths, *map(posixpath.basename, charts), *(("HelmChart", "ExternalArtifact") if is_hidden else ())}
 
 
@@ -200,7 +191,7 @@ def _locate_chart(spec: _ReleaseSpec, namespace: str, scope: Scope, defined_by: 
     if spec.chart_ref is None:
         return _chart_of(spec.chart.spec, namespace, scope, defined_by)
     if spec.chart_ref.kind == "ExternalArtifact":
-        return _Located(LocalChart(checkout(spec.chart_ref, namespace, "", scope, defined_by).tree, ""))
+        return _Located(LocalChart(sources.checkout(spec.chart_ref, namespace, "", scope, defined_by).tree, ""))
     source = _required_source(spec.chart_ref, namespace, scope, defined_by)
     if spec.chart_ref.kind == "HelmChart":
         return _chart_of(read_spec(source, _ChartSpec), namespace_of(source.value) or namespace, scope, defined_by)
@@ -215,7 +206,7 @@ def _chart_of(spec: _ChartSpec, namespace: str, scope: Scope, defined_by: list[M
         repository = read_spec(_required_source(spec.source_ref, namespace, scope, defined_by), SourceSpec)
         own = tuple((posixpath.normpath(name), spec.ignore_missing_values_files) for name in spec.values_files)
         return _Located(_remote(repository, spec.chart, "" if spec.version == "*" else spec.version), chart_values=own)
-    tree = checkout(spec.source_ref, namespace, spec.chart, scope, defined_by).tree
+    tree = sources.checkout(spec.source_ref, namespace, spec.chart, scope, defined_by).tree
     if spec.chart.endswith(".tgz"):
         raise UnavailableError("its chart is an archive in the repository")
     chart, read = LocalChart(tree, tree.resolve("", spec.chart.lstrip("/"))), set[str]()
@@ -228,7 +219,7 @@ def _chart_of(spec: _ChartSpec, namespace: str, scope: Scope, defined_by: list[M
 
 
 def _required_source(reference: Reference, namespace: str, scope: Scope, defined_by: list[Manifest]) -> Manifest:
-    if source := find_source(reference, namespace, scope, defined_by):
+    if source := sources.find_source(reference, namespace, scope, defined_by):
         return source
     raise UnavailableError(f"its source, {reference.kind} {reference.name}, is not in the inputs")
 
@@ -285,7 +276,7 @@ class _ReleaseValues:
         self.files.append(to_yaml(self._without_ciphertext(inline)).encode())
 
     def _add(self, reference: _ValuesReference, holder: Manifest | None) -> None:
-        text = data_of(holder).get(reference.values_key) if holder else None
+        text = sources.data_of(holder).get(reference.values_key) if holder else None
         if holder:
             self.holders.append(holder)
             self.placeholders |= _placeholders(holder)

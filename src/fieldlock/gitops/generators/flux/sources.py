@@ -17,7 +17,7 @@ from fieldlock.inputs.tree import CopiedTree, Tree
 from fieldlock.inputs.unknown import decoded
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import GroupKind, Manifest, id_of, namespace_of, text_at
-from fieldlock.model.values import JsonObject, value_at, with_value
+from fieldlock.model.values import JsonObject, maps_at, value_at, with_value
 
 SOURCE_GROUP: Final = "source.toolkit.fluxcd.io"
 ARTIFACT_GENERATOR: Final = GroupKind("source.extensions.fluxcd.io", "ArtifactGenerator")
@@ -123,8 +123,7 @@ def build_of(
 
 def holders_named(source: JsonObject, *path: str) -> list[tuple[str, str]]:
     """The kind and name of each entry in a list of ConfigMaps and Secrets."""
-    entries = value_at(source, ("spec", *path))
-    return [(text_at(each, ("kind",)), text_at(each, ("name",))) for each in entries] if type(entries) is list else []
+    return [(text_at(each, ("kind",)), text_at(each, ("name",))) for each in maps_at(source, ("spec", *path))]
 
 
 def find_source(reference: Reference, namespace: str, scope: Scope, defined_by: list[Manifest]) -> Manifest | None:
@@ -163,7 +162,7 @@ def _branches_of(defined_by: list[Manifest]) -> frozenset[str]:
 
 def data_of(holder: Manifest) -> dict[str, str | None]:
     """The entries of a ConfigMap or Secret, with None for one that is not text."""
-    entries: dict[str, str | None] = {}
+    entries: dict[str, str | None] = field(default_factory=dict)
     for section in ("data", "stringData"):
         data = value_at(holder.value, (section,))
         for key, text in data.items() if isinstance(data, dict) else ():
@@ -188,7 +187,7 @@ def _assembled(
     generator: Manifest, spec: _GeneratorSpec, artifact: _Artifact, scope: Scope, defined_by: list[Manifest]
 ) -> Tree:
     tree = scope.repository.tree
-    copied: dict[str, str] = {}
+    copied: dict[str, str] = field(default_factory=dict)
     for copy in artifact.copy:
         alias, _, pattern = copy.source.removeprefix("@").partition("/")
         source = next((source for source in spec.sources if source.alias == alias), Reference())

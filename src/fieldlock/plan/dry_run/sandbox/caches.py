@@ -11,28 +11,20 @@ from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.values import JsonObject
-from fieldlock.plan.dry_run.sandbox.store import CLAIM
+from fieldlock.plan.dry_run.sandbox.store import CLAIM, fill
 
 POD = GroupKind("", "Pod")
 
 _MARKER = "0-fieldlock-marker"
 """Of two default classes made in the same second, the first by name wins."""
-_PROBE_METADATA = {"name": "probe", "namespace": _MARKER}
-_STORAGE_CLASS = {
-    "apiVersion": "storage.k8s.io/v1",
-    "kind": "StorageClass",
-    "metadata": {"name": _MARKER, "annotations": {"storageclass.kubernetes.io/is-default-class": "true"}},
-    "provisioner": "fieldlock.dev/none",
-}
-_PRIORITY_CLASS = {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": _MARKER}}
 
 
 def wait_for_admission(client: Client, kinds: Collection[GroupKind]) -> None:
     """`kinds` are those of the objects that are about to be sent."""
     if CLAIM in kinds:
-        _pass_marker(client, _STORAGE_CLASS, _claims_see_marker)
+        _pass_marker(client, fill("storage-class", name=_MARKER), _claims_see_marker)
     if POD in kinds:
-        _pass_marker(client, _PRIORITY_CLASS, _pods_see_marker)
+        _pass_marker(client, fill("priority-class", name=_MARKER), _pods_see_marker)
 
 
 def _pass_marker(client: Client, marker: JsonObject, is_seen: Callable[[Client], bool]) -> None:
@@ -45,15 +37,12 @@ def _pass_marker(client: Client, marker: JsonObject, is_seen: Callable[[Client],
 
 
 def _claims_see_marker(client: Client) -> bool:
-    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-    claim = {"apiVersion": "v1", "kind": CLAIM.kind, "metadata": _PROBE_METADATA, "spec": spec}
-    return bool(client.create(claim, dry_run=True)["spec"].get("storageClassName") == _MARKER)
+    return bool(client.create(fill("claim", marker=_MARKER), dry_run=True)["spec"].get("storageClassName") == _MARKER)
 
 
 def _pods_see_marker(client: Client) -> bool:
-    spec = {"priorityClassName": _MARKER, "containers": [{"name": "probe", "image": "none"}]}
     try:
-        client.create({"apiVersion": "v1", "kind": POD.kind, "metadata": _PROBE_METADATA, "spec": spec}, dry_run=True)
+        client.create(fill("pod", marker=_MARKER), dry_run=True)
     except ApiError as error:
         if "no PriorityClass" not in error.message:
             raise

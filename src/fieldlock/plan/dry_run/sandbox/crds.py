@@ -6,7 +6,7 @@ from fieldlock.cluster.crds import CRD_API_VERSION, CRD_KIND, wait_until_served
 from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.model.objects import name_of
-from fieldlock.model.values import ABSENT, Json, JsonObject, value_at, with_value
+from fieldlock.model.values import ABSENT, JsonObject, maps_at, value_at, with_value
 from fieldlock.plan.dry_run.sandbox.store import SandboxStore
 
 _CONVERSION = ("spec", "conversion")
@@ -30,12 +30,12 @@ def put_into_effect(store: SandboxStore, crd: JsonObject, version_in_use: str) -
     Objects are stored in `version_in_use`, because converting without the webhook would drop fields.
     """
     client, name = store.client, name_of(crd)
-    versions = _versions_of(crd)
+    versions = maps_at(crd, _VERSIONS)
     if converts_by_webhook(crd) and any(version.get("name") == version_in_use for version in versions):
         versions = [{**version, "storage": version.get("name") == version_in_use} for version in versions]
     # A version that has gone must stay readable, or the objects stored in it could not be updated.
     names = [version.get("name") for version in versions]
-    earlier = _versions_of(client.find(CRD_API_VERSION, CRD_KIND, name))
+    earlier = maps_at(client.find(CRD_API_VERSION, CRD_KIND, name), _VERSIONS)
     versions += [{**version, "served": False, "storage": False} for version in earlier if version["name"] not in names]
     # Nothing says when a changed schema is in use, but the columns of a table come from the same copy of the CRD.
     column = {"name": f"fieldlock-{next(_revisions)}", "type": "string", "jsonPath": ".kind"}
@@ -48,11 +48,6 @@ def put_into_effect(store: SandboxStore, crd: JsonObject, version_in_use: str) -
     if served := next((version["name"] for version in spec["versions"] if version["served"]), None):
         path = f"/apis/{spec['group']}/{served}/{spec['names']['plural']}"
         wait_for(lambda: column["name"] in _columns_at(store, path), f"the CRD {name} to be in use")
-
-
-def _versions_of(crd: Json) -> list[JsonObject]:
-    versions = value_at(crd, _VERSIONS)
-    return [version for version in versions if isinstance(version, dict)] if isinstance(versions, list) else []
 
 
 def _backdate(store: SandboxStore, name: str) -> None:

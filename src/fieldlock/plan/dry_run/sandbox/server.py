@@ -5,37 +5,13 @@ from typing import Self
 
 from fieldlock.cluster.errors import ClusterError
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
+from fieldlock.inputs.options import Progress, no_progress
 from fieldlock.model.targets import Gap, Target
 from fieldlock.plan.dry_run.confirm import requests_for, with_results
-from fieldlock.plan.dry_run.requests import Progress, no_progress
 from fieldlock.plan.dry_run.sandbox.rewrites import SERVICE_RANGE
 from fieldlock.plan.dry_run.sandbox.run import SandboxRun
-from fieldlock.plan.dry_run.sandbox.store import SandboxStore
+from fieldlock.plan.dry_run.sandbox.store import SandboxStore, fill
 from fieldlock.plan.judging import JudgedPair, TargetJudge
-
-_PLUGINS_OFF = (
-    "MutatingAdmissionWebhook",
-    "ValidatingAdmissionWebhook",
-    # These would let one object of the input lock the others out, at a moment that depends on a cache.
-    "MutatingAdmissionPolicy",
-    "ValidatingAdmissionPolicy",
-    # Usage is counted by a controller, and none runs.
-    "ResourceQuota",
-)
-# Whatever else might dial out is sent to a socket that does not exist. Only etcd is reached directly.
-_NO_EGRESS = {
-    "apiVersion": "apiserver.k8s.io/v1beta1",
-    "kind": "EgressSelectorConfiguration",
-    "egressSelections": [
-        {"name": name, "connection": {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": "nowhere"}}}}
-        for name in ("cluster", "controlplane")
-    ],
-}
-_FLAGS = (
-    f"--disable-admission-plugins={','.join(_PLUGINS_OFF)}",
-    "--enable-priority-and-fairness=false",
-    "--egress-selector-config-file=egress.json",
-)
 
 
 class Sandbox:
@@ -70,8 +46,8 @@ class Sandbox:
             return self._store
         self._stop()
         self._progress(f"Starting Kubernetes {version}", 0, None)
-        files = {"egress.json": json.dumps(_NO_EGRESS)}
-        self._plane = ControlPlane(version, flags=_FLAGS, files=files, service_range=SERVICE_RANGE)
+        files = {"egress.json": json.dumps(fill("egress"))}
+        self._plane = ControlPlane(version, flags=fill("flags"), files=files, service_range=SERVICE_RANGE)
         self._plane.start()
         self._store = SandboxStore(self._plane.client)
         return self._store

@@ -3,22 +3,17 @@
 from fieldlock.cluster.client import Client, address_of
 from fieldlock.cluster.crds import remove_crd, wait_until_served
 from fieldlock.cluster.errors import ApiError
+from fieldlock.documents.templates import Templates
 from fieldlock.engine.simulate import as_manifest
 from fieldlock.model.objects import CRD, NAMESPACE, GroupKind, ObjectId, group_kind_of, id_of, is_stored, name_of
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at, with_value
 from fieldlock.plan.dry_run.requests import concurrently
 
 CLAIM = GroupKind("", "PersistentVolumeClaim")
+fill = Templates("fieldlock.plan.dry_run.sandbox").fill
 
 _CONTROLLER = "controller"
 _MANAGED_FIELDS = ("metadata", "managedFields")
-# An object with no managers at all would have every field credited to one by the next apply.
-_NOBODY = {
-    "manager": "nobody",
-    "operation": "Update",
-    "fieldsType": "FieldsV1",
-    "fieldsV1": {"f:metadata": {"f:labels": {"f:fieldlock.dev/none": {}}}},
-}
 
 
 class SandboxStore:
@@ -41,7 +36,7 @@ class SandboxStore:
         if status and "status" in self.client.discovery.resource(*address[:2]).subresources:
             stored = self._with_status(stored, status)
         if is_stored(old):
-            managers = value_at(old, _MANAGED_FIELDS, None) or [{**_NOBODY, "apiVersion": old["apiVersion"]}]
+            managers = value_at(old, _MANAGED_FIELDS, None) or fill("no-managers", version=old["apiVersion"])
             stored = self.client.patch(*address, with_value({}, _MANAGED_FIELDS, managers))
         return stored
 
