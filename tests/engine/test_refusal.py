@@ -11,6 +11,7 @@ from fieldlock.model.objects import FixedOrigin, id_of
 from fieldlock.model.paths import format_path
 from fieldlock.model.rules import Context
 from fieldlock.policy.load import load_policy
+from fieldlock.policy.policy_set import PolicySet
 from tests.policy.support import widget
 
 FLUX_PATTERNS = (re.compile(r"is\simmutable"), re.compile(r"immutable\sfield"))
@@ -36,7 +37,7 @@ def judged(on_change, name, key, words, old, new, enum=None):
         FixedOrigin(Location("policy")),
     )
     before, after = ({**widget(name=name), "spec": {key: value}} for value in ([old], [new, new]))
-    verdict = judge_manifests(before, after, policy.rules_for(id_of(after).group_kind, "v1"), Context())
+    verdict = judge_manifests(before, after, PolicySet([policy]).rules_for(id_of(after).group_kind, "v1"), Context())
     return verdict, refusal_for(verdict, id_of(after))
 
 
