@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.webhook.reviews import review as aks_review
-from fieldlock.model.values import ABSENT, with_value
 from fieldlock.webhook.review import MAX_DEPTH, MalformedReview, decode_review
 from tests.webhook.reviews import database, review
 
@@ -33,10 +32,9 @@ def nested(depth, opening=b'{"a":', closing=b"}", innermost=b"{}"):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-@pytest.mark.parametrize("managed_fields", [True, False])
-def test_what_is_no_review_is_refused_without_being_quoted(body, cause, managed_fields):
+def test_what_is_no_review_is_refused_without_being_quoted(body, cause):
     with pytest.raises(MalformedReview, match=cause) as caught:
-        decode_review(body, managed_fields)
+        decode_review(body)
     assert "hunter2" not in str(caught.value)
 
 
@@ -52,19 +50,11 @@ def test_width_and_brackets_in_strings_are_not_depth():
     assert decode_review(review(None, wide)).object == wide
 
 
-def test_leaving_out_managed_fields_changes_nothing_else():
-    whole, lean = decode_review(aks_review()), decode_review(aks_review(), managed_fields=False)
-
-    for side in ("object", "old_object"):
-        assert getattr(lean, side) == with_value(getattr(whole, side), ("metadata", "managedFields"), ABSENT)
-    assert (lean.kind, lean.user_info, lean.resource) == (whole.kind, whole.user_info, whole.resource)
-
-
 @given(st.integers(0, len(aks_review())), st.integers(0, 20), st.binary(max_size=6))
 def test_a_damaged_review_is_read_or_refused(start, length, patch):
     body = aks_review()
     try:
-        request = decode_review(body[:start] + patch + body[start + length :], managed_fields=start % 2 == 0)
+        request = decode_review(body[:start] + patch + body[start + length :])
     except MalformedReview:
         return
     assert request.uid

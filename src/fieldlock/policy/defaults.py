@@ -29,8 +29,6 @@ class PolicyDefault:
         self._when = None if entry.when is None else Expression(entry.when, DEFAULT_VARIABLES)
         self._expression = None if entry.expression is None else Expression(entry.expression, DEFAULT_VARIABLES)
         self.can_fail = bool(self._when or self._expression)
-        self.fills_one_key = self._keeps_values and all(isinstance(step, str) for step in self.pattern)
-        """Whether it leaves alone an object that has a value at its one place."""
 
     def __call__(self, obj: JsonObject) -> JsonObject:
         for place in self._places_to_fill(obj):
@@ -109,51 +107,17 @@ class PolicyDefault:
 
 
 class PolicyDefaults:
-    """All of one policy's defaults, in order: one defaulter and one rule.
-
-    An object that a server has stored has them all already, which is seen a map at a time.
-    """
+    """All of one policy's defaults, in order: one defaulter and one rule."""
 
     def __init__(self, defaults: Sequence[PolicyDefault]) -> None:
         self._defaults = defaults
         self._fallible = [default for default in defaults if default.can_fail]
-        self._others = [default for default in defaults if not default.fills_one_key]
-        by_parent: dict[FieldPath, list[PolicyDefault]] = {}
-        for default in (default for default in defaults if default.fills_one_key):
-            by_parent.setdefault(fixed_prefix(default.pattern)[:-1], []).append(default)
-        self._maps = [
-            (parent, {each.pattern[-1] for each in group}, any(each.entry.create_parents for each in group))
-            for parent, group in by_parent.items()
-        ]
-        self._last_left_unchanged: JsonObject | None = None
 
     def __call__(self, obj: JsonObject) -> JsonObject:
-        if self._change_nothing(obj):
-            self._last_left_unchanged = obj
-            return obj
-        self._last_left_unchanged = None
         for default in self._defaults:
             if not default.changes_nothing(obj):
                 obj = default(obj)
         return obj
 
     def check(self, change: Change) -> Iterable[Finding]:
-        if change.new is self._last_left_unchanged:
-            return ()
         return [finding for default in self._fallible for finding in default.check(change)]
-
-    def _change_nothing(self, obj: JsonObject) -> bool:
-        for parent, keys, is_created in self._maps:
-            members: Json = obj
-            for step in parent:
-                if type(members) is dict:
-                    members = members.get(step)
-                elif members is not None:
-                    return False
-            if type(members) is dict:
-                values = [*map(members.get, keys)]
-                if None in values or "" in values:
-                    return False
-            elif is_created:
-                return False
-        return all(default.changes_nothing(obj) for default in self._others)

@@ -1,6 +1,6 @@
 """The policies in force, by kind: those of packs and the user's own, with overrides applied."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from typing import NamedTuple, TypeVar
 
@@ -8,13 +8,12 @@ from msgspec.structs import replace
 
 from fieldlock.model.errors import InputError, suggest
 from fieldlock.model.objects import GroupKind, kind_defined_by
-from fieldlock.model.paths import FieldPath, Pattern, format_path, overlaps, parse_pattern
+from fieldlock.model.paths import format_path
 from fieldlock.model.rules import KindRules, combine
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.compiled import CompiledPolicy
-from fieldlock.policy.expressions import Environment, paths_read
 from fieldlock.policy.format import Check, Derive, Exemption, Field, Override
-from fieldlock.policy.policy import Policy, PythonCheck, PythonMutator, entry_name, variables_of
+from fieldlock.policy.policy import Policy, PythonCheck, PythonMutator, entry_name
 
 E = TypeVar("E", bound=Field | Check | PythonCheck | Derive | PythonMutator)
 
@@ -112,11 +111,6 @@ class PolicySet:
         """The user's, as they were written."""
         return [policy for policy in self._given if policy.pack is None]
 
-    def may_read(self, path: FieldPath) -> bool:
-        """Whether a rule may read this field of the object under review. Python that we do not ship may read any."""
-        has_python = any(policy.python_checks or policy.mutators for policy in self._given)
-        return has_python or any(overlaps(read, path) for policy in self.policies for read in _paths_in(policy))
-
     def _register(self, policy: Policy) -> Policy:
         """Raises InputError if another policy has its name."""
         other = self._by_name.setdefault(policy.name, policy)
@@ -160,14 +154,6 @@ class PolicySet:
         if name not in self._by_name:
             raise _unknown_name(author, index, "policy", name, self._by_name)
         _check_names(author, index, [self._by_name[name]])
-
-
-def _paths_in(policy: Policy) -> Iterator[Pattern]:
-    """The fields of the matched object that an entry's path or any CEL reaches. Python is not looked into."""
-    yield from (*Environment(policy.spec).read_to_find_related(), *paths_read(policy.spec.when))
-    for _, entry in policy.written_entries():
-        sources = (getattr(entry, key, None) for key in ("when", "expression", "message_expression"))
-        yield from (parse_pattern(entry.path), *paths_read(*sources, variables=variables_of(entry)))
 
 
 def _unknown_name(author: Policy, index: int, key: str, name: str, valid: Collection[str]) -> InputError:

@@ -65,8 +65,7 @@ class WebhookApp:
 
     def use(self, policies: PolicySet) -> None:
         """From any thread. A review that has begun ends under the policies that it began with."""
-        policies = policies.for_admission()
-        self._in_force = Rulebook(policies), policies.may_read(("metadata", "managedFields"))
+        self._rulebook = Rulebook(policies.for_admission())
 
     def respond(self, method: str, path: str, query: bytes, body: bytes | bytearray) -> HttpResponse | Pending:
         """Answers at once, unless that would keep other reviews waiting."""
@@ -75,9 +74,9 @@ class WebhookApp:
             return self._probe_or_metrics(path)
         if method != "POST":
             return self.bad_request(405, "use POST")
-        began, (rulebook, managed_fields) = perf_counter(), self._in_force
+        began, rulebook = perf_counter(), self._rulebook
         try:
-            request = review.decode_review(body, managed_fields)
+            request = review.decode_review(body)
         except review.MalformedReview as error:
             return self.bad_request(400, str(error))
         if len(body) <= _LARGE_BODY_BYTES:

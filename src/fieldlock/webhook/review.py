@@ -1,17 +1,14 @@
 """Decodes the request of an AdmissionReview (admission.k8s.io/v1), and encodes its response."""
 
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Meta, Raw, Struct
-from msgspec.structs import replace
+from msgspec import Meta, Struct
 
 from fieldlock.engine.refusal import Refusal
 from fieldlock.model.findings import Verdict
 from fieldlock.model.objects import GroupVersionKind
-from fieldlock.model.values import Json, JsonObject, is_nested_deeper
-
-R = TypeVar("R")
+from fieldlock.model.values import is_nested_deeper
 
 # The API server takes requests of up to 3 MiB, and a review holds two objects, which escaping can inflate.
 MAX_BODY_BYTES = 16 * 2**20
@@ -46,15 +43,10 @@ class Request(Struct, frozen=True, rename="camel", gc=False):
     sub_resource: str | None = None
 
 
-class _Review(Struct, Generic[R], rename="camel", gc=False):
+class _Review(Struct, rename="camel", gc=False):
     api_version: Literal["admission.k8s.io/v1"]
     kind: Literal["AdmissionReview"]
-    request: R
-
-
-class _UndecodedRequest(Request, frozen=True, gc=False):
-    object: dict[str, Raw] | None = None
-    old_object: dict[str, Raw] | None = None
+    request: Request
 
 
 class AdmissionResponse(Struct, frozen=True, gc=False):
@@ -64,20 +56,17 @@ class AdmissionResponse(Struct, frozen=True, gc=False):
     """For logs and metrics. A refusal without one is an internal error."""
 
 
-_DECODER = msgspec.json.Decoder(_Review[Request])
-_SHALLOW_DECODER = msgspec.json.Decoder(_Review[_UndecodedRequest])
-_DECODE_VALUE = msgspec.json.Decoder().decode
-_DECODE_METADATA = msgspec.json.Decoder(dict[str, Raw] | None).decode
+_DECODER = msgspec.json.Decoder(_Review)
 _ENCODER = msgspec.json.Encoder()
 _TOO_DEEP = f"the review is nested deeper than {MAX_DEPTH} levels"
 
 
-def decode_review(body: bytes | bytearray, managed_fields: bool = True) -> Request:
-    """Leaving out metadata.managedFields, which is a third of a usual review, saves decoding it."""
+def decode_review(body: bytes | bytearray) -> Request:
+    """Raises MalformedReview."""
     try:
         if not body.isascii():
             body.decode()  # The decoder does not look inside the strings that it skips.
-        request = _DECODER.decode(body).request if managed_fields else _without_managed_fields(body)
+        request = _DECODER.decode(body).request
     except msgspec.ValidationError as error:
         place = str(error).rpartition(" - at `$")[2].rstrip("`") if " - at `$" in str(error) else ""
         raise MalformedReview(f"not an admission.k8s.io/v1 AdmissionReview{place and f': see {place}'}") from None
@@ -94,27 +83,6 @@ def decode_review(body: bytes | bytearray, managed_fields: bool = True) -> Reque
     if _may_be_too_deep(body) and is_nested_deeper([request.object, request.old_object], MAX_DEPTH + 1):
         raise MalformedReview(_TOO_DEEP)
     return request
-
-
-def _without_managed_fields(body: bytes | bytearray) -> Request:
-    """A part that is the same in both objects is decoded once and shared."""
-    request = _SHALLOW_DECODER.decode(body).request
-    old = request.old_object and _decode_parts(request.old_object, {}, {})
-    new = request.object and _decode_parts(request.object, request.old_object or {}, old or {})
-    return replace(request, object=new, old_object=old)
-
-
-def _decode_parts(parts: dict[str, Raw], other_parts: dict[str, Raw], other: JsonObject) -> JsonObject:
-    decoded = {}
-    for key, text in parts.items():
-        decode = _decode_metadata if key == "metadata" else _DECODE_VALUE
-        decoded[key] = other[key] if text == other_parts.get(key) else decode(text)
-    return decoded
-
-
-def _decode_metadata(text: Raw) -> Json:
-    members = _DECODE_METADATA(text)
-    return members and {key: _DECODE_VALUE(value) for key, value in members.items() if key != "managedFields"}
 
 
 def _may_be_too_deep(body: bytes | bytearray) -> bool:
