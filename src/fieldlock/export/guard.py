@@ -7,9 +7,9 @@ from fieldlock.engine.refusal import forbidden
 from fieldlock.engine.waiver import WAIVE
 from fieldlock.export import limits
 from fieldlock.export.comparisons import SPACE
-from fieldlock.export.logic import NULL, all_of, choose, first_of
+from fieldlock.export.logic import all_of, choose
 from fieldlock.export.values import EMPTY_LIST, dyn, quoted
-from fieldlock.export.writing import PolicyVariables, let, merged, read
+from fieldlock.export.writing import PolicyVariables, let, merged, read, read_table
 from fieldlock.model.objects import LAST_APPLIED
 from fieldlock.model.paths import PLAIN_NAME
 from fieldlock.model.values import JsonObject
@@ -74,6 +74,7 @@ _HEAD = f"^{_GAP}({_PATH}{_GAP},{_GAP})*{_PATH}{_GAP}:"
 _LINE = r"[^\n-\r\x1c-\x1e\x85\x{2028}\x{2029}]+"
 _PRINT = f"[^{SPACE}]"
 
+_READ_STEP = read_table("messages.yaml")["waived step"]
 _ANNOTATION = ("metadata", "annotations", WAIVE)
 
 
@@ -101,21 +102,8 @@ def read_waiver(old: str, new: str, variables: PolicyVariables) -> CelWaiver:
         f"size({paths}) <= {limits.WAIVER_PATHS}",
     )
     readable = variables.define("waiver is readable", readable)
-    patterns = dyn(f"{paths}.map(path, path.findAll({quoted(_STEP)}).map(step, {_step()}))")
+    patterns = dyn(f"{paths}.map(path, path.findAll({quoted(_STEP)}).map(step, {_READ_STEP}))")
     return CelWaiver(variables.define("waived", choose(readable, patterns, EMPTY_LIST)), f"!{readable}")
-
-
-def _step() -> str:
-    inside = "step.substring(2, size(step) - 2)"
-    # Of JSON's escapes, only the two that a printable key needs. A key with any other is not matched.
-    unescaped = rf"""{inside}.split('\\\\').map(part, part.replace('\\"', '"')).join('\\')"""
-    cases = [
-        ("!step.startsWith('[')", "dyn(step)"),
-        ("step.matches('^.[0-9]+.$')", "dyn(int(step.substring(1, size(step) - 1)))"),
-        (r"step.startsWith('[\'')", dyn(inside)),
-        ("""step.startsWith('["')""", dyn(unescaped)),
-    ]
-    return first_of(cases, NULL)
 
 
 def not_waived(findings: str, waiver: CelWaiver) -> str:

@@ -14,11 +14,11 @@ from msgspec import UNSET
 
 from fieldlock.export import limits
 from fieldlock.export.comparisons import CelComparison
-from fieldlock.export.logic import FALSE, NULL, TRUE, all_of, any_of, choose, first_of, is_a, negated
+from fieldlock.export.logic import FALSE, TRUE, all_of, any_of, choose, first_of, is_a, negated
 from fieldlock.export.places import CelPlace, changed_places
 from fieldlock.export.rules import UNDECIDED, CelChange, ExportedRule, finding
-from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, dyn, entry, list_of, literal, map_of, quoted
-from fieldlock.export.writing import PolicyVariables, as_text, let, merged
+from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, dyn, entry, literal, map_of, quoted
+from fieldlock.export.writing import PolicyVariables, filled, let, merged, read_table
 from fieldlock.model.findings import Action
 from fieldlock.model.paths import fixed_prefix
 from fieldlock.policy.comparisons import LOCK_RULES
@@ -27,79 +27,36 @@ from fieldlock.policy.rules import Lock
 
 NOTHING, WHOLE, LEAVES, UNKNOWN = "'nothing'", "'whole'", "'leaves'", "'unknown'"
 
-_SETS, _UNSETS = "c.was == null", "c.now == null"
-_BOTH_MAPS = all_of(is_a("c.old", "map"), is_a("c.new", "map"))
+_CEL = read_table("locks.yaml")
 
 
 class CelLockRule(NamedTuple):
-    """What one value of `rule` refuses."""
+    """What one value of `rule` refuses. See `locks.yaml`."""
 
     at_place: str
-    """CEL for what is refused at the place `c`: NOTHING, the WHOLE change, its LEAVES, or UNKNOWN."""
     at_leaf: str = WHOLE
-    """CEL for the same at each leaf `n` that `at_place` refuses. It decides in the end."""
 
 
-def _may_be_refused(field: Field, keys: CelComparison) -> str:
-    """A first filter on the bare values, so that what is plainly allowed is never too large to compare."""
-    had, has = "c.old != null", "c.new != null"
-    emptied = is_a("c.new", "string", "map") if keys.empty_is_absent else FALSE
-    return {
-        "setOnce": had,
-        "noRemove": all_of(had, any_of("c.new == null", "c.new == []", emptied)),
-        "unsetOnly": has,
-        "fixedIfBoth": all_of(had, has),
-        "noDecrease": had,
-        "appendOnly": had,
-    }.get(field.rule, TRUE)
-
-
-def _lock_rule_of(field: Field, keys: CelComparison) -> CelLockRule:
+def _lock_rule_of(field: Field, keys: CelComparison) -> tuple[str, CelLockRule]:
+    """The filter `possible`, and the rule, for this way of comparing."""
+    values = {"or_emptied": f" || {is_a('c.new', 'string', 'map')}" if keys.empty_is_absent else ""}
     if field.rule == "oneWay":
-        return _one_way(field, keys)
-    if field.rule == "noDecrease":
-        return _no_decrease(keys)
-    if field.rule == "appendOnly":
-        return _append_only(keys)
-    if field.rule == "noRemove":
-        return CelLockRule(choose(_UNSETS, WHOLE, NOTHING))
-    allowed = {"immutable": FALSE, "setOnce": _SETS, "unsetOnly": _UNSETS, "fixedIfBoth": any_of(_SETS, _UNSETS)}
-    return CelLockRule(choose(allowed[field.rule], NOTHING, LEAVES))
-
-
-def _one_way(field: Field, keys: CelComparison) -> CelLockRule:
-    ends = (("c.was", field.refuse.from_), ("c.now", field.refuse.to)) if field.refuse else (("c.was", True),)
-    refused = all_of(*(f"{key} == {keys.of_constant(end)}" for key, end in ends if end is not UNSET))
-    return CelLockRule(choose(refused, WHOLE, NOTHING))
-
-
-def _no_decrease(keys: CelComparison) -> CelLockRule:
+        ends = (("c.was", field.refuse.from_), ("c.now", field.refuse.to)) if field.refuse else (("c.was", True),)
+        values["refused"] = all_of(*(f"{key} == {keys.of_constant(end)}" for key, end in ends if end is not UNSET))
     if keys.ordering:
         had, has = (all_of(is_a(key, "list"), f"size({key}) == 1") for key in ("n.was", "n.now"))
-        is_lower = keys.ordering.is_lower.format("n.now[0]", "n.was[0]")
+        values["is_lower"] = keys.ordering.is_lower.format("n.now[0]", "n.was[0]")
     else:
         had, has = (is_a(key, "int", "double") for key in ("n.was", "n.now"))
-        is_lower = "n.now < n.was"
-    cases = [("n.was == null", NOTHING), ("n.now == null", WHOLE), (all_of(had, has), choose(is_lower, WHOLE, NOTHING))]
+        values["is_lower"] = "n.now < n.was"
     # Text that is no version is lower than every version.
-    cases += [(had, WHOLE), (has, NOTHING)] if "semver" in keys.names else []
-    at_place = first_of([(any_of(_SETS, _UNSETS), WHOLE), (_BOTH_MAPS, LEAVES)], WHOLE)
-    return CelLockRule(at_place, first_of(cases, UNKNOWN))
-
-
-def _append_only(keys: CelComparison) -> CelLockRule:
+    values["unordered"] = first_of([(had, WHOLE), (has, NOTHING)], UNKNOWN) if "semver" in keys.names else UNKNOWN
     if keys.ignores_order:
-        kept = "c.was[0].all(item, count, c.now[0][?item].orValue(0) >= count)"
+        values["kept"] = "c.was[0].all(item, count, c.now[0][?item].orValue(0) >= count)"
     else:
-        kept = "size(c.old) <= size(c.new) && c.was.all(i, item, c.now[i] == item)"
-    cases = [
-        (any_of(_SETS, all_of(_UNSETS, "c.old in [dyn([]), dyn({})]")), NOTHING),
-        (_UNSETS, WHOLE),
-        (_BOTH_MAPS, LEAVES),
-        (all_of(is_a("c.old", "list"), is_a("c.new", "list")), choose(kept, NOTHING, WHOLE)),
-    ]
-    was_there = "n.path == c.path || c.old[?n.path[size(c.path)]].orValue(null) != null"
-    return CelLockRule(first_of(cases, UNKNOWN), choose(was_there, WHOLE, NOTHING))
+        values["kept"] = "size(c.old) <= size(c.new) && c.was.all(i, item, c.now[i] == item)"
+    written = {key: filled(cel, had=had, has=has, **values) for key, cel in _CEL["rules"][field.rule].items()}
+    return written.pop("possible", TRUE), CelLockRule(**written)
 
 
 class Locks:
@@ -115,7 +72,7 @@ class Locks:
         field, define, get = lock.entry, self._variables.define, self._variables.read
         assert change.old is not None
         keys = CelComparison(field.comparisons)
-        transition = _lock_rule_of(field, keys)
+        possible, transition = _lock_rule_of(field, keys)
         applies = rule.applies(change)
         if transition not in self._transitions:
             self._transitions.append(transition)
@@ -135,7 +92,7 @@ class Locks:
 
         start = CelPlace(quoted(f"{len(self._changes)} "), in_template=rule.in_template)
         places = changed_places(change.old, change.new, rule.pattern, record, start, get)
-        if (possible := _may_be_refused(field, keys)) != TRUE:
+        if possible != TRUE:
             places = dyn(f"{places}.transformMap(key, c, {possible}, c)")
         prefix = fixed_prefix(rule.pattern)
         small = rule.is_small(change.old, change.new)
@@ -158,11 +115,12 @@ class Locks:
         nodes = define("breaches", dyn(f"{differing}.transformMap(key, c, {let('outcome', outcome, node)})"))
         if any(LEAVES in each.at_place for each in self._transitions):
             for _ in range(limits.DEPTH):
-                nodes = define("breaches", _one_level_down(nodes))
+                nodes = define("breaches", filled(_CEL["one level down"], nodes=nodes))
         at_leaf = self._by_transition([each.at_leaf for each in self._transitions])
         final = choose(f"n.outcome in [{NOTHING}, {UNKNOWN}]", "n.outcome", let("c", "n.place", at_leaf))
         judged = f"{nodes}.transformList(key, n, {map_of({'node': 'n', 'outcome': final})})"
-        found = let("n", "judged.node", choose(f"judged.outcome == {UNKNOWN}", _UNDECIDED, _BREACH))
+        undecided = finding("n.place.lock.about", "n.place.path", quoted(UNDECIDED))
+        found = let("n", "judged.node", choose(f"judged.outcome == {UNKNOWN}", undecided, _CEL["breach"]))
         return define("broken locks", dyn(f"{judged}.map(judged, judged.outcome != {NOTHING}, {found})"))
 
     def _by_transition(self, results: Sequence[str]) -> str:
@@ -194,41 +152,3 @@ class Locks:
 
 def _values(changes: str) -> str:
     return f"{changes}.transformList(key, c, [c.old, c.new])"
-
-
-def _one_level_down(nodes: str) -> str:
-    """Replaces each node that is judged by its LEAVES with those of its members that differ."""
-    pairs_items = all_of("n.place.lock.ordered", is_a("n.old", "list"), "size(n.old) == size(n.new)")
-    descends = all_of(f"n.outcome == {LEAVES}", "type(n.old) == type(n.new)", any_of(is_a("n.old", "map"), pairs_items))
-    steps = "(was.filter(k, was[k] != now[?k].orValue(null)) + now.filter(k, !(k in was)))"
-    below = {name: f"n.{name}[?k].orValue(null)" for name in ("old", "new")}
-    below |= {name: f"{name}[?k].orValue(null)" for name in ("was", "now")}
-    child = map_of({"place": "n.place", "outcome": "n.outcome", "path": "n.path + [k]", **below})
-    children = dyn(f"{steps}.transformMapEntry(i, k, {entry('key + ' + as_text('k'), child)})")
-    for name in ("was", "now"):
-        children = let(name, choose(f"n.{name} == null", EMPTY_MAP, f"n.{name}"), children)
-    return dyn(f"{nodes}.transformMapEntry(key, n, {choose(descends, children, entry('key', 'n'))})")
-
-
-def _is_amount(value: str, key: str) -> str:
-    return all_of(negated(is_a(value, "list", "map")), is_a(key, "list"), f"size({key}) == 1")
-
-
-# As `ValueComparison.is_malformed`.
-_MALFORMED = all_of(
-    f"n.was != {NULL}",
-    f"n.now != {NULL}",
-    any_of(
-        *(f"({is_a('n.old', container)}) != ({is_a('n.new', container)})" for container in ("map", "list")),
-        all_of(_is_amount("n.old", "n.was"), negated(_is_amount("n.new", "n.now"))),
-    ),
-)
-_VERB = first_of([(f"n.was == {NULL}", "'set'"), (f"n.now == {NULL}", "'unset'")], "'changed'")
-_UNDECIDED = finding("n.place.lock.about", "n.place.path", quoted(UNDECIDED))
-_BREACH = finding(
-    "n.place.lock.about",
-    "n.path",
-    f"n.place.lock.says.join({_VERB})",
-    replaces=all_of("n.place.lock.replaces", negated(_MALFORMED)),
-    values=choose("n.place.lock.shown", list_of(("n.old", "n.new")), EMPTY_LIST),
-)

@@ -6,25 +6,22 @@ on the text of the expression when there is no `message`. So each validation has
 
 from collections.abc import Sequence
 
-from fieldlock.appliers.flux import TRIGGERS
+from fieldlock.appliers.flux import TRIGGER_PATTERN, TRIGGERS
 from fieldlock.engine.refusal import REPLACE_CAUSE, REPLACE_LEAD, defuse, forbidden
 from fieldlock.engine.waiver import WAIVE, waiver_advice
-from fieldlock.export.logic import IS_SUBRESOURCE, choose, first_of, is_a
+from fieldlock.export.logic import IS_SUBRESOURCE, choose
 from fieldlock.export.values import dyn, quoted
-from fieldlock.export.writing import PolicyVariables, as_text, let
+from fieldlock.export.writing import PolicyVariables, filled, let, read_table
 from fieldlock.model.findings import Finding
 from fieldlock.model.paths import PLAIN_NAME
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.compiled import CompiledPolicy
 
-ANY_TRIGGER = "(?i)" + "|".join(trigger.replace(" ", r"\s") for trigger in TRIGGERS)
+ANY_TRIGGER = f"(?i){TRIGGER_PATTERN}"
 
+_CEL = read_table("messages.yaml")
+_PATH = filled(_CEL["path"], plain_name=quoted(f"^{PLAIN_NAME}$"))
 _MOST_EXPLAINED = 20
-_LONGEST_VALUE = 120
-_LONGEST_KEY = 320
-# The server drops a message of more than 5,120 bytes, and a character may take four.
-_MOST_BYTES = 5000
-_PRINTABLE = r"[^\x00-\x1f\x7f-\x9f\x{2028}\x{2029}]+"
 _UNREADABLE_WAIVER = f" The annotation {WAIVE} has no effect: write each line as `PATH: REASON`."
 
 
@@ -49,13 +46,16 @@ def refusals(
     can_replace = f"(!{IS_SUBRESOURCE} && {errors}.all(f, f.replaces))"
     passes = f"size({errors}) == 0" + (f" || {can_replace}" if may_replace else "")
     fixed = forbidden("a fieldlock policy refuses this change; `fieldlock plan` shows why").message
-    rejection = _validation(errors, passes, "Forbidden", fixed, _defused(_one_line(text)))
+    rejection = _validation(errors, passes, "Forbidden", fixed, _defused(text))
     if not may_replace:
         return [rejection]
     lead = f"{REPLACE_LEAD}; delete and re-create the object: "
     text = f"{quoted(lead)} + {_listed(errors, shown, f': {REPLACE_CAUSE}: ')}"
     passes = f"size({errors}) == 0 || !{can_replace}"
-    return [rejection, _validation(errors, passes, "Invalid", lead + REPLACE_CAUSE, _one_line(text))]
+    return [
+        rejection,
+        _validation(errors, passes, "Invalid", lead + REPLACE_CAUSE, filled(_CEL["one line"], text=text)),
+    ]
 
 
 def _waiver_advice(policies: Sequence[CompiledPolicy]) -> str:
@@ -69,7 +69,7 @@ def warnings(findings: str, variables: PolicyVariables) -> list[JsonObject]:
     """The one validation of a policy that is bound with `Warn`."""
     text = _listed(findings, _first_few(findings, variables), ": ")
     fixed = "a fieldlock policy warns of this change; `fieldlock plan` shows why"
-    return [_validation(findings, f"size({findings}) == 0", "Forbidden", fixed, _defused(_one_line(text)))]
+    return [_validation(findings, f"size({findings}) == 0", "Forbidden", fixed, _defused(text))]
 
 
 def _validation(findings: str, passes: str, reason: str, fixed_message: str, text: str) -> JsonObject:
@@ -83,52 +83,20 @@ def _first_few(findings: str, variables: PolicyVariables) -> str:
 
 
 def _listed(findings: str, shown: str, separator: str) -> str:
-    values = let("shown", f"f.values.map(v, {_VALUE})", _VALUES)
-    explained = f"{_PATH} + {quoted(separator)} + f.says + ' (' + {values} + 'rule ' + f.about.rule + ')'"
+    explained = f"{_PATH} + {quoted(separator)} + f.says + ' (' + {_CEL['values']} + 'rule ' + f.about.rule + ')'"
     more = choose(f"size({findings}) > {_MOST_EXPLAINED}", "'; and more'", "''")
     return f"{_sorted_set(f'{shown}.map(f, {explained})')}.join('; ') + {more}"
 
 
 def _sorted_set(texts: str) -> str:
-    """The distinct texts in order. The server goes through a map in random order, and has no function to sort."""
-    ranks = "distinct.map(text, size(distinct.filter(other, other < text)))"
-    in_order = let("ranks", ranks, "dyn(distinct.transformList(i, text, distinct[ranks.indexOf(i)]))")
-    return let(
-        "texts", texts, let("distinct", "texts.transformList(i, text, texts.indexOf(text) == i, text)", in_order)
-    )
+    return filled(_CEL["sorted set"], texts=texts)
 
 
-def _one_line(text: str) -> str:
-    cut = choose(f"size(bytes(line)) <= {_MOST_BYTES}", "line", f"line.substring(0, {_MOST_BYTES // 4}) + '...'")
-    return let("line", f"string({text}).findAll({quoted(_PRINTABLE)}).join(' ')", dyn(cut))
-
-
-def _defused(line: str) -> str:
-    """Without the words that make Flux delete the object.
+def _defused(text: str) -> str:
+    """On one line, and without the words that make Flux delete the object.
 
     The server cannot replace by pattern, so where they are in other capitals, the fixed message is used.
     """
+    line = filled(_CEL["one line"], text=text)
     replaced = line + "".join(f".replace({quoted(trigger)}, {quoted(defuse(trigger))})" for trigger in TRIGGERS)
     return let("safe", replaced, choose(f"safe.matches({quoted(ANY_TRIGGER)})", "''", "safe"))
-
-
-_STEP = first_of(
-    [
-        (is_a("step", "int"), "'[' + string(step) + ']'"),
-        (f"size(step) > {_LONGEST_KEY}", "'[...]'"),
-        (f"step.matches({quoted(f'^{PLAIN_NAME}$')})", "(i == 0 ? '' : '.') + string(step)"),
-    ],
-    as_text("step"),
-)
-_PATH = f"f.path.transformList(i, step, {_STEP}).join('')"
-_SHORT = choose("size(text) > 4096", "'(large)'", f"text.substring(1, {_LONGEST_VALUE - 2}) + '...'")
-_VALUE = first_of(
-    [("v == null", "'(absent)'"), (is_a("v", "double"), "string(v)")],
-    let(
-        "text", as_text("v"), choose(f"size(text) <= {_LONGEST_VALUE + 2}", "text.substring(1, size(text) - 1)", _SHORT)
-    ),
-)
-_VALUES = first_of(
-    [("f.values.all(v, v == null)", "''"), ("f.values[0] == f.values[1]", "shown[0] + ', '")],
-    "shown[0] + ' -> ' + shown[1] + ', '",
-)

@@ -25,8 +25,13 @@ def read_table(file: str) -> JsonObject:
     patterns = yaml.safe_load(Path(__file__).with_name("patterns.yaml").read_bytes())
     texts = {name: quoted(Template(pattern).safe_substitute(patterns)) for name, pattern in patterns.items()}
     table = yaml.safe_load(Path(__file__).with_name(file).read_bytes())
-    filled: JsonObject = with_texts(table, lambda text: Template(text).safe_substitute(texts), keys=False)
-    return filled
+    entries: JsonObject = with_texts(table, lambda text: filled(text, **texts), keys=False)
+    return entries
+
+
+def filled(cel: str, **values: str) -> str:
+    """CEL of a YAML file on one line, with these values for their `$name`."""
+    return Template(re.sub(r"\n *", " ", cel.rstrip())).safe_substitute(values)
 
 
 def let(name: str, value: str, body: str) -> str:
