@@ -6,9 +6,9 @@ from random import Random
 
 from fieldlock.cluster.errors import ApiError, Unreachable
 from fieldlock.kube.builtin.schema import FieldSchema
+from fieldlock.kube.releases import minor_of
 from fieldlock.model.objects import name_of
 from fieldlock.model.values import JsonObject
-from fieldlock.model.versions import minor_of
 from oracle.builtin.edits import Edit, Editor
 from oracle.builtin.judges import Judges, Outcome
 from oracle.builtin.seeds import NAMESPACE, numbered, seeds_for, surroundings

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fieldlock.kube.releases import minor_of
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.ordered import parse_quantity, parse_version
 from fieldlock.model.paths import PathSyntaxError, format_path, parse_path, parse_pattern
-from fieldlock.model.versions import minor_of
 
 
 def test_half_a_surrogate_pair_is_no_key():

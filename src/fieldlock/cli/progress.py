@@ -3,7 +3,8 @@
 import sys
 import threading
 import time
-from typing import TYPE_CHECKING, Self
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 _QUIET_SECONDS = 0.3
 
 
-class ProgressBar:
+class ProgressBar(AbstractContextManager["ProgressBar"]):
     """Call it, from any thread, as `bar("Reading", done, total)`; without a total it only shows activity.
 
     Nothing is drawn, and Rich is not imported, in a pipe or for work that is over in a moment. The bar is erased at the
@@ -23,9 +24,6 @@ class ProgressBar:
         self._lock = threading.Lock()
         self._progress: Progress | None = None
         self._task: tuple[str, TaskID] | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         with self._lock:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Final, NoReturn
 
-from fieldlock.system import shutdown
+from fieldlock.system import programs, temporary
 
 STOP_SIGNALS: Final = tuple(each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP"))
 _ERASE_PROGRESS_BAR: Final = "\r\x1b[2K\x1b[?25h"
@@ -23,13 +23,14 @@ def on_first_signal(handler: Callable[[int], None], numbers: Iterable[int]) -> N
 def exit_on_signals() -> None:
     # One that is ignored, as under nohup, stays so.
     on_first_signal(_exit, [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN])
-    shutdown.handles_signals = True
+    programs.adopt_orphans()
 
 
 def _exit(number: int) -> NoReturn:
     """Does not unwind: that would wait for threads, and could report a program that we ended as a failed build."""
     try:
-        for step in shutdown.steps:
+        # In this order, since a program could write in a folder again.
+        for step in (programs.end_all, temporary.remove_all):
             with suppress(Exception):
                 step()
         message = f"fieldlock: interrupted by {signal.Signals(number).name}; there is no result\n"

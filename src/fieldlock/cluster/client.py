@@ -1,9 +1,9 @@
 """A Kubernetes client on plain JSON."""
 
-import contextlib
 import os
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, Self, TypedDict, Unpack
+from contextlib import AbstractContextManager, suppress
+from typing import NamedTuple, TypedDict, Unpack
 from urllib.parse import urlencode
 
 import msgspec
@@ -13,9 +13,9 @@ from fieldlock.cluster.discovery import Discovery
 from fieldlock.cluster.errors import ApiError, Unreachable, error_from
 from fieldlock.cluster.kubeconfig import Access, find_access
 from fieldlock.cluster.transport import Transport, failure_of, warnings_of
+from fieldlock.kube.releases import minor_of
 from fieldlock.model.objects import name_of, namespace_of, text_at
 from fieldlock.model.values import Json, JsonObject
-from fieldlock.model.versions import minor_of
 
 DEFAULT_MANAGER = "fieldlock"
 _JSON = "application/json"
@@ -44,7 +44,7 @@ class WatchEvent(NamedTuple):
     object: JsonObject
 
 
-class Watch:
+class Watch(AbstractContextManager["Watch"]):
     """One watch request. Iterate until the server ends it, then watch again from `resource_version`.
 
     Iterating raises WatchExpired when that version is too old, and Unreachable when the connection is lost.
@@ -76,11 +76,8 @@ class Watch:
     def stop(self) -> None:
         """Ends the iteration, from any thread."""
         self._stopped = True
-        with contextlib.suppress(OSError, ValueError, RuntimeError):
+        with suppress(OSError, ValueError, RuntimeError):
             self._response.shutdown()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.stop()
@@ -104,7 +101,7 @@ def address_of(obj: JsonObject) -> tuple[str, str, str, str]:
     return text_at(obj, ("apiVersion",)), text_at(obj, ("kind",)), name_of(obj), namespace_of(obj)
 
 
-class Client:
+class Client(AbstractContextManager["Client"]):
     """Safe to share between threads. Calls raise ApiError, Unreachable or KindNotServed, all ClusterErrors.
 
     A namespace that is left out is the context's own; in `list` and `watch` it is every namespace.
@@ -282,9 +279,6 @@ class Client:
 
     def close(self) -> None:
         self._transport.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

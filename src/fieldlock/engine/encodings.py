@@ -4,6 +4,7 @@ import binascii
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from html import unescape
 from typing import Final, TypeAlias
 
 Span: TypeAlias = tuple[int, int]
@@ -24,8 +25,6 @@ def _unescaped(found: re.Match[bytes]) -> bytes:
 
 
 def _entity(found: re.Match[bytes]) -> bytes:
-    from html import unescape
-
     return unescape(found[0].decode()).encode(errors="replace")
 
 

@@ -7,10 +7,10 @@ or a 422, and an applier with force on deletes the object.
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from fieldlock.kube.builtin.catalog import is_builtin
+from fieldlock.kube.builtin.catalog import needs_a_resource_version
 from fieldlock.kube.field_errors import SCHEMA
 from fieldlock.model.findings import Action, Finding, Severity
-from fieldlock.model.objects import GroupKind, group_kind_of, is_stored, text_at
+from fieldlock.model.objects import group_kind_of, is_stored, text_at
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, JsonObject, value_at
@@ -26,34 +26,12 @@ _SET_ON_DELETION: tuple[FieldPath, ...] = (
     ("metadata", "deletionGracePeriodSeconds"),
 )
 _PASTED = frozenset(path[-1] for path in (UID, RESOURCE_VERSION, *_SET_ON_DELETION))
-_NEED_A_RESOURCE_VERSION = frozenset(
-    {
-        "APIService",
-        "CSIDriver",
-        "CSINode",
-        "CSIStorageCapacity",
-        "CustomResourceDefinition",
-        "Lease",
-        "MutatingWebhookConfiguration",
-        "PodDisruptionBudget",
-        "RuntimeClass",
-        "ValidatingAdmissionPolicy",
-        "ValidatingAdmissionPolicyBinding",
-        "ValidatingWebhookConfiguration",
-        "VolumeAttachment",
-    }
-)
 
 
 def has_preconditions(manifest: JsonObject) -> bool:
     """Whether the rule could find anything."""
     metadata = manifest.get("metadata")
     return isinstance(metadata, dict) and not _PASTED.isdisjoint(metadata)
-
-
-def needs_a_resource_version(kind: GroupKind) -> bool:
-    """Whether the server refuses an update that has none. Most built-in kinds take one."""
-    return kind.kind in _NEED_A_RESOURCE_VERSION or not is_builtin(kind)
 
 
 class Preconditions(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin
+from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin, subresources_of
 from fieldlock.model.objects import GroupKind, kind_defined_by, text_at
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, maps_at
@@ -14,18 +14,6 @@ REPLICAS: FieldPath = ("spec", "replicas")
 _STATUS: FieldPath = ("status",)
 
 _SCALE: dict[str, tuple[FieldPath, ...]] = {"scale": (REPLICAS,)}
-_BUILTIN_SUBRESOURCES: dict[GroupKind, dict[str, tuple[FieldPath, ...]]] = {
-    GroupKind("apps", "Deployment"): _SCALE,
-    GroupKind("apps", "ReplicaSet"): _SCALE,
-    GroupKind("apps", "StatefulSet"): _SCALE,
-    GroupKind("", "ReplicationController"): _SCALE,
-    GroupKind("", "Namespace"): {"finalize": (("spec", "finalizers"),)},
-    GroupKind("", "Pod"): {
-        "resize": (("spec", "containers"), ("spec", "initContainers"), ("spec", "resources")),
-        "ephemeralcontainers": (("spec", "ephemeralContainers"),),
-    },
-    GroupKind("certificates.k8s.io", "CertificateSigningRequest"): {"approval": (_STATUS,)},
-}
 
 
 class ServedResource(NamedTuple):
@@ -45,9 +33,7 @@ class Resources:
 
     def of(self, kind: GroupKind) -> ServedResource:
         if is_builtin(kind):
-            return ServedResource(
-                regular_plural(kind.kind), {"status": (_STATUS,), **_BUILTIN_SUBRESOURCES.get(kind, {})}
-            )
+            return ServedResource(regular_plural(kind.kind), {"status": (_STATUS,), **subresources_of(kind)})
         if crd := self._crds.get(kind):
             scaled = tuple(dict.fromkeys(replicas_paths(crd).values()))
             name = text_at(crd, ("spec", "names", "plural")) or None

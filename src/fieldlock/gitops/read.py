@@ -19,6 +19,7 @@ from fieldlock.gitops.targets import targets_from
 from fieldlock.inputs.archive import ARCHIVE_ENDINGS, CHART_FILE, ArchiveTree
 from fieldlock.inputs.config import repository_root
 from fieldlock.inputs.files import STANDARD_INPUT, files_below, read_side
+from fieldlock.inputs.git import GitRepository
 from fieldlock.inputs.line_ends import as_applier_reads, with_line_ends_as_applied
 from fieldlock.inputs.objects import repeats_across_folders
 from fieldlock.inputs.options import SourceOptions, ValuesFile
@@ -35,8 +36,6 @@ _GENERATOR_KINDS = frozenset(kind.kind for kind in BY_KIND)
 
 def read_branch(ref: str, paths: Sequence[str], options: SourceOptions) -> Inputs:
     """The working tree against its merge base with `ref`. `paths` narrow the plan down."""
-    from fieldlock.inputs.git import GitRepository  # It loads psutil, which a plan of plain files does not need.
-
     with GitRepository() as git:
         old, new, changed, submodules = git.compare(ref)
         reader = _TreeReader((old, new), options, git.remote_urls(), git.tree_at)

@@ -4,7 +4,8 @@ import os
 import subprocess
 import threading
 from collections.abc import Mapping
-from typing import NamedTuple, Self
+from contextlib import AbstractContextManager
+from typing import NamedTuple
 
 from fieldlock.documents.limits import MAX_FILE_BYTES, TOO_LARGE
 from fieldlock.documents.read import ParsedTexts
@@ -30,7 +31,7 @@ class BranchTrees(NamedTuple):
     moved_submodules: list[str]
 
 
-class GitRepository:
+class GitRepository(AbstractContextManager["GitRepository"]):
     """The repository that holds the current folder."""
 
     def __init__(self) -> None:
@@ -43,9 +44,6 @@ class GitRepository:
         self._reader: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         self._pinned: dict[str, Tree | None] = {}
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         if self._reader:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from fieldlock.documents.limits import MAX_FILE_BYTES
 from fieldlock.model.errors import FieldlockError, InputError
-from fieldlock.system import temporary
+from fieldlock.system import programs, temporary
 
 _T = TypeVar("_T")
 _TIME_LIMIT_SECONDS = 300
@@ -80,8 +80,6 @@ def run(command: Sequence[str], environment: Mapping[str, str]) -> bytes:
 
 def _capture(command: Sequence[str], environment: Mapping[str, str]) -> tuple[int, bytes, str]:
     """Through a pipe, since helm ignores a failed write: a file on a full disk would seem to lack objects."""
-    from fieldlock.system import programs  # It loads psutil, which a plan of plain files does not need.
-
     output: Future[bytes] = Future()
     pipe = subprocess.PIPE
     with programs.running(command, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe) as process:

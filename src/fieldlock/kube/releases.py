@@ -1,13 +1,16 @@
 """What releases.yaml says about Kubernetes releases. A release is given by its minor version, as 34 for 1.34."""
 
+import re
 from pathlib import Path
 from typing import Final
 
 import msgspec
 
 from fieldlock.documents.read import read_documents
+from fieldlock.model.errors import FieldlockError
 from fieldlock.model.values import Json
-from fieldlock.model.versions import minor_of
+
+_VERSION = re.compile(r"v?1\.([0-9]{1,4})(?:\..*)?")
 
 
 class _Releases(msgspec.Struct, forbid_unknown_fields=True, rename="camel"):
@@ -21,6 +24,13 @@ class _Releases(msgspec.Struct, forbid_unknown_fields=True, rename="camel"):
 def read_data(file: Path) -> Json:
     """The value of one of the package's own YAML files."""
     return read_documents(file.read_bytes(), str(file))[0].value
+
+
+def minor_of(kubernetes_version: str) -> int:
+    """34 for `1.34`, `v1.34.3` or `v1.34.3-eks-113cf36`."""
+    if match := _VERSION.fullmatch(kubernetes_version):
+        return int(match[1])
+    raise FieldlockError(f"{kubernetes_version!r} is not a Kubernetes version such as 1.34")
 
 
 _RELEASES: Final = msgspec.convert(read_data(Path(__file__).with_suffix(".yaml")), _Releases)

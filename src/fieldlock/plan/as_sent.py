@@ -7,9 +7,8 @@ from msgspec.structs import replace
 
 from fieldlock.appliers.applier import Method, Strategy
 from fieldlock.engine import preconditions
-from fieldlock.engine.preconditions import needs_a_resource_version
 from fieldlock.kube.apply import last_applied
-from fieldlock.kube.builtin.catalog import is_builtin
+from fieldlock.kube.builtin.catalog import is_builtin, needs_a_resource_version
 from fieldlock.kube.field_errors import SCHEMA, UNKNOWN_FIELD, is_unknown_field, is_wrong_type
 from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
 from fieldlock.model.objects import is_stored, text_at

@@ -3,6 +3,7 @@
 They stay in this process's group, so that they can ask for a password at the terminal.
 """
 
+import ctypes
 import subprocess
 import sys
 import threading
@@ -11,8 +12,6 @@ from contextlib import contextmanager, suppress
 from typing import Any, Final
 
 import psutil
-
-from fieldlock.system import shutdown
 
 _GRACE_SECONDS: Final = 1
 _KILL_ROUNDS: Final = 3
@@ -33,7 +32,6 @@ def start(command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
             # Without /proc no child can be found, but programs can still be run.
             with suppress(psutil.Error, OSError):
                 _inherited.update(psutil.Process().children())
-            _adopt_orphans()
         return subprocess.Popen(command, **options)
 
 
@@ -57,15 +55,16 @@ def run(command: Sequence[str], timeout: float | None = None, **options: Any) ->
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
-def _adopt_orphans() -> None:
-    """Ctrl-C can end a child and not its children. With this they become ours, and can still be found."""
-    if shutdown.handles_signals and sys.platform == "linux":
-        import ctypes
+def adopt_orphans() -> None:
+    """Ctrl-C can end a child and not its children. With this they become ours, and can still be found.
 
+    It changes the whole process, so only the command calls it, and the library does not.
+    """
+    if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
 
 
-def _end_all() -> None:
+def end_all() -> None:
     """For a process that is about to exit: from here on, other threads wait for ever to start anything."""
     _starting.acquire()
     if (inherited := _inherited) is not None:
@@ -84,7 +83,3 @@ def _end(find_roots: Callable[[], Iterable[psutil.Process]]) -> None:
             with suppress(psutil.Error):
                 stop(process)
         alive = psutil.wait_procs(family, _GRACE_SECONDS)[1]
-
-
-# Before any folder is removed, since a program could write in it again.
-shutdown.steps.insert(0, _end_all)

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from typing import Final
 
 from fieldlock.model.errors import FieldlockError
-from fieldlock.system import shutdown
 
 _FAULTS_OF_THE_DISK: Final = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO)
 
@@ -66,7 +65,7 @@ def write(file: str, content: bytes) -> None:
             raise
 
 
-def _remove_all() -> None:
+def remove_all() -> None:
     """For a process that is about to exit: from here on, other threads wait for ever to make or write anything."""
     _writing.acquire()
     for path in list(_folders):
@@ -76,6 +75,3 @@ def _remove_all() -> None:
 def _location() -> str:
     """Not `tempfile.gettempdir`, which silently moves on from an unusable folder, at last to the user's checkout."""
     return next(filter(None, map(os.environ.get, ("TMPDIR", "TEMP", "TMP"))), "/tmp")
-
-
-shutdown.steps.append(_remove_all)

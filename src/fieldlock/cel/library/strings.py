@@ -5,6 +5,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
+import re2
+
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cel.functions import function, method
 from fieldlock.cel.library.core import check_length, double_text
@@ -94,8 +96,6 @@ def _join(parts: list[Value], separator: str = "") -> str:
 @lru_cache(maxsize=1024)
 def _compiled(pattern: str) -> Any:
     """RE2 has the server's syntax, and takes linear time."""
-    import re2
-
     options = re2.Options()
     options.log_errors = False
     try:

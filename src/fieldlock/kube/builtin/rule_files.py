@@ -13,11 +13,10 @@ from typing import Any, Final, TypeAlias
 import msgspec
 from msgspec import Struct, field
 
-from fieldlock.kube.releases import read_data
+from fieldlock.kube.releases import minor_of, read_data
 from fieldlock.model.findings import Action
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.values import Json, JsonObject
-from fieldlock.model.versions import minor_of
 
 FOLDER: Final = Path(__file__).with_name("kinds")
 _RELEASE_KEY: Final = re.compile(r"(since|before) (1\.[0-9]+)")

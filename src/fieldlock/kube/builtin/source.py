@@ -12,13 +12,12 @@ from fieldlock.kube.builtin.facts import facts_for
 from fieldlock.kube.builtin.rule import BuiltinRule
 from fieldlock.kube.builtin.rule_files import BuiltinKind, python_named, rules_of
 from fieldlock.kube.builtin.schema import KindSchema
-from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION, NEWEST_MINOR, SUPPORTED_MINORS, removed_in
+from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION, NEWEST_MINOR, SUPPORTED_MINORS, minor_of, removed_in
 from fieldlock.model.findings import Finding
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import parse_pattern
 from fieldlock.model.rules import Change, KindRules
 from fieldlock.model.values import JsonObject
-from fieldlock.model.versions import minor_of
 
 RULE = "kubernetes/api-version"
 _TYPO_LIKENESS = 0.8

@@ -8,10 +8,10 @@ from fieldlock.kube.crd.fault import VERSION
 from fieldlock.kube.crd.rule import CustomResourceRule
 from fieldlock.kube.crd.schema import Schema
 from fieldlock.kube.metadata import MetadataRule
+from fieldlock.kube.releases import minor_of
 from fieldlock.model.objects import GroupKind, text_at
 from fieldlock.model.rules import KindRules
 from fieldlock.model.values import JsonObject
-from fieldlock.model.versions import minor_of
 
 
 class CustomKinds:

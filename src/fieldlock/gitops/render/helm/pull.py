@@ -7,6 +7,8 @@ import re
 from contextlib import suppress
 from typing import Final, NamedTuple
 
+from platformdirs import user_cache_dir
+
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.archive import ArchiveError, unpack
 from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, find_program, run, scratch_folder, shortened
@@ -55,8 +57,6 @@ def run_helm(arguments: list[str], scratch: str) -> bytes:
 
 
 def cache_folder() -> str:
-    from platformdirs import user_cache_dir
-
     return os.path.join(os.environ.get("FIELDLOCK_CACHE_DIR") or user_cache_dir("fieldlock"), "charts")
 
 

@@ -19,12 +19,11 @@ from fieldlock.inputs.objects import objects_among
 from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, scratch_folder
 from fieldlock.inputs.tree import EntryType
 from fieldlock.kube.builtin.facts import facts_for
-from fieldlock.kube.releases import NEWEST_MINOR
+from fieldlock.kube.releases import NEWEST_MINOR, minor_of
 from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import FixedOrigin, Manifest, id_of
 from fieldlock.model.unknown import with_unknown
 from fieldlock.model.values import differences, with_value
-from fieldlock.model.versions import minor_of
 
 _TEMPLATE: Final = re.compile(r"(?m)^# Source: [^/\n]+/((?:.*/)?templates/.*)$")
 _VALUES: Final = re.compile(r"(?:^|/)values\.yaml$")

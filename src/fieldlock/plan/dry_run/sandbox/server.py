@@ -1,7 +1,7 @@
 """Starts the throwaway API server, and hands it from one target to the next."""
 
 import json
-from typing import Self
+from contextlib import AbstractContextManager
 
 from fieldlock.cluster.errors import ClusterError
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
@@ -14,7 +14,7 @@ from fieldlock.plan.dry_run.sandbox.store import SandboxStore, fill
 from fieldlock.plan.judging import JudgedPair, TargetJudge
 
 
-class Sandbox:
+class Sandbox(AbstractContextManager["Sandbox"]):
     """Serves any number of targets, one after the other. A server is started only once there is something to ask."""
 
     def __init__(self, progress: Progress = no_progress) -> None:
@@ -22,9 +22,6 @@ class Sandbox:
         self._progress = progress
         self._plane: ControlPlane | None = None
         self._store: SandboxStore | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._stop()
