@@ -18,7 +18,7 @@ import msgspec
 from fieldlock.cluster.client import Client
 from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
-from fieldlock.kube.builtin.facts import FieldFacts, file_of
+from fieldlock.kube.builtin.catalog import FieldFacts, file_of
 from fieldlock.kube.releases import SUPPORTED_MINORS
 from fieldlock.model.values import ABSENT, Json, JsonObject, same, value_at
 

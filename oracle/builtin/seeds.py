@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from fieldlock.documents.read import read_documents
-from fieldlock.kube.builtin.facts import facts_for
+from fieldlock.kube.builtin.catalog import facts_for
 from fieldlock.kube.builtin.schema import FieldSchema, KindSchema
 from fieldlock.model.values import JsonObject
 

@@ -1,27 +1,89 @@
-"""Judging one object, or planning two sets."""
+"""Judging one object, or planning two sets. The names and values of the answers are those of `plan -o json`."""
 
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from fieldlock.api.policies import PACKS_ALONE, Policies
-from fieldlock.api.results import Verdict, public_verdict
 from fieldlock.api.values import plain_object
 from fieldlock.gitops.read import read_paths
 from fieldlock.inputs.files import read_manifests
 from fieldlock.inputs.options import SourceOptions
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
+from fieldlock.model import findings
 from fieldlock.model.errors import InputError, Location
+from fieldlock.model.findings import Action
 from fieldlock.model.objects import FixedOrigin, Manifest
 from fieldlock.model.targets import Inputs, Target
 from fieldlock.plan.options import PlanOptions
+from fieldlock.plan.result import PlannedChange
 from fieldlock.plan.run import run
+from fieldlock.report.json import finding_as_json
 
 Object: TypeAlias = Mapping[str, Any]
 Objects: TypeAlias = str | os.PathLike[str] | Iterable[Object]
-
 _IN_MEMORY = FixedOrigin(Location("<object>"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One broken rule at one place."""
+
+    path: str
+    severity: str
+    """`error`, or `warning`, which never refuses the change."""
+    rule: str
+    message: str
+    hint: str | None
+    old: Any
+    """None if the field is absent, and `(sensitive)` if its value must not be shown."""
+    new: Any
+    file: str | None
+    line: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """What applying one object comes to, and why."""
+
+    api_version: str
+    kind: str
+    namespace: str | None
+    name: str
+    action: Action
+    checked: bool
+    """False if no rule, schema or pack knows the kind."""
+    loses: str | None
+    """The data or cloud resource that deleting or replacing the object destroys."""
+    findings: tuple[Finding, ...]
+    target: str | None = None
+    """The cluster or overlay that the object belongs to, where the input holds several."""
+    blocks: bool = False
+    """Whether `fieldlock plan` would exit with 1 for it."""
+
+
+def public_verdict(change: PlannedChange) -> Verdict:
+    return Verdict(
+        api_version=change.api_version,
+        kind=change.id.kind,
+        namespace=change.id.namespace or None,
+        name=change.id.name,
+        action=change.verdict.action,
+        checked=change.verdict.checked,
+        loses=change.loses,
+        findings=tuple(map(public_finding, change.verdict.findings)),
+        target=change.target,
+        blocks=change.blocks,
+    )
+
+
+def public_finding(finding: findings.Finding) -> Finding:
+    listed = finding_as_json(finding)
+    if not listed["line"]:
+        listed["file"] = None  # An object that was given in memory is in no file.
+    return Finding(**listed)
 
 
 def judge(

@@ -2,13 +2,10 @@
 
 from fieldlock.api.admission import add_to_kopf, webhook_app
 from fieldlock.api.deriving import Conflict, Derived, DerivedField, derive, mutate
-from fieldlock.api.judging import judge, plan_changes
-from fieldlock.api.policies import Policies, build_policy, load_policies
-from fieldlock.api.results import Finding, Verdict
-from fieldlock.api.rules import Change, Rule, rule
+from fieldlock.api.judging import Finding, Verdict, judge, plan_changes
+from fieldlock.api.policies import Change, Policies, Rule, build_policy, load_policies, rule
 from fieldlock.embedded.adapters import Adapter, DataclassAdapter, RawJsonAdapter, WrongShape
-from fieldlock.embedded.derivation import MutatorError
-from fieldlock.embedded.mutation import Mutation, Resource
+from fieldlock.embedded.mutation import Mutation, MutatorError, Resource
 from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.findings import Action
 from fieldlock.model.values import ABSENT

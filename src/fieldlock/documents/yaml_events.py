@@ -9,15 +9,7 @@ from sys import intern
 from typing import Any, Final, NamedTuple
 
 import yaml
-from yaml import (
-    AliasEvent,
-    DocumentStartEvent,
-    MappingEndEvent,
-    MappingStartEvent,
-    ScalarEvent,
-    SequenceEndEvent,
-    StreamEndEvent,
-)
+from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
 from fieldlock.documents.limits import MAX_DEPTH, TOO_DEEP, AliasBudget, TextError
 from fieldlock.documents.lines import Lines
@@ -69,8 +61,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> TextError:
 
 
 def _roots(parser: Any) -> Iterator[Any]:
-    while type(event := parser.get_event()) is not StreamEndEvent:
-        if type(event) is DocumentStartEvent:
+    while type(event := parser.get_event()) is not yaml.StreamEndEvent:
+        if type(event) is yaml.DocumentStartEvent:
             yield parser.get_event()
 
 

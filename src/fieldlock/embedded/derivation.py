@@ -5,14 +5,9 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import ObjectId
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Json, JsonObject, describe
-
-
-class MutatorError(FieldlockError):
-    """A mutator raises this when its input cannot be used. The text is shown, so it must hold no sensitive value."""
 
 
 class DerivedValue(Struct, frozen=True, kw_only=True):

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.embedded.adapters import wrong_type
-from fieldlock.embedded.derivation import Derivation, MutatorError, MutatorFailure, ValueConflict
+from fieldlock.embedded.derivation import Derivation, MutatorFailure, ValueConflict
 from fieldlock.embedded.mutation import (
-    SECRET,
-    SECRET_FIELDS,
+    SECRET_PATHS,
     EntryId,
     Mutation,
     Mutator,
+    MutatorError,
     MutatorRun,
     Resource,
     Unusable,
@@ -23,7 +23,7 @@ from fieldlock.embedded.mutation import (
 )
 from fieldlock.model.errors import InputError
 from fieldlock.model.lookup import NAME, Lookup, Query
-from fieldlock.model.objects import GroupKind, group_kind_of, is_terminating, name_of, text_at, version_of
+from fieldlock.model.objects import SECRET, GroupKind, group_kind_of, is_terminating, name_of, text_at, version_of
 from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, format_path, overlaps, parse_path, parse_pattern
 from fieldlock.model.rules import Change, Context, KindRules
 from fieldlock.model.values import Json, JsonObject, value_at
@@ -137,7 +137,7 @@ class Embedding:
 
     def _sensitive_of(self, kind: GroupKind) -> tuple[Pattern, ...]:
         declared = tuple(pattern for each in self._policy_set.compiled_for(kind) for pattern in each.sensitive)
-        return declared + (SECRET_FIELDS if kind == SECRET else ())
+        return declared + (SECRET_PATHS if kind == SECRET else ())
 
     def _step(self, entry: Derive | PythonMutator, policy: Policy) -> PolicyMutator:
         function: Mutator

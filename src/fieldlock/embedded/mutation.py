@@ -7,16 +7,10 @@ from typing import Any, TypeAlias
 from msgspec.structs import replace
 
 from fieldlock.embedded.adapters import Adapter, RawJsonAdapter, WrongShape, has_type, wrong_type
-from fieldlock.embedded.derivation import (
-    Derivation,
-    DerivedValue,
-    MutatorError,
-    MutatorFailure,
-    ValueConflict,
-    WriteBack,
-)
+from fieldlock.embedded.derivation import Derivation, DerivedValue, MutatorFailure, ValueConflict, WriteBack
+from fieldlock.model.errors import FieldlockError
 from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, ObjectSet, Query, find_named
-from fieldlock.model.objects import GroupKind, annotation_of, id_of, namespace_of
+from fieldlock.model.objects import SECRET, GroupKind, annotation_of, id_of, namespace_of
 from fieldlock.model.paths import FieldPath, Pattern, covers, overlaps, parse_path
 from fieldlock.model.values import ABSENT, HIDDEN, Json, JsonObject, same
 
@@ -24,8 +18,11 @@ Mutator: TypeAlias = Callable[["Mutation"], None]
 EntryId: TypeAlias = tuple[GroupKind, str]
 """What pairs two embedded objects, or one with its live object: the kind in any version, and the name."""
 
-SECRET = GroupKind("", "Secret")
-SECRET_FIELDS: tuple[Pattern, ...] = (("data",), ("stringData",))
+SECRET_PATHS: tuple[Pattern, ...] = (("data",), ("stringData",))
+
+
+class MutatorError(FieldlockError):
+    """A mutator raises this when its input cannot be used. The text is shown, so it must hold no sensitive value."""
 
 
 @dataclass
@@ -221,7 +218,7 @@ class Resource:
 
     def _is_sensitive(self, path: FieldPath) -> bool:
         declared = self._run.sensitive(self.index, self._run.drafts[self.index])
-        of_secret = SECRET_FIELDS if self.kind == SECRET else ()
+        of_secret = SECRET_PATHS if self.kind == SECRET else ()
         inherited = (each.path for each in self._derived() if each.sensitive)
         return any(overlaps(pattern, path) for pattern in (*declared, *of_secret, *inherited))
 

@@ -6,13 +6,7 @@ from functools import cache
 from typing import Final, NamedTuple
 
 from fieldlock.gitops.builds import Build, BuildInputs
-from fieldlock.gitops.generators.registry import (
-    BY_FILE_NAME,
-    BY_KIND,
-    FOLDER_APPLYING_KINDS,
-    GENERATORS,
-    paths_applied_by,
-)
+from fieldlock.gitops.generators.registry import APPLYING_KINDS, BY_FILE_NAME, BY_KIND, GENERATORS, paths_applied_by
 from fieldlock.gitops.graph import BuildGraph
 from fieldlock.gitops.layout import Layout, PlainFiles
 from fieldlock.gitops.select import BuildContents, Builder, Changes, Selection
@@ -107,7 +101,7 @@ class RootFinder:
     def _plain_roots_that_apply_folders(self) -> list[_Root]:
         def applies_folders(name: str) -> bool:
             sides = (each for each in self._layouts if name in each.plain)
-            return any(each.tree.index.may_hold(each.plain[name], FOLDER_APPLYING_KINDS) for each in sides)
+            return any(each.tree.index.may_hold(each.plain[name], APPLYING_KINDS) for each in sides)
 
         by_folder: dict[str, list[str]] = {}
         for name in self._free_files():
@@ -123,7 +117,7 @@ class RootFinder:
         owners: dict[str, set[str]] = {}
         for root in roots:
             for part in root.inputs:
-                for path in paths_applied_by(part.tree.index.find(FOLDER_APPLYING_KINDS, part.resources)):
+                for path in paths_applied_by(part.tree.index.find(APPLYING_KINDS, part.resources)):
                     owners.setdefault(self._layouts[1].name_of(path).removeprefix("."), set()).add(root.folder)
         return {
             folder

@@ -5,13 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from msgspec.structs import replace
 
 from fieldlock.gitops.builds import ChangedFile, Scope
-from fieldlock.gitops.generators.registry import (
-    BY_FILE_NAME,
-    BY_KIND,
-    FOLDER_APPLYING_KINDS,
-    GENERATORS,
-    paths_applied_by,
-)
+from fieldlock.gitops.generators.registry import APPLYING_KINDS, BY_FILE_NAME, BY_KIND, GENERATORS, paths_applied_by
 from fieldlock.gitops.merge import object_gap
 from fieldlock.inputs.files import is_manifest_name
 from fieldlock.inputs.tree import EntryType, Tree, is_within
@@ -60,7 +54,7 @@ def _unlisted_generators(tree: Tree, claimed: Collection[str]) -> Iterator[tuple
     """The file and the paths of each generator that its kustomization does not list. It may be applied by hand."""
     markers = {name for name, generator in BY_FILE_NAME.items() if not generator.owns_subfolders}
     for file in tree.index.files:
-        if file not in claimed and tree.is_below(file, markers) and tree.index.may_hold(file, FOLDER_APPLYING_KINDS):
+        if file not in claimed and tree.is_below(file, markers) and tree.index.may_hold(file, APPLYING_KINDS):
             for document in tree.index.find(BY_KIND, [file]):
                 yield from ((path, id_of(document.value)) for path in (file, *paths_applied_by([document])) if path)
 

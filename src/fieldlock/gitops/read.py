@@ -10,7 +10,7 @@ from fieldlock.documents.read import Document, ParsedTexts
 from fieldlock.gitops.builds import Build, BuildOutput, Scope
 from fieldlock.gitops.discover import RootFinder, changes_between
 from fieldlock.gitops.gaps import unread_files, values_for_other_targets, with_hidden_changes
-from fieldlock.gitops.generators.registry import BY_FILE_NAME, BY_KIND, FOLDER_APPLYING_KINDS, paths_applied_by
+from fieldlock.gitops.generators.registry import APPLYING_KINDS, BY_FILE_NAME, BY_KIND, paths_applied_by
 from fieldlock.gitops.layout import Layout, PlainFiles
 from fieldlock.gitops.merge import with_moves_followed
 from fieldlock.gitops.repository import Repository, TreeAt
@@ -243,7 +243,7 @@ def _top_above(folder: str, parsed: ParsedTexts) -> str:
                 reached.add(path)
                 pending.extend([path] if is_generator else [])
     top = above = os.path.commonpath(list(reached))
-    applied = set(paths_applied_by(index.find(FOLDER_APPLYING_KINDS, map(os.path.realpath, files)))) - {""}
+    applied = set(paths_applied_by(index.find(APPLYING_KINDS, map(os.path.realpath, files)))) - {""}
     while applied and (rest := _inside(limit or os.curdir, above)) is not None:
         if any(os.path.isdir(os.path.join(above, path)) for path in applied):
             return above

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Final, NamedTuple, TypeAlias
 
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput
-from fieldlock.gitops.generators.registry import BY_KIND, FOLDER_APPLYING_KINDS
+from fieldlock.gitops.generators.registry import APPLYING_KINDS, BY_KIND
 from fieldlock.gitops.graph import BuildGraph, BuildId, BuildNode, BuildResult
 from fieldlock.inputs.files import is_manifest_name
 from fieldlock.inputs.objects import kinds_consulted_for
@@ -35,8 +35,8 @@ class BuildContents:
 
     @cached_property
     def applies_folders(self) -> bool:
-        return self.templates_may_yield(FOLDER_APPLYING_KINDS) or any(
-            part.tree.index.may_hold(file, FOLDER_APPLYING_KINDS) for part in self._inputs for file in part.resources
+        return self.templates_may_yield(APPLYING_KINDS) or any(
+            part.tree.index.may_hold(file, APPLYING_KINDS) for part in self._inputs for file in part.resources
         )
 
     def templates_may_yield(self, kinds: Collection[GroupKind]) -> bool:

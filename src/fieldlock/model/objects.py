@@ -41,6 +41,7 @@ class GroupVersionKind(Struct, frozen=True, gc=False):
 
 CRD = GroupKind("apiextensions.k8s.io", "CustomResourceDefinition")
 NAMESPACE = GroupKind("", "Namespace")
+SECRET = GroupKind("", "Secret")
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 

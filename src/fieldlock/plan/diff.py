@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from fieldlock.engine.known_secrets import SECRET_FIELDS
 from fieldlock.engine.rulebook import Rulebook
+from fieldlock.engine.sensitive import SECRET_FIELDS
 from fieldlock.engine.simulate import as_manifest
 from fieldlock.model.paths import FieldPath, Items, Pattern
 from fieldlock.model.rules import Shape

@@ -15,8 +15,7 @@ from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.plan.as_sent import dropped_fields, verdict_as_sent
 from fieldlock.plan.judging import JudgedPair
 from fieldlock.plan.pairing import Pair
-from fieldlock.plan.reactions import Reaction, describe_result, reaction_to, sentence_for
-from fieldlock.plan.responses import can_be_created
+from fieldlock.plan.reactions import Reaction, can_be_created, describe_result, reaction_to, sentence_for
 from fieldlock.plan.result import Outcome
 from fieldlock.plan.strategies import appliers_that_exempt
 

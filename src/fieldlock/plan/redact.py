@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from fieldlock.engine.known_secrets import SECRET_FIELDS, KnownSecrets, secrets_within
 from fieldlock.engine.rulebook import Rulebook
-from fieldlock.engine.sensitive import without_secrets
+from fieldlock.engine.sensitive import SECRET_FIELDS, KnownSecrets, secrets_within, without_secrets
 from fieldlock.model.findings import Finding, Verdict
 from fieldlock.model.paths import FieldPath, Pattern
 from fieldlock.model.values import Difference, Json, JsonObject, value_at

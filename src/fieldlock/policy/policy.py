@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from fieldlock.model.findings import Finding
 from fieldlock.model.lookup import Lookup
-from fieldlock.model.objects import GroupKind, Origin
+from fieldlock.model.objects import SECRET, GroupKind, Origin
 from fieldlock.model.paths import FieldPath, Items, Pattern, overlaps, parse_pattern
 from fieldlock.model.rules import Change
 from fieldlock.model.values import JsonObject
@@ -123,7 +123,7 @@ class Policy(Struct, frozen=True, kw_only=True):
     def sensitive(self) -> tuple[Pattern, ...]:
         """The paths whose values are kept out of all output, with the defaults that are worked out from them."""
         paths = (*self.spec.sensitive, *(lock.path for lock in self.spec.fields if lock.sensitive))
-        of_secret = ("data", "stringData") if GroupKind("", "Secret") in self.kinds else ()
+        of_secret = ("data", "stringData") if SECRET in self.kinds else ()
         hidden = list(map(parse_pattern, (*paths, *of_secret)))
         for default in self.spec.defaults if hidden else ():
             if any(overlaps(other, read) for read in _read_by(default) for other in hidden):

@@ -3,8 +3,7 @@ from random import Random
 
 import pytest
 
-from fieldlock.kube.builtin.catalog import builtin_kinds
-from fieldlock.kube.builtin.facts import facts_for
+from fieldlock.kube.builtin.catalog import builtin_kinds, facts_for
 from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.kube.releases import NEWEST_MINOR, SUPPORTED_MINORS
 from fieldlock.model.objects import GroupKind, group_kind_of, version_of

@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from fieldlock.kube import releases
-from fieldlock.kube.builtin.facts import facts_for
+from fieldlock.kube.builtin.catalog import facts_for
 from fieldlock.kube.builtin.rule_files import FOLDER, BuiltinKind, for_release, rules_of
 from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.kube.releases import NEWEST_MINOR, SUPPORTED_MINORS, read_data

@@ -7,8 +7,8 @@ import msgspec
 import yaml
 
 from fieldlock.documents.read import read_documents
+from fieldlock.kube.builtin.catalog import facts_for
 from fieldlock.kube.builtin.checks import format_from
-from fieldlock.kube.builtin.facts import facts_for
 from fieldlock.kube.builtin.rule_files import FormatOptions, RuleFile, python_named, with_included
 from fieldlock.kube.builtin.schema import KindSchema
 from fieldlock.kube.formats import ValueFormat

@@ -1,6 +1,6 @@
 import pytest
 
-from fieldlock.plan.dry_run.server_text import WITHHELD, path_of, shown
+from fieldlock.plan.dry_run.server_findings import WITHHELD, path_of, shown
 
 OBJECT = {"metadata": {"labels": {"0": "a"}}, "spec": {"ports": [{"port": 80}, {"port": 443}], "volumeMode": "Block"}}
 

@@ -27,7 +27,8 @@ GENERATORS: Final[tuple[Generator, ...]] = (
 )
 BY_KIND: Final = {kind: each for each in GENERATORS for kind in each.kinds}
 BY_FILE_NAME: Final = {name: each for each in GENERATORS for name in each.file_names}
-FOLDER_APPLYING_KINDS: Final = [kind for kind, each in BY_KIND.items() if each.applies_folders]
+APPLYING_KINDS: Final = [kind for kind, each in BY_KIND.items() if each.applies_folders]
+"""Those that apply folders of the repository."""
 
 
 def paths_applied_by(generators: Iterable[Document]) -> Iterator[str]:

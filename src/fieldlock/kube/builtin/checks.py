@@ -10,14 +10,8 @@ from typing import TypeAlias
 
 import msgspec
 
-from fieldlock.kube.builtin.rule_files import (
-    CheckSpec,
-    ConditionSpec,
-    DefaultSpec,
-    FormatOptions,
-    FormatSpec,
-    python_named,
-)
+from fieldlock.kube.builtin import rule_files
+from fieldlock.kube.builtin.rule_files import CheckSpec, ConditionSpec, DefaultSpec, FormatSpec, python_named
 from fieldlock.kube.field_errors import FieldError, below
 from fieldlock.kube.formats import ValueFormat, among, any_case, between, matching, size_of
 from fieldlock.kube.metadata import label_errors
@@ -150,7 +144,7 @@ def _field_test(path: FieldPath, wanted: Json) -> Condition:
         return lambda value: value_at(value, path) is not ABSENT
     if isinstance(wanted, list):
         return lambda value: _is_among(value_at(value, path, None), wanted)
-    form = format_from(wanted if isinstance(wanted, str) else msgspec.convert(wanted, FormatOptions))
+    form = format_from(wanted if isinstance(wanted, str) else msgspec.convert(wanted, rule_files.FormatOptions))
     return lambda value: (found := value_at(value, path)) is not ABSENT and form.accepts(found)
 
 

@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
+from fieldlock.kube.builtin.catalog import FieldFacts, facts_for
 from fieldlock.kube.builtin.checks import check_from, default_from, format_from
-from fieldlock.kube.builtin.facts import FieldFacts, facts_for
 from fieldlock.kube.builtin.rule_files import TypeRules
 from fieldlock.kube.formats import among
 from fieldlock.kube.releases import gated_fields

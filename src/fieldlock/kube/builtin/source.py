@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin, is_namespaced
-from fieldlock.kube.builtin.facts import facts_for
+from fieldlock.kube.builtin.catalog import builtin_kinds, facts_for, is_builtin, is_namespaced
 from fieldlock.kube.builtin.rule import BuiltinRule
 from fieldlock.kube.builtin.rule_files import BuiltinKind, python_named, rules_of
 from fieldlock.kube.builtin.schema import KindSchema

@@ -1,4 +1,4 @@
-"""`x-kubernetes-validations`, evaluated as the server does."""
+"""`x-kubernetes-validations`, evaluated as the server does, with each broken rule put at the edits that broke it."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from fieldlock.model.paths import FieldPath, covers, overlaps
 from fieldlock.model.values import ABSENT, Json, identity_of, same, value_at, with_value
 
 _LONGEST_MESSAGE = 5 * 1024
+_MOST_TRIED = 32
 
 
 def program_of(source: str) -> Program:
@@ -132,9 +133,6 @@ def _placed(message: str, validation: Validation, subject: RuleInput, variables:
     place = validation.place or (read[0] if len(read) == 1 else ())
     value = value_at(new, place)
     return [CrdFault((*path, *place), message, ABSENT if isinstance(value, dict | list) else value, rule=RULE)]
-
-
-_MOST_TRIED = 32
 
 
 class ChangedValue(NamedTuple):

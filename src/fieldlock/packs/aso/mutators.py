@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from fieldlock.embedded.derivation import MutatorError
-from fieldlock.embedded.mutation import Mutation, Resource
+from fieldlock.embedded.mutation import Mutation, MutatorError, Resource
 from fieldlock.model.objects import annotation_of, group_kind_of, is_stored, is_terminating, name_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, JsonObject, value_at

@@ -1,8 +1,7 @@
 """Finding an owner's Cluster, MachinePool and pools, and reading values from them."""
 
 from fieldlock.embedded.adapters import has_type, wrong_type
-from fieldlock.embedded.derivation import MutatorError
-from fieldlock.embedded.mutation import Mutation, missing
+from fieldlock.embedded.mutation import Mutation, MutatorError, missing
 from fieldlock.model.lookup import Lookup, NothingToAsk, Query, find_named
 from fieldlock.model.objects import GroupKind, group_kind_of, label_of, name_of, namespace_of, text_at
 from fieldlock.model.paths import FieldPath, format_path

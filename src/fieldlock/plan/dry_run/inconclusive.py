@@ -9,7 +9,7 @@ from fieldlock.model.objects import GroupKind, ObjectId, annotation_of
 from fieldlock.model.paths import FieldPath, format_path, overlaps
 from fieldlock.model.values import JsonObject, value_at
 from fieldlock.plan.dry_run.requests import Unconfirmed
-from fieldlock.plan.dry_run.server_text import causes_in, path_of
+from fieldlock.plan.dry_run.server_findings import causes_in, path_of
 
 STORAGE_CLASS = GroupKind("storage.k8s.io", "StorageClass")
 PRIORITY_CLASS = GroupKind("scheduling.k8s.io", "PriorityClass")

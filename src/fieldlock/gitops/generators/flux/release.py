@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from fieldlock.appliers.helm import is_hook, is_kept
 from fieldlock.documents.read import read_documents
 from fieldlock.documents.write import to_yaml
-from fieldlock.engine.known_secrets import SECRET_FIELDS, value_in_key
 from fieldlock.engine.secret_values import SHORTEST, SecretValues
+from fieldlock.engine.sensitive import SECRET_FIELDS, value_in_key
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, References, Scope
 from fieldlock.gitops.generators.chart import installed
 from fieldlock.gitops.generators.flux import sources

@@ -18,7 +18,7 @@ from fieldlock.inputs.line_ends import values_as_written
 from fieldlock.inputs.objects import objects_among
 from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, scratch_folder
 from fieldlock.inputs.tree import EntryType
-from fieldlock.kube.builtin.facts import facts_for
+from fieldlock.kube.builtin.catalog import facts_for
 from fieldlock.kube.releases import NEWEST_MINOR, minor_of
 from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import FixedOrigin, Manifest, id_of

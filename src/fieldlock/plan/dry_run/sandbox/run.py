@@ -13,10 +13,9 @@ from fieldlock.model.objects import CRD, NAMESPACE, GroupKind, ObjectId, group_k
 from fieldlock.model.values import JsonObject, same
 from fieldlock.plan.dry_run.inconclusive import PRIORITY_CLASS, RUNTIME_CLASS, STORAGE_CLASS, inconclusive_in_sandbox
 from fieldlock.plan.dry_run.requests import DryRunRequest, DryRunResult, Unconfirmed, concurrently, failed, send
-from fieldlock.plan.dry_run.sandbox.caches import wait_for_admission
 from fieldlock.plan.dry_run.sandbox.crds import converts_by_webhook, put_into_effect
 from fieldlock.plan.dry_run.sandbox.rewrites import SandboxRewrites
-from fieldlock.plan.dry_run.sandbox.store import SandboxStore
+from fieldlock.plan.dry_run.sandbox.store import SandboxStore, wait_for_admission
 from fieldlock.plan.pairing import Pair
 
 # What admission reads when it judges other objects.

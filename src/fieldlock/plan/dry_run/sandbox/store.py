@@ -1,8 +1,11 @@
 """Puts old objects into the sandbox as a running cluster would hold them, and takes them out again."""
 
+from collections.abc import Callable, Collection
+
 from fieldlock.cluster.client import Client, address_of
 from fieldlock.cluster.crds import remove_crd, wait_until_served
 from fieldlock.cluster.errors import ApiError
+from fieldlock.cluster.waiting import wait_for
 from fieldlock.documents.templates import Templates
 from fieldlock.engine.simulate import as_manifest
 from fieldlock.model.objects import CRD, NAMESPACE, GroupKind, ObjectId, group_kind_of, id_of, is_stored, name_of
@@ -14,6 +17,9 @@ fill = Templates("fieldlock.plan.dry_run.sandbox").fill
 
 _CONTROLLER = "controller"
 _MANAGED_FIELDS = ("metadata", "managedFields")
+POD = GroupKind("", "Pod")
+_MARKER = "0-fieldlock-marker"
+"""Of two default classes made in the same second, the first by name wins."""
 
 
 class SandboxStore:
@@ -96,3 +102,38 @@ def _healthy_status(stored: JsonObject) -> JsonObject | None:
         return None
     spec = stored["spec"]
     return {"phase": "Bound", "accessModes": spec["accessModes"], "capacity": spec["resources"]["requests"]}
+
+
+def wait_for_admission(client: Client, kinds: Collection[GroupKind]) -> None:
+    """Waits until the admission plugins for these kinds have seen the classes that were just stored or removed.
+
+    Plugins read from caches that lag. A cache sees the changes to a kind in order, so once a marker has been seen to
+    come and to go, so has everything before it.
+    """
+    if CLAIM in kinds:
+        _pass_marker(client, fill("storage-class", name=_MARKER), _claims_see_marker)
+    if POD in kinds:
+        _pass_marker(client, fill("priority-class", name=_MARKER), _pods_see_marker)
+
+
+def _pass_marker(client: Client, marker: JsonObject, is_seen: Callable[[Client], bool]) -> None:
+    what = f"the sandbox to notice a {marker['kind']}"
+    client.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": _MARKER}})
+    client.create(marker)
+    wait_for(lambda: is_seen(client), what)
+    client.delete(marker["apiVersion"], marker["kind"], _MARKER)
+    wait_for(lambda: not is_seen(client), what)
+
+
+def _claims_see_marker(client: Client) -> bool:
+    return bool(client.create(fill("claim", marker=_MARKER), dry_run=True)["spec"].get("storageClassName") == _MARKER)
+
+
+def _pods_see_marker(client: Client) -> bool:
+    try:
+        client.create(fill("pod", marker=_MARKER), dry_run=True)
+    except ApiError as error:
+        if "no PriorityClass" not in error.message:
+            raise
+        return False
+    return True
