@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test lint setup lock clean
+.PHONY: demo test quick lint setup lock clean
 
 demo: $(INSTALLED)
 	@$(BIN)/fieldlock plan examples/plan/old examples/plan/new --fail-on never
 
 test: $(INSTALLED)
 	$(BIN)/pytest
+
+quick: $(INSTALLED)
+	$(BIN)/pytest -m "not slow"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

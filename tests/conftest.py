@@ -8,6 +8,30 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# `make quick` leaves out each test that uses one of these fixtures, which start a server, and these files and folders.
+SLOW_FIXTURES = {"control_plane", "fieldlock_sandbox", "plane", "sandbox", "charts", "registry"}
+SLOW_PATHS = (
+    "cluster/test_control_plane.py",
+    "controller/test_outages.py",
+    "flux/",
+    "gitops/test_interruption.py",
+    "gitops/test_line_ends.py",
+    "gitops/test_secret_leaks.py",
+    "gitops/test_selection.py",
+    "gitops/test_temporary_folder.py",
+    "install/test_sandbox.py",
+    "scenarios/",
+    "test_pytest_plugin.py",
+    "webhook/test_serve.py",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(SLOW_PATHS) or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("slow")
+
 
 @pytest.fixture(scope="session")
 def control_plane(fieldlock_sandbox):

@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 from fieldlock.model.paths import parse_path
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, with_value
+from fieldlock.policy.compiled import FieldRules
 from fieldlock.policy.defaults import PolicyDefault, PolicyDefaults
 from fieldlock.policy.format import Default, Field, PolicySpec
 from fieldlock.policy.policy import Policy
-from fieldlock.policy.rules import FieldRules, Lock
+from fieldlock.policy.rules import Lock
 
 POLICY = Policy(name="widget", spec=PolicySpec(), origin=None)
 DEFAULTS = [

@@ -117,7 +117,7 @@ def _refusal_to_apply_at_all(refusal: ApiError, obj: JsonObject) -> ApiError | N
         return refusal
     paths = (path for path, value in leaves_in(obj) if value is None)
     nulls = {"".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path) for path in paths}
-    causes = tuple(cause for cause in refusal.causes if f".{cause.field}" in nulls and '"null"' in cause.message)
+    causes = tuple(each for each in refusal.causes if f".{each.field}" in nulls and "must be of type" in each.message)
     return ApiError(refusal.code, refusal.reason, refusal.message, causes) if causes else None
 
 

@@ -33,9 +33,8 @@ class Children:
     def cached(self, kinds: Iterable[GroupVersionKind]) -> dict[ObjectId, JsonObject]:
         """The owner's objects in the cache. Where two versions of a kind are given, each object is in the later one."""
         informers = map(self._informer, self._served(kinds))
-        return self._ours(
-            obj for each in informers for obj in each.select(records.controller_of, self._uid, self._owner)
-        )
+        found = (each.select(records.controller_of, self._uid, self._owner) for each in informers)
+        return self._ours(obj for objects in found for obj in objects)
 
     def listed(self, kinds: Iterable[GroupVersionKind]) -> dict[ObjectId, JsonObject]:
         """As `cached`, but from the server: for the moment before a kind is forgotten."""
@@ -60,9 +59,8 @@ class Children:
                     raise
             live = self._client.get(*address_of(wanted))
             if not records.was_applied_for(live, self._uid):
-                raise CannotApply(
-                    f"{id_of(wanted)} already exists and was not created for this owner, so it is left alone"
-                )
+                cause = f"{id_of(wanted)} already exists and was not created for this owner, so it is left alone"
+                raise CannotApply(cause)
         if is_terminating(live) or records.contains(live, wanted) or self._is_unchanged_since_apply(wanted, live):
             return live
         return self._send(wanted, uid=uid_of(live))

@@ -87,9 +87,8 @@ class Reconciliation:
         return report is None or not (report.reason == "Failed" or self._awaits_unwatched)
 
     def _refusal(self, derivation: Derivation) -> ReconcileResult:
-        message = "nothing is applied: " + "; ".join(
-            sentence_for(each, self._embedding) for each in derivation.problems
-        )
+        problems = "; ".join(sentence_for(each, self._embedding) for each in derivation.problems)
+        message = f"nothing is applied: {problems}"
         if any(fault.category != "missing" for fault in derivation.faults):
             return ReconcileResult("Failed", message)
         return ReconcileResult("Conflict" if derivation.conflicts else "RelatedObjectMissing", message)
@@ -129,9 +128,7 @@ class Reconciliation:
             patch_if_unchanged(self._owner.writer(), write_back.object, patch)
 
         owned = self._children.cached(other_kinds + wanted_kinds)
-        applied = [
-            self._apply(derivation, index, obj, owned.get(key)) for index, (key, obj) in enumerate(wanted.items())
-        ]
+        applied = [self._apply(derivation, at, obj, owned.get(key)) for at, (key, obj) in enumerate(wanted.items())]
         obsolete = self._obsolete(wanted, owned, other_kinds)
         self._awaits_unwatched = any(id_of(live) not in owned for live in obsolete)
         # Before pruning, since deleting an object that is still paused would leave its cloud resource behind.
@@ -140,9 +137,8 @@ class Reconciliation:
             self._owner.record({}, finalizer=False)
             return None
         self._prune(obsolete)
-        self._owner.record(
-            {records.OWNED_KINDS: records.format_kinds([*wanted_kinds, *map(GroupVersionKind.of, obsolete)])}
-        )
+        kinds = records.format_kinds([*wanted_kinds, *map(GroupVersionKind.of, obsolete)])
+        self._owner.record({records.OWNED_KINDS: kinds})
         return self._progress(applied, obsolete)
 
     def _recorded(self) -> list[GroupVersionKind]:
@@ -205,9 +201,7 @@ class Reconciliation:
     def _progress(self, applied: list[JsonObject], obsolete: list[JsonObject]) -> ReconcileResult:
         entries = [resource_entry(live, self._is_ready(live)) for live in applied]
         entries += [resource_entry(live, False) for live in obsolete]
-        waiting = [
-            f"{entry['resource']['kind']} {entry['resource']['name']}" for entry in entries if not entry["ready"]
-        ]
+        waiting = ["{kind} {name}".format_map(entry["resource"]) for entry in entries if not entry["ready"]]
         if not waiting:
             return ReconcileResult("Ready", "every resource is ready", entries)
         reason = "Deleting" if is_terminating(self._owner.value) else "ResourcesNotReady"

@@ -7,15 +7,7 @@ from collections.abc import Iterable
 from fieldlock.engine.simulate import as_manifest
 from fieldlock.engine.waiver import WAIVE, parse_waivers
 from fieldlock.model.errors import FieldlockError
-from fieldlock.model.objects import (
-    GroupVersionKind,
-    annotation_of,
-    label_of,
-    managed_fields_of,
-    name_of,
-    namespace_of,
-    text_at,
-)
+from fieldlock.model.objects import GroupVersionKind, annotation_of, id_of, label_of, managed_fields_of, text_at
 from fieldlock.model.paths import FieldPath, PathSyntaxError, format_path, overlaps
 from fieldlock.model.values import Json, JsonObject, same, value_at, with_value
 
@@ -72,7 +64,7 @@ def was_applied_for(obj: JsonObject, owner_uid: str) -> bool:
         return False
     if (applied := annotation_of(obj, APPLIED)) is None:
         return label_of(obj, OWNER_LABEL) == owner_uid
-    return applied.rpartition(" ")[0] == name_of(obj)
+    return applied.rpartition(" ")[0] == id_of(obj).name
 
 
 def is_marked_paused(obj: JsonObject) -> bool:
@@ -90,7 +82,7 @@ def desired_object(resource: JsonObject, owner: JsonObject, place: FieldPath) ->
     reference = {
         "apiVersion": owner["apiVersion"],
         "kind": owner["kind"],
-        "name": name_of(owner),
+        "name": id_of(owner).name,
         "uid": uid_of(owner),
         "controller": True,
         "blockOwnerDeletion": True,
@@ -99,13 +91,13 @@ def desired_object(resource: JsonObject, owner: JsonObject, place: FieldPath) ->
         annotations = {**annotations, WAIVE: "\n".join(filter(None, (annotation_of(manifest, WAIVE), *waivers)))}
     manifest["metadata"] = {
         **metadata,
-        "namespace": namespace_of(owner),
+        "namespace": id_of(owner).namespace,
         "labels": {**labels, OWNER_LABEL: uid_of(owner)},
         "annotations": annotations,
         "ownerReferences": [*references, reference],
     }
     digest = hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()[:32]
-    stamped: JsonObject = with_value(manifest, ("metadata", "annotations", APPLIED), f"{name_of(manifest)} {digest}")
+    stamped: JsonObject = with_value(manifest, ("metadata", "annotations", APPLIED), f"{id_of(manifest).name} {digest}")
     return stamped
 
 

@@ -73,9 +73,8 @@ class Embedding:
     @cached_property
     def kinds(self) -> dict[GroupKind, EmbeddedKind]:
         """What the controller may apply: the kinds that are listed, and those that a field is derived in."""
-        targets = (
-            EmbeddedKind(group=target.group, kind=target.kind) for step in self.steps if (target := step.entry.target)
-        )
+        derived_in = filter(None, (step.entry.target for step in self.steps))
+        targets = (EmbeddedKind(group=target.group, kind=target.kind) for target in derived_in)
         listed = (kind for policy in self.policies if policy.spec.embedded for kind in policy.spec.embedded.kinds)
         return {GroupKind(kind.group, kind.kind): kind for kind in (*targets, *listed)}
 
@@ -155,15 +154,13 @@ class Embedding:
     def _start(
         self, owner: JsonObject, related: Lookup, created: Collection[EntryId], outer: tuple[GroupKind, ...]
     ) -> MutatorRun:
-        def derive_other(other: JsonObject, lookup: Lookup) -> Derivation | None:
+        def of_other(other: JsonObject, lookup: Lookup) -> Derivation | None:
             kind, under_way = group_kind_of(other), (*outer, self.kind)
             theirs = None if kind in under_way else self._other_owner(kind, version_of(other))
             return theirs.mutate(other, lookup, (), under_way) if theirs else None
 
         entries = self.entries(owner)
-        return MutatorRun(
-            entries, owner, related, created=created, sensitive=self.sensitive_in, derive_other=derive_other
-        )
+        return MutatorRun(entries, owner, related, created=created, sensitive=self.sensitive_in, derive_other=of_other)
 
     def _check_entries(self, run: MutatorRun) -> None:
         """Each must be a map with a kind and a name. This comes after the mutators, since one may derive a name."""
@@ -195,9 +192,8 @@ class CelMutator:
         self._environment = Environment(policy.spec)
         self._pattern = parse_pattern(entry.path)
         self._when = None if entry.when is None else Expression(entry.when, DERIVE_VARIABLES)
-        self._expression = (
-            None if entry.expression is None else Expression(_optional(entry.expression), DERIVE_VARIABLES)
-        )
+        source = entry.expression
+        self._expression = None if source is None else Expression(_optional(source), DERIVE_VARIABLES)
 
     def __call__(self, mutation: Mutation) -> None:
         target = self._entry.target

@@ -81,9 +81,7 @@ class EmbeddedObjects(Embedding):
         if change.new is None:
             return Effect(loses=self._losses(self.entries(change.old)))
         before, after = self._sides(change)
-        old, new = (
-            [list(side.mutated.drafts), side.mutated.ok, bool(side.pause.paused_by)] for side in (before, after)
-        )
+        old, new = ([list(it.mutated.drafts), it.mutated.ok, bool(it.pause.paused_by)] for it in (before, after))
         differs = before.is_known and after.is_known and not same(old, new)
         return Effect(differs, self._losses(self._dropped(before, after)))
 

@@ -46,9 +46,8 @@ def judge(simulation: Simulation, rules: KindRules, context: Context) -> Verdict
         effect = Effect() if loses else rules.contents.effect(Change(stored, None if destroys else updated, context))
         action = Action.UPDATE if action is Action.UNCHANGED and effect.changes else action
         loses = loses or effect.loses
-        sensitive += tuple(
-            place for side in simulation if side and findings for place in rules.contents.sensitive(side)
-        )
+        sides = filter(None, simulation if findings else ())
+        sensitive += tuple(place for side in sides for place in rules.contents.sensitive(side))
     return Verdict(action, tuple(without_secrets(finding, sensitive) for finding in findings), loses=loses)
 
 
@@ -111,9 +110,8 @@ def _update_findings(
 
 def _creation_findings(simulation: Simulation, rules: KindRules, context: Context) -> list[Finding]:
     """An error here is `invalid`; but a rule that gave no answer has not shown that, and only rejects."""
-    findings = waive(
-        _findings(Change(None, simulation.recreated, context), rules), simulation.stored, simulation.recreated
-    )
+    stored, _, recreated = simulation
+    findings = waive(_findings(Change(None, recreated, context), rules), stored, recreated)
     return [
         replace(f, action=Action.REJECT if f.undecided or isinstance(f, EmbeddedFinding) else Action.INVALID)
         for f in findings

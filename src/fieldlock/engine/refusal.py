@@ -42,9 +42,8 @@ def refusal_for(verdict: Verdict, subject: ObjectId) -> Refusal:
     if len(errors) > _MOST_EXPLAINED:
         explained.append(f"and {len(errors) - _MOST_EXPLAINED} more")
     lead = "is not valid" if verdict.action is Action.INVALID else "is refused"
-    advice = dict.fromkeys(
-        (*(finding.hint for finding in errors[:_MOST_EXPLAINED]), waiver_advice(errors, verdict.loses))
-    )
+    hints = (finding.hint for finding in errors[:_MOST_EXPLAINED])
+    advice = dict.fromkeys((*hints, waiver_advice(errors, verdict.loses)))
     return forbidden(" ".join([f"{subject} {lead}: {'; '.join(explained)}.", *filter(None, advice)]))
 
 

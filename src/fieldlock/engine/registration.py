@@ -83,9 +83,8 @@ def match_conditions(coverages: Iterable[Coverage]) -> list[JsonObject]:
     kinds = [f"{coverage.kind.group}/{coverage.kind.kind}" for coverage in in_groups]
     if any("scale" in coverage.subresources for coverage in in_groups):
         kinds.append("autoscaling/Scale")
-    expression = (
-        f"!(request.resource.group in {open_groups!r}) || (request.kind.group + '/' + request.kind.kind) in {kinds!r}"
-    )
+    is_listed = f"(request.kind.group + '/' + request.kind.kind) in {kinds!r}"
+    expression = f"!(request.resource.group in {open_groups!r}) || {is_listed}"
     return [{"name": "kind-has-rules", "expression": expression}]
 
 
@@ -116,6 +115,5 @@ def _refuse_impossible(kind: GroupKind, policy: Policy, at: FieldPath) -> None:
         elsewhere = next((other for other in known if other.kind == kind.kind), None)
         siblings = [other.kind for other in known if other.group == kind.group]
         advice = f"its group is {elsewhere.group!r}" if elsewhere else suggest(kind.kind, siblings)
-        raise InputError(
-            f"no cluster has a kind {kind.kind} in the group {kind.group!r}; {advice}", policy.origin.locate(at)
-        )
+        cause = f"no cluster has a kind {kind.kind} in the group {kind.group!r}; {advice}"
+        raise InputError(cause, policy.origin.locate(at))

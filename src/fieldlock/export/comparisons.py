@@ -43,9 +43,8 @@ class CelComparison:
         self.ignores_order = not self.names.isdisjoint({"unordered", "set"})
         self.empty_is_absent = "emptyIsAbsent" in self.names
         if self.ignores_order and "quantity" in self.names:
-            raise Inexpressible(
-                "the API server has no one spelling for a quantity, which comparing without order needs"
-            )
+            cause = "the API server has no one spelling for a quantity, which comparing without order needs"
+            raise Inexpressible(cause)
 
     def of(self, value: str, depth: int = limits.DEPTH) -> str:
         """The key of a value. It cannot fail, and is exact, unless `has_no_key(value)`."""
@@ -87,16 +86,14 @@ class CelComparison:
             return choose(f"size({members}) == 0", empty, members)
         count = "1" if "set" in self.names else "size(texts.filter(other, other == text))"
         bag = f"dyn([texts.transformMapEntry(i, text, texts.indexOf(text) == i, {{string(text): {count}}})])"
-        return choose(
-            f"size({members}) == 0", empty, let("texts", f"{members}.transformList(k, x, {as_text('x')})", bag)
-        )
+        texts = f"{members}.transformList(k, x, {as_text('x')})"
+        return choose(f"size({members}) == 0", empty, let("texts", texts, bag))
 
     def _scalar(self, value: str) -> str:
         cases = []
         if self.ordering:
-            cases.append(
-                (self.ordering.reads.replace("@", value), f"dyn([{self.ordering.amount.replace('@', value)}])")
-            )
+            amount = self.ordering.amount.replace("@", value)
+            cases.append((self.ordering.reads.replace("@", value), f"dyn([{amount}])"))
         if self.ignores_order:
             # Items are told apart by their text, which must not round, nor tell 1 from 1.0.
             whole = f"{value} > -9.2e18 && {value} < 9.2e18 && double(int({value})) == {value}"

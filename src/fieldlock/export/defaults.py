@@ -90,9 +90,8 @@ def _reshaped(raw: str, current: str, unwrapped: bool, unwrap: bool) -> str:
         return current
     if unwrap:
         return _with(current, ("spec",), let("spec", read(current, TEMPLATE_SPEC), "spec == null ? dyn({}) : spec"))
-    return let(
-        "spec", _with(read(raw, ("spec",)), TEMPLATE_SPEC[1:], f"{current}.spec"), _with(current, ("spec",), "spec")
-    )
+    wrapped = _with(read(raw, ("spec",)), TEMPLATE_SPEC[1:], f"{current}.spec")
+    return let("spec", wrapped, _with(current, ("spec",), "spec"))
 
 
 def _applied(rule: ExportedRule, obj: str, variables: PolicyVariables) -> str:
@@ -109,9 +108,8 @@ def _rewritten(
         return choose(default.sets, _with(value, prefix, default.value), value)
     members, step, item = f"c{loops}", f"s{loops}", f"x{loops}"
     rewritten = f"{members}.transformMap({step}, {item}, {_rewritten(rule, obj, item, rest, loops + 1, variables)})"
-    rebuilt = let(
-        "done", rewritten, choose(is_a(members, "map"), "done", dyn(f"{members}.transformList(i, x, done[i])"))
-    )
+    as_list = dyn(f"{members}.transformList(i, x, done[i])")
+    rebuilt = let("done", rewritten, choose(is_a(members, "map"), "done", as_list))
     return let(members, read(value, prefix), choose(is_a(members, "list", "map"), _with(value, prefix, rebuilt), value))
 
 

@@ -87,9 +87,8 @@ class CelWaiver(NamedTuple):
 def read_waiver(old: str, new: str, variables: PolicyVariables) -> CelWaiver:
     """Reads the waiver, which counts only in the change that sets or alters it. An unreadable one waives nothing."""
     written = read(new, _ANNOTATION)
-    text = variables.define(
-        "waiver", dyn(choose(f"{written} in [dyn(null), {read(old, _ANNOTATION)}]", "dyn('')", written))
-    )
+    is_not_new = f"{written} in [dyn(null), {read(old, _ANNOTATION)}]"
+    text = variables.define("waiver", dyn(choose(is_not_new, "dyn('')", written)))
     lines = variables.define(
         "waiver lines", dyn(f"{text}.findAll({quoted(_LINE)}).filter(line, line.matches({quoted(_PRINT)}))")
     )

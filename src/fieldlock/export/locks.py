@@ -109,9 +109,8 @@ class Locks:
         define = self._variables.define
         differing = define("differences", dyn(f"{self._with_keys()}.transformMap(key, c, c.was != c.now, c)"))
         outcome = choose("c.sure", self._by_transition([each.at_place for each in self._transitions]), UNKNOWN)
-        node = map_of(
-            {"place": "c", "outcome": "outcome", **{k: f"c.{k}" for k in ("path", "old", "new", "was", "now")}}
-        )
+        copied = {name: f"c.{name}" for name in ("path", "old", "new", "was", "now")}
+        node = map_of({"place": "c", "outcome": "outcome", **copied})
         nodes = define("breaches", dyn(f"{differing}.transformMap(key, c, {let('outcome', outcome, node)})"))
         if any(LEAVES in each.at_place for each in self._transitions):
             for _ in range(limits.DEPTH):

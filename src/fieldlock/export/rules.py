@@ -146,9 +146,8 @@ class ExportedRule:
         except Inexpressible:
             return plain
         readable = f"0 < size({term.text}) && size({term.text}) <= {_LONGEST_MESSAGE}"
-        return choose(
-            all_of(*term.needs, term.present or "true", typed(term, "string"), readable), dyn(term.text), plain
-        )
+        is_usable = all_of(*term.needs, term.present or TRUE, typed(term, "string"), readable)
+        return choose(is_usable, dyn(term.text), plain)
 
     def enum_findings(self, enum: AllowedValues, change: CelChange) -> str:
         """As in a schema, nobody is exempt, no waiver applies, and a value that is already stored may stay."""

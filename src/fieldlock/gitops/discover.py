@@ -60,9 +60,8 @@ class RootFinder:
         inner = self._probably_applied(first)
         selections = self._build_outermost([each for each in first if each.folder not in inner], builder)
         selections += self._build_outermost([each for each in first if each.folder in inner], builder)
-        later = [
-            self._selection(each.target, [each]) for each, applies in folders if not applies and self._is_free(each)
-        ]
+        others = (root for root, applies in folders if not applies)
+        later = [self._selection(root.target, [root]) for root in others if self._is_free(root)]
         names = [name for name in self._free_files() if not paths or any(is_within(name, top) for top in paths)]
         for folder, members in self._files.split(names).items():
             root = self._plain_root(folder, members, _PLAIN_FILES)
@@ -190,8 +189,7 @@ def changes_between(
     def generator_names(kind: GroupKind) -> set[str]:
         owners = [name for name, each in BY_FILE_NAME.items() if each.owns_subfolders]
         files = new.tree.index.mentioning(*{each.group for each in BY_KIND})
-        return BY_KIND[kind].names_for(
-            [file for file in files if new.tree.is_below(file, owners)], new.scope.repository
-        )
+        owned = [file for file in files if new.tree.is_below(file, owners)]
+        return BY_KIND[kind].names_for(owned, new.scope.repository)
 
     return Changes(is_wanted, lambda: set().union(*differing()), names, generator_names)

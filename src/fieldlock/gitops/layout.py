@@ -93,9 +93,8 @@ class Layout:
         for file_name, generator in BY_FILE_NAME.items():
             if file_name in self.tree.entries(folder):
                 file = self.tree.find(folder, file_name, EntryType.FILE) or posixpath.join(folder, file_name)
-                source = Manifest(
-                    self.tree.index.value(folder, file_name), FixedOrigin(Location(self.tree.shown(file)))
-                )
+                origin = FixedOrigin(Location(self.tree.shown(file)))
+                source = Manifest(self.tree.index.value(folder, file_name), origin)
                 (build,) = generator.builds(source, replace(self.scope, folder=folder))
                 self.folders[name], self.markers[name] = replace(build, subject=name), self.name_of(file)
                 return True
@@ -177,9 +176,8 @@ class PlainFiles:
             lasting = [name for name in after if name in before]
             changed = [name for name in lasting if not same(before[name].value, after[name].value)]
             kept = [*changed, *lasting, *after][0]
-            self.gaps += (
-                conflict_gap(after[name]) for name in changed if is_conflict(before[name], after[name], after[kept])
-            )
+            conflicts = (name for name in changed if is_conflict(before[name], after[name], after[kept]))
+            self.gaps += (conflict_gap(after[name]) for name in conflicts)
             left_out[0].update(id(each) for _, each in earlier if each is not before.get(kept, each))
             left_out[1].update(id(each) for _, each in written if each is not after[kept])
         return left_out

@@ -128,9 +128,8 @@ class _TreeReader:
         for target in self._options.targets:
             values = [ValuesFile(file, self.existing(file, file)) for file in target.chart.values]
             version = target.kubernetes_version or self._options.kubernetes_version
-            layouts = [
-                Layout(replace(s, chart=target.chart, values=values, kubernetes_version=version)) for s in self.scopes
-            ]
+            scopes = (replace(s, chart=target.chart, values=values, kubernetes_version=version) for s in self.scopes)
+            layouts = [*map(Layout, scopes)]
             for layout in layouts:
                 for path in target.paths:
                     layout.add(self.existing(path, f"{path} of the target {target.name}"), self.excludes)

@@ -45,20 +45,16 @@ def webhook_configurations(
         return [common | {key: value for key, value in more.items() if value}] if rules else []
 
     # Appliers delete only over a refused update of the object itself, so nothing else needs an early answer.
-    updates = [
-        each._replace(operations=("UPDATE",), subresources=()) for each in coverages if "UPDATE" in each.operations
-    ]
+    updated = (each for each in coverages if "UPDATE" in each.operations)
+    updates = [each._replace(operations=("UPDATE",), subresources=()) for each in updated]
     mutating = webhook("early", "/early", resource_rules(updates), matchConditions=match_conditions(updates))
-    validating = webhook(
-        "validate", "/validate", resource_rules(coverages), matchConditions=match_conditions(coverages)
-    )
+    conditions = match_conditions(coverages)
+    validating = webhook("validate", "/validate", resource_rules(coverages), matchConditions=conditions)
     if options.guard != "off":
         unguarded = [f"{kind.group}/{resource}" for kind, resource in UNGUARDED.items()]
-        validating += webhook(
-            "guard", "/validate", **fill("guard-objects", label={PROTECT: PROTECTED}, unguarded=unguarded)
-        )
+        guarded = fill("guard-objects", label={PROTECT: PROTECTED}, unguarded=unguarded)
+        validating += webhook("guard", "/validate", **guarded)
     if options.guard == "all":
         validating += webhook("holders.guard", "/validate", **fill("guard-namespaces-and-crds"))
-    return [
-        *fill("webhook-configurations", name=name, annotations=annotations, mutating=mutating, validating=validating)
-    ]
+    both = fill("webhook-configurations", name=name, annotations=annotations, mutating=mutating, validating=validating)
+    return list(both)

@@ -25,20 +25,16 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
     for target in inputs.targets:
         try:
             judged = _judged(target, options, server)
-            planned += [
-                (each, _change(each, outcome)) for each, outcome in zip(judged, outcomes_of(judged), strict=True)
-            ]
+            planned += zip(judged, [*map(_change, judged, outcomes_of(judged))], strict=True)
         except InputError as error:
             if target.name is None:
                 raise
-            gaps.append(
-                Gap(category="target", subject=target.name, reason=error.cause, location=error.location, broken=True)
-            )
+            gap = Gap(category="target", subject=target.name, reason=error.cause, location=error.location, broken=True)
+            gaps.append(gap)
     # A Secret of one target can be copied into an object of another.
     secrets = secrets_of(planned)
-    gaps = [
-        replace(gap, reason=secrets.hidden_in_name(gap.reason)) for gap in (*gaps, *(server.gaps if server else ()))
-    ]
+    gaps += server.gaps if server else ()
+    gaps = [replace(gap, reason=secrets.hidden_in_name(gap.reason)) for gap in gaps]
     gate = Gate(options.gate)
     changes = [gate.decided(redacted(change, judged, secrets), change) for judged, change in planned]
     return Plan(changes, gaps, frozenset(filter(gate.fails_on, gaps)), bool(options.gate.allow))

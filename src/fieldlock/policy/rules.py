@@ -1,10 +1,9 @@
 """A policy's `fields` and `checks` as rules."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from msgspec.json import encode
 from msgspec.structs import replace
 
 from fieldlock.cel.errors import CelEvaluationError
@@ -13,17 +12,7 @@ from fieldlock.model.findings import Action, Enforcer, Finding, Severity
 from fieldlock.model.lookup import LookupFailed, NothingToAsk
 from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, overlaps, parse_path, parse_pattern
 from fieldlock.model.rules import Change, Operation
-from fieldlock.model.values import (
-    ABSENT,
-    Difference,
-    Json,
-    JsonObject,
-    describe,
-    differences,
-    identity_of,
-    same,
-    value_at,
-)
+from fieldlock.model.values import ABSENT, Difference, Json, describe, differences, identity_of, same, value_at
 from fieldlock.policy.comparisons import LOCK_RULES, NotComparable, ValueChange, ValueComparison
 from fieldlock.policy.expressions import Environment, Expression, as_text, expressions_of, old_is_stored
 from fieldlock.policy.format import Check, Field
@@ -218,9 +207,8 @@ class Lock(EntryRule[Field]):
                 "and the change is accepted only if it gives that same value"
             )
             hint: str | None = "Compare with the stored object, or plan with --live."
-            yield self.finding(
-                change, place.path, message, severity=Severity.WARNING, old=place.old, new=place.new, hint=hint
-            )
+            values = {"old": place.old, "new": place.new}
+            yield self.finding(change, place.path, message, severity=Severity.WARNING, hint=hint, **values)
             return
         for breach in self._rule.breaches(ValueChange(place.old, place.new, self._comparison, self.entry.refuse)):
             action, hint = self.on_change, self.hint
@@ -304,45 +292,3 @@ class AllowedValues:
     def _hint(self, value: Json) -> str | None:
         advice = suggest(value, self._texts) if isinstance(value, str) else ""
         return advice[0].upper() + advice[1:] if advice.endswith("?") else None
-
-
-class FieldRules:
-    """A policy's locks and enums as one rule, which runs only those whose part of the object has changed."""
-
-    def __init__(self, rules: Sequence[Lock | AllowedValues]) -> None:
-        self._rules = rules
-        self._always: list[int] = []
-        self._below: dict[str, dict[str, list[int]]] = {}
-        for number, rule in enumerate(rules):
-            match fixed_prefix(rule.pattern):
-                case (str(root), str(key), *_):
-                    self._below.setdefault(root, {}).setdefault(key, []).append(number)
-                case _:
-                    self._always.append(number)
-
-    def check(self, change: Change) -> Iterable[Finding]:
-        old, new = change.old, change.new
-        rules = self._rules if old is None or new is None else [self._rules[n] for n in self._touched(old, new)]
-        return [finding for rule in rules for finding in rule.check(change)]
-
-    def _touched(self, old: JsonObject, new: JsonObject) -> list[int]:
-        touched = list(self._always)
-        for root, by_key in self._below.items():
-            before, after = old.get(root), new.get(root)
-            if before is after:
-                continue
-            if type(before) is not dict or type(after) is not dict:
-                return list(range(len(self._rules)))
-            for key, numbers in by_key.items():
-                was, now = before.get(key), after.get(key)
-                if was is not now and (was != now or (type(was) is not str and not _written_alike(was, now))):
-                    touched += numbers
-        return sorted(touched)
-
-
-def _written_alike(left: Json, right: Json) -> bool:
-    """Python takes true for 1, and JSON does not. This is much quicker than walking both values."""
-    try:
-        return encode(left) == encode(right)
-    except (TypeError, ValueError):
-        return False

@@ -80,9 +80,8 @@ def look_of(change: PlannedChange) -> Look:
     if result in _LOOKS_BY_RESULT:
         return _LOOKS_BY_RESULT[result]
     if not action.refused and change.applied_verdict.refusals and result in (Result.REFUSED, *DELETING):
-        return LOOKS[action]._replace(
-            phrase="may be refused" if result is Result.REFUSED else "may be deleted by force"
-        )
+        phrase = "may be refused" if result is Result.REFUSED else "may be deleted by force"
+        return LOOKS[action]._replace(phrase=phrase)
     if result is Result.IGNORED and action is Action.REJECT:
         return _IGNORED
     return _GUARDED if result is Result.GUARDED and action is Action.DELETE else LOOKS[action]
@@ -106,16 +105,8 @@ def _identity(change: PlannedChange) -> object:
     findings = tuple((f.path, f.rule, f.message, f.severity, values_of(f.old, f.new)) for f in verdict.findings)
     said = outcome and (outcome.result, outcome.message, outcome.notes, outcome.destroys)
     judged = (verdict.action, verdict.checked, verdict.loses, change.affected, findings)
-    return (
-        change.id,
-        change.cause,
-        judged,
-        said,
-        change.blocks,
-        change.allowed_by,
-        change.allow_notes,
-        repr(change.diff),
-    )
+    gated = (change.blocks, change.allowed_by, change.allow_notes)
+    return change.id, change.cause, judged, said, gated, repr(change.diff)
 
 
 def values_of(old: Json, new: Json) -> tuple[str, ...]:

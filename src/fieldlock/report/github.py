@@ -34,12 +34,8 @@ def _entry(entry: digest.Section) -> Iterator[str]:
         yield _annotation(level, title, [title, *consequences], change.location)
     for finding in change.applied_verdict.findings:
         # The log shows the message alone, so it repeats the title.
-        lines = [
-            title,
-            f"{digest.subject_of(finding)}  # {digest.mark_of(finding)}",
-            finding.message,
-            *filter(None, [finding.hint]),
-        ]
+        subject = f"{digest.subject_of(finding)}  # {digest.mark_of(finding)}"
+        lines = [title, subject, finding.message, *filter(None, [finding.hint])]
         if finding.is_error:
             yield _annotation(level, title, [*lines, *consequences], finding.location)
         else:

@@ -69,9 +69,8 @@ def _admit(request: Request, phase: Phase, rulebook: Rulebook, related: Lookup) 
     if phase == "early" and verdict.action not in (Action.REJECT, Action.INVALID):
         return _ALLOWED
     warnings = tuple(defuse(explain(finding)) for finding in verdict.warnings[:_MOST_WARNINGS])
-    return AdmissionResponse(
-        refusal_for(verdict, id_of(subject)) if verdict.action.refused else None, warnings, verdict
-    )
+    refusal = refusal_for(verdict, id_of(subject)) if verdict.action.refused else None
+    return AdmissionResponse(refusal, warnings, verdict)
 
 
 def _rules_for(request: Request, subject: JsonObject, phase: Phase, rulebook: Rulebook) -> KindRules | None:
@@ -156,9 +155,7 @@ def _judge_replicas_alone(
     version = request.resource.version if request.resource else ""
     metadata = value_at(request.old_object, ("metadata",), {})
     stub = {"apiVersion": f"{kind.group}/{version}".lstrip("/"), "kind": kind.kind, "metadata": metadata}
-    definite = filtered(
-        rules, lambda found: [f for f in found if f.path == REPLICAS and not (f.undecided or f.provisional)]
-    )
+    definite = filtered(rules, lambda found: [f for f in _definite(found) if f.path == REPLICAS and not f.undecided])
     verdict = _judge_replicas(stub, REPLICAS, request, definite, context)
     caveat = _not_checked(f"rules that read other fields; there is no cluster to read the {kind.kind} from")
     return stub, replace(verdict, findings=(*verdict.findings, caveat))
@@ -175,6 +172,5 @@ def as_warning(answer: AdmissionResponse) -> AdmissionResponse:
     errors = answer.verdict.errors[:_MOST_WARNINGS] if answer.verdict else ()
     reasons = [explain(finding) for finding in errors] or [answer.refusal.message]
     would = "ask for re-creation" if answer.verdict and answer.verdict.action is Action.REPLACE else "refuse this"
-    return AdmissionResponse(
-        None, (*(defuse(f"fieldlock would {would}: {reason}") for reason in reasons), *answer.warnings)
-    )
+    warnings = (defuse(f"fieldlock would {would}: {reason}") for reason in reasons)
+    return AdmissionResponse(None, (*warnings, *answer.warnings))

@@ -6,21 +6,10 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from fieldlock.cel import values
 from fieldlock.cel.errors import CelEvaluationError, CelLimitError
 from fieldlock.cel.functions import function, method
-from fieldlock.cel.values import (
-    MAX_INT,
-    MAX_UINT,
-    MIN_INT,
-    NONE,
-    Opaque,
-    Optional,
-    Type,
-    UInt,
-    Value,
-    no_overload,
-    type_name,
-)
+from fieldlock.cel.values import NONE, Opaque, Optional, Type, UInt, Value, no_overload, type_name
 
 ORDERINGS = {"_<_": operator.lt, "_<=_": operator.le, "_>_": operator.gt, "_>=_": operator.ge}
 
@@ -38,13 +27,13 @@ def check_length(length: int) -> None:
 
 
 def checked_int(number: int) -> int:
-    if not MIN_INT <= number <= MAX_INT:
+    if not values.MIN_INT <= number <= values.MAX_INT:
         raise CelEvaluationError("integer overflow")
     return number
 
 
 def _checked_uint(number: int) -> UInt:
-    if not 0 <= number <= MAX_UINT:
+    if not 0 <= number <= values.MAX_UINT:
         raise CelEvaluationError("unsigned integer overflow")
     return UInt(number)
 
@@ -116,7 +105,7 @@ def _concatenate(left: Value, right: Value) -> Value:
 def _to_int(value: float | str) -> int:
     if isinstance(value, str) and not _WHOLE.fullmatch(value):
         raise CelEvaluationError("the string is not a whole number")
-    if isinstance(value, float) and not MIN_INT < value < MAX_INT:
+    if isinstance(value, float) and not values.MIN_INT < value < values.MAX_INT:
         raise CelEvaluationError("integer overflow")
     return checked_int(int(value))
 
@@ -125,7 +114,7 @@ def _to_int(value: float | str) -> int:
 def _to_uint(value: float | str) -> UInt:
     if isinstance(value, str) and not (_WHOLE.fullmatch(value) and value.isdigit()):
         raise CelEvaluationError("the string is not an unsigned number")
-    if isinstance(value, float) and not 0 <= value < MAX_UINT:
+    if isinstance(value, float) and not 0 <= value < values.MAX_UINT:
         raise CelEvaluationError("unsigned integer overflow")
     return _checked_uint(int(value))
 

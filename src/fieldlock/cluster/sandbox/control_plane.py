@@ -142,9 +142,8 @@ class ControlPlane:
         # etcd 3.6 took this flag out of the experimental ones.
         usage = programs.run([str(etcd), "--help"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
         experimental = "" if b"--watch-progress-notify-interval" in usage else "experimental-"
-        self._group.start(
-            "etcd", [str(etcd), *_fill("etcd", url=etcd_url, peer_url=peer_url, experimental=experimental)]
-        )
+        etcd_flags = _fill("etcd", url=etcd_url, peer_url=peer_url, experimental=experimental)
+        self._group.start("etcd", [str(etcd), *etcd_flags])
         usual_flags = _fill("kube-apiserver", etcd_url=etcd_url, host=_HOST, port=port)
         self._api_server_command = [str(api_server), *usual_flags, *self._flags]
         self._wait_until(lambda: _is_listening(etcd_port), "etcd")

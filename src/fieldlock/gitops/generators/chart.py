@@ -34,9 +34,8 @@ class ChartFolder(Generator):
         return References([text.removeprefix("file://") for _, text in texts_in(value)])
 
     def unchecked(self, file: ChangedFile, scope: Scope) -> str | None:
-        is_unused = (
-            file.holds_settings and not file.is_read and scope.repository.tree.entry(file.path) is EntryType.FILE
-        )
+        exists = scope.repository.tree.entry(file.path) is EntryType.FILE
+        is_unused = exists and file.holds_settings and not file.is_read
         return _UNUSED_VALUES if is_unused and is_other_values_file(f"/{file.path}") else None
 
 

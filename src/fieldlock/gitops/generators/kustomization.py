@@ -59,7 +59,7 @@ class KustomizationFolder(Generator):
 def kustomization_build(tree: Tree, folder: str, scope: Scope, edits: JsonObject) -> Build:
     stage = Stage(tree, folder, edits)
     read: set[str] = set()
-    releases: dict[str, Release] = field(default_factory=dict)
+    releases: dict[str, Release] = {}
 
     def run(attempt: int) -> BuildOutput:
         charts = {file: template_text(release, scope.tools, attempt) for file, release in releases.items()}

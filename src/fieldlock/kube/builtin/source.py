@@ -68,12 +68,8 @@ class BuiltinKinds:
         # Under a wrong apiVersion or spelling a Secret is still secret, and an old CRD still holds its objects.
         kind, _ = rules_of(meant, self._minor)
         loses = None if misspelt else _loss_of(kind)
-        return KindRules(
-            rules=(rule,),
-            namespaced=is_namespaced(meant),
-            sensitive=tuple(map(parse_pattern, kind.sensitive)),
-            loses=loses,
-        )
+        sensitive = tuple(map(parse_pattern, kind.sensitive))
+        return KindRules(rules=(rule,), namespaced=is_namespaced(meant), sensitive=sensitive, loses=loses)
 
 
 def _loss_of(kind: BuiltinKind) -> Callable[[JsonObject], str | None] | None:

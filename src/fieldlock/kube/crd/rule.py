@@ -137,9 +137,8 @@ class CustomResourceRule:
         path = self._version.replicas_path
         replicas = value_at(new, path) if path else ABSENT
         if path and replicas is not ABSENT and not (type(replicas) is int and 0 <= replicas < 2**31):
-            yield CrdFault(
-                path, "must be a 32-bit integer and not negative, as the scale subresource reads it", replicas
-            )
+            message = "must be a 32-bit integer and not negative, as the scale subresource reads it"
+            yield CrdFault(path, message, replicas)
 
     def _doubt_about(self, old: JsonObject | None) -> str | None:
         if old is None or version_of(old) == self._version.name or not self._definition.converts_by_webhook:

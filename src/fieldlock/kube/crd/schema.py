@@ -157,9 +157,8 @@ class Schema:
         if keywords.type == "array":
             return keywords.list_type == "atomic"
         # Nothing of a map without fields is ever stored, so there is nothing to merge with.
-        return keywords.map_type == "atomic" or not (
-            self.properties or keywords.additional_properties or self.keeps_unknown
-        )
+        has_members = self.properties or keywords.additional_properties or self.keeps_unknown
+        return keywords.map_type == "atomic" or not has_members
 
     @property
     def keeps_unknown(self) -> bool:

@@ -72,9 +72,8 @@ def agent_pool_profiles(mutation: Mutation) -> None:
 def _profile(agent_pool: JsonObject) -> JsonObject:
     spec = agent_pool.get("spec")
     members = spec.items() if isinstance(spec, dict) else ()
-    return {
-        "name" if key == "azureName" else key: value for key, value in members if key not in ("owner", "operatorSpec")
-    }
+    kept = ((key, value) for key, value in members if key not in ("owner", "operatorSpec"))
+    return {"name" if key == "azureName" else key: value for key, value in kept}
 
 
 def credentials(mutation: Mutation) -> None:

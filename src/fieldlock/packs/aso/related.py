@@ -10,6 +10,7 @@ from fieldlock.packs import cluster_api
 from fieldlock.packs.aso import CONTROL_PLANE, INFRASTRUCTURE, POOL
 
 _CLUSTER_NAME: FieldPath = ("spec", "clusterName")
+_REFERENCES = {CONTROL_PLANE: cluster_api.CONTROL_PLANE_REFERENCE, INFRASTRUCTURE: cluster_api.INFRASTRUCTURE_REFERENCE}
 
 
 def machine_pool_of(pool: JsonObject, related: Lookup) -> JsonObject:
@@ -19,9 +20,7 @@ def machine_pool_of(pool: JsonObject, related: Lookup) -> JsonObject:
 def cluster_of(owner: JsonObject, related: Lookup) -> JsonObject:
     kind = group_kind_of(owner)
     if kind != POOL:
-        reference = (
-            cluster_api.CONTROL_PLANE_REFERENCE if kind == CONTROL_PLANE else cluster_api.INFRASTRUCTURE_REFERENCE
-        )
+        reference = _REFERENCES[CONTROL_PLANE if kind == CONTROL_PLANE else INFRASTRUCTURE]
         return _parent(owner, cluster_api.CLUSTER, reference, related)
     machine_pool = machine_pool_of(owner, related)
     name = text_at(machine_pool, _CLUSTER_NAME) or label_of(machine_pool, cluster_api.CLUSTER_LABEL) or ""
@@ -34,9 +33,8 @@ def cluster_of(owner: JsonObject, related: Lookup) -> JsonObject:
 def check_cluster(mutation: Mutation) -> None:
     """A mutator that derives nothing: the Cluster must be there, and its other half must be of these kinds too."""
     cluster = cluster_of(mutation.owner, mutation.related)
-    is_control_plane = group_kind_of(mutation.owner) == CONTROL_PLANE
-    reference = cluster_api.INFRASTRUCTURE_REFERENCE if is_control_plane else cluster_api.CONTROL_PLANE_REFERENCE
-    wanted = INFRASTRUCTURE if is_control_plane else CONTROL_PLANE
+    wanted = INFRASTRUCTURE if group_kind_of(mutation.owner) == CONTROL_PLANE else CONTROL_PLANE
+    reference = _REFERENCES[wanted]
     if value_at(cluster, reference) is ABSENT and value_at(cluster, ("spec", "topology")) is not ABSENT:
         raise NothingToAsk(f"the ClusterClass of Cluster {name_of(cluster)} has not been expanded")
     if cluster_api.referenced_kind(cluster, reference) != wanted:

@@ -26,8 +26,7 @@ def topology_changed(change: Change) -> Iterator[Finding]:
 def _not_expanded(change: Change, path: FieldPath, parent: FieldPath, routine: tuple[str, ...]) -> Iterator[Finding]:
     """One warning for each member of `parent` that changed. Values are left out, as a variable may be a password."""
     leaves = (leaf.path for leaf in differences(value_at(change.old, path), value_at(change.new, path), path))
-    members = dict.fromkeys(
-        leaf[: len(parent) + 1] for leaf in leaves if leaf[-1] not in routine or "variables" in leaf
-    )
+    notable = (leaf for leaf in leaves if leaf[-1] not in routine or "variables" in leaf)
+    members = dict.fromkeys(leaf[: len(parent) + 1] for leaf in notable)
     for member in members:
         yield Finding(path=member, rule="", message=_NOT_EXPANDED)

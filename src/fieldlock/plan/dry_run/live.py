@@ -46,12 +46,8 @@ class LiveCluster:
         served = [resource for resource in resources.values() if isinstance(resource, APIResource)]
         crds = tuple(filter(None, concurrently(lambda resource: _crd_of(client, resource), served)))
         self._unread = {}
-        read = concurrently(
-            lambda new: self._read(new, resources[_type_of(new.value)]),
-            target.new,
-            "Reading the cluster",
-            self._progress,
-        )
+        with_resources = [(new, resources[_type_of(new.value)]) for new in target.new]
+        read = concurrently(lambda each: self._read(*each), with_resources, "Reading the cluster", self._progress)
         return replace(
             target,
             old=[Manifest(stored, _IN_CLUSTER) for _, stored in read if stored],
@@ -76,9 +72,8 @@ class LiveCluster:
             new = replace(new, value=with_value(new.value, ("metadata", "namespace"), ABSENT))
         _, kind, namespace, name = key = id_of(new.value)
         try:
-            return new, self._client.find(
-                resource.api_version, kind, name, namespace or self._namespace
-            ) if name else None
+            address = resource.api_version, kind, name, namespace or self._namespace
+            return new, self._client.find(*address) if name else None
         except ApiError as error:
             # A name that cannot be asked for cannot exist.
             if error.code != 400:
@@ -91,9 +86,8 @@ class LiveCluster:
             return judged
         location, target = manifest.origin.locate(()), judged.judge.target.name
         reason = "it could not be read from the cluster"
-        self.gaps.append(
-            Gap(category="object", subject=str(judged.pair.id), reason=reason, target=target, location=location)
-        )
+        gap = Gap(category="object", subject=str(judged.pair.id), reason=reason, target=target, location=location)
+        self.gaps.append(gap)
         finding = unconfirmed(failed("it could not be read", failure), sensitive=False, lead="not checked")
         verdict = Verdict(Action.UPDATE, (replace(finding, location=location),), checked=False)
         return replace(judged, verdict=verdict, confirmed_for=judged.strategy.method)
@@ -127,9 +121,8 @@ def _with_waived_locks_tried(judged: JudgedPair) -> JudgedPair:
     waived = [f for f in verdict.findings if f.refused_if == IF_THE_LOCK_IS_REAL and f.enforced_by != "cloud"]
     if not waived or verdict.errors or any(f.rule == UNCONFIRMED for f in verdict.findings):
         return judged
-    verdict = replace(
-        verdict, findings=tuple(replace(f, refused_if=None) if f in waived else f for f in verdict.findings)
-    )
+    findings = tuple(replace(f, refused_if=None) if f in waived else f for f in verdict.findings)
+    verdict = replace(verdict, findings=findings)
     return replace(judged, verdict=verdict if verdict.refusals else replace(verdict, loses=judged.update_loses()))
 
 

@@ -54,16 +54,13 @@ class Application(Generator):
         except FieldlockError as error:
             return [specs.unusable(_CATEGORY, error, [manifest], None)]
         sources = [each for each in spec.all_sources if each.path or each.chart or not each.ref]
-        builds = []
+        builds, referred = [], [each for each in spec.sources if each.ref]
         for number, source in enumerate(sources, 1):
             try:
                 build = _synced(_source_build(manifest, spec, source, scope), manifest, spec)
-                read = [source, *(each for each in spec.sources if each.ref)]
-                build = replace(build, branches=specs.other_branches(*(each.branch for each in read)))
+                build = replace(build, branches=specs.other_branches(*(each.branch for each in (source, *referred))))
             except FieldlockError as error:
-                build = specs.unusable(
-                    _CATEGORY, error, [manifest], (source, [each for each in spec.sources if each.ref])
-                )
+                build = specs.unusable(_CATEGORY, error, [manifest], (source, referred))
             subject = f"{id_of(manifest.value)}{f' (source {number})' if number > 1 else ''}"
             build = replace(build, category=_CATEGORY, subject=subject, defined_by=(manifest,))
             builds.append(replace(build, cluster=spec.destination.cluster))

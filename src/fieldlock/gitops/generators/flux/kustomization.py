@@ -21,17 +21,7 @@ from fieldlock.inputs.tools import UnavailableError
 from fieldlock.inputs.tree import EntryType, Tree, ancestors
 from fieldlock.inputs.unknown import PLAIN_VARIABLE
 from fieldlock.model.errors import InputError, Location
-from fieldlock.model.objects import (
-    GroupKind,
-    Manifest,
-    Origin,
-    SyncSettings,
-    annotation_of,
-    id_of,
-    label_of,
-    namespace_of,
-    text_at,
-)
+from fieldlock.model.objects import GroupKind, Manifest, Origin, SyncSettings, annotation_of, id_of, label_of, text_at
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, JsonObject, describe, texts_in, with_texts
 
@@ -83,7 +73,7 @@ class FluxKustomization(Generator):
 def _build(manifest: Manifest, spec: _KustomizationSpec, scope: Scope, defined_by: list[Manifest]) -> Build:
     if ("spec", "path") in manifest.unknown:
         raise UnavailableError("its path holds a variable whose value is not known")
-    source = sources.checkout(spec.source_ref, namespace_of(manifest.value), spec.path, scope, defined_by)
+    source = sources.checkout(spec.source_ref, id_of(manifest.value).namespace, spec.path, scope, defined_by)
     tree, location = source.tree, manifest.origin.locate
     folder = tree.resolve("", spec.path.lstrip("/"), location(("spec", "path")) if ".." in spec.path else None)
     if tree.entry(folder) is not EntryType.FOLDER:
@@ -141,9 +131,8 @@ def _scan(source: Checkout, folder: str) -> Iterator[str]:
             nested.append(below)
         return not has_own
 
-    yield from (
-        path for path, _ in tree.walk(folder, enter) if path.endswith((".yaml", ".yml")) and not is_ignored(path)
-    )
+    paths = (path for path, _ in tree.walk(folder, enter))
+    yield from (path for path in paths if path.endswith((".yaml", ".yml")) and not is_ignored(path))
     yield from sorted(nested)
 
 
@@ -198,7 +187,7 @@ class _Substitution:
         """Without `contents`, as for a remote base, any variable may be used."""
         used = {name.decode() for content in contents or () for name in re.findall(rb"\$\{#?(\w+)", content)}
         references = spec.substitute_from if used or contents is None else ()
-        namespace = namespace_of(kustomization.value)
+        namespace = id_of(kustomization.value).namespace
         holders = [scope.find(GroupKind("", each.kind), namespace, each.name) for each in references]
         definitions = {
             name: _Definition(text, holder, ("data", name))

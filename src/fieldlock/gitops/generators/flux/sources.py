@@ -162,7 +162,7 @@ def _branches_of(defined_by: list[Manifest]) -> frozenset[str]:
 
 def data_of(holder: Manifest) -> dict[str, str | None]:
     """The entries of a ConfigMap or Secret, with None for one that is not text."""
-    entries: dict[str, str | None] = field(default_factory=dict)
+    entries: dict[str, str | None] = {}
     for section in ("data", "stringData"):
         data = value_at(holder.value, (section,))
         for key, text in data.items() if isinstance(data, dict) else ():
@@ -187,7 +187,7 @@ def _assembled(
     generator: Manifest, spec: _GeneratorSpec, artifact: _Artifact, scope: Scope, defined_by: list[Manifest]
 ) -> Tree:
     tree = scope.repository.tree
-    copied: dict[str, str] = field(default_factory=dict)
+    copied: dict[str, str] = {}
     for copy in artifact.copy:
         alias, _, pattern = copy.source.removeprefix("@").partition("/")
         source = next((source for source in spec.sources if source.alias == alias), Reference())

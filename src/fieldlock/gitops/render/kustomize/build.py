@@ -165,9 +165,8 @@ class KustomizedOrigin(Struct, frozen=True):
     def _overrides(self, path: FieldPath, wanted: Json) -> Iterator[Location]:
         """Where patches and kustomizations write this value, the outermost first."""
         tree, resources = self.stage.tree, set(self.stage.resources)
-        documents = [
-            document for file in self.stage.read if file not in resources for document in tree.index.documents(file)
-        ]
+        others = (file for file in self.stage.read if file not in resources)
+        documents = [document for file in others for document in tree.index.documents(file)]
         keys = [step for step in path if isinstance(step, str)]
         for document in documents:
             if self._has_kind(document):

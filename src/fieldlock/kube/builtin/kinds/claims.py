@@ -68,9 +68,8 @@ def class_changes(update: Update, path: FieldPath) -> Iterator[Violation | Diffe
         if stored != new:
             yield Difference(path, stored, new)
     elif not is_unbound(update) and not is_stored(update.old):
-        yield Violation(
-            path, old, new, "this fails if the cluster gave the claim another class by default", certain=False
-        )
+        note = "this fails if the cluster gave the claim another class by default"
+        yield Violation(path, old, new, note, certain=False)
 
 
 def class_annotation_changes(update: Update, path: FieldPath) -> Iterator[Difference]:

@@ -142,9 +142,8 @@ def _keyword_errors(schema: JsonObject, path: FieldPath, strict: bool) -> Iterat
     keys, needed = schema.get("x-kubernetes-list-map-keys"), value_at(schema, ("items", "required"), None) or []
     for index, name in enumerate(keys if isinstance(keys, list) and isinstance(needed, list) else ()):
         if name not in needed and value_at(schema, ("items", "properties", str(name), "default"), None) is None:
-            yield FieldError(
-                (*path, "x-kubernetes-list-map-keys", index), "must be a required field, or have a default"
-            )
+            message = "must be a required field, or have a default"
+            yield FieldError((*path, "x-kubernetes-list-map-keys", index), message)
 
 
 def _default_errors(schema: JsonObject, path: FieldPath) -> Iterator[FieldError]:

@@ -77,9 +77,8 @@ def carry_over(stored: JsonObject, updated: JsonObject) -> JsonObject:
             new["clusterIPs"] = [new["clusterIP"]] if moved else old["clusterIPs"]
         new = {**{key: old[key] for key in ("clusterIP", "ipFamilyPolicy") if key in old}, **new}
         if new.get("ipFamilyPolicy") == "SingleStack":
-            new |= {
-                key: old[key][:1] for key in ("clusterIPs", "ipFamilies") if key in old and old[key] == new.get(key)
-            }
+            kept = [key for key in ("clusterIPs", "ipFamilies") if key in old and old[key] == new.get(key)]
+            new |= {key: old[key][:1] for key in kept}
     if has_health_port(old) and has_health_port(new) and "healthCheckNodePort" in old:
         new.setdefault("healthCheckNodePort", old["healthCheckNodePort"])
     for has, keys in (

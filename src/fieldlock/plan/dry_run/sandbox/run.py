@@ -53,9 +53,8 @@ class SandboxRun:
         concurrently(self._store_and_try, first, "Trying definitions and classes", self._progress)
         self._put_settings(self._old, kinds)
         updated = {key.group_kind for key in rest if requests[key].old is not None}
-        self._define(
-            {kind: self._old_crds.get(kind, self._new_crds[kind]) for kind in versions if kind in updated}, versions
-        )
+        stored_under = {kind: self._old_crds.get(kind, self._new_crds[kind]) for kind in versions if kind in updated}
+        self._define(stored_under, versions)
         concurrently(self._store_old, [key for key in rest if key.group_kind != SERVICE], "Storing OLD", self._progress)
 
         self._put_settings(self._new, kinds)
