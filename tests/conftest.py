@@ -8,18 +8,22 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# `make quick` leaves out each test that uses one of these fixtures, which start a server, and these files and folders.
+# `make quick` leaves out each test that uses one of these fixtures, which start a server, and those named below.
 SLOW_FIXTURES = {"control_plane", "fieldlock_sandbox", "plane", "sandbox", "charts", "registry"}
 SLOW_PATHS = (
     "cluster/test_control_plane.py",
     "controller/test_outages.py",
+    "docs/test_manual.py::test_the_python_runs",
     "flux/",
+    "gitops/test_flux_release.py",
     "gitops/test_interruption.py",
     "gitops/test_line_ends.py",
     "gitops/test_secret_leaks.py",
     "gitops/test_selection.py",
+    "gitops/test_subcharts.py",
     "gitops/test_temporary_folder.py",
     "install/test_sandbox.py",
+    "oracle/",
     "scenarios/",
     "test_pytest_plugin.py",
     "webhook/test_serve.py",
