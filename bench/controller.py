@@ -72,7 +72,7 @@ def await_all(client, kind, namespace, count, path, value):
 
 def clocks(plane, controller):
     """Wall time, the controller's CPU time, and that of the API server and etcd."""
-    server = sum(cpu_seconds(process.pid) for process in plane._running.values())
+    server = sum(cpu_seconds(process.pid) for process in plane._group.children.values())
     return time.monotonic(), cpu_seconds(controller.pid), server
 
 

@@ -90,24 +90,24 @@ def replica(plane, space):
 def test_only_the_leader_writes_and_the_other_takes_over(control_plane, space):
     with ExitStack() as first_term:
         first, _ = first_term.enter_context(replica(control_plane, space))
-        wait_for(lambda: first.is_leading, "a leader")
+        wait_for(lambda: first.controller, "a leader")
         with replica(control_plane, space) as (second, second_client):
             space.apply(size(2), app(part()))
             space.until_there(part())
             wait_for(lambda: second.why_not_ready() is None, "the second replica to stand by")
-            assert (second.is_leading, second_client.writes) == (False, [])
+            assert (second.controller, second_client.writes) == (None, [])
             first_term.close()
             space.apply(size(3))
             space.until(part(), "spec.count", 3)
-            assert second.is_leading
+            assert second.controller
     assert space.get(LEASE, "spec.leaseTransitions") == 1
 
 
 def test_a_leader_whose_lease_is_taken_stops_until_it_runs_out(control_plane, space):
     with replica(control_plane, space) as (one, _):
-        wait_for(lambda: one.is_leading, "a leader")
+        wait_for(lambda: one.controller, "a leader")
         space.patch(LEASE, {"spec": {"holderIdentity": "another", "leaseDurationSeconds": 3600}})
-        wait_for(lambda: not one.is_leading, "the leader to stand down")
+        wait_for(lambda: not one.controller, "the leader to stand down")
         space.apply(app(config()))
         assert space.get(config()) is None
         space.patch(LEASE, {"spec": {"leaseDurationSeconds": 1}})

@@ -1,5 +1,6 @@
 """The `fieldlock` command."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -54,6 +55,8 @@ def fieldlock() -> None:
 def main() -> NoReturn:
     if _RUN_UNTIL_SIGNALLED.isdisjoint(sys.argv[1:2]):
         exit_on_signals()
+        # Nearly all that such a command allocates lives until it ends, so frequent collections would only cost time.
+        gc.set_threshold(200_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
@@ -63,6 +66,8 @@ def main() -> NoReturn:
         if os.environ.get("FIELDLOCK_DEBUG"):
             raise
         _fail(error)
+    finally:
+        gc.freeze()  # Spares the interpreter its last search for cycles.
 
 
 def _fail(error: Exception) -> NoReturn:

@@ -1,6 +1,5 @@
 """`fieldlock plan`."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -92,8 +91,6 @@ def command(**given: Any) -> None:
       fieldlock plan old.yaml new.yaml
       kubectl get deploy -o yaml | fieldlock plan - manifests/ -o json
     """
-    # Nearly all that a plan allocates lives until it ends, so frequent collections would only cost time.
-    gc.set_threshold(200_000, 50, 100)
     _check_usage(given)
     config = read_config(file) if (file := given["config"] or find_config()) else Config()
     options = PlanOptions(

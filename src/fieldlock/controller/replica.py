@@ -56,21 +56,17 @@ class Replica:
     def __init__(self, lease: Lease, make_controller: Callable[[], Controller]) -> None:
         self._lease = lease
         self._make_controller = make_controller
-        self._controller: Controller | None = None
+        self.controller: Controller | None = None
+        """None unless this replica leads."""
         self._failure: str | None = None
         self._last_round = time.monotonic()
-
-    @property
-    def is_leading(self) -> bool:
-        return self._controller is not None
 
     def why_not_alive(self) -> str | None:
         return "the election loop is stuck" if time.monotonic() - self._last_round > _STUCK_SECONDS else None
 
     def why_not_ready(self) -> str | None:
         """A replica that stands by is ready, or a rolling update could never finish."""
-        controller = self._controller
-        is_stale = controller is not None and not controller.is_watching
+        is_stale = (controller := self.controller) is not None and not controller.is_watching
         return self._lease.failure or self._failure or ("the owners are not being watched" if is_stale else None)
 
     def run(self, stop: threading.Event) -> None:
@@ -90,7 +86,7 @@ class Replica:
     def _lead(self, stop: threading.Event) -> None:
         with ExitStack() as term:
             try:
-                self._controller, self._failure = term.enter_context(self._make_controller()), None
+                self.controller, self._failure = term.enter_context(self._make_controller()), None
             except FieldlockError as error:
                 _log.warning("cannot start: %s", error)
                 self._failure = str(error)
@@ -98,7 +94,7 @@ class Replica:
             _log.info("leading as %s", self._lease.identity)
             while not stop.wait(self._lease.period) and self._lease.is_held():
                 self._try_acquire()
-            self._controller = None
+            self.controller = None
         _log.info("no longer leading")
 
 

@@ -19,7 +19,6 @@ from fieldlock.model.values import Json
 _TAG: Final = "tag:yaml.org,2002:"
 _TAGGED_TYPES: Final = {f"{_TAG}int": int, f"{_TAG}float": float, f"{_TAG}bool": bool, f"{_TAG}null": type(None)}
 _NODE_BYTES: Final = 16
-_Parser: Final = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def parse_yaml(text: str, budget: AliasBudget) -> list[Json]:
@@ -37,7 +36,7 @@ def yaml_lines(text: str) -> list[Lines]:
 @contextmanager
 def _parser_for(text: str) -> Iterator[Any]:
     try:
-        yield _Parser(text)
+        yield yaml.CBaseLoader(text)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text) from None
     except yaml.reader.ReaderError as error:
@@ -114,9 +113,12 @@ class _ValueBuilder:
 
     def _mapping(self, depth: int) -> dict[str, Json]:
         members: dict[str, Json] = {}
-        while type(event := self._next()) is not MappingEndEvent:
-            if (key := _text_of(event)) is not None:
-                members[intern(key)] = _text_of(value := self._next()) or self.node(value, depth)
+        next_event = self._next
+        while type(event := next_event()) is not MappingEndEvent:
+            # Most keys and values are just text, and are spared the steps that others need.
+            if type(event) is ScalarEvent and not (event.tag or event.anchor) and (key := _text(event.value)):
+                is_bare = type(event := next_event()) is ScalarEvent and not (event.tag or event.anchor)
+                members[key] = (is_bare and _text(event.value)) or self.node(event, depth)
             elif _is_merge(event):
                 members.update(_merged(self.node(self._next(), depth), event.start_mark.line))
             else:
@@ -155,17 +157,10 @@ class _ValueBuilder:
         return self._measured[id(value)]
 
 
-def _text_of(event: Any) -> str | None:
-    """The value of a scalar that is certainly just text, as most are. This spares them the steps that others need."""
-    if type(event) is not ScalarEvent or event.tag or event.anchor or (event.implicit[0] and not _is_text(event.value)):
-        return None
-    text: str = event.value
-    return text
-
-
 @lru_cache(maxsize=4096)
-def _is_text(unquoted: str) -> bool:
-    return unquoted != "<<" and type(plain_scalar(unquoted)) is str
+def _text(scalar: str) -> str | None:
+    """The scalar, if it is text with or without quotes."""
+    return scalar if scalar != "<<" and type(plain_scalar(scalar)) is str else None
 
 
 def _is_merge(event: Any) -> bool:

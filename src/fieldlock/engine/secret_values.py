@@ -9,7 +9,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, partial
-from html import unescape
 from typing import Final, TypeAlias
 
 from fieldlock.model.values import HIDDEN
@@ -185,6 +184,8 @@ def _unescaped(found: re.Match[bytes]) -> bytes:
 
 
 def _entity(found: re.Match[bytes]) -> bytes:
+    from html import unescape
+
     return unescape(found[0].decode()).encode(errors="replace")
 
 

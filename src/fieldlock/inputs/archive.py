@@ -1,7 +1,6 @@
 """Reads a chart archive, as `helm package` writes it."""
 
 import io
-import tarfile
 from typing import Final
 
 from fieldlock.documents.limits import MAX_FILE_BYTES
@@ -42,6 +41,8 @@ class ArchiveTree(ListedTree):
 
 def unpack(archive: bytes) -> dict[str, bytes]:
     """The regular files, by their path inside the chart."""
+    import tarfile
+
     # Not tarfile's own gzip: that skips the checksum, and as a stream it can fail on helm's extra header field.
     tar = gunzipped(archive)
     if tar is None:

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 
-import re2
-from pathspec import GitIgnoreSpec
-
 from fieldlock.model.errors import InputError
 
 _GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "?": "[^/]"}
@@ -15,6 +12,8 @@ def ignore_matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
     """Tells whether patterns in the style of .gitignore cover a path. A folder is asked for with a final slash."""
     if not patterns:
         return lambda path: False
+    from pathspec import GitIgnoreSpec
+
     try:
         return GitIgnoreSpec.from_lines(re.sub(r"^\./", "/", pattern) for pattern in patterns).match_file
     except (ValueError, re.error) as error:
@@ -23,6 +22,8 @@ def ignore_matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
 
 def glob_matches(pattern: str, path: str, *, star_crosses_folders: bool = False) -> bool:
     """A glob with `*`, `**`, `?`, `[a-z]` and `{a,b}`. RE2 matches it, so that no pattern can take long."""
+    import re2
+
     parts, depth = [], 0
     for token in re.findall(r"\*\*/|\*\*|\[[!^]?[\w.-]+\]|.", pattern):
         if token == "*":

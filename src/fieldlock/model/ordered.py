@@ -4,8 +4,7 @@ import functools
 import math
 import re
 from fractions import Fraction
-
-from semver import Version
+from typing import Any
 
 _QUANTITY = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:([KMGTPE]i|[numkMGTPE])|[eE]([+-]?[0-9]{1,9}))?")
 POWERS_OF_TEN = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
@@ -80,8 +79,10 @@ def parse_duration(value: object) -> int | None:
     return -total if value.startswith("-") else total
 
 
-def parse_version(value: object) -> Version | None:
-    """Takes a leading `v`, and `1.33` for `1.33.0`; None if this is no version."""
+def parse_version(value: object) -> Any:
+    """A semver.Version. Takes a leading `v`, and `1.33` for `1.33.0`; None if this is no version."""
+    from semver import Version
+
     if not isinstance(value, str) or not _VERSION.fullmatch(value):
         return None
     try:

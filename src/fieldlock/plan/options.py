@@ -11,7 +11,6 @@ from fieldlock.appliers.applier import ApplierFlags
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.inputs.options import AllowEntry
 from fieldlock.kube.builtin.source import BuiltinKinds
-from fieldlock.kube.crd.source import CustomKinds
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.model.objects import is_crd, name_of
 from fieldlock.model.rules import RuleSource
@@ -54,7 +53,11 @@ class PlanOptions(Struct, frozen=True):
         """What the API server itself checks, once it also has `crds`. Of two CRDs with one name, the later stands."""
         version = version or self.kubernetes_version
         by_name = {name_of(crd): crd for crd in (*self.crds, *crds) if is_crd(crd)}
-        return [_builtin_kinds(version), *([CustomKinds(by_name.values(), version)] if by_name else [])]
+        if not by_name:
+            return [_builtin_kinds(version)]
+        from fieldlock.kube.crd.source import CustomKinds  # It loads CEL's library, which is large.
+
+        return [_builtin_kinds(version), CustomKinds(by_name.values(), version)]
 
     def rulebook(self, crds: Iterable[JsonObject] = (), version: str | None = None) -> Rulebook:
         return Rulebook(self.policies, self.server_rules(crds, version))

@@ -1,15 +1,18 @@
 """CEL in a policy: what an expression may read, and how it gets those values."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from fieldlock.cel.errors import CelEvaluationError
-from fieldlock.cel.program import Program, compile_expression
 from fieldlock.model.lookup import NAME, NothingToAsk, Query
 from fieldlock.model.objects import GroupKind, id_of, is_stored, namespace_of
 from fieldlock.model.paths import FieldPath, parse_path
 from fieldlock.model.rules import Change
 from fieldlock.model.values import Json
 from fieldlock.policy.format import PolicySpec, Related
+
+if TYPE_CHECKING:
+    from fieldlock.cel.program import Program
 
 RULE_VARIABLES = ("object", "oldObject", "params", "related", "request", "stored")
 DEFAULT_VARIABLES = ("object", "item", "params")
@@ -25,7 +28,9 @@ class Expression:
         self.variables = variables
 
     @cached_property
-    def program(self) -> Program:
+    def program(self) -> "Program":
+        from fieldlock.cel.program import compile_expression  # Most plans run no CEL, and its library is large.
+
         return compile_expression(self.source, self.variables)
 
     def reads(self, *variables: str) -> tuple[FieldPath, ...]:

@@ -58,7 +58,7 @@ def _refuse_repeated_keys(document: Document) -> None:
     """In a manifest the last of two equal keys wins, as in kubectl. In a policy that would silently drop a lock."""
     if document.is_json:
         return
-    roots = list(yaml.compose_all(document.text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
+    roots = list(yaml.compose_all(document.text, yaml.CBaseLoader))
     if key := _repeated_key(roots[document.index]):
         location = Location(document.file, document.first_line + key.start_mark.line)
         raise InputError(f"the key {key.value!r} is given twice, and the first would be lost", location)

@@ -9,9 +9,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 
-import psutil
+if TYPE_CHECKING:
+    from psutil import Process
 
 _GRACE_SECONDS: Final = 1
 _KILL_ROUNDS: Final = 3
@@ -19,7 +20,7 @@ _PR_SET_CHILD_SUBREAPER: Final = 36
 
 # Re-entrant, since a signal handler runs in the main thread, which may hold it.
 _starting = threading.RLock()
-_inherited: set[psutil.Process] | None = None
+_inherited: "set[Process] | None" = None
 """Children that we did not start, such as the shell's for `> >(tee log)`. None until we start one."""
 
 
@@ -28,10 +29,7 @@ def start(command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
     global _inherited
     with _starting:
         if _inherited is None:
-            _inherited = set()
-            # Without /proc no child can be found, but programs can still be run.
-            with suppress(psutil.Error, OSError):
-                _inherited.update(psutil.Process().children())
+            _inherited = _children()
         return subprocess.Popen(command, **options)
 
 
@@ -43,8 +41,7 @@ def running(command: Sequence[str], **options: Any) -> Iterator["subprocess.Pope
             yield process
         except BaseException:
             if process.poll() is None:
-                root = psutil.Process(process.pid)
-                _end(lambda: [root])
+                _end(lambda: (child for child in _children() if child.pid == process.pid))
             raise
 
 
@@ -68,12 +65,23 @@ def end_all() -> None:
     """For a process that is about to exit: from here on, other threads wait for ever to start anything."""
     _starting.acquire()
     if (inherited := _inherited) is not None:
-        _end(lambda: set(psutil.Process().children()) - inherited)
+        _end(lambda: _children() - inherited)
 
 
-def _end(find_roots: Callable[[], Iterable[psutil.Process]]) -> None:
+def _children() -> "set[Process]":
+    import psutil
+
+    # Without /proc no child can be found, but programs can still be run.
+    with suppress(psutil.Error, OSError):
+        return set(psutil.Process().children())
+    return set()
+
+
+def _end(find_roots: Callable[[], Iterable["Process"]]) -> None:
     """Asks first, so that git can remove its lock files and a password prompt can restore the terminal."""
-    alive: list[psutil.Process] = []
+    import psutil
+
+    alive: list[Process] = []
     for stop in (psutil.Process.terminate, *[psutil.Process.kill] * _KILL_ROUNDS):
         family = {*alive, *find_roots()}
         for process in list(family):

@@ -1,6 +1,5 @@
 """A HelmRelease, templated as helm-controller installs it."""
 
-import hashlib
 import posixpath
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -183,6 +182,8 @@ def _survives_uninstall(manifest: Manifest) -> bool:
 
 
 def _release_name(spec: _ReleaseSpec, own_name: str) -> str:
+    import hashlib
+
     name = spec.release_name or "-".join(filter(None, (spec.target_namespace, own_name)))
     return name if len(name) <= _LONGEST_NAME else f"{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
 

@@ -1,13 +1,10 @@
 """Pulls charts with the user's helm and its credentials, and keeps them in the user's cache."""
 
-import hashlib
 import json
 import os
 import re
 from contextlib import suppress
 from typing import Final, NamedTuple
-
-from platformdirs import user_cache_dir
 
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.archive import ArchiveError, unpack
@@ -57,11 +54,15 @@ def run_helm(arguments: list[str], scratch: str) -> bytes:
 
 
 def cache_folder() -> str:
+    from platformdirs import user_cache_dir
+
     return os.path.join(os.environ.get("FIELDLOCK_CACHE_DIR") or user_cache_dir("fieldlock"), "charts")
 
 
 def _cached_or_pulled(chart: RemoteChart, tools: Toolbox) -> dict[str, bytes]:
     """A range is resolved anew on every run; offline, it means what it last resolved to."""
+    import hashlib
+
     identity = json.dumps([chart.repository.rstrip("/"), chart.name, chart.version])
     file = os.path.join(cache_folder(), f"{hashlib.sha256(identity.encode()).hexdigest()}.tgz")
     lack = f"the chart {chart} is not in the cache"

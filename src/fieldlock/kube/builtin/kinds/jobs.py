@@ -1,7 +1,6 @@
 """Jobs and CronJobs."""
 
 import re
-import zoneinfo
 from collections.abc import Iterator
 
 from fieldlock.appliers.registry import RECREATING_ANNOTATIONS
@@ -177,18 +176,16 @@ def _is_time_zone(name: str) -> bool:
     """A machine without a zone database can only check the spelling."""
     if name.lower() == "local" or not _ZONE_NAME.accepts(name):
         return False
+    # Some systems leave the older names, which the server has, to a package of their own.
+    return _has_zone(name) or not (_has_zone("US/Eastern") and _has_zone("Europe/Kyiv"))
+
+
+def _has_zone(name: str) -> bool:
+    import zoneinfo
+
     try:
-        zoneinfo.ZoneInfo(name)
+        return bool(zoneinfo.ZoneInfo(name))
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
-        return not _has_every_zone()
-    return True
-
-
-def _has_every_zone() -> bool:
-    try:
-        # Some systems leave the older names, which the server has, to a package of their own.
-        return bool(zoneinfo.ZoneInfo("US/Eastern") and zoneinfo.ZoneInfo("Europe/Kyiv"))
-    except zoneinfo.ZoneInfoNotFoundError:
         return False
 
 

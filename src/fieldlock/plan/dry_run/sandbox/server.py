@@ -3,7 +3,6 @@
 import json
 from contextlib import AbstractContextManager
 
-from fieldlock.cluster.errors import ClusterError
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.inputs.options import Progress, no_progress
 from fieldlock.model.targets import Gap, Target
@@ -39,7 +38,7 @@ class Sandbox(AbstractContextManager["Sandbox"]):
         return with_results(judged, results)
 
     def _empty_store(self, version: str) -> SandboxStore:
-        if self._plane and self._store and self._plane.kubernetes_version == version and _emptied(self._store):
+        if self._plane and self._store and self._plane.kubernetes_version == version and self._store.clear():
             return self._store
         self._stop()
         self._progress(f"Starting Kubernetes {version}", 0, None)
@@ -53,13 +52,3 @@ class Sandbox(AbstractContextManager["Sandbox"]):
         if self._plane is not None:
             self._plane.stop()
         self._plane = self._store = None
-
-
-def _emptied(store: SandboxStore) -> bool:
-    if store.spoiled:
-        return False
-    try:
-        store.clear()
-    except ClusterError:
-        return False
-    return True

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from fieldlock.cluster.client import Client, address_of
 from fieldlock.cluster.crds import remove_crd, wait_until_served
-from fieldlock.cluster.errors import ApiError
+from fieldlock.cluster.errors import ApiError, ClusterError
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.documents.templates import Templates
 from fieldlock.engine.simulate import as_manifest
@@ -27,7 +27,7 @@ class SandboxStore:
 
     def __init__(self, client: Client) -> None:
         self.client = client
-        self.spoiled = False
+        self._spoiled = False
         """Whether one of the server's own objects was overwritten, which only a new server undoes."""
         self._stored: dict[ObjectId, JsonObject] = {}
 
@@ -50,7 +50,7 @@ class SandboxStore:
         manifest = with_value(as_manifest(obj), ("status",), ABSENT)
         address = address_of(manifest)
         if self._key(manifest) not in self._stored and self.client.find(*address) is not None:
-            self.spoiled |= group_kind_of(obj) != NAMESPACE
+            self._spoiled |= group_kind_of(obj) != NAMESPACE
             create = False
         stored = self.client.create(manifest) if create else self.client.apply(manifest, force=True)
         self._stored[id_of(stored)] = stored
@@ -73,10 +73,15 @@ class SandboxStore:
         else:
             self.client.delete(*address, grace_seconds=0, propagation="Background", missing_ok=True)
 
-    def clear(self) -> None:
-        stored = list(self._stored.values())
-        concurrently(self.remove, [obj for obj in stored if group_kind_of(obj) != CRD])
-        concurrently(self.remove, [obj for obj in stored if group_kind_of(obj) == CRD])
+    def clear(self) -> bool:
+        """Removes what was stored. True if the server is then as it was found."""
+        stored = [] if self._spoiled else list(self._stored.values())
+        try:
+            concurrently(self.remove, [obj for obj in stored if group_kind_of(obj) != CRD])
+            concurrently(self.remove, [obj for obj in stored if group_kind_of(obj) == CRD])
+        except ClusterError:
+            return False
+        return not self._spoiled
 
     def _key(self, obj: JsonObject) -> ObjectId:
         """A cluster-scoped object may have been given a namespace, if its scope was not known offline."""
