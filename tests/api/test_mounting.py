@@ -1,5 +1,7 @@
 import asyncio
 import json
+import subprocess
+import sys
 
 import fieldlock
 from tests.objects import aks_pool
@@ -21,3 +23,8 @@ def test_the_webhook_answers_under_the_prefix_that_it_is_mounted_at(monkeypatch)
     asyncio.run(fieldlock.webhook_app()(scope, receive, send))
 
     assert json.loads(sent[1]["body"])["response"]["status"]["code"] == 403
+
+
+def test_the_packs_are_compiled_before_the_first_review():
+    program = "import sys, fieldlock; fieldlock.webhook_app(); print('fieldlock.cel.program' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "True\n"

@@ -28,6 +28,7 @@ def nested(depth, opening=b'{"a":', closing=b"}", innermost=b"{}"):
         (review(None, database(a="hunter2")).replace(b"hunter2", b"hunter2\xff"), "not UTF-8"),
         (review(None, database(), skipped="hunter2").replace(b"hunter2", b"\xc3("), "not UTF-8"),
         (review(None, database(a="\ud800")), "not JSON"),
+        (review(None, {**database(), "metadata": "hunter2"}), "metadata is not a map"),
         (nested(100_000), "nested deeper"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -1,4 +1,4 @@
-"""One verdict for one object. `plan` and the webhook both call this."""
+"""One verdict for one object. `plan`, `test` and the webhook all call this."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple

@@ -6,10 +6,9 @@ from itertools import chain, count
 from pathlib import Path
 from string import Template
 
-import yaml
-
 from fieldlock.export.logic import FALSE, NULL, TRUE, choose, is_a
 from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, Inexpressible, dyn, literal, quoted
+from fieldlock.kube.releases import read_data
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, with_texts
 
@@ -22,9 +21,9 @@ _MOST_ADDENDS = 40
 
 def read_table(file: str) -> JsonObject:
     """A YAML file of this package. In its CEL, `$NAME` stands for the text of that entry of `patterns.yaml`."""
-    patterns = yaml.safe_load(Path(__file__).with_name("patterns.yaml").read_bytes())
+    patterns = read_data(Path(__file__).with_name("patterns.yaml"))
     texts = {name: quoted(Template(pattern).safe_substitute(patterns)) for name, pattern in patterns.items()}
-    table = yaml.safe_load(Path(__file__).with_name(file).read_bytes())
+    table = read_data(Path(__file__).with_name(file))
     entries: JsonObject = with_texts(table, lambda text: filled(text, **texts), keys=False)
     return entries
 

@@ -3,7 +3,6 @@
 They stay in this process's group, so that they can ask for a password at the terminal.
 """
 
-import ctypes
 import subprocess
 import sys
 import threading
@@ -58,7 +57,10 @@ def adopt_orphans() -> None:
     It changes the whole process, so only the command calls it, and the library does not.
     """
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+        with suppress(ImportError):  # A Python that was built without libffi has no ctypes.
+            import ctypes
+
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
 
 
 def end_all() -> None:

@@ -10,11 +10,13 @@ from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
+from fieldlock.engine.registration import coverage_of
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.model.lookup import Lookup, NoLookup
 from fieldlock.model.objects import id_of
 from fieldlock.model.paths import format_path
 from fieldlock.policy.policy_set import PolicySet
+from fieldlock.policy.validate import validate
 from fieldlock.webhook import review
 from fieldlock.webhook.admit import Phase, admit, as_warning
 from fieldlock.webhook.lookups import NonBlockingLookup, ReviewLookup, WouldBlock
@@ -65,7 +67,14 @@ class WebhookApp:
 
     def use(self, policies: PolicySet) -> None:
         """From any thread. A review that has begun ends under the policies that it began with."""
-        self._rulebook = Rulebook(policies.for_admission())
+        rulebook = Rulebook(policies := policies.for_admission())
+        # Packs compile on first use, which here would be while the API server waits.
+        for policy in policies.policies:
+            if policy.pack:
+                validate(policy)
+        for coverage in coverage_of(policies):
+            rulebook.rules_for(coverage.kind, next(iter(coverage.versions), "v1"))
+        self._rulebook = rulebook
 
     def respond(self, method: str, path: str, query: bytes, body: bytes | bytearray) -> HttpResponse | Pending:
         """Answers at once, unless that would keep other reviews waiting."""

@@ -80,6 +80,8 @@ def decode_review(body: bytes | bytearray) -> Request:
         raise MalformedReview("the request has no object")
     if request.operation in ("UPDATE", "DELETE") and request.old_object is None:
         raise MalformedReview("the request has no oldObject")
+    if not all(isinstance(obj.get("metadata"), dict | None) for obj in (request.object, request.old_object) if obj):
+        raise MalformedReview("not an admission.k8s.io/v1 AdmissionReview: an object's metadata is not a map")
     if _may_be_too_deep(body) and is_nested_deeper([request.object, request.old_object], MAX_DEPTH + 1):
         raise MalformedReview(_TOO_DEEP)
     return request

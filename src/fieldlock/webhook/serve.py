@@ -15,13 +15,10 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from fieldlock.engine.registration import coverage_of
-from fieldlock.engine.rulebook import Rulebook
 from fieldlock.inputs.files import STANDARD_INPUT, read_crds
 from fieldlock.inputs.policies import read_policies
 from fieldlock.model.errors import FieldlockError
 from fieldlock.policy.policy_set import PolicySet
-from fieldlock.policy.validate import validate
 from fieldlock.webhook.app import Mode, WebhookApp
 from fieldlock.webhook.lookups import admission_lookup
 from fieldlock.webhook.reload import POLL_SECONDS, Reloader
@@ -58,11 +55,11 @@ def serve(settings: ServeSettings) -> None:
         raise FieldlockError("this system can run only one worker")
     reloaders = (
         Reloader("certificate", list(filter(None, tls_files)), lambda: tls.reload()),
-        Reloader("policies", (*paths, *crd_paths), lambda: app.use(_compiled(paths, crd_paths))),
+        Reloader("policies", (*paths, *crd_paths), lambda: app.use(_policies(paths, crd_paths))),
     )
     cluster = admission_lookup(settings.kubeconfig)
     tls: ServingContext = ServingContext(tls_files)
-    app: WebhookApp = WebhookApp(_compiled(paths, crd_paths), cluster, mode=settings.mode, workers=settings.workers)
+    app: WebhookApp = WebhookApp(_policies(paths, crd_paths), cluster, mode=settings.mode, workers=settings.workers)
     server, listener = WebhookServer(app, tls, settings.drain_seconds), listen(settings.host, settings.port)
 
     handler = logging.StreamHandler()
@@ -81,16 +78,8 @@ def serve(settings: ServeSettings) -> None:
         _supervise(settings.workers, server, listener, reloaders)
 
 
-def _compiled(paths: tuple[str, ...], crd_paths: tuple[str, ...] = ()) -> PolicySet:
-    """Packs compile on first use, which here would be while the API server waits."""
-    policies = read_policies(paths).for_admission(read_crds(crd_paths))
-    for policy in policies.policies:
-        if policy.pack:
-            validate(policy)
-    rulebook = Rulebook(policies)
-    for coverage in coverage_of(policies):
-        rulebook.rules_for(coverage.kind, next(iter(coverage.versions), "v1"))
-    return policies
+def _policies(paths: tuple[str, ...], crd_paths: tuple[str, ...]) -> PolicySet:
+    return read_policies(paths).for_admission(read_crds(crd_paths))
 
 
 def _work(
