@@ -4,6 +4,7 @@ import math
 import re
 import struct
 from decimal import Decimal
+from functools import lru_cache
 from typing import Final
 
 from fieldlock.model.values import Json
@@ -23,6 +24,7 @@ _INT64: Final = range(-(2**63), 2**63)
 NOT_FINITE: Final = "infinity and NaN cannot be sent to Kubernetes; quote the value if it is text"
 
 
+@lru_cache(maxsize=4096)
 def plain_scalar(text: str) -> Json:
     """The value of unquoted text, before it has been through JSON."""
     if text in _WORDS:

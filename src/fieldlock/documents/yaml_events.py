@@ -10,6 +10,7 @@ from typing import Any, Final, NamedTuple
 
 import yaml
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
+from yaml._yaml import CParser
 
 from fieldlock.documents.limits import MAX_DEPTH, TOO_DEEP, AliasBudget, TextError
 from fieldlock.documents.lines import Lines
@@ -36,7 +37,7 @@ def yaml_lines(text: str) -> list[Lines]:
 @contextmanager
 def _parser_for(text: str) -> Iterator[Any]:
     try:
-        yield yaml.CBaseLoader(text)
+        yield CParser(text)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text) from None
     except yaml.reader.ReaderError as error:
@@ -90,11 +91,11 @@ class _ValueBuilder:
                 raise TextError(str(error), event.start_mark.line) from None
         if depth > MAX_DEPTH:
             raise TextError(TOO_DEEP, event.start_mark.line)
-        if event.anchor is not None:
-            self._anchors[event.anchor] = None
+        if (anchor := event.anchor) is not None:
+            self._anchors[anchor] = None
         value = self._mapping(depth + 1) if event_type is MappingStartEvent else self._sequence(depth + 1)
-        if event.anchor is not None and self._anchors[event.anchor] is None:
-            self._anchors[event.anchor] = self._measure(value)
+        if anchor is not None and self._anchors[anchor] is None:
+            self._anchors[anchor] = self._measure(value)
         return value
 
     def _leaf(self, event: Any, depth: int) -> Json:

@@ -24,8 +24,7 @@ def read_table(file: str) -> JsonObject:
     patterns = read_data(Path(__file__).with_name("patterns.yaml"))
     texts = {name: quoted(Template(pattern).safe_substitute(patterns)) for name, pattern in patterns.items()}
     table = read_data(Path(__file__).with_name(file))
-    entries: JsonObject = with_texts(table, lambda text: filled(text, **texts), keys=False)
-    return entries
+    return dict(with_texts(table, lambda text: filled(text, **texts), keys=False))
 
 
 def filled(cel: str, **values: str) -> str:

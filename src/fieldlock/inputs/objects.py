@@ -74,7 +74,7 @@ def _is_meant_as_object(value: JsonObject) -> bool:
     if isinstance(api_version, str) and api_version.startswith(_TOOL_GROUPS):
         return False
     if "apiVersion" in value and "kind" in value:
-        return any(key in value for key in _BODY_KEYS)
+        return not value.keys().isdisjoint(_BODY_KEYS)
     metadata = value.get("metadata")
     return any(key in value for key in _HEADER_KEYS) and isinstance(metadata, dict) and "name" in metadata
 

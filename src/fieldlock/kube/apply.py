@@ -104,7 +104,7 @@ def _merge_map(stored: dict[str, Json], owned: Ownership, new: dict[str, Json], 
     others = owned.others if isinstance(owned.others, dict) else {}
     merged = dict(new)
     for key, member in stored.items():
-        if key in new and not isinstance(member, dict | list):
+        if key in new and (member == new[key] or not isinstance(member, dict | list)):
             continue
         below = Ownership(applier.get(key, ABSENT), others.get(key, ABSENT))
         member_shape = None if shape is None else shape.member(key)
