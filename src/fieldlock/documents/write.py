@@ -64,7 +64,7 @@ def _scalar(value: Json) -> str:
         return text.replace("e", ".0e")
     if not isinstance(value, str):
         return json.dumps(value, allow_nan=False)
-    if _PLAIN.fullmatch(value) and not _ENDS_PLAIN.search(value) and plain_scalar(value) is value:
+    if _PLAIN.fullmatch(value) and not _ENDS_PLAIN.search(value) and plain_scalar(value) == value:
         return str(value)
     return _escaped(json.dumps(value, ensure_ascii=False))
 
