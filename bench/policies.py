@@ -65,7 +65,7 @@ def command(*arguments: str) -> Callable[[], str]:
 
 def start_webhook() -> str:
     """All that `serve` does with its policies before it listens."""
-    policies = serve._policies(("policies.yaml",), ())
+    policies = serve._enforced(("policies.yaml",), ())
     WebhookApp(policies)
     return policies.policies[-1].name
 

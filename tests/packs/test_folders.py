@@ -127,4 +127,4 @@ def test_the_installed_webhook_enforces_the_kinds_that_manifests_was_given(folde
     assert ("--crds=/etc/fieldlock/crds" in container["args"], "ConfigMap" in by_kind) == (is_named, is_named)
     mounted = tmp_path / "crds.yaml"
     mounted.write_text(by_kind["ConfigMap"]["data"]["crds.yaml"] if is_named else "")
-    assert serve._policies((), (str(mounted),) if is_named else ()).kinds == ([ANVIL] if is_named else [])
+    assert serve._enforced((), (str(mounted),) if is_named else ()).kinds == ([ANVIL] if is_named else [])

@@ -85,9 +85,7 @@ class StatusSchema:
         if self._read is None or time.monotonic() > self._read[0]:
             group, _, version = self._resource.api_version.rpartition("/")
             crd = self._client.find(CRD_API_VERSION, CRD_KIND, f"{self._resource.plural}.{group}")
-            served: JsonObject = next(
-                (each for each in value_at(crd, ("spec", "versions"), ()) if each["name"] == version), {}
-            )
+            served = next((each for each in maps_at(crd, ("spec", "versions")) if each["name"] == version), {})
             schema = _member_schema(value_at(served, ("schema", "openAPIV3Schema"), {}), "status")
             self._read = time.monotonic() + _SCHEMA_SECONDS, schema or {}
         return self._read[1]

@@ -117,9 +117,9 @@ class _ValueBuilder:
         next_event = self._next
         while type(event := next_event()) is not MappingEndEvent:
             # Most keys and values are just text, and are spared the steps that others need.
-            if type(event) is ScalarEvent and not (event.tag or event.anchor) and (key := _text(event.value)):
-                is_bare = type(event := next_event()) is ScalarEvent and not (event.tag or event.anchor)
-                members[key] = (is_bare and _text(event.value)) or self.node(event, depth)
+            if type(event) is ScalarEvent and not (event.tag or event.anchor) and (key := _sure_text(event.value)):
+                is_simple = type(event := next_event()) is ScalarEvent and not (event.tag or event.anchor)
+                members[key] = (is_simple and _sure_text(event.value)) or self.node(event, depth)
             elif _is_merge(event):
                 members.update(_merged(self.node(self._next(), depth), event.start_mark.line))
             else:
@@ -159,8 +159,8 @@ class _ValueBuilder:
 
 
 @lru_cache(maxsize=4096)
-def _text(scalar: str) -> str | None:
-    """The scalar, if it is text with or without quotes."""
+def _sure_text(scalar: str) -> str | None:
+    """The scalar if it is text whether or not it is quoted, as `web` is and `80` is not."""
     return scalar if scalar != "<<" and type(plain_scalar(scalar)) is str else None
 
 

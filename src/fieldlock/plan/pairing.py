@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import Manifest, ObjectId, id_of, text_at
@@ -27,7 +27,9 @@ class Pair(NamedTuple):
     @property
     def manifest(self) -> Manifest:
         """The new manifest, or for a deletion the old one."""
-        return self.new or cast(Manifest, self.old)
+        manifest = self.new or self.old
+        assert manifest is not None
+        return manifest
 
     @property
     def unknown(self) -> frozenset[FieldPath]:

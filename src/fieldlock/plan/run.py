@@ -25,7 +25,7 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
     for target in inputs.targets:
         try:
             judged = _judged(target, options, server)
-            planned += zip(judged, [*map(_change, judged, outcomes_of(judged))], strict=True)
+            planned += [(it, _change(it, outcome)) for it, outcome in zip(judged, outcomes_of(judged), strict=True)]
         except InputError as error:
             if target.name is None:
                 raise

@@ -55,11 +55,11 @@ def serve(settings: ServeSettings) -> None:
         raise FieldlockError("this system can run only one worker")
     reloaders = (
         Reloader("certificate", list(filter(None, tls_files)), lambda: tls.reload()),
-        Reloader("policies", (*paths, *crd_paths), lambda: app.use(_policies(paths, crd_paths))),
+        Reloader("policies", (*paths, *crd_paths), lambda: app.use(_enforced(paths, crd_paths))),
     )
     cluster = admission_lookup(settings.kubeconfig)
     tls: ServingContext = ServingContext(tls_files)
-    app: WebhookApp = WebhookApp(_policies(paths, crd_paths), cluster, mode=settings.mode, workers=settings.workers)
+    app: WebhookApp = WebhookApp(_enforced(paths, crd_paths), cluster, mode=settings.mode, workers=settings.workers)
     server, listener = WebhookServer(app, tls, settings.drain_seconds), listen(settings.host, settings.port)
 
     handler = logging.StreamHandler()
@@ -78,7 +78,7 @@ def serve(settings: ServeSettings) -> None:
         _supervise(settings.workers, server, listener, reloaders)
 
 
-def _policies(paths: tuple[str, ...], crd_paths: tuple[str, ...]) -> PolicySet:
+def _enforced(paths: tuple[str, ...], crd_paths: tuple[str, ...]) -> PolicySet:
     return read_policies(paths).for_admission(read_crds(crd_paths))
 
 

@@ -219,5 +219,5 @@ def for_release(value: Json, minor: int) -> Json:
 
 def _holds(key: str, minor: int) -> bool | None:
     """None for a key that names no release."""
-    match = _RELEASE_KEY.fullmatch(key) if " " in key else None
+    match = _RELEASE_KEY.fullmatch(key)
     return None if match is None else (minor >= minor_of(match[2])) == (match[1] == "since")
