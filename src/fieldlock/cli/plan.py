@@ -170,6 +170,7 @@ def _read(paths: Sequence[str], given: dict[str, Any], config: Config, options: 
     with ProgressBar() as bar:
         source = SourceOptions(
             kubernetes_version=options.kubernetes_version,
+            tool_versions=config.tool_versions,
             applier=given["applier"] or config.applier,
             exclude=(*config.exclude, *given["exclude"]),
             offline=given["offline"],

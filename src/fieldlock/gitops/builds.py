@@ -11,6 +11,7 @@ from fieldlock.inputs.tools import Toolbox
 from fieldlock.inputs.tree import Tree
 from fieldlock.model.errors import Location
 from fieldlock.model.objects import GroupKind, Manifest
+from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
 
 
@@ -80,6 +81,8 @@ class Scope(Struct, frozen=True, kw_only=True):
     repository: Repository
     tools: Toolbox
     kubernetes_version: str
+    tool_versions: ToolVersions = ToolVersions()
+    """Those that the config file names."""
     base: str = ""
     """The folder that the user named as this side."""
     chart: ChartOptions = ChartOptions()

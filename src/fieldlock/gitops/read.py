@@ -22,7 +22,7 @@ from fieldlock.inputs.files import STANDARD_INPUT, files_below, read_side
 from fieldlock.inputs.git import GitRepository
 from fieldlock.inputs.line_ends import as_applier_reads, with_line_ends_as_applied
 from fieldlock.inputs.objects import repeats_across_folders
-from fieldlock.inputs.options import SourceOptions, ValuesFile
+from fieldlock.inputs.options import SourceOptions, TargetOptions, ValuesFile
 from fieldlock.inputs.patterns import ignore_matcher
 from fieldlock.inputs.tools import Toolbox
 from fieldlock.inputs.tree import CopiedTree, DiskTree, DocumentIndex, Tree, is_within
@@ -70,7 +70,9 @@ def read_paths(old: str | list[Manifest], new: str | list[Manifest], options: So
             if options.chart.values or options.chart.settings:
                 cause = f"--values and --set need a chart, and neither {paths[0]} nor {paths[1]} has a {CHART_FILE}"
                 raise InputError(cause)
-            return _finished([Target(old=before, new=after, applier=options.applier)], [])
+            return _finished(
+                [Target(old=before, new=after, applier=options.applier, tool_versions=options.tool_versions)], []
+            )
     files = [None if _is_folder(path) else side for path, side in zip(paths, sides, strict=True)]
     trees, bases = zip(*(_tree_of(path, side, parsed) for path, side in zip(paths, files, strict=True)), strict=True)
     folders = [path for path, side in zip(paths, files, strict=True) if side is None]
@@ -96,7 +98,13 @@ class _TreeReader:
         repositories = [Repository(tree, trees, urls, tree_at) for tree in trees]
         tools, version = Toolbox(offline=options.offline), options.kubernetes_version
         self.scopes = [
-            Scope(repository=each, tools=tools, kubernetes_version=version, chart=options.chart)
+            Scope(
+                repository=each,
+                tools=tools,
+                kubernetes_version=version,
+                tool_versions=options.tool_versions,
+                chart=options.chart,
+            )
             for each in repositories
         ]
         self.excludes = ignore_matcher(options.exclude)
@@ -127,8 +135,7 @@ class _TreeReader:
         finders, plain_files = {}, []
         for target in self._options.targets:
             values = [ValuesFile(file, self.existing(file, file)) for file in target.chart.values]
-            version = target.kubernetes_version or self._options.kubernetes_version
-            scopes = (replace(s, chart=target.chart, values=values, kubernetes_version=version) for s in self.scopes)
+            scopes = (replace(self._scope_of(target, scope), values=values) for scope in self.scopes)
             layouts = [*map(Layout, scopes)]
             for layout in layouts:
                 for path in target.paths:
@@ -157,15 +164,30 @@ class _TreeReader:
             selections = finder.build_each(self._builder, (), builds_plain_files=True)
         return self._inputs(selections, files.gaps)
 
+    @staticmethod
+    def _scope_of(target: TargetOptions, scope: Scope) -> Scope:
+        return replace(
+            scope,
+            chart=target.chart,
+            kubernetes_version=target.kubernetes_version or scope.kubernetes_version,
+            tool_versions=target.tool_versions.over(scope.tool_versions),
+        )
+
     def _inputs(self, selections: Sequence[Selection], gaps: list[Gap], *, are_named: bool = False) -> Inputs:
         by_cluster: dict[str, list[Target]] = {}
         options, gaps = self._options, list(dict.fromkeys(gaps))
         for number, selection in enumerate(selections):
-            version = options.targets[number].kubernetes_version if are_named else None
-            applier = (options.targets[number].applier if are_named else None) or options.applier
+            named = options.targets[number] if are_named else TargetOptions(name="", paths=())
+            version, tools = named.kubernetes_version, named.tool_versions.over(options.tool_versions)
             targets, more_gaps = targets_from(selection, version or options.kubernetes_version)
             for cluster, target in targets.items():
-                by_cluster.setdefault(cluster, []).append(replace(target, applier=applier, kubernetes_version=version))
+                configured = replace(
+                    target,
+                    applier=named.applier or options.applier,
+                    kubernetes_version=version,
+                    tool_versions=tools.over(target.tool_versions),
+                )
+                by_cluster.setdefault(cluster, []).append(configured)
             gaps += more_gaps
         groups = by_cluster.values() if are_named else map(with_moves_followed, by_cluster.values())
         return _finished([target for group in groups for target in group], gaps)

@@ -13,6 +13,7 @@ from fieldlock.inputs.options import AllowEntry, ChartOptions, TargetOptions
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import ApplierName
 from fieldlock.model.paths import FieldPath, format_path
+from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import Json, value_at
 from fieldlock.policy.decode import decode
 
@@ -32,6 +33,7 @@ class TargetConfig(_Section, frozen=True, kw_only=True):
     paths: Annotated[tuple[_Text, ...], Meta(min_length=1, description="Files, folders, kustomizations and charts.")]
     applier: Annotated[ApplierName | None, Meta(description="What applies the objects that show no applier.")] = None
     kubernetes_version: _Version | None = None
+    tool_versions: ToolVersions = ToolVersions()
     namespace: Annotated[str | None, Meta(description="The release namespace of the charts among the paths.")] = None
     release_name: Annotated[str | None, Meta(description="The release name of the charts among the paths.")] = None
     values: Annotated[tuple[_Text, ...], Meta(description="Values files for the charts among the paths.")] = ()
@@ -44,6 +46,7 @@ class TargetConfig(_Section, frozen=True, kw_only=True):
             paths=tuple(map(_from_root, self.paths)),
             applier=applier or self.applier,
             kubernetes_version=kubernetes_version or self.kubernetes_version,
+            tool_versions=self.tool_versions,
             chart=ChartOptions(values=values, release_name=self.release_name, namespace=self.namespace),
         )
 
@@ -59,6 +62,7 @@ class Config(_Section, frozen=True, kw_only=True):
     targets: Annotated[tuple[TargetConfig, ...], Meta(description="With --git; found by fieldlock if left out.")] = ()
     applier: Annotated[ApplierName | None, Meta(description="What applies the objects that show no applier.")] = None
     kubernetes_version: _Version | None = None
+    tool_versions: ToolVersions = ToolVersions()
     allow: tuple[AllowEntry, ...] = ()
 
 
@@ -100,8 +104,9 @@ def _check_versions(document: Document) -> None:
         (),
         *(("targets", index) for index in range(len(targets) if type(targets) is list else 0)),
     ]
-    for path in ((*place, "kubernetesVersion") for place in places):
-        if isinstance(value_at(document.value, path), float):
+    keys = [("kubernetesVersion",), *(("toolVersions", tool) for tool in ToolVersions.__struct_fields__)]
+    for path in ((*place, *key) for place in places for key in keys):
+        if type(value_at(document.value, path)) in (int, float):
             cause = f"{format_path(path)}: put the version in quotes, or YAML reads 1.30 as 1.3"
             raise InputError(cause, document.locate(path))
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 from msgspec import Meta, Struct
 
 from fieldlock.model.objects import ApplierName
+from fieldlock.model.tool_versions import ToolVersions
 
 Progress: TypeAlias = Callable[[str, int, int | None], None]
 """Is given the name of a step, how much of it is done, and its size if that is known."""
@@ -40,11 +41,13 @@ class TargetOptions(Struct, frozen=True, kw_only=True):
     paths: tuple[str, ...]
     applier: ApplierName | None = None
     kubernetes_version: str | None = None
+    tool_versions: ToolVersions = ToolVersions()
     chart: ChartOptions = ChartOptions()
 
 
 class SourceOptions(Struct, frozen=True, kw_only=True):
     kubernetes_version: str
+    tool_versions: ToolVersions = ToolVersions()
     applier: ApplierName | None = None
     exclude: tuple[str, ...] = ()
     offline: bool = False

@@ -118,6 +118,8 @@ class KindRules(Struct, frozen=True, kw_only=True):
     """What one source, or all of them together, knows about one version of one kind."""
 
     rules: tuple[Rule, ...] = ()
+    checked_by: tuple[str, ...] = ()
+    """Where the rules come from, as in `kubernetes 1.34` or `pack aks`."""
     defaulters: tuple[Defaulter, ...] = ()
     earlier_defaulters: tuple[Defaulter, ...] = ()
     """Those under which the old object was stored, if the change also alters the kind's definition."""
@@ -148,6 +150,7 @@ def combine(candidates: Iterable[KindRules | None]) -> KindRules | None:
     losses = [rules.loses for rules in known if rules.loses]
     return KindRules(
         rules=tuple(rule for rules in known for rule in rules.rules),
+        checked_by=tuple(dict.fromkeys(source for rules in known for source in rules.checked_by)),
         defaulters=tuple(defaulter for rules in known for defaulter in rules.defaulters),
         shape=next((rules.shape for rules in known if rules.shape is not None), None),
         namespaced=next((rules.namespaced for rules in known if rules.namespaced is not None), None),

@@ -5,6 +5,7 @@ from msgspec import Struct
 from fieldlock.model.errors import Location
 from fieldlock.model.lookup import Lookup
 from fieldlock.model.objects import ApplierName, Manifest
+from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
 
 
@@ -16,6 +17,7 @@ class Target(Struct, frozen=True, kw_only=True):
     name: str | None = None
     applier: ApplierName | None = None
     kubernetes_version: str | None = None
+    tool_versions: ToolVersions = ToolVersions()
     crds: tuple[JsonObject, ...] = ()
     """CRDs that the cluster has, whether or not either side does."""
     cluster: Lookup | None = None
@@ -40,3 +42,5 @@ class Gap(Struct, frozen=True, kw_only=True):
 class Inputs(Struct, frozen=True):
     targets: list[Target]
     gaps: list[Gap] = []
+    notices: list[str] = []
+    """Sentences about the whole plan, which never fail it."""

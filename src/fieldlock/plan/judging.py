@@ -44,6 +44,11 @@ class JudgedPair(Struct, frozen=True, gc=False):
     def strategy(self) -> Strategy:
         return self.judge.strategies.of(self.pair)
 
+    @property
+    def checked_by(self) -> tuple[str, ...]:
+        offline = self.rules.checked_by if self.rules else ()
+        return offline if self.confirmed_for is None else (*offline, "dry run")
+
     def simulated(self, method: Method = Method.SERVER_SIDE) -> Simulation:
         return simulate(*self.pair.sides(), self.rules or KindRules(), method)
 

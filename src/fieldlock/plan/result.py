@@ -37,6 +37,8 @@ class PlannedChange(Struct, frozen=True, kw_only=True, gc=False):
     """For a server-side apply. JSON has it as `action` and `findings`."""
     affected: bool
     """False if the manifest is the same on both sides, and whatever is wrong with it was wrong before."""
+    checked_by: tuple[str, ...] = ()
+    """Where the rules that judged it come from."""
     outcome: Outcome | None = None
     """None if applying the object changes nothing."""
     location: Location | None = None
@@ -68,6 +70,8 @@ class Plan(Struct, frozen=True):
     gaps: list[Gap] = []
     blocking_gaps: frozenset[Gap] = frozenset()
     has_allow_list: bool = False
+    notices: list[str] = []
+    """Sentences about the whole plan, which never fail it."""
 
     @property
     def fails(self) -> bool:

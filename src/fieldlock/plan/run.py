@@ -37,7 +37,7 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
     gaps = [replace(gap, reason=secrets.hidden_in_name(gap.reason)) for gap in gaps]
     gate = Gate(options.gate)
     changes = [gate.decided(redacted(change, judged, secrets), change) for judged, change in planned]
-    return Plan(changes, gaps, frozenset(filter(gate.fails_on, gaps)), bool(options.gate.allow))
+    return Plan(changes, gaps, frozenset(filter(gate.fails_on, gaps)), bool(options.gate.allow), inputs.notices)
 
 
 def _judged(target: Target, options: PlanOptions, server: Server | None) -> list[JudgedPair]:
@@ -54,6 +54,7 @@ def _change(judged: JudgedPair, outcome: Outcome | None) -> PlannedChange:
         target=judged.judge.target.name,
         verdict=verdict,
         affected=judged.affected,
+        checked_by=judged.checked_by,
         outcome=outcome,
         cause=judged.outside_cause() if verdict.action is Action.UPDATE and pair.is_untouched else None,
     )

@@ -71,7 +71,10 @@ class CompiledPolicy:
         defaulters = (PolicyDefaults(defaults),) if (defaults := in_force(self.defaults)) else ()
         fields = (FieldRules(field_rules),) if (field_rules := in_force(self.field_rules)) else ()
         rules: tuple[Rule, ...] = (*defaulters, *fields, *in_force(self.checks), *in_force(self.python_checks))
-        found = KindRules(rules=rules, defaulters=defaulters, sensitive=self.sensitive, judges_unchanged=True)
+        source = f"pack {self.policy.pack}" if self.policy.pack else f"policy {self.policy.name}"
+        found = KindRules(
+            rules=rules, checked_by=(source,), defaulters=defaulters, sensitive=self.sensitive, judges_unchanged=True
+        )
         if self.policy.is_template(self.kind):
             view = _TemplateView(found)
             return replace(found, rules=(view,), defaulters=(view.with_defaults,))

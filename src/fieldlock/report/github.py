@@ -16,6 +16,7 @@ def plan_as_annotations(plan: Plan) -> str:
         title = f"{gap.subject} was NOT checked" + (f" (in {gap.target})" if gap.target else "")
         level = "error" if gap in plan.blocking_gaps else "warning"
         lines.append(_annotation(level, title, gap.reason.splitlines(), gap.location))
+    lines += (_annotation("notice", "fieldlock", [notice], None) for notice in plan.notices)
     if advice := digest.allow_advice(plan):
         lead, entries = advice
         lines += [lead, "", *(line for entry in entries for line in entry), ""]

@@ -20,6 +20,7 @@ def plan_as_json(plan: Plan) -> str:
         "formatVersion": FORMAT_VERSION,
         "changes": [_change(change) for change in plan.changes],
         "gaps": [_gap(gap) for gap in plan.gaps],
+        "notices": plan.notices,
         "summary": {
             **{action.value: actions[action] for action in Action},
             "unchecked": unchecked,
@@ -40,6 +41,7 @@ def _change(change: PlannedChange) -> JsonObject:
         "target": change.target,
         "action": change.verdict.action.value,
         "checked": change.verdict.checked,
+        "checkedBy": change.checked_by,
         "outcome": change.outcome and _outcome(change.outcome),
         "blocks": change.blocks,
         "allowed": entry and {"reason": entry.reason, "expires": entry.expires.isoformat()},

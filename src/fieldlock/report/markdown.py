@@ -66,6 +66,8 @@ def plan_as_markdown(plan: Plan) -> str:
     rest = room.take("\n".join(_cut(entry_lines(entry, _PLAIN))) for entry in ordinary)
 
     parts = [f"{MARKER}\n### fieldlock: {'blocked' if plan.fails else 'nothing blocks'}", summary_of(plan)]
+    if plan.notices:
+        parts.append(_block(f"Note: {printable(notice)}" for notice in plan.notices))
     if blocking.parts or blocking.left_out:
         parts += ["#### Blocking", *blocking.parts, *blocking.rest]
     if allow_entries:

@@ -24,6 +24,7 @@ def plan_as_text(plan: Plan, paint: Painter) -> str:
     if advice := digest.allow_advice(plan):
         lead, entries = advice
         blocks.append([paint(lead), "", *(paint(line, "cyan") for entry in entries for line in entry)])
+    blocks += [list(paint.prose(f"Note: {notice}", 0, "yellow")) for notice in plan.notices]
     lines: list[str] = []
     for index, block in enumerate(blocks):
         if index and (len(block) > 1 or len(blocks[index - 1]) > 1):

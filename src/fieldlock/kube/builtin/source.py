@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from fieldlock.kube.builtin.catalog import builtin_kinds, facts_for, is_builtin, is_namespaced
 from fieldlock.kube.builtin.rule import BuiltinRule
 from fieldlock.kube.builtin.rule_files import BuiltinKind, python_named, rules_of
@@ -31,7 +33,8 @@ class BuiltinKinds:
         if "." in kind.group and not kind.group.endswith(".k8s.io"):
             return None
         if (kind, version) not in self._known:
-            self._known[kind, version] = self._load(kind, f"{kind.group}/{version}" if kind.group else version)
+            rules = self._load(kind, f"{kind.group}/{version}" if kind.group else version)
+            self._known[kind, version] = rules and replace(rules, checked_by=(f"kubernetes 1.{self._minor}",))
         return self._known[kind, version]
 
     def _load(self, group_kind: GroupKind, api_version: str) -> KindRules | None:

@@ -46,10 +46,13 @@ class CustomKinds:
             others = " or ".join(self.versions_of(kind))
             hint = f"use {others}" if others else None
             refusal = NotServed(f"the CRD does not serve the version {version}", hint, rule=VERSION)
-            return KindRules(rules=(refusal,), namespaced=definition.namespaced, judges_unchanged=True)
+            return KindRules(
+                rules=(refusal,), checked_by=("crd",), namespaced=definition.namespaced, judges_unchanged=True
+            )
         rule = CustomResourceRule(definition, served, self._minor)
         return KindRules(
             rules=(MetadataRule(namespaced=definition.namespaced), rule),
+            checked_by=("crd",),
             defaulters=(lambda obj: definition.defaulted(obj, served),),
             shape=served.schema,
             namespaced=definition.namespaced,
