@@ -3,8 +3,17 @@
 from collections.abc import Mapping
 
 from fieldlock.appliers.applier import Applier, ApplierFlags, Response, Result, Settings, Strategy
-from fieldlock.model.objects import GroupKind, ObjectId, SyncSettings, annotation_of, group_kind_of, label_of
-from fieldlock.model.values import JsonObject, value_at
+from fieldlock.model.objects import (
+    GroupKind,
+    ObjectId,
+    SyncSettings,
+    annotation_of,
+    group_kind_of,
+    id_of,
+    label_of,
+    text_at,
+)
+from fieldlock.model.values import JsonObject, maps_at, value_at
 
 GROUP = "kustomize.toolkit.fluxcd.io"
 KUSTOMIZATION = GroupKind(GROUP, "Kustomization")
@@ -67,6 +76,22 @@ class Flux(Applier):
         if flags.server_side is False:
             return "--client-side does not go with --applier flux, which always applies server-side"
         return None
+
+
+def sync_settings(kustomization: JsonObject) -> SyncSettings:
+    force, prune = (value_at(kustomization, ("spec", setting)) is True for setting in ("force", "prune"))
+    ignored = tuple(maps_at(kustomization, ("spec", "ignore")))
+    return SyncSettings(applier="flux", through=str(id_of(kustomization)), force=force, prune=prune, ignored=ignored)
+
+
+def cascades(obj: JsonObject) -> bool:
+    """Whether deleting a Kustomization or a HelmRelease deletes its objects."""
+    if value_at(obj, ("spec", "suspend")) is True:
+        return False
+    if group_kind_of(obj) != KUSTOMIZATION:
+        return True
+    policy = text_at(obj, ("spec", "deletionPolicy")) or "MirrorPrune"
+    return value_at(obj, ("spec", "prune")) is True if policy == "MirrorPrune" else policy != "Orphan"
 
 
 def _has(key: str, value: str, *sides: JsonObject) -> str | None:

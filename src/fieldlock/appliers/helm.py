@@ -1,8 +1,8 @@
 """`helm upgrade`, run by hand or by Flux's helm-controller."""
 
 from fieldlock.appliers.applier import Applier, Method, Settings, Strategy, listed_in
-from fieldlock.model.objects import annotation_of, is_crd, label_of
-from fieldlock.model.values import JsonObject
+from fieldlock.model.objects import ReleaseSettings, SyncSettings, annotation_of, id_of, is_crd, label_of
+from fieldlock.model.values import Json, JsonObject, value_at
 
 HOOK = "helm.sh/hook"
 _RESOURCE_POLICY = "helm.sh/resource-policy"
@@ -42,6 +42,31 @@ class Helm(Applier):
             recreates="it is a hook" if hooks and is_deleted_between_runs(new, HOOK) and not is_crd(new) else None,
             keeps=keeps,
         )
+
+
+def sync_settings(helm_release: JsonObject, name: str, namespace: str) -> SyncSettings:
+    """From a HelmRelease. `name` and `namespace` are those of the release that it installs."""
+
+    def setting(path: str) -> Json:
+        return value_at(helm_release, ("spec", *path.split(".")), None)
+
+    retries, last = setting("upgrade.remediation.retries"), setting("upgrade.remediation.remediateLastFailure")
+    remediates = setting("upgrade.strategy.name") != "RetryOnFailure" and (bool(retries) or last is True)
+    installs_server_side = setting("install.serverSideApply")
+    return SyncSettings(
+        applier="helm",
+        through=str(id_of(helm_release)),
+        force=setting("upgrade.force") is True,
+        server_side={"enabled": True, "disabled": False}.get(str(setting("upgrade.serverSideApply"))),
+        release=ReleaseSettings(
+            name=name,
+            namespace=namespace,
+            installs_server_side=installs_server_side if isinstance(installs_server_side, bool) else None,
+            adopts_on_install=setting("install.disableTakeOwnership") is not True,
+            adopts_on_upgrade=setting("upgrade.disableTakeOwnership") is not True,
+            uninstalls_on_failure=remediates and setting("upgrade.remediation.strategy") == "uninstall",
+        ),
+    )
 
 
 def is_hook(obj: JsonObject) -> bool:

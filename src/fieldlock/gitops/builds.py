@@ -69,6 +69,8 @@ class Build(Struct, frozen=True, kw_only=True):
     """The branches that it follows, other than the default one. They are taken to be the one being planned."""
     cascades: bool = True
     """Whether its objects are deleted along with it."""
+    tool_versions: ToolVersions = ToolVersions()
+    """Those that the repository states for the cluster of its generator."""
     is_library: bool = False
     """Whether it is only ever a part of other builds."""
     may_lack_values: bool = False

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import reduce
 from typing import Final, NamedTuple
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import Manifest, Origin, id_of, name_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.targets import Gap, Target
+from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import ABSENT, Json, JsonObject, differences, same, value_at
 
 _NOTHING: Final = BuildOutput([])
@@ -27,13 +29,15 @@ _TIMING_KEYS: Final = ("interval", "timeout", "retryInterval", "dependsOn", "ins
 def targets_from(selection: Selection, kubernetes_version: str) -> tuple[dict[str, Target], list[Gap]]:
     """The targets by the cluster that they are applied in. The generators' own cluster is the empty string."""
     results, targets = _Results(selection), {}
+    stated = {node.build.tool_versions: None for node in selection.new.nodes.values()}
+    versions = reduce(ToolVersions.over, stated, ToolVersions())
     for cluster, applied in results.applied.items():
         if cluster in results.affected:
             old, new, conflicts = merged(applied, kubernetes_version, roots_may_overlap=not selection.builds_roots)
             if moved := results.moved_to_failed[cluster]:
                 lasting = {id_of(each.value) for each in new}
                 old = [o for o in old if id_of(o.value) in lasting or (o.value["kind"], name_of(o.value)) not in moved]
-            targets[cluster] = Target(old=old, new=new, name=_target_name(selection, cluster))
+            targets[cluster] = Target(old=old, new=new, name=_target_name(selection, cluster), tool_versions=versions)
             results.gaps += (conflict_gap(each, targets[cluster].name) for each in conflicts)
     return targets, results.gaps
 

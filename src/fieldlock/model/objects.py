@@ -142,6 +142,20 @@ class FixedOrigin(Struct, frozen=True):
         return self.location
 
 
+class ReleaseSettings(Struct, frozen=True, kw_only=True):
+    """What a HelmRelease tells helm-controller, beyond the settings of every sync."""
+
+    name: str
+    namespace: str
+    installs_server_side: bool | None = None
+    """Upgrades keep to the method of the install, unless they are told otherwise."""
+    adopts_on_install: bool = True
+    """Whether it takes over an object that exists and is not part of the release."""
+    adopts_on_upgrade: bool = True
+    uninstalls_on_failure: bool = False
+    """Whether it answers a failed upgrade by uninstalling the release."""
+
+
 class SyncSettings(Struct, frozen=True, kw_only=True):
     """The settings of the Kustomization, Application or release that applies an object."""
 
@@ -158,6 +172,12 @@ class SyncSettings(Struct, frozen=True, kw_only=True):
     """None leaves it to the applier's default."""
     presumed: bool = False
     """The input only suggests it, as a bare chart does, so an applier that the user names wins."""
+    ignored: tuple[JsonObject, ...] = ()
+    """Flux's `spec.ignore`: the fields that keep their value in the cluster."""
+    release: "ReleaseSettings | None" = None
+    """Set if it is a HelmRelease."""
+    crds: str | None = None
+    """For an object of a chart's `crds` folder, what an upgrade does with it: Skip, Create or CreateReplace."""
 
 
 class Manifest(Struct, frozen=True):
