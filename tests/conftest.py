@@ -9,7 +9,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # `make quick` leaves out each test that uses one of these fixtures, which start a server, and those named below.
-SLOW_FIXTURES = {"control_plane", "fieldlock_sandbox", "plane", "sandbox", "charts", "registry"}
+SLOW_FIXTURES = {"control_plane", "fieldlock_sandbox", "plane", "sandbox", "charts", "registry", "go_render"}
 SLOW_PATHS = (
     "cluster/test_control_plane.py",
     "controller/test_outages.py",

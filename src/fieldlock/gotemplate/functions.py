@@ -1,0 +1,95 @@
+"""Go's own template functions and Sprig's hermetic ones, with limits, and with nil treated as Go treats it."""
+
+import inspect
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import cache, wraps
+from math import prod
+from typing import Any, Final, TypeAlias
+
+from gotpl import FunctionResult
+from gotpl.funcs.sprig import hermetic_text_func_map
+from gotpl.runtime.callables import PreparedFunctionRegistry
+from gotpl.runtime.sync_vm import _builtin_functions
+from gotpl.runtime.values import INVALID, UNTYPED_NIL
+
+from fieldlock.gotemplate.errors import UnknownOutputError
+
+Function: TypeAlias = Callable[..., Any]
+
+MOST_SIZE: Final = 2_000_000
+"""How many characters and items the function calls of one rendering may make in all."""
+size_left: ContextVar[int] = ContextVar("size_left")
+
+# Sprig counts these as hermetic, although they use chance, the clock or the time zone. derivePassword takes seconds.
+_UNKNOWN: Final = ("ago", "bcrypt", "derivePassword", "durationRound", "encryptAES", "gen", "htpasswd", "mustToDate", "randInt", "shuffle", "toDate")  # fmt: skip
+# The result of these can be as large as the product of their arguments' sizes, or as their largest argument.
+_MULTIPLYING: Final = ("indent", "join", "mustRegexReplace", "nindent", "regexReplace", "repeat", "replace", "wrapWith")
+_COUNTING: Final = ("seq", "until")
+
+
+@cache
+def functions() -> PreparedFunctionRegistry:
+    builtins = _builtin_functions("go")
+    equal = builtins["eq"]
+
+    def eq(first: object, second: object, *others: object) -> bool:
+        return any(first is it if first is None or it is None else equal(first, it) for it in (second, *others))
+
+    def ne(first: object, second: object) -> bool:
+        return not eq(first, second)
+
+    every: dict[str, Function] = {**builtins, "eq": eq, "ne": ne, **hermetic_text_func_map()}
+    return PreparedFunctionRegistry({name: _adapted(name, it) for name, it in every.items()}, includes_builtins=True)
+
+
+def _adapted(name: str, function: Function) -> Function:
+    takes_map = _map_parameters(name, function)
+
+    @wraps(function)
+    def call(*given: object) -> object:
+        if name.startswith(_UNKNOWN):
+            raise UnknownOutputError(f"the result of the function {name} cannot be known")
+        nil = UNTYPED_NIL if name in ("print", "println") else None
+        arguments = [nil if it is None or it is INVALID or it is UNTYPED_NIL else it for it in given]
+        arguments = [_as_map(it) if takes_map(index) else it for index, it in enumerate(arguments)]
+        if name.startswith((*_MULTIPLYING, *_COUNTING)):
+            sizes = [abs(it) if isinstance(it, int) else _size_of(it) for it in arguments]
+            _check_size(max(sizes, default=0) if name.startswith(_COUNTING) else prod(sorted(sizes)[-2:]))
+        result = function(*arguments)
+        size = _size_of(result.value if isinstance(result, FunctionResult) else result)
+        _check_size(size)
+        size_left.set(size_left.get() - size)
+        return None if result is INVALID else result
+
+    return call
+
+
+def _map_parameters(name: str, function: Function) -> Callable[[int], bool]:
+    """Tells which arguments must be maps. gotpl checks the other types itself."""
+    if "merge" in name.lower():
+        return lambda index: True
+    parameters = [it for it in inspect.signature(function).parameters.values() if it.kind is not it.KEYWORD_ONLY]
+    are_maps = [str(it.annotation).startswith("dict[") for it in parameters]
+    return lambda index: are_maps[min(index, len(are_maps) - 1)]
+
+
+def _as_map(value: object) -> object:
+    if value is not None and not isinstance(value, dict):
+        raise TypeError("expected a map")
+    return {} if value is None else value
+
+
+def _size_of(value: object) -> int:
+    """It stops counting past the limit, since a value can hold another many times, or itself."""
+    size, pending = 0, [value]
+    while pending and size <= MOST_SIZE:
+        item = pending.pop()
+        size += len(item) if isinstance(item, str | list | dict) else 0
+        pending += item.values() if isinstance(item, dict) else item if isinstance(item, list) else ()
+    return size
+
+
+def _check_size(size: int) -> None:
+    if size > size_left.get():
+        raise UnknownOutputError(f"the template's functions make more than {MOST_SIZE:,} characters and items")
