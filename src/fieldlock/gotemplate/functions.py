@@ -22,7 +22,19 @@ MOST_SIZE: Final = 2_000_000
 size_left: ContextVar[int] = ContextVar("size_left")
 
 # Sprig counts these as hermetic, although they use chance, the clock or the time zone. derivePassword takes seconds.
-_UNKNOWN: Final = ("ago", "bcrypt", "derivePassword", "durationRound", "encryptAES", "gen", "htpasswd", "mustToDate", "randInt", "shuffle", "toDate")  # fmt: skip
+_UNKNOWN: Final = (
+    "ago",
+    "bcrypt",
+    "derivePassword",
+    "durationRound",
+    "encryptAES",
+    "gen",
+    "htpasswd",
+    "mustToDate",
+    "randInt",
+    "shuffle",
+    "toDate",
+)
 # The result of these can be as large as the product of their arguments' sizes, or as their largest argument.
 _MULTIPLYING: Final = ("indent", "join", "mustRegexReplace", "nindent", "regexReplace", "repeat", "replace", "wrapWith")
 _COUNTING: Final = ("seq", "until")
