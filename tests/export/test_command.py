@@ -54,7 +54,9 @@ def test_the_export_knows_every_part_of_the_format():
     """When this fails, export the new key or list it as left out, and then name it here."""
     judged = "match when on_change waivable hint exempt sensitive params defaults fields checks overrides"
     listed = "related embedded derive"
-    not_for_admission = "description deletion_loses defaults_complete enforced_by"
+    not_for_admission = (
+        "description deletion_loses deletion_loses_when defaults_complete enforced_by when_ignored upstream"
+    )
     assert set(PolicySpec.__struct_fields__) == set(f"{judged} {listed} {not_for_admission}".split())
 
 

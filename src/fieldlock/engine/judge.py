@@ -10,7 +10,7 @@ from fieldlock.engine.guard import once_unprotected
 from fieldlock.engine.sensitive import without_secrets
 from fieldlock.engine.simulate import Simulation, as_manifest, simulate
 from fieldlock.engine.waiver import WAIVE, waive
-from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
+from fieldlock.model.findings import AFTER_ADMISSION, Action, Finding, Severity, Verdict, worst
 from fieldlock.model.objects import annotation_of, is_terminating
 from fieldlock.model.rules import Change, Context, Effect, EmbeddedFinding, KindRules, Rule
 from fieldlock.model.values import JsonObject, same
@@ -124,7 +124,9 @@ def _with_recreation(update: list[Finding], creation: list[Finding]) -> list[Fin
         # What new embedded objects would run into matters only to a re-creation, which is already ruled out.
         creation = [finding for finding in creation if not isinstance(finding, EmbeddedFinding)]
     # The cloud stops no create, so a rule of its that was waived stops none either.
-    errors = {_identity(f): f for f in creation if f.is_error or (f.may_refuse and f.enforced_by != "cloud")}
+    errors = {
+        _identity(f): f for f in creation if f.is_error or (f.may_refuse and f.enforced_by not in AFTER_ADMISSION)
+    }
     merged = []
     for finding in update:
         duplicate = errors.pop(_identity(finding), None) if finding.may_refuse else None

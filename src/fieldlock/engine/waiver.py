@@ -15,8 +15,12 @@ IF_THE_LOCK_IS_REAL = "if the lock is real"
 
 # The worst comes first. None of these may hold the words that make Flux delete an object.
 _DESPITE_A_WAIVER: dict[Enforcer, str] = {
+    "crd": "the API server still refuses the change, and a forced sync then deletes {deleted}",
     "webhook422": "the operator's webhook still refuses the change, and a forced sync then deletes {deleted}",
+    "webhookImmutable": "the operator's webhook still refuses the change, and a forced Flux sync deletes {deleted}",
     "webhook403": "the operator's webhook still refuses the change, and a forced Flux sync may then delete {deleted}",
+    "webhookPlain": "the operator's webhook still refuses the change",
+    "controller": "the change is stored and does not take effect",
     "cloud": "the change is stored and does not take effect",
 }
 

@@ -9,15 +9,16 @@ Pause: {reason, annotations, untilPaused, reads}
 
 PolicySpec:
   <<: {description, match, when, waivable, hint, exempt, deletionLoses, defaultsComplete, sensitive, params, related,
-       defaults, fields, checks, embedded, derive, overrides}
+       defaults, fields, checks, embedded, derive, overrides, upstream, deletionLosesWhen, whenIgnored}
   onChange: [reject, replace]
-  enforcedBy: [fieldlock, webhook422, webhook403, cloud]
+  enforcedBy: [fieldlock, crd, webhook422, webhook403, webhookImmutable, webhookPlain, controller, cloud]
+Upstream: {name, version}
 Match: {group, kind, versions, template}
 Exemption: {users, groups}
 Related: {group, kind, name, where, namespace, allNamespaces}
 Embedded: {path, kinds, deletionLoses}
 EmbeddedKind: {group, kind, resource, readyWhen}
-Override: {pack, policy, rule, enabled, severity, onChange, exempt, waivable, params}
+Override: {pack, policy, upstream, kind, rule, enabled, severity, onChange, exempt, waivable, params}
 
 Default:
   <<: &entry {name, enabled, when, kinds, versions, path}
@@ -28,7 +29,7 @@ Default:
 
 Field:
   <<: &rule
-    <<: [*entry, {message, hint, exempt}]
+    <<: [*entry, {message, hint, exempt, enforcedBy, whenIgnored}]
     severity: [error, warning]
     onChange: [reject, replace]
   rule: [immutable, setOnce, noRemove, unsetOnly, fixedIfBoth, oneWay, noDecrease, appendOnly, mutable]

@@ -40,8 +40,13 @@ class Severity(enum.StrEnum):
     """Never refuses the change: for what cannot be known, and for rules of doubtful grade."""
 
 
-Enforcer: TypeAlias = Literal["fieldlock", "webhook422", "webhook403", "cloud"]
+Enforcer: TypeAlias = Literal[
+    "fieldlock", "crd", "webhook422", "webhook403", "webhookImmutable", "webhookPlain", "controller", "cloud"
+]
 """What upholds a policy's rule where our webhook is not installed."""
+
+AFTER_ADMISSION: tuple[Enforcer, ...] = ("controller", "cloud")
+"""These see an object only once it is stored, so they refuse no request."""
 
 
 class Quoting(NamedTuple):
@@ -74,6 +79,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     """It rests on an absent field that a defaulter which has not run yet could fill in."""
     enforced_by: Enforcer | None = None
     """None for a rule of the API server's own."""
+    when_ignored: str | None = None
+    """What follows if the change is stored and does not take effect: a phrase that can follow "accepted, but"."""
+    upstream: str | None = None
+    """The project and version that the rule was read from."""
     on_update: Action | None = None
     """How the update alone is answered, if `action` also says that the object could not be created again."""
     refused_if: str | None = None

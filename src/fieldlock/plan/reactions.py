@@ -15,13 +15,19 @@ from fieldlock.embedded.embedding import embedding_of
 from fieldlock.engine import preconditions
 from fieldlock.engine.guard import is_protected
 from fieldlock.kube.field_errors import CRD_SCHEMA, SCHEMA, is_undeclared_field
-from fieldlock.model.findings import Action, Finding, Verdict
+from fieldlock.model.findings import AFTER_ADMISSION, Action, Enforcer, Finding, Verdict
 from fieldlock.model.objects import annotation_of
 from fieldlock.model.rules import EmbeddedFinding
 from fieldlock.packs.cluster_api import PROBE_ANNOTATION
 from fieldlock.plan.judging import JudgedPair
 
 _WEBHOOK = "fieldlock's webhook is installed"
+_RESPONSES: dict[Enforcer | None, Response] = {
+    "crd": Response.INVALID,
+    "webhook422": Response.INVALID,
+    "webhookImmutable": Response.FORBIDDEN_AS_IMMUTABLE,
+    "webhookPlain": Response.FORBIDDEN,
+}
 
 
 class Reaction(NamedTuple):
@@ -31,6 +37,8 @@ class Reaction(NamedTuple):
     with_webhook: Result
     condition: str | None = None
     """What this depends on, where it rests on a warning: a phrase such as "if the lock is real"."""
+    when_ignored: str | None = None
+    """What becomes of a change that is stored and does not take effect, if its rules say."""
 
     @property
     def result(self) -> Result:
@@ -45,15 +53,18 @@ def reaction_to(judged: JudgedPair, verdict: Verdict, strategy: Strategy) -> Rea
         return worst
     sure = _reaction(judged, [finding for finding in verdict.findings if not finding.refused_if], strategy)
     # A deletion that happens anyway must not read as if it hung on a condition.
-    return worst if sure == worst or sure.result in DELETING else worst._replace(condition=" or ".join(conditions))
+    return (
+        worst if sure[:2] == worst[:2] or sure.result in DELETING else worst._replace(condition=" or ".join(conditions))
+    )
 
 
 def sentence_for(reaction: Reaction, judged: JudgedPair, strategy: Strategy, loses: str | None) -> str:
-    without, with_webhook, condition = reaction
+    without, with_webhook, condition, when_ignored = reaction
 
     def describe(result: Result) -> str:
         if result is Result.IGNORED:
-            return f"{'it is ' if condition else ''}accepted, but {_left_behind(judged)} will not follow"
+            sequel = when_ignored or f"{_left_behind(judged)} will not follow"
+            return f"{'it is ' if condition else ''}accepted, but {sequel}"
         return describe_result(result, strategy, loses)
 
     if without is Result.APPLIED:
@@ -97,7 +108,7 @@ def _reaction(judged: JudgedPair, findings: Sequence[Finding], strategy: Strateg
 
     def result_of(response: Response, webhook_installed: bool) -> Result:
         if response is Response.ACCEPTED:
-            if any(finding.enforced_by == "cloud" for finding in refusing):
+            if any(finding.enforced_by in AFTER_ADMISSION for finding in refusing):
                 return Result.IGNORED
             return Result.REFUSED if webhook_installed and any(f.is_error for f in refusing) else Result.APPLIED
         if not (strategy.force and response >= applier.deletes_on):
@@ -106,11 +117,17 @@ def _reaction(judged: JudgedPair, findings: Sequence[Finding], strategy: Strateg
             return Result.RECREATED
         return applier.after_deleting((pair.old or pair.manifest).value)
 
-    reaction = Reaction(result_of(without, False), result_of(with_webhook, True))
+    reaction = Reaction(result_of(without, False), result_of(with_webhook, True), None, _when_ignored(refusing))
     if reaction.result not in DELETING and pair.old and is_protected(pair.old.value):
         # Only our webhook would ask for the deletion, and the delete guard comes with it.
         return reaction._replace(with_webhook=Result.REFUSED) if reaction.with_webhook in DELETING else reaction
     return reaction
+
+
+def _when_ignored(refusing: Sequence[Finding]) -> str | None:
+    usual = {"controller": "the operator will not apply it"}
+    phrases = (f.when_ignored or usual.get(f.enforced_by) for f in refusing if f.enforced_by in AFTER_ADMISSION)
+    return ", and ".join(dict.fromkeys(filter(None, phrases))) or None
 
 
 def _left_behind(judged: JudgedPair) -> str:
@@ -138,7 +155,8 @@ def response_with_webhook(refusing: Sequence[Finding], method: Method) -> Respon
 def can_be_created(findings: Sequence[Finding], method: Method, with_webhook: bool) -> bool:
     names_a_uid = any(f.rule == preconditions.RULE and f.path == preconditions.UID for f in findings)
     return not (names_a_uid and method is Method.SERVER_SIDE) and not any(
-        finding.action is Action.INVALID and (with_webhook or finding.enforced_by not in ("fieldlock", "cloud"))
+        finding.action is Action.INVALID
+        and (with_webhook or finding.enforced_by not in ("fieldlock", *AFTER_ADMISSION))
         for finding in findings
         if finding.may_refuse and finding.rule != preconditions.RULE
     )
@@ -168,12 +186,13 @@ def _servers_response(refusing: Sequence[Finding]) -> Response | None:
 
 def _operators_response(refusing: Sequence[Finding]) -> Response:
     updates = [finding for finding in refusing if _refuses_update(finding) and not finding.undecided]
-    if any(finding.enforced_by == "webhook422" for finding in updates):
-        return Response.INVALID
-    actions = {_on_update(finding) for finding in updates if finding.enforced_by == "webhook403"}
-    if not actions:
-        return Response.ACCEPTED
-    return Response.FORBIDDEN_AS_IMMUTABLE if Action.REPLACE in actions else Response.FORBIDDEN
+    return max(map(_enforcers_response, updates), default=Response.ACCEPTED)
+
+
+def _enforcers_response(finding: Finding) -> Response:
+    if finding.enforced_by == "webhook403":
+        return Response.FORBIDDEN_AS_IMMUTABLE if _on_update(finding) is Action.REPLACE else Response.FORBIDDEN
+    return _RESPONSES.get(finding.enforced_by, Response.ACCEPTED)
 
 
 def _our_response(errors: Sequence[Finding]) -> Response:

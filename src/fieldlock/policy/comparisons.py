@@ -28,7 +28,7 @@ class ValueComparison:
     """One or more ways of comparing, applied at every depth of a value."""
 
     def __init__(self, names: tuple[ComparisonName, ...]) -> None:
-        self._names = frozenset(names)
+        self._names = frozenset((*names, "emptyIsAbsent") if "zeroIsAbsent" in names else names)
         self._ordering = next((name for name in names if name in ORDERED), None)
         self.ignores_order = not self._names.isdisjoint({"unordered", "set"})
 
@@ -50,6 +50,8 @@ class ValueComparison:
         return self._scalar_key(value)
 
     def _scalar_key(self, value: Json) -> object:
+        if "zeroIsAbsent" in self._names and value == 0:
+            return ABSENT
         if self._ordering and (amount := ORDERED[self._ordering](value)) is not None:
             return ("amount", amount)
         if not isinstance(value, str):

@@ -13,7 +13,7 @@ from fieldlock.model.rules import Change, KindRules, Operation, Rule
 from fieldlock.model.values import Json, JsonObject, value_at, with_value
 from fieldlock.policy.defaults import PolicyDefault, PolicyDefaults
 from fieldlock.policy.policy import TEMPLATE_SPEC, Policy, in_template, in_versions
-from fieldlock.policy.rules import AllowedValues, CelCheck, Lock, PythonRule
+from fieldlock.policy.rules import AllowedValues, CelCheck, EntryRule, Lock, PythonRule
 
 R = TypeVar("R", bound=PolicyDefault | Lock | AllowedValues | CelCheck | PythonRule)
 
@@ -60,18 +60,21 @@ class CompiledPolicy:
             read.append((GroupKind(related.group, related.kind), verbs))
         return read + [(kind, ("get", "list")) for check in self.python_checks for kind in check.entry.reads]
 
-    def rules_for(self, version: str) -> KindRules | None:
-        """None if the policy does not match this version."""
+    def rules_for(self, version: str, has_crd: bool = False) -> KindRules | None:
+        """None if the policy does not match this version. A CRD that is at hand replaces the rules copied from one."""
         if not in_versions(version, self.policy.versions):
             return None
 
         def in_force(rules: Iterable[R]) -> list[R]:
-            return [rule for rule in rules if in_versions(version, rule.entry.versions)]
+            kept = (
+                rule for rule in rules if not (has_crd and isinstance(rule, EntryRule) and rule.enforced_by == "crd")
+            )
+            return [rule for rule in kept if in_versions(version, rule.entry.versions)]
 
         defaulters = (PolicyDefaults(defaults),) if (defaults := in_force(self.defaults)) else ()
         fields = (FieldRules(field_rules),) if (field_rules := in_force(self.field_rules)) else ()
         rules: tuple[Rule, ...] = (*defaulters, *fields, *in_force(self.checks), *in_force(self.python_checks))
-        source = f"pack {self.policy.pack}" if self.policy.pack else f"policy {self.policy.name}"
+        source = self.policy.source
         found = KindRules(
             rules=rules, checked_by=(source,), defaulters=defaulters, sensitive=self.sensitive, judges_unchanged=True
         )

@@ -12,7 +12,16 @@ RuleName: TypeAlias = Literal[
     "immutable", "setOnce", "noRemove", "unsetOnly", "fixedIfBoth", "oneWay", "noDecrease", "appendOnly", "mutable"
 ]
 ComparisonName: TypeAlias = Literal[
-    "exact", "emptyIsAbsent", "unordered", "set", "quantity", "duration", "semver", "ignoreCase", "ignoreSpaces"
+    "exact",
+    "emptyIsAbsent",
+    "zeroIsAbsent",
+    "unordered",
+    "set",
+    "quantity",
+    "duration",
+    "semver",
+    "ignoreCase",
+    "ignoreSpaces",
 ]
 OnChange: TypeAlias = Literal["reject", "replace"]
 SeverityName: TypeAlias = Literal["error", "warning"]
@@ -33,6 +42,17 @@ class Match(FormatSection, frozen=True, kw_only=True):
     """Only these API versions. By default, all."""
     template: str | None = None
     """A kind of the same group that holds this kind's spec under `spec.template.spec`, and gets the same rules."""
+
+
+class Upstream(FormatSection, frozen=True, kw_only=True):
+    """The project that a policy's rules were read from."""
+
+    name: str
+    version: str
+    """Its release or commit."""
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
 
 
 class Exemption(FormatSection, frozen=True, kw_only=True):
@@ -94,6 +114,10 @@ class RuleEntry(PolicyEntry, frozen=True, kw_only=True):
     hint: str | None = None
     """What to do instead."""
     exempt: Exemption = Exemption()
+    enforced_by: Enforcer | None = None
+    """By default, as the policy says."""
+    when_ignored: str | None = None
+    """By default, as the policy says."""
 
 
 class Transition(FormatSection, frozen=True, kw_only=True):
@@ -197,6 +221,10 @@ class Override(FormatSection, frozen=True, kw_only=True):
 
     pack: str | None = None
     policy: str | None = None
+    upstream: str | None = None
+    """Only the pack's policies that were read from the project of this name."""
+    kind: str | None = None
+    """Only the pack's policies for this kind, as KIND or KIND.GROUP."""
     rule: str | None = None
     """By default, every rule."""
     enabled: bool | None = None
@@ -213,6 +241,7 @@ class PolicySpec(FormatSection, frozen=True, kw_only=True):
     description: str | None = None
     match: Match | None = None
     """May be left out of a policy that only overrides others."""
+    upstream: Upstream | None = None
     when: str | None = None
     """CEL. The fields and checks apply only if this is true."""
     on_change: OnChange = "reject"
@@ -223,12 +252,18 @@ class PolicySpec(FormatSection, frozen=True, kw_only=True):
     exempt: Exemption = Exemption()
     deletion_loses: str | None = None
     """What deleting the object destroys, as in `the database and its backups`. It makes `plan` block a deletion."""
+    deletion_loses_when: str | None = None
+    """CEL on `object` and `params`. If it is false, deleting that object destroys nothing."""
     enforced_by: Enforcer = "fieldlock"
     """What answers a breach where fieldlock's webhook is not installed, so that `plan` can say what an applier does.
 
-    `fieldlock`: nothing else. `webhook422`: the operator's webhook, with a 422. `webhook403`: the same with a 403,
-    which says `immutable field` for rules that replace. `cloud`: the object is accepted, and the cloud does not follow.
+    `fieldlock`: nothing else. `crd`: a rule in the kind's CRD. `webhook422`: the operator's webhook, with a 422.
+    `webhookImmutable`: the same with another status, and the words that make Flux delete. `webhookPlain`: with neither.
+    `webhook403`: the first of those two for rules that replace, and else the second. `controller` and `cloud`: the
+    object is accepted, and the operator or the cloud does not follow.
     """
+    when_ignored: str | None = None
+    """For `controller` and `cloud`: what becomes of the change, as a phrase that can follow "accepted, but"."""
     defaults_complete: bool = False
     """No other defaulter fills in what the rules read, so the early webhook may refuse an unset too."""
     sensitive: tuple[str, ...] = ()

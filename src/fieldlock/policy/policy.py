@@ -5,13 +5,21 @@ from typing import Any, TypeAlias, TypeVar
 
 from msgspec import Struct, field
 
+from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.model.findings import Finding
 from fieldlock.model.lookup import Lookup
 from fieldlock.model.objects import SECRET, GroupKind, Origin
 from fieldlock.model.paths import FieldPath, Items, Pattern, overlaps, parse_pattern
 from fieldlock.model.rules import Change
 from fieldlock.model.values import JsonObject
-from fieldlock.policy.expressions import DEFAULT_VARIABLES, DERIVE_VARIABLES, RULE_VARIABLES, Expression
+from fieldlock.policy.expressions import (
+    DEFAULT_VARIABLES,
+    DERIVE_VARIABLES,
+    RELATED_VARIABLES,
+    RULE_VARIABLES,
+    Environment,
+    Expression,
+)
 from fieldlock.policy.format import (
     Check,
     Default,
@@ -138,7 +146,22 @@ class Policy(Struct, frozen=True, kw_only=True):
     def loses(self, obj: JsonObject) -> str | None:
         """What deleting the object destroys."""
         spares = self.lifecycle and self.lifecycle.spares
-        return None if spares and spares(obj) else self.spec.deletion_loses
+        return None if (spares and spares(obj)) or not self._may_lose(obj) else self.spec.deletion_loses
+
+    def _may_lose(self, obj: JsonObject) -> bool:
+        if self.spec.deletion_loses_when is None:
+            return True
+        condition = Expression(self.spec.deletion_loses_when, RELATED_VARIABLES)
+        try:
+            return Environment(self.spec).holds(condition, Change(obj, None))
+        except CelEvaluationError:
+            return True  # Nothing shows that the deletion is harmless.
+
+    @property
+    def source(self) -> str:
+        """Where its rules come from, as in `policy database` or `pack ack (rds-controller v1.7.0)`."""
+        name = f"pack {self.pack}" if self.pack else f"policy {self.name}"
+        return f"{name} ({self.spec.upstream})" if self.spec.upstream else name
 
     def written_entries(self) -> Iterator[tuple[FieldPath, Default | Field | Check | Derive]]:
         """The entries of the file, each with its place there."""

@@ -91,8 +91,8 @@ class PolicySet:
     def policies_for(self, kind: GroupKind) -> list[Policy]:
         return [compiled.policy for compiled in self.compiled_for(kind)]
 
-    def rules_for(self, kind: GroupKind, version: str) -> KindRules | None:
-        return combine(compiled.rules_for(version) for compiled in self.compiled_for(kind))
+    def rules_for(self, kind: GroupKind, version: str, has_crd: bool = False) -> KindRules | None:
+        return combine(compiled.rules_for(version, has_crd) for compiled in self.compiled_for(kind))
 
     @property
     def kinds(self) -> list[GroupKind]:
@@ -129,7 +129,7 @@ class PolicySet:
         """The policy after the overrides that name it or its pack, or None if they turn it off."""
         overrides = self._overrides.get((policy.pack, None), []) + self._overrides.get((None, policy.name), [])
         is_on = True
-        for _, override in sorted(overrides):
+        for _, override in sorted(each for each in overrides if _chooses(each[1], policy)):
             policy = _with_override(policy, override)
             is_on = override.enabled if override.rule is None and override.enabled is not None else is_on
         return policy if is_on else None
@@ -143,7 +143,7 @@ class PolicySet:
             if not packs and not targets:
                 names = {*(pack.name for pack in self._packs), *(policy.pack for policy in self._given if policy.pack)}
                 raise _unknown_name(author, index, "pack", override.pack, names)
-            if override.rule is not None or override.params:
+            if override.rule is not None or override.params or override.upstream or override.kind:
                 _check_names(author, index, [*targets, *(policy for pack in packs for policy in pack.policies)])
             return
         name = override.policy or ""
@@ -156,6 +156,16 @@ class PolicySet:
         _check_names(author, index, [self._by_name[name]])
 
 
+def _kind_names(kinds: Iterable[GroupKind]) -> set[str]:
+    return {name for kind in kinds for name in (kind.kind, str(kind))}
+
+
+def _chooses(override: Override, policy: Policy) -> bool:
+    """Whether the override's `upstream` and `kind` take in this policy of its pack."""
+    upstream = policy.spec.upstream and policy.spec.upstream.name
+    return override.upstream in (None, upstream) and override.kind in (None, *_kind_names(policy.kinds))
+
+
 def _unknown_name(author: Policy, index: int, key: str, name: str, valid: Collection[str]) -> InputError:
     """The error for the key `key` of the author's override number `index`."""
     at, noun = ("spec", "overrides", index, key), "parameter" if key == "params" else key
@@ -166,6 +176,13 @@ def _unknown_name(author: Policy, index: int, key: str, name: str, valid: Collec
 def _check_names(author: Policy, index: int, targets: Sequence[Policy]) -> None:
     """Raises InputError if the override names a rule or a parameter that none of its targets has."""
     override = author.spec.overrides[index]
+    upstreams = {target.spec.upstream.name for target in targets if target.spec.upstream}
+    if override.upstream is not None and override.upstream not in upstreams:
+        raise _unknown_name(author, index, "upstream", override.upstream, upstreams)
+    kinds = {name for target in targets for name in _kind_names(target.kinds)}
+    if override.kind is not None and override.kind not in kinds:
+        raise _unknown_name(author, index, "kind", override.kind, kinds)
+    targets = [target for target in targets if _chooses(override, target)]
     lists = ((t.spec.fields, t.spec.checks, t.spec.derive, t.python_checks, t.mutators) for t in targets)
     rules = {entry_name(entry) for of_target in lists for entries in of_target for entry in entries}
     if override.rule is not None and override.rule not in rules:

@@ -31,6 +31,7 @@ class EntryRule(Generic[E]):
         self.id = policy.rule_id(entry)
         self.entry = entry
         self.spec = spec = policy.spec
+        self.enforced_by = entry.enforced_by or spec.enforced_by
         self.environment = Environment(spec)
         self.conditions = expressions_of(spec.when, entry.when)
         self._exempt_users = frozenset(spec.exempt.users + entry.exempt.users)
@@ -46,7 +47,9 @@ class EntryRule(Generic[E]):
         usual: dict[str, Any] = {
             "severity": Severity(self.entry.severity),
             "hint": self.entry.hint,
-            "enforced_by": self.spec.enforced_by,
+            "enforced_by": self.enforced_by,
+            "when_ignored": self.entry.when_ignored or self.spec.when_ignored,
+            "upstream": str(self.spec.upstream) if self.spec.upstream else None,
             # A deletion carries no new annotation.
             "waivable": self.spec.waivable and change.operation is not Operation.DELETE,
         }
@@ -170,7 +173,9 @@ class PythonRule(EntryRule[PythonCheck]):
             hint=finding.hint or usual.hint,
             waivable=usual.waivable,
             provisional=finding.provisional or not self.spec.defaults_complete,
-            enforced_by=usual.enforced_by,
+            enforced_by=finding.enforced_by or usual.enforced_by,
+            when_ignored=finding.when_ignored or usual.when_ignored,
+            upstream=usual.upstream,
         )
 
 
@@ -251,9 +256,9 @@ class AllowedValues:
     def __init__(self, policy: Policy, field: Field) -> None:
         self.id = policy.rule_id(field)
         self.entry = field
-        enforced_by = policy.spec.enforced_by
+        enforced_by = field.enforced_by or policy.spec.enforced_by
         # A schema answers 422, whatever the operator's webhook would.
-        self._enforced_by: Enforcer = "webhook422" if enforced_by == "webhook403" else enforced_by
+        self._enforced_by: Enforcer = "webhook422" if enforced_by.startswith("webhook") else enforced_by
         self.pattern = parse_pattern(field.path)
         self._comparison = ValueComparison(field.comparisons)
         allowed = field.enum or ()

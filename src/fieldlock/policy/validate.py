@@ -35,6 +35,9 @@ class _Validator:
         spec = self._spec
         self._match(spec.match)
         self.expression(("spec", "when"), spec.when, _WITHOUT_OLD_OBJECT)
+        self.expression(("spec", "deletionLosesWhen"), spec.deletion_loses_when, RELATED_VARIABLES)
+        if spec.deletion_loses_when and not spec.deletion_loses:
+            self.fail(("spec", "deletionLosesWhen"), "this goes with 'deletionLoses'")
         for index, path in enumerate(spec.sensitive):
             self.path(("spec", "sensitive", index), path)
         for name, related in spec.related.items():
@@ -140,7 +143,7 @@ class _Validator:
         comparisons = set(field.comparisons)
         if len(comparisons & set(ORDERED)) > 1 or comparisons >= {"unordered", "set"}:
             self.fail((*at, "compare"), "these comparisons exclude each other")
-        if field.rule == "noDecrease" and comparisons - {*ORDERED, "exact", "emptyIsAbsent"}:
+        if field.rule == "noDecrease" and comparisons - {*ORDERED, "exact", "emptyIsAbsent", "zeroIsAbsent"}:
             self.fail((*at, "compare"), "noDecrease compares numbers, or with quantity, duration or semver")
         if field.refuse is not None and field.rule != "oneWay":
             self.fail((*at, "refuse"), "this goes with 'rule: oneWay'")
@@ -166,6 +169,8 @@ class _Validator:
     def _override(self, at: FieldPath, override: Override) -> None:
         if (override.pack is None) == (override.policy is None):
             self.fail(at, "give either 'pack' or 'policy'")
+        if override.pack is None and (override.upstream or override.kind):
+            self.fail(at, "'upstream' and 'kind' choose among the policies of a pack, and go with 'pack'")
         if override.rule is not None and (override.params or override.waivable is not None):
             self.fail((*at, "rule"), "'params' and 'waivable' belong to a whole policy, not to one rule")
         changes = (override.enabled, override.severity, override.on_change, override.exempt, override.waivable)
