@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import GroupKind
+from fieldlock.policy.format import Override
 from fieldlock.policy.policy_set import PolicySet
 from oracle.planner import Planner
 from tests.plan.samples import database, item, policies
@@ -79,8 +80,9 @@ def overridden(**override):
         (policy,) = policies(kind=kind, upstream={"name": upstream, "version": "v1"}).own
         return replace(policy, name=kind, pack="stores")
 
-    author = policies(kind="Other", overrides=[{"pack": "stores", "enabled": False} | override]).own
-    return PolicySet([in_pack("Database", "sql"), in_pack("Queue", "mq"), *author])
+    (author,) = policies(kind="Other").own
+    author = replace(author, spec=replace(author.spec, overrides=(Override(pack="stores", enabled=False, **override),)))
+    return PolicySet([in_pack("Database", "sql"), in_pack("Queue", "mq"), author])
 
 
 @pytest.mark.parametrize("override", [{"upstream": "sql"}, {"kind": "Database"}, {"kind": "Database.example.com"}])
