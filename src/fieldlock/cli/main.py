@@ -16,6 +16,7 @@ from fieldlock.report.terminal import printable
 COMMANDS = (
     "plan",
     "render",
+    "snapshot",
     "serve",
     "manifests",
     "reconcile",

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from fieldlock.appliers.applier import ApplierFlags
 from fieldlock.appliers.registry import APPLIERS
+from fieldlock.cli.output import write_file
 from fieldlock.cli.policies import crds_option, policy_option
 from fieldlock.cli.progress import ProgressBar
 from fieldlock.gitops.read import read_branch, read_paths
@@ -17,8 +18,9 @@ from fieldlock.inputs.config import Config, find_config, read_config
 from fieldlock.inputs.files import read_crds
 from fieldlock.inputs.options import ChartOptions, SourceOptions
 from fieldlock.inputs.policies import read_policies
+from fieldlock.inputs.snapshot import read_snapshot
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
-from fieldlock.model.errors import InputError, Location
+from fieldlock.model.snapshot import Snapshot
 from fieldlock.model.targets import Inputs
 from fieldlock.plan.options import FailOn, GateOptions, PlanOptions
 from fieldlock.plan.result import Plan
@@ -93,19 +95,21 @@ def command(**given: Any) -> None:
     """
     _check_usage(given)
     config = read_config(file) if (file := given["config"] or find_config()) else Config()
+    snapshot = read_snapshot(config.snapshot) if config.snapshot and not given["live"] else None
+    version = given["kubernetes_version"] or config.kubernetes_version or (snapshot and snapshot.kubernetes_version)
     options = PlanOptions(
         policies=read_policies((*config.policies, *given["policy_paths"])),
         crds=read_crds((*config.crds, *given["crd_paths"])),
-        kubernetes_version=given["kubernetes_version"] or config.kubernetes_version or DEFAULT_KUBERNETES_VERSION,
+        kubernetes_version=version or DEFAULT_KUBERNETES_VERSION,
         namespace=given["namespace"],
         flags=_applier_flags(given),
         gate=GateOptions(allow=config.allow, fail_on=given["fail_on"], strict=given["strict"]),
         diff=given["diff"],
         old_is_commit=bool(given["git"]),
     )
-    plan = _plan(given, config, options)
+    plan = _plan(given, config, options, snapshot)
     if given["markdown_file"] is not None:
-        _write(given["markdown_file"], plan_as_markdown(plan))
+        write_file(given["markdown_file"], plan_as_markdown(plan))
     sys.stdout.write(_REPORTS[given["output"]](plan))
     sys.stdout.flush()
     raise SystemExit(int(plan.fails))
@@ -135,7 +139,7 @@ def _applier_flags(given: dict[str, Any]) -> ApplierFlags:
     return flags
 
 
-def _plan(given: dict[str, Any], config: Config, options: PlanOptions) -> Plan:
+def _plan(given: dict[str, Any], config: Config, options: PlanOptions, snapshot: Snapshot | None) -> Plan:
     # The API client needs urllib3 and cryptography, which take longer to import than a small plan takes to make.
     if given["live"]:
         from fieldlock.cluster.client import connect
@@ -148,7 +152,7 @@ def _plan(given: dict[str, Any], config: Config, options: PlanOptions) -> Plan:
             inputs = _read((os.devnull, *given["paths"]), given, config, options)
             with ProgressBar() as progress:
                 return run(inputs, options, LiveCluster(client, namespace, progress))
-    inputs = _read(given["paths"], given, config, options)
+    inputs = _read(given["paths"], given, config, options, snapshot)
     if given["sandbox"]:
         from fieldlock.plan.dry_run.sandbox.server import Sandbox
 
@@ -157,7 +161,9 @@ def _plan(given: dict[str, Any], config: Config, options: PlanOptions) -> Plan:
     return run(inputs, options)
 
 
-def _read(paths: Sequence[str], given: dict[str, Any], config: Config, options: PlanOptions) -> Inputs:
+def _read(
+    paths: Sequence[str], given: dict[str, Any], config: Config, options: PlanOptions, snapshot: Snapshot | None = None
+) -> Inputs:
     chart = ChartOptions(
         values=given["values"],
         settings=given["settings"],
@@ -171,6 +177,7 @@ def _read(paths: Sequence[str], given: dict[str, Any], config: Config, options: 
         source = SourceOptions(
             kubernetes_version=options.kubernetes_version,
             tool_versions=config.tool_versions,
+            snapshot=snapshot,
             applier=given["applier"] or config.applier,
             exclude=(*config.exclude, *given["exclude"]),
             offline=given["offline"],
@@ -179,11 +186,3 @@ def _read(paths: Sequence[str], given: dict[str, Any], config: Config, options: 
             progress=bar,
         )
         return read_branch(given["git"], paths, source) if given["git"] else read_paths(paths[0], paths[1], source)
-
-
-def _write(path: str, text: str) -> None:
-    try:
-        with open(path, "w", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise InputError(f"cannot be written: {(error.strerror or 'unknown error').lower()}", Location(path)) from None

@@ -37,7 +37,7 @@ class Discovery:
 
     def resource(self, api_version: str, kind: str, timeout: float | None = None) -> APIResource:
         """Raises KindNotServed."""
-        found = self._kinds.get(api_version, {}).get(kind) or self._read_kinds(api_version, timeout).get(kind)
+        found = self._kinds.get(api_version, {}).get(kind) or self.kinds(api_version, timeout).get(kind)
         if found is None:
             raise KindNotServed(f"the server does not serve {kind} in {api_version}")
         return found
@@ -48,16 +48,22 @@ class Discovery:
             return found
         group = self._read(f"/apis/{_segment(kind.group)}", timeout) if kind.group else None
         for api_version in ["v1"] if group is None else _versions_of(group):
-            if found := self._read_kinds(api_version, timeout).get(kind.kind):
+            if found := self.kinds(api_version, timeout).get(kind.kind):
                 self._preferred[kind] = found
                 return found
         raise KindNotServed(f"the server does not serve {kind}")
+
+    def api_versions(self) -> list[str]:
+        """All that the server lists."""
+        groups = self._read("/apis", None).get("groups") or ()
+        return ["v1", *(version for group in groups for version in _versions_of(group))]
 
     def refresh(self) -> None:
         """Forgets everything, as is needed once a CRD has gone or changed its names."""
         self._kinds, self._preferred = {}, {}
 
-    def _read_kinds(self, api_version: str, timeout: float | None) -> dict[str, APIResource]:
+    def kinds(self, api_version: str, timeout: float | None = None) -> dict[str, APIResource]:
+        """Those that the server has in this version now."""
         well_formed = api_version.count("/") <= 1 and all(api_version.split("/"))
         entries = (self._read(_root(api_version), timeout).get("resources") or ()) if well_formed else ()
         names = [entry["name"].partition("/") for entry in entries]

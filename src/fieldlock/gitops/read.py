@@ -70,9 +70,7 @@ def read_paths(old: str | list[Manifest], new: str | list[Manifest], options: So
             if options.chart.values or options.chart.settings:
                 cause = f"--values and --set need a chart, and neither {paths[0]} nor {paths[1]} has a {CHART_FILE}"
                 raise InputError(cause)
-            return _finished(
-                [Target(old=before, new=after, applier=options.applier, tool_versions=options.tool_versions)], []
-            )
+            return _finished([_configured(Target(old=before, new=after), options)], [])
     files = [None if _is_folder(path) else side for path, side in zip(paths, sides, strict=True)]
     trees, bases = zip(*(_tree_of(path, side, parsed) for path, side in zip(paths, files, strict=True)), strict=True)
     folders = [path for path, side in zip(paths, files, strict=True) if side is None]
@@ -87,6 +85,23 @@ def read_paths(old: str | list[Manifest], new: str | list[Manifest], options: So
 
 def _finished(targets: Sequence[Target], gaps: Sequence[Gap]) -> Inputs:
     return with_hidden_changes([with_line_ends_as_applied(each) for each in targets], gaps)
+
+
+def _configured(
+    target: Target, options: SourceOptions, named: TargetOptions | None = None, cluster: str = ""
+) -> Target:
+    """The target with what the user said of it, or else of all targets."""
+    named = named or TargetOptions(name="", paths=())
+    # A snapshot is of the cluster that holds the generators, and not of others that they deploy to.
+    snapshot = None if cluster else named.snapshot or options.snapshot
+    return replace(
+        target,
+        snapshot=snapshot,
+        crds=(*((snapshot and snapshot.crds) or ()), *target.crds),
+        applier=named.applier or options.applier,
+        kubernetes_version=named.kubernetes_version,
+        tool_versions=named.tool_versions.over(options.tool_versions).over(target.tool_versions),
+    )
 
 
 class _TreeReader:
@@ -177,17 +192,12 @@ class _TreeReader:
         by_cluster: dict[str, list[Target]] = {}
         options, gaps = self._options, list(dict.fromkeys(gaps))
         for number, selection in enumerate(selections):
-            named = options.targets[number] if are_named else TargetOptions(name="", paths=())
-            version, tools = named.kubernetes_version, named.tool_versions.over(options.tool_versions)
-            targets, more_gaps = targets_from(selection, version or options.kubernetes_version)
+            named = options.targets[number] if are_named else None
+            targets, more_gaps = targets_from(
+                selection, (named and named.kubernetes_version) or options.kubernetes_version
+            )
             for cluster, target in targets.items():
-                configured = replace(
-                    target,
-                    applier=named.applier or options.applier,
-                    kubernetes_version=version,
-                    tool_versions=tools.over(target.tool_versions),
-                )
-                by_cluster.setdefault(cluster, []).append(configured)
+                by_cluster.setdefault(cluster, []).append(_configured(target, options, named, cluster))
             gaps += more_gaps
         groups = by_cluster.values() if are_named else map(with_moves_followed, by_cluster.values())
         return _finished([target for group in groups for target in group], gaps)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from fieldlock.documents.read import Document
 from fieldlock.inputs.files import documents_in
 from fieldlock.inputs.options import AllowEntry, ChartOptions, TargetOptions
+from fieldlock.inputs.snapshot import read_snapshot
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import ApplierName
 from fieldlock.model.paths import FieldPath, format_path
@@ -19,6 +20,7 @@ from fieldlock.policy.decode import decode
 
 _Text = Annotated[str, Meta(min_length=1)]
 _Version = Annotated[str, Meta(pattern=r"^v?1\.[0-9]+(\.[0-9]+)?$", description='As text, such as "1.34".')]
+_SnapshotFile = Annotated[str, Meta(min_length=1, description="A file that `fieldlock snapshot` wrote.")]
 CONFIG_NAMES: Final = (".fieldlock.yaml", ".fieldlock.yml")
 
 
@@ -34,6 +36,7 @@ class TargetConfig(_Section, frozen=True, kw_only=True):
     applier: Annotated[ApplierName | None, Meta(description="What applies the objects that show no applier.")] = None
     kubernetes_version: _Version | None = None
     tool_versions: ToolVersions = ToolVersions()
+    snapshot: _SnapshotFile | None = None
     namespace: Annotated[str | None, Meta(description="The release namespace of the charts among the paths.")] = None
     release_name: Annotated[str | None, Meta(description="The release name of the charts among the paths.")] = None
     values: Annotated[tuple[_Text, ...], Meta(description="Values files for the charts among the paths.")] = ()
@@ -41,11 +44,15 @@ class TargetConfig(_Section, frozen=True, kw_only=True):
     def as_options(self, kubernetes_version: str | None = None, applier: ApplierName | None = None) -> TargetOptions:
         """The arguments are those of the command line, which override the target's own."""
         values = tuple(map(_from_root, self.values))
+        snapshot = read_snapshot(self.snapshot) if self.snapshot else None
         return TargetOptions(
             name=self.name,
             paths=tuple(map(_from_root, self.paths)),
             applier=applier or self.applier,
-            kubernetes_version=kubernetes_version or self.kubernetes_version,
+            kubernetes_version=kubernetes_version
+            or self.kubernetes_version
+            or (snapshot.kubernetes_version if snapshot else None),
+            snapshot=snapshot,
             tool_versions=self.tool_versions,
             chart=ChartOptions(values=values, release_name=self.release_name, namespace=self.namespace),
         )
@@ -63,11 +70,12 @@ class Config(_Section, frozen=True, kw_only=True):
     applier: Annotated[ApplierName | None, Meta(description="What applies the objects that show no applier.")] = None
     kubernetes_version: _Version | None = None
     tool_versions: ToolVersions = ToolVersions()
+    snapshot: _SnapshotFile | None = None
     allow: tuple[AllowEntry, ...] = ()
 
 
 def read_config(file: str) -> Config:
-    """The config, with the paths of its policies and CRDs made relative to the current folder."""
+    """The config, with the paths of its policies, CRDs and snapshots made relative to the current folder."""
     documents = documents_in(file)
     if not documents:
         return Config()
@@ -84,8 +92,7 @@ def read_config(file: str) -> Config:
             for place, path in enumerate(paths):
                 if _from_root(path).split("/")[0] == "..":
                     raise _outside(document, ("targets", index, field, place))
-    policies, crds = _beside(file, document, "policies", config.policies), _beside(file, document, "crds", config.crds)
-    return replace(config, policies=policies, crds=crds)
+    return _with_paths_resolved(config, file, document)
 
 
 def _from_root(path: str) -> str:
@@ -111,17 +118,30 @@ def _check_versions(document: Document) -> None:
             raise InputError(cause, document.locate(path))
 
 
-def _beside(file: str, document: Document, field: str, paths: tuple[str, ...]) -> tuple[str, ...]:
-    """The paths from the current folder. A pull request can edit them, so they must stay in the repository."""
+def _with_paths_resolved(config: Config, file: str, document: Document) -> Config:
+    """A pull request can edit the paths, so they must stay in the repository."""
     folder = os.path.dirname(file)
     limit = repository_root(folder or os.curdir)
-    joined = tuple(os.path.normpath(os.path.join(folder, path)) for path in paths)
-    for index, path in enumerate(joined):
+
+    def resolved(path: str, *place: str | int) -> str:
+        path = os.path.normpath(os.path.join(folder, path))
         if not os.path.exists(path):
-            raise InputError(f"{field}: there is no file or folder {path}", document.locate((field, index)))
+            key = next(step for step in reversed(place) if isinstance(step, str))
+            raise InputError(f"{key}: there is no file or folder {path}", document.locate(place))
         if limit and os.path.commonpath([limit, os.path.realpath(path)]) != limit:
-            raise _outside(document, (field, index))
-    return joined
+            raise _outside(document, place)
+        return path
+
+    return replace(
+        config,
+        policies=tuple(resolved(path, "policies", index) for index, path in enumerate(config.policies)),
+        crds=tuple(resolved(path, "crds", index) for index, path in enumerate(config.crds)),
+        snapshot=config.snapshot and resolved(config.snapshot, "snapshot"),
+        targets=tuple(
+            replace(target, snapshot=target.snapshot and resolved(target.snapshot, "targets", index, "snapshot"))
+            for index, target in enumerate(config.targets)
+        ),
+    )
 
 
 def _outside(document: Document, path: FieldPath) -> InputError:

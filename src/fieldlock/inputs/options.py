@@ -7,6 +7,7 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 from msgspec import Meta, Struct
 
 from fieldlock.model.objects import ApplierName
+from fieldlock.model.snapshot import Snapshot
 from fieldlock.model.tool_versions import ToolVersions
 
 Progress: TypeAlias = Callable[[str, int, int | None], None]
@@ -42,12 +43,14 @@ class TargetOptions(Struct, frozen=True, kw_only=True):
     applier: ApplierName | None = None
     kubernetes_version: str | None = None
     tool_versions: ToolVersions = ToolVersions()
+    snapshot: Snapshot | None = None
     chart: ChartOptions = ChartOptions()
 
 
 class SourceOptions(Struct, frozen=True, kw_only=True):
     kubernetes_version: str
     tool_versions: ToolVersions = ToolVersions()
+    snapshot: Snapshot | None = None
     applier: ApplierName | None = None
     exclude: tuple[str, ...] = ()
     offline: bool = False

@@ -3,8 +3,9 @@
 from msgspec import Struct
 
 from fieldlock.model.errors import Location
-from fieldlock.model.lookup import Lookup
+from fieldlock.model.lookup import Lookup, ObjectSet
 from fieldlock.model.objects import ApplierName, Manifest
+from fieldlock.model.snapshot import Snapshot
 from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
 
@@ -20,8 +21,14 @@ class Target(Struct, frozen=True, kw_only=True):
     tool_versions: ToolVersions = ToolVersions()
     crds: tuple[JsonObject, ...] = ()
     """CRDs that the cluster has, whether or not either side does."""
+    snapshot: Snapshot | None = None
     cluster: Lookup | None = None
     """If it is at hand, related objects come from there and not from `old`."""
+
+    @property
+    def known_objects(self) -> Lookup | None:
+        """What the cluster is known to hold, besides the objects of the two sides."""
+        return self.cluster or (self.snapshot and ObjectSet(self.snapshot.storage_classes or ()))
 
 
 class Gap(Struct, frozen=True, kw_only=True):

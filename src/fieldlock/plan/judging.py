@@ -103,8 +103,9 @@ class TargetJudge:
             if pair.new and is_crd(pair.new.value) and not pair.is_untouched
         }
         """The kinds whose CRD is new or changed."""
-        before = target.cluster or _LazyObjectSet(lambda: (pair.placed(pair.old) for pair in pairs if pair.old))
-        after = _LazyObjectSet(lambda: (pair.placed(pair.new) for pair in pairs if pair.new), target.cluster)
+        known = target.known_objects
+        before = target.cluster or _LazyObjectSet(lambda: (pair.placed(pair.old) for pair in pairs if pair.old), known)
+        after = _LazyObjectSet(lambda: (pair.placed(pair.new) for pair in pairs if pair.new), known)
         self.context = Context(related=after, related_before=before)
 
     def judged(self, pair: Pair) -> JudgedPair:

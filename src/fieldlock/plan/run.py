@@ -16,16 +16,19 @@ from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.outcomes import outcomes_of
 from fieldlock.plan.redact import redacted, secrets_of
 from fieldlock.plan.result import Outcome, Plan, PlannedChange
+from fieldlock.plan.snapshot_notices import snapshot_notices
 
 
 def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> Plan:
     """Raises InputError, except that a named target whose objects cannot be planned becomes a gap."""
     planned: list[tuple[JudgedPair, PlannedChange]] = []
-    gaps = list(inputs.gaps)
+    gaps, notices = list(inputs.gaps), list(inputs.notices)
     for target in inputs.targets:
         try:
             judged = _judged(target, options, server)
-            planned += [(it, _change(it, outcome)) for it, outcome in zip(judged, outcomes_of(judged), strict=True)]
+            changes = [_change(it, outcome) for it, outcome in zip(judged, outcomes_of(judged), strict=True)]
+            planned += zip(judged, changes, strict=True)
+            notices += snapshot_notices(target, changes, options.gate.today)
         except InputError as error:
             if target.name is None:
                 raise
@@ -37,7 +40,9 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
     gaps = [replace(gap, reason=secrets.hidden_in_name(gap.reason)) for gap in gaps]
     gate = Gate(options.gate)
     changes = [gate.decided(redacted(change, judged, secrets), change) for judged, change in planned]
-    return Plan(changes, gaps, frozenset(filter(gate.fails_on, gaps)), bool(options.gate.allow), inputs.notices)
+    return Plan(
+        changes, gaps, frozenset(filter(gate.fails_on, gaps)), bool(options.gate.allow), [*dict.fromkeys(notices)]
+    )
 
 
 def _judged(target: Target, options: PlanOptions, server: Server | None) -> list[JudgedPair]:
