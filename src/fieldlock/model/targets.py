@@ -28,7 +28,7 @@ class Target(Struct, frozen=True, kw_only=True):
     @property
     def known_objects(self) -> Lookup | None:
         """What the cluster is known to hold, besides the objects of the two sides."""
-        return self.cluster or (self.snapshot and ObjectSet(self.snapshot.storage_classes or ()))
+        return self.cluster or (ObjectSet(self.snapshot.storage_classes or ()) if self.snapshot else None)
 
 
 class Gap(Struct, frozen=True, kw_only=True):
