@@ -11,6 +11,7 @@ from fieldlock.inputs.tools import Toolbox
 from fieldlock.inputs.tree import Tree
 from fieldlock.model.errors import Location
 from fieldlock.model.objects import GroupKind, Manifest
+from fieldlock.model.snapshot import Snapshot
 from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
 
@@ -55,6 +56,12 @@ class Build(Struct, frozen=True, kw_only=True):
     """Equal keys yield equal objects."""
     run: Callable[[int], BuildOutput]
     """Takes the number of the attempt, from 0."""
+    run_with_crds: Callable[[int, Sequence[JsonObject]], BuildOutput] | None = None
+    """Takes the place of `run` for a chart that may ask which APIs are served. It is also given the cluster's CRDs."""
+    after: "Callable[[Build, Build | None], Build] | None" = None
+    """On NEW, takes this build and that of OLD, and gives the one to run: an upgrade depends on what is installed."""
+    record: object = None
+    """What `after` needs to know of the build of OLD."""
     merge_attempts: Callable[[BuildOutput, BuildOutput], BuildOutput] | None = None
     """For templates, whose output can differ between runs: the first output, with what differs marked unknown."""
     location: Location | None = None
@@ -85,6 +92,8 @@ class Scope(Struct, frozen=True, kw_only=True):
     kubernetes_version: str
     tool_versions: ToolVersions = ToolVersions()
     """Those that the config file names."""
+    snapshot: Snapshot | None = None
+    """That of the cluster which holds the generator."""
     base: str = ""
     """The folder that the user named as this side."""
     chart: ChartOptions = ChartOptions()

@@ -10,7 +10,8 @@ from fieldlock.gitops.builds import Build, BuildOutput, Scope
 from fieldlock.gitops.generators.registry import BY_KIND
 from fieldlock.gitops.repository import ObjectIndex, ObjectQuery
 from fieldlock.model.errors import FieldlockError
-from fieldlock.model.objects import Manifest, ObjectId, group_kind_of, id_of
+from fieldlock.model.objects import CRD, Manifest, ObjectId, group_kind_of, id_of
+from fieldlock.model.values import JsonObject
 from fieldlock.system.temporary import TemporaryFolderError
 
 BuildResult: TypeAlias = BuildOutput | FieldlockError
@@ -51,10 +52,18 @@ class BuildGraph:
         self._results: dict[tuple[BuildId, Hashable], BuildResult] = {}
         self._latest: dict[BuildId, BuildOutput] = {}
         self._expanded: dict[tuple[str, int], tuple[Scope, list[Build]]] = {}
+        self._indexes: dict[str, ObjectIndex] = {}
+        self._crds: dict[BuildId, list[JsonObject]] = {}
+        self._successors: dict[tuple[int, int], tuple[Build, Build | None, Build]] = {}
 
     def run(self, name: BuildId, attempt: int) -> BuildResult:
+        node = self.nodes[name]
         try:
-            return self.nodes[name].build.run(attempt)
+            if node.build.run_with_crds is None:
+                return node.build.run(attempt)
+            # Every attempt gets those of the first, so that the attempts differ only in what is random.
+            crds = [each.value for each in self._indexes[node.cluster].find(ObjectQuery(CRD, "", None))]
+            return node.build.run_with_crds(attempt, self._crds.setdefault(name, crds))
         except TemporaryFolderError:
             raise
         except FieldlockError as error:
@@ -74,16 +83,18 @@ class BuildGraph:
             for manifest in self._latest[name].manifests if name in self._latest else ():
                 yield node.cluster, manifest
 
-    def expand(self) -> None:
+    def expand(self, old: "BuildGraph | None" = None) -> None:
         """Works out the nodes again. Of two generators with one name, the one nearer to a root is kept."""
         by_cluster = defaultdict(list)
         for cluster, manifest in self.objects():
             by_cluster[cluster].append(manifest)
         indexes = defaultdict(lambda: ObjectIndex(()), {key: ObjectIndex(each) for key, each in by_cluster.items()})
-        self.nodes, self.missing = {}, set()
+        self.nodes, self.missing, self._indexes = {}, set(), indexes
         pending = deque((BuildId("", build.subject), BuildNode(build)) for build in self._roots)
         while pending:
             name, node = pending.popleft()
+            if old and node.build.after:
+                node = node._replace(build=self._after(node.build, old.nodes.get(name)))
             if self.nodes.setdefault(name, node) is not node or name not in self._latest:
                 continue
             for manifest in self._latest[name].manifests:
@@ -91,6 +102,13 @@ class BuildGraph:
                     chain = (*node.delivered_by, id_of(manifest.value))
                     child = BuildNode(build, build.cluster or node.cluster, (*node.parents, name), chain)
                     pending.append((BuildId(node.cluster, build.subject), child))
+
+    def _after(self, build: Build, before: BuildNode | None) -> Build:
+        old = before.build if before else None
+        if build.after and (id(build), id(old)) not in self._successors:
+            # Both are kept, so that their ids are not used again.
+            self._successors[id(build), id(old)] = build, old, build.after(build, old)
+        return self._successors[id(build), id(old)][2]
 
     def _builds_of(self, manifest: Manifest, cluster: str, objects: ObjectIndex) -> list[Build]:
         generator = BY_KIND.get(group_kind_of(manifest.value))

@@ -161,7 +161,7 @@ class Selection:
     def next_builds(self) -> _Pending:
         """The builds to run now. Charts may have to be pulled, so they wait until all their values are known."""
         self.old.expand()
-        self.new.expand()
+        self.new.expand(self.old)
         unbuilt = [name for name in self.names if self._unbuilt(name) and not self.is_cut_off(name)]
         templated = dict.fromkeys(name for name in unbuilt if any(n.build.merge_attempts for n in self.nodes(name)))
         others = [name for name in unbuilt if name not in templated]
@@ -169,10 +169,16 @@ class Selection:
         chosen = (
             [name for name in others if self._is_due(name) or self._contents_of(name).may_define(missing)]
             or self._related(others)
-            or [name for name in templated if self._is_due(name) or self._may_template_readers(name)]
+            or self._with_crds_first(unbuilt, templated)
         )
         self._needed.update(name for name in chosen if name not in templated)
         return [each for name in chosen for each in self._unbuilt(name)]
+
+    def _with_crds_first(self, unbuilt: list[BuildId], templated: Iterable[BuildId]) -> list[BuildId]:
+        """The charts that are due. If one may ask which APIs are served, the builds that hold CRDs go before it."""
+        due = [name for name in templated if self._is_due(name) or self._may_template_readers(name)]
+        asks = any(node.build.run_with_crds for name in due for node in self.nodes(name))
+        return [name for name in unbuilt if asks and self._contents_of(name).mentions(CRD.kind)] or due
 
     def _lineage(self, name: BuildId) -> list[BuildId]:
         return [name, *(parent for node in self.nodes(name) for parent in node.parents)]

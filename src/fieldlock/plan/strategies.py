@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from fieldlock.appliers.applier import Applier, ApplierFlags, Settings, Strategy
 from fieldlock.appliers.registry import APPLIERS, UNKNOWN, applier_marked_on, wrote_server_side
 from fieldlock.model.objects import ApplierName, ObjectId, annotation_of
+from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
 from fieldlock.plan.pairing import Pair
 
@@ -15,10 +16,17 @@ from fieldlock.plan.pairing import Pair
 class Strategies:
     """The sync that an object came through decides first, then what the user said, then the marks on the object."""
 
-    def __init__(self, pairs: Sequence[Pair], flags: ApplierFlags, targets_applier: ApplierName | None) -> None:
+    def __init__(
+        self,
+        pairs: Sequence[Pair],
+        flags: ApplierFlags,
+        targets_applier: ApplierName | None,
+        versions: ToolVersions | None = None,
+    ) -> None:
         self._pairs = pairs
         self._flags = flags
         self._named = flags.applier or targets_applier
+        self._versions = versions or ToolVersions()
 
     def of(self, pair: Pair) -> Strategy:
         (old, new), sync, named = pair.values(), pair.manifest.sync, self._named

@@ -13,7 +13,7 @@ from fieldlock.cluster.lookup import ClusterLookup
 from fieldlock.engine.waiver import IF_THE_LOCK_IS_REAL
 from fieldlock.inputs.options import Progress, no_progress
 from fieldlock.model.errors import Location
-from fieldlock.model.findings import Action, Verdict
+from fieldlock.model.findings import AFTER_ADMISSION, Action, Verdict
 from fieldlock.model.lookup import CachingLookup, LookupFailed, NothingToAsk, Query
 from fieldlock.model.objects import CRD, FixedOrigin, GroupKind, Manifest, ObjectId, id_of, kind_defined_by, text_at
 from fieldlock.model.targets import Gap, Target
@@ -118,7 +118,9 @@ class LiveCluster:
 def _with_waived_locks_tried(judged: JudgedPair) -> JudgedPair:
     """A dry run that passes has passed the operator's webhook too, so a waived lock of that webhook is not real."""
     verdict = judged.verdict
-    waived = [f for f in verdict.findings if f.refused_if == IF_THE_LOCK_IS_REAL and f.enforced_by != "cloud"]
+    waived = [
+        f for f in verdict.findings if f.refused_if == IF_THE_LOCK_IS_REAL and f.enforced_by not in AFTER_ADMISSION
+    ]
     if not waived or verdict.errors or any(f.rule == UNCONFIRMED for f in verdict.findings):
         return judged
     findings = tuple(replace(f, refused_if=None) if f in waived else f for f in verdict.findings)
