@@ -32,7 +32,11 @@ class Rulebook:
 
     def _gather(self, kind: GroupKind, version: str) -> KindRules | None:
         server = next(filter(None, (source.rules_for(kind, version) for source in self._server)), None)
-        policies = self._policies.rules_for(kind, version)
+        if isinstance(self._policies, PolicySet):
+            has_crd = server is not None and "crd" in server.checked_by
+            policies = self._policies.rules_for(kind, version, has_crd)
+        else:
+            policies = self._policies.rules_for(kind, version)
         rules = combine((server, policies))
         if rules and isinstance(self._policies, PolicySet):
             embedded = EmbeddedObjects(self._policies, kind, version, self.rules_of)

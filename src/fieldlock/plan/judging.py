@@ -20,6 +20,7 @@ from fieldlock.model.rules import Change, Context, KindRules
 from fieldlock.model.targets import Gap, Target
 from fieldlock.model.unknown import drop_unknown_findings
 from fieldlock.model.values import JsonObject, same
+from fieldlock.plan.claim_shapes import with_claim_warnings
 from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.pairing import Pair, pair_up
 from fieldlock.plan.strategies import Strategies
@@ -159,7 +160,8 @@ def _verdict(pair: Pair, rules: KindRules | None, context: Context, method: Meth
     try:
         old, new = pair.sides()
         more_rules = (Preconditions(old, new, method is Method.SERVER_SIDE),) if new and preconditions else ()
-        return judge_manifests(old, new, rules, context, method, more_rules)
+        verdict = judge_manifests(old, new, rules, context, method, more_rules)
+        return with_claim_warnings(verdict, old, new, rules, method)
     except FieldlockError:
         raise
     except Exception as error:

@@ -79,7 +79,8 @@ def _finding(finding: Finding, paint: Painter) -> Iterator[str]:
         yield f"{paint(f'{digest.place_of(finding)}:')}  {paint(mark, colour)}"
         yield from (f"     {paint(old)}", f"  -> {paint(new)}")
     yield from _explanation(finding.message, paint)
-    source = f"{finding.location}, rule {finding.rule}" if finding.location else f"rule {finding.rule}"
+    upstream = finding.upstream and f"from {finding.upstream}"
+    source = ", ".join(map(str, filter(None, (finding.location, f"rule {finding.rule}", upstream))))
     yield f"  {paint(source, 'dim')}"
 
 
