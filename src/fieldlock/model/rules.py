@@ -128,6 +128,10 @@ class KindRules(Struct, frozen=True, kw_only=True):
     sensitive: tuple[Pattern, ...] = ()
     loses: Callable[[JsonObject], str | None] | None = None
     """What deleting a given object destroys, as in `the volume's data`; None if nothing of note."""
+    loses_in: Callable[[JsonObject, Context], str | None] | None = None
+    """As `loses`, where other objects have a say, such as the Namespace."""
+    partial: bool = False
+    """Only what a deletion destroys is known, so any other change does not count as checked."""
     carry_over: Callable[[JsonObject, JsonObject], JsonObject] | None = None
     """Given the stored object and the updated one, the latter with what the server keeps or drops on update."""
     judges_unchanged: bool = False
@@ -156,6 +160,8 @@ def combine(candidates: Iterable[KindRules | None]) -> KindRules | None:
         namespaced=next((rules.namespaced for rules in known if rules.namespaced is not None), None),
         sensitive=tuple(pattern for rules in known for pattern in rules.sensitive),
         loses=(lambda obj: next(filter(None, (loses(obj) for loses in losses)), None)) if losses else None,
+        loses_in=next((rules.loses_in for rules in known if rules.loses_in), None),
+        partial=all(rules.partial for rules in known),
         carry_over=next((rules.carry_over for rules in known if rules.carry_over), None),
         judges_unchanged=any(rules.judges_unchanged for rules in known),
     )

@@ -17,6 +17,9 @@ from fieldlock.policy.policy import Policy, PythonCheck, PythonMutator, entry_na
 
 E = TypeVar("E", bound=Field | Check | PythonCheck | Derive | PythonMutator)
 
+SCHEMAS_PACK = "schemas"
+"""What an override calls the catalogue's schemas, which are no policies and check their own overrides."""
+
 
 class Pack(NamedTuple):
     """Policies that ship together. Those of a kind are read when that kind is first asked for."""
@@ -111,6 +114,10 @@ class PolicySet:
         """The user's, as they were written."""
         return [policy for policy in self._given if policy.pack is None]
 
+    def overrides_of(self, pack: str) -> list[tuple[Policy, int]]:
+        """Each override that names the pack, as its author and its index there."""
+        return [(p, i) for p in self._given for i, each in enumerate(p.spec.overrides) if each.pack == pack]
+
     def _register(self, policy: Policy) -> Policy:
         """Raises InputError if another policy has its name."""
         other = self._by_name.setdefault(policy.name, policy)
@@ -137,12 +144,14 @@ class PolicySet:
     def _check_override(self, author: Policy, index: int) -> None:
         """Refuses a name that means nothing now, not at the first object that it concerns. Reads the fewest packs."""
         override = author.spec.overrides[index]
+        if override.pack == SCHEMAS_PACK:
+            return
         if override.pack is not None:
             packs = [pack for pack in self._packs if pack.name == override.pack]
             targets = [policy for policy in self._given if policy.pack == override.pack]
             if not packs and not targets:
                 names = {*(pack.name for pack in self._packs), *(policy.pack for policy in self._given if policy.pack)}
-                raise _unknown_name(author, index, "pack", override.pack, names)
+                raise unknown_name(author, index, "pack", override.pack, names)
             if override.rule is not None or override.params or override.upstream or override.kind:
                 _check_names(author, index, [*targets, *(policy for pack in packs for policy in pack.policies)])
             return
@@ -152,7 +161,7 @@ class PolicySet:
             if name not in self._by_name:
                 self._register_pack(pack)
         if name not in self._by_name:
-            raise _unknown_name(author, index, "policy", name, self._by_name)
+            raise unknown_name(author, index, "policy", name, self._by_name)
         _check_names(author, index, [self._by_name[name]])
 
 
@@ -166,7 +175,7 @@ def _chooses(override: Override, policy: Policy) -> bool:
     return override.upstream in (None, upstream) and override.kind in (None, *_kind_names(policy.kinds))
 
 
-def _unknown_name(author: Policy, index: int, key: str, name: str, valid: Collection[str]) -> InputError:
+def unknown_name(author: Policy, index: int, key: str, name: str, valid: Collection[str]) -> InputError:
     """The error for the key `key` of the author's override number `index`."""
     at, noun = ("spec", "overrides", index, key), "parameter" if key == "params" else key
     cause = f"{format_path(at)}: there is no {noun} {name!r}; {suggest(name, valid)}"
@@ -178,18 +187,18 @@ def _check_names(author: Policy, index: int, targets: Sequence[Policy]) -> None:
     override = author.spec.overrides[index]
     upstreams = {target.spec.upstream.name for target in targets if target.spec.upstream}
     if override.upstream is not None and override.upstream not in upstreams:
-        raise _unknown_name(author, index, "upstream", override.upstream, upstreams)
+        raise unknown_name(author, index, "upstream", override.upstream, upstreams)
     kinds = {name for target in targets for name in _kind_names(target.kinds)}
     if override.kind is not None and override.kind not in kinds:
-        raise _unknown_name(author, index, "kind", override.kind, kinds)
+        raise unknown_name(author, index, "kind", override.kind, kinds)
     targets = [target for target in targets if _chooses(override, target)]
     lists = ((t.spec.fields, t.spec.checks, t.spec.derive, t.python_checks, t.mutators) for t in targets)
     rules = {entry_name(entry) for of_target in lists for entries in of_target for entry in entries}
     if override.rule is not None and override.rule not in rules:
-        raise _unknown_name(author, index, "rule", override.rule, rules)
+        raise unknown_name(author, index, "rule", override.rule, rules)
     params = {name for target in targets for name in target.spec.params}
     if unknown := override.params.keys() - params:
-        raise _unknown_name(author, index, "params", min(unknown), params)
+        raise unknown_name(author, index, "params", min(unknown), params)
 
 
 def _with_override(policy: Policy, override: Override) -> Policy:

@@ -73,6 +73,7 @@ def finding_as_json(finding: Finding) -> JsonObject:
         "path": format_path(finding.path),
         "severity": finding.severity.value,
         "rule": finding.rule,
+        "upstream": finding.upstream,
         "message": finding.message,
         "hint": finding.hint,
         "old": as_plain(finding.old),
