@@ -136,3 +136,10 @@ def test_a_random_function_parses_and_matters_only_when_called():
 def test_the_values_are_not_changed():
     assert render('{{ $_ := unset .map "a" }}{{ .map }}', VALUES) == "map[b:1]"
     assert VALUES["map"] == {"b": 1, "a": "x"}
+
+
+@pytest.mark.parametrize("text", ["{{ .missing }}", "{{ .text | lower }}", "{{ .text.upper }}"])
+def test_strict_and_without_sprig(text):
+    assert render("{{ len .list }}", VALUES, sprig=False, strict=True) == "2"
+    with pytest.raises(TemplateError):
+        render(text, VALUES, sprig=False, strict=True)

@@ -41,7 +41,7 @@ _COUNTING: Final = ("seq", "until")
 
 
 @cache
-def functions() -> PreparedFunctionRegistry:
+def functions(sprig: bool = True) -> PreparedFunctionRegistry:
     builtins = _builtin_functions("go")
     equal = builtins["eq"]
 
@@ -51,7 +51,7 @@ def functions() -> PreparedFunctionRegistry:
     def ne(first: object, second: object) -> bool:
         return not eq(first, second)
 
-    every: dict[str, Function] = {**builtins, "eq": eq, "ne": ne, **hermetic_text_func_map()}
+    every: dict[str, Function] = {**builtins, "eq": eq, "ne": ne, **(hermetic_text_func_map() if sprig else {})}
     return PreparedFunctionRegistry({name: _adapted(name, it) for name, it in every.items()}, includes_builtins=True)
 
 

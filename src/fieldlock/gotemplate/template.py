@@ -23,6 +23,8 @@ class _Fields(ValueAdapter):
 
     def lookup(self, value: object, field: str) -> object:
         if isinstance(value, dict):
+            if self.missing_key == "error" and field not in value:
+                raise gotpl.TemplateExecutionError(f"the map has no key {field}")
             return value.get(field)
         if isinstance(value, Version) and field[0].isupper() and hasattr(value, field):
             return getattr(value, field)
@@ -31,25 +33,30 @@ class _Fields(ValueAdapter):
         return None
 
 
-sync_vm._VALUE_ADAPTERS["zero"] = _Fields("zero")
+sync_vm._VALUE_ADAPTERS.update({"zero": _Fields("zero"), "error": _Fields("error")})
 
 
 @lru_cache(maxsize=1024)
-def parse(text: str) -> gotpl.Template:
+def parse(text: str, *, sprig: bool = True, strict: bool = False) -> gotpl.Template:
     """Raises TemplateError, also for a function that Sprig's hermetic set lacks."""
     try:
-        return gotpl.Template(text, functions=functions(), missing_key="zero", budget=_BUDGET)
+        return gotpl.Template(
+            text, functions=functions(sprig), missing_key="error" if strict else "zero", budget=_BUDGET
+        )
     except gotpl.TemplateError as error:
         raise TemplateError(str(error)) from None
     except RecursionError:
         raise UnknownOutputError("the template is nested too deeply") from None
 
 
-def render(text: str, values: Json) -> str:
-    """The output, as Go gives it for values that it read from JSON. Raises TemplateError or UnknownOutputError."""
+def render(text: str, values: Json, *, sprig: bool = True, strict: bool = False) -> str:
+    """The output, as Go gives it for values that it read from JSON. Raises TemplateError or UnknownOutputError.
+
+    `strict` is Go's option `missingkey=error`.
+    """
     size_left.set(MOST_SIZE)
     try:
-        return parse(text).render(_as_go_reads(values))
+        return parse(text, sprig=sprig, strict=strict).render(_as_go_reads(values))
     except (gotpl.BudgetExceededError, RecursionError):
         raise UnknownOutputError("the template takes too many steps, or gives too much output") from None
     except gotpl.TemplateError as error:
