@@ -1,6 +1,6 @@
 """Asks Terraform's AWS provider which fields force a replacement, by planning a change of one field at a time.
 
-Usage: unshare -n python -m importers.cloud.probe_aws PROGRAM UPJET_CHECKOUT OUTPUT [RESOURCE...]
+Usage: unshare -n python -m importers.cloud.probe_aws PROGRAM UPJET_CHECKOUT OUTPUT
 
 It appends a line to OUTPUT for each resource, in the form that goschema prints, and skips those that are there.
 """
@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from itertools import permutations
 from pathlib import Path as FilePath
 from typing import Any
+
+import grpc
 
 from importers.cloud.terraform_plugin import Attribute, Block, Path, Planned, Provider, running
 
@@ -172,17 +174,30 @@ def _value_at(value: Any, path: Path) -> Any:
     return value
 
 
-def main(program: str, checkout: str, output: str, *only: str) -> None:
+def _probe(program: str, wanted: set[str]) -> Iterator[dict[str, Any]]:
+    """A line for each resource. A few made-up values crash the provider, which is then started again."""
+    resources = None
+    while resources is None or resources:
+        with running(program, _ENVIRONMENT) as provider:
+            settings, served = provider.schemas(wanted)
+            resources = sorted(served.items(), reverse=True) if resources is None else resources
+            provider.configure(dict.fromkeys(settings.attributes) | {name: [] for name in settings.blocks} | _SETTINGS)
+            while resources:
+                name, schema = resources.pop()
+                probe = ResourceProbe(provider, name, schema)
+                try:
+                    yield {"resource": name, "fields": probe.facts(), "failures": probe.failures}
+                except grpc.RpcError:
+                    yield {"resource": name, "fields": {}, "failures": "crash"}
+                    break
+
+
+def main(program: str, checkout: str, output: str) -> None:
     sources = FilePath(checkout).glob("apis/cluster/*/*/zz_*_terraformed.go")
-    wanted = set(only) or {name for file in sources for name in re.findall(r'return "(aws_\w+)"', file.read_text())}
-    with open(output, "a+") as out, running(program, _ENVIRONMENT) as provider:
+    wanted = {name for file in sources for name in re.findall(r'return "(aws_\w+)"', file.read_text())}
+    with open(output, "a+") as out:
         out.seek(0)
-        wanted -= {json.loads(line)["resource"] for line in out}
-        settings, resources = provider.schemas(wanted)
-        provider.configure(dict.fromkeys(settings.attributes) | {name: [] for name in settings.blocks} | _SETTINGS)
-        for name, schema in sorted(resources.items()):
-            probe = ResourceProbe(provider, name, schema)
-            line = {"resource": name, "fields": probe.facts(), "failures": probe.failures}
+        for line in _probe(program, wanted - {json.loads(line)["resource"] for line in out}):
             print(json.dumps(line), file=out, flush=True)
 
 

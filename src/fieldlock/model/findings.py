@@ -83,6 +83,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """What follows if the change is stored and does not take effect: a phrase that can follow "accepted, but"."""
     upstream: str | None = None
     """The project and version that the rule was read from."""
+    plan_only: bool = False
+    """Our webhook does not apply this rule unless it is asked to."""
     on_update: Action | None = None
     """How the update alone is answered, if `action` also says that the object could not be created again."""
     refused_if: str | None = None

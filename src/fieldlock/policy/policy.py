@@ -113,6 +113,8 @@ class Policy(Struct, frozen=True, kw_only=True):
     spec: PolicySpec
     origin: Origin
     pack: str | None = None
+    plan_only: bool = False
+    """Its pack is not one that the webhook applies unasked."""
     python_checks: tuple[PythonCheck, ...] = ()
     mutators: tuple[PythonMutator, ...] = ()
     lifecycle: Lifecycle | None = None

@@ -86,7 +86,11 @@ class PolicySet:
         """The policies of one kind, which are loaded, overridden and compiled on the first call."""
         # Other kinds are not remembered, since a webhook's callers choose the kinds that it is asked about.
         if kind not in self._compiled and kind in self._loaders:
-            loaded = (self._register(policy) for pack in self._loaders[kind] for policy in pack.load(kind))
+            loaded = (
+                replace(self._register(policy), plan_only=not pack.admission)
+                for pack in self._loaders[kind]
+                for policy in pack.load(kind)
+            )
             in_force = filter(None, map(self._overridden, loaded))
             self._compiled[kind] = [CompiledPolicy(policy, kind) for policy in in_force]
         return self._compiled.get(kind, [])

@@ -1,0 +1,3 @@
+module goschema
+
+go 1.22
