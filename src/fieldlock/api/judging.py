@@ -42,6 +42,8 @@ class Finding:
     new: Any
     file: str | None
     line: int | None
+    upstream: str | None = None
+    """The project and version that the rule was read from."""
 
 
 @dataclass(frozen=True, kw_only=True)
