@@ -19,7 +19,9 @@ def validator(run, name):
 def test_the_packs_and_examples_fit_their_schemas(run):
     validators = {kind: validator(run, name) for kind, name in KINDS.items()}
     documents = [d.value for folder in ("src/fieldlock/packs", "examples") for d in documents_in(folder)]
-    ours = [value for value in documents if value.get("apiVersion") == "fieldlock.dev/v1alpha1"]
+    ours = [
+        value for value in documents if isinstance(value, dict) and value.get("apiVersion") == "fieldlock.dev/v1alpha1"
+    ]
     assert {value["kind"] for value in ours} == set(KINDS)
     for value in ours:
         validators[value["kind"]].validate(value)

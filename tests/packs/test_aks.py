@@ -10,6 +10,7 @@ from tests.policy.support import error_paths, warning_paths
 
 plan = Planner().plan_pair
 AAD = {"managed": True, "adminGroupObjectIDs": ["a"]}
+PINNED = {"autoUpgradeMinorVersion": False}
 LABELLED = {"labels": {CLUSTER_LABEL: "demo"}}
 
 
@@ -34,9 +35,9 @@ CONTROL_PLANE = [
     ({}, {"networkDataplane": "azure"}, "networkDataplane", True),
     ({}, {"outboundType": "loadBalancer"}, "outboundType", True),
     ({"httpProxyConfig": {}}, {"httpProxyConfig": {"noProxy": []}}, "httpProxyConfig.noProxy", False),
-    ({}, {"dnsPrefix": ""}, "dnsPrefix", False),
+    ({}, {"dnsPrefix": "other"}, "dnsPrefix", False),
     ({}, {"virtualNetwork": {"name": "demo", "subnet": {"name": "demo", "serviceEndpoints": [{}]}}}, None, True),
-    ({}, {"virtualNetwork": {"cidrBlock": "10.0.0.0/9"}}, "virtualNetwork.cidrBlock", True),
+    ({}, {"virtualNetwork": {"cidrBlock": "10.128.0.0/9"}}, "virtualNetwork.cidrBlock", True),
     ({}, {"virtualNetwork": {"subnet": {"cidrBlock": "10.1.0.0/16"}}}, "virtualNetwork.subnet.cidrBlock", True),
     ({}, {"apiServerAccessProfile": {}}, None, True),
     ({"version": "v1.33.0_a"}, {"version": "v1.32.0_b"}, None, True),
@@ -59,18 +60,18 @@ CONTROL_PLANE = [
         False,
     ),
     ({"version": "1.32.4"}, {"version": "v1.32.4+build"}, None, True),
-    ({}, {"version": "latest"}, "version", True),
+    ({}, {"version": "v1.1.0"}, "version", True),
     (fleet(name="a"), {}, None, False),
     (fleet(name="a"), fleet(), "fleetsMember.name", False),
     (fleet(name=""), fleet(name="a"), None, False),
     ({"metadata": LABELLED, **fleet()}, {"metadata": LABELLED, **fleet(name="demo")}, None, False),
     ({"metadata": LABELLED, **fleet()}, {"metadata": LABELLED, **fleet(name="a")}, "fleetsMember.name", False),
     ({"securityProfile": {"imageCleaner": {"enabled": False}}}, {}, "securityProfile.imageCleaner", True),
-    (extension(version="1"), extension(version="2"), "extensions[0].version", True),
+    (extension(version="1", **PINNED), extension(version="2", **PINNED), "extensions[0].version", True),
     (extension(), extension(plan={"product": "p"}), None, True),
     (extension(plan={"product": "p"}), extension(plan={"product": "p", "version": ""}), None, True),
     (extension(plan={"name": "n"}), extension(plan={"name": "n", "version": "1"}), "extensions[0].plan.version", True),
-    (extension(), extension(scope={"scopeType": "Cluster"}), "extensions[0].scope", True),
+    (extension(), extension(scope={"scopeType": "Cluster", "releaseNamespace": "a"}), "extensions[0].scope", True),
     (extension(identity="SystemAssigned"), {}, None, True),
 ]
 POOL = [
@@ -79,7 +80,7 @@ POOL = [
     ({}, {"enableUltraSSD": False}, "enableUltraSSD", True),
     ({}, {"kubeletDiskType": "OS"}, "kubeletDiskType", True),
     ({}, {"kubeletConfig": {}}, "kubeletConfig", True),
-    ({"subnetName": ""}, {"subnetName": "a"}, "subnetName", True),
+    ({"subnetName": ""}, {"subnetName": "ab"}, "subnetName", True),
     ({"enableFIPS": False}, {}, "enableFIPS", True),
     ({"enableEncryptionAtHost": False}, {}, "enableEncryptionAtHost", False),
     ({"availabilityZones": ["1", "1", "2"]}, {"availabilityZones": ["1", "2", "2"]}, "availabilityZones", True),

@@ -7,10 +7,11 @@ from fieldlock.kube.crd.source import CustomKinds
 from fieldlock.model.errors import Location, nearest_name
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import FieldPath, Items, Pattern, format_path, parse_pattern
-from fieldlock.policy.expressions import paths_read
-from fieldlock.policy.format import Derive
+from fieldlock.policy.expressions import Expression, paths_read
+from fieldlock.policy.format import Check, Derive
 from fieldlock.policy.policy import Policy, PythonMutator, variables_of
 from fieldlock.policy.validate import METADATA_FIELDS
+from fieldlock.policy.value_checks import VALUE_VARIABLES
 
 
 def missing_paths(policy: Policy, crds: CustomKinds) -> Iterator[tuple[Location, str]]:
@@ -45,8 +46,12 @@ def _own_paths(policy: Policy, kind: GroupKind) -> Iterator[tuple[FieldPath, Pat
         if not isinstance(entry, Derive):
             yield (*at, "path"), parse_pattern(entry.path), entry.versions
         for key in ("when", "expression"):
-            for read in paths_read(getattr(entry, key, None), variables=variables_of(entry)):
+            for read in paths_read(getattr(entry, key, None) or None, variables=variables_of(entry)):
                 yield (*at, key), read, entry.versions
+        if isinstance(entry, Check) and entry.each:
+            pattern, each = parse_pattern(entry.path), Expression(entry.each, VALUE_VARIABLES)
+            for variable, root in (("self", pattern), ("parent", pattern[:-1]), ("object", ()), ("oldObject", ())):
+                yield from (((*at, "each"), (*root, *read), entry.versions) for read in each.reads(variable))
 
 
 def _why_missing(pattern: Pattern, root: Schema) -> str | None:

@@ -11,7 +11,7 @@ PolicySpec:
   <<: {description, match, when, waivable, hint, exempt, deletionLoses, defaultsComplete, sensitive, params, related,
        defaults, fields, checks, embedded, derive, overrides, upstream, deletionLosesWhen, whenIgnored}
   onChange: [reject, replace]
-  enforcedBy: [fieldlock, crd, webhook422, webhook403, webhookImmutable, webhookPlain, controller, cloud]
+  enforcedBy: &enforcers [fieldlock, crd, webhook422, webhook403, webhookImmutable, webhookPlain, controller, cloud]
 Upstream: {name, version}
 Match: {group, kind, versions, template}
 Exemption: {users, groups}
@@ -29,7 +29,8 @@ Default:
 
 Field:
   <<: &rule
-    <<: [*entry, {message, hint, exempt, enforcedBy, whenIgnored}]
+    <<: [*entry, {message, hint, exempt, whenIgnored}]
+    enforcedBy: *enforcers
     severity: [error, warning]
     onChange: [reject, replace]
   rule: [immutable, setOnce, noRemove, unsetOnly, fixedIfBoth, oneWay, noDecrease, appendOnly, mutable]

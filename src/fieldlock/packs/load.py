@@ -14,7 +14,7 @@ from fieldlock.documents.read import read_documents
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import GroupKind
 from fieldlock.policy.decode import decode
-from fieldlock.policy.format import FormatSection
+from fieldlock.policy.format import Check, FormatSection, OperationName
 from fieldlock.policy.load import decode_policy
 from fieldlock.policy.policy import Lifecycle, Policy, PythonCheck, PythonMutator
 from fieldlock.policy.policy_set import Pack, PolicySet
@@ -32,12 +32,30 @@ class PackKind(FormatSection, frozen=True, kw_only=True):
     """Whether it has a scale subresource, which writes spec.replicas."""
 
 
+class Inclusion(FormatSection, frozen=True, kw_only=True):
+    """A file of checks for a structure that several kinds hold. Their paths call the structure `spec`."""
+
+    file: str
+    at: str
+    """Where the policy's kind holds it."""
+    operations: tuple[OperationName, ...] = ()
+    kinds: tuple[str, ...] = ()
+    versions: tuple[str, ...] = ()
+
+    def placed(self, check: Check) -> Check:
+        path = self.at + check.path.removeprefix("spec") if check.path.startswith("spec") else check.path
+        limits = {key: getattr(check, key) or getattr(self, key) for key in ("operations", "kinds", "versions")}
+        return replace(check, path=path, **limits)
+
+
 class PackFile(FormatSection, frozen=True, kw_only=True):
     """A `pack.yaml`."""
 
     admission: bool
     """If false, the webhook and the export use the pack only for kinds whose CRD they are given."""
     kinds: tuple[PackKind, ...]
+    include: dict[str, tuple[Inclusion, ...]] = field(default_factory=dict)
+    """More checks for each policy that has any, by name."""
     python: dict[str, Any] = field(default_factory=dict)
     """A PolicyPython for each policy that has any, by name. It is decoded with the policy, as that imports code."""
 
@@ -66,11 +84,16 @@ class PackFolder:
         if file not in self._files:
             by_kind: dict[GroupKind, list[Policy]] = {}
             for document in read_documents((self._folder / file).read_bytes(), str(self._folder / file)):
-                policy = self._with_python(decode_policy(document.value, document, self._name))
+                policy = self._with_python(self._with_included(decode_policy(document.value, document, self._name)))
                 for matched in policy.kinds:
                     by_kind.setdefault(matched, []).append(policy)
             self._files.setdefault(file, by_kind)  # Two threads must get the same objects.
         return self._files[file][kind]
+
+    def _with_included(self, policy: Policy) -> Policy:
+        inclusions = self._written.include.get(policy.name, ())
+        added = [each.placed(check) for each in inclusions for check in _checks_in(self._folder / each.file)]
+        return replace(policy, spec=replace(policy.spec, checks=(*policy.spec.checks, *added))) if added else policy
 
     def _with_python(self, policy: Policy) -> Policy:
         def function(_: type, name: str) -> Any:
@@ -78,6 +101,12 @@ class PackFolder:
 
         added = convert(self._written.python.get(policy.name, {}), PolicyPython, dec_hook=function)
         return replace(policy, **asdict(added))
+
+
+@cache
+def _checks_in(file: Path) -> list[Check]:
+    (document,) = read_documents(file.read_bytes(), str(file))
+    return decode(document.value, list[Check], document)
 
 
 @cache

@@ -14,8 +14,9 @@ from fieldlock.model.values import Json, JsonObject, value_at, with_value
 from fieldlock.policy.defaults import PolicyDefault, PolicyDefaults
 from fieldlock.policy.policy import TEMPLATE_SPEC, Policy, in_template, in_versions
 from fieldlock.policy.rules import AllowedValues, CelCheck, EntryRule, Lock, PythonRule
+from fieldlock.policy.value_checks import ValueCheck
 
-R = TypeVar("R", bound=PolicyDefault | Lock | AllowedValues | CelCheck | PythonRule)
+R = TypeVar("R", bound=PolicyDefault | Lock | AllowedValues | CelCheck | ValueCheck | PythonRule)
 
 
 class CompiledPolicy:
@@ -26,7 +27,9 @@ class CompiledPolicy:
         spec, sensitive = policy.spec, policy.sensitive
         self.sensitive = tuple(policy.place_in(kind, pattern) for pattern in sensitive)
         self.defaults = [PolicyDefault(policy, entry) for entry in policy.in_force(spec.defaults, kind)]
-        self.checks = [CelCheck(policy, entry, sensitive) for entry in policy.in_force(spec.checks, kind)]
+        checks = policy.in_force(spec.checks, kind)
+        self.checks = [CelCheck(policy, entry, sensitive) for entry in checks if not entry.each]
+        self.value_checks = [ValueCheck(policy, entry) for entry in checks if entry.each]
         self.python_checks = [PythonRule(policy, entry) for entry in policy.in_force(policy.python_checks, kind)]
         self.fields = policy.in_force(spec.fields, kind)
         self.field_rules: list[Lock | AllowedValues] = []
@@ -42,13 +45,15 @@ class CompiledPolicy:
         if has_enum or self.policy.embeds(self.kind) or any(default.can_fail for default in self.defaults):
             operations = {Operation.CREATE, Operation.UPDATE}
         in_python = (check.operations for check in self.python_checks if check.entry.at_admission)
-        return operations.union(*(check.operations for check in self.checks), *in_python)
+        of_values = (check.operations for check in self.value_checks)
+        return operations.union(*(check.operations for check in self.checks), *of_values, *in_python)
 
     @property
     def watched(self) -> list[Pattern]:
         """The paths of the object whose update can break one of its rules."""
         paths = [parse_pattern(field.path) for field in self.fields] + [check.path for check in self.python_checks]
         paths += (path for check in self.checks for path in check.watched)
+        paths += (path for check in self.value_checks for path in check.watched)
         return [self.policy.place_in(self.kind, path) for path in paths]
 
     @property
@@ -73,7 +78,8 @@ class CompiledPolicy:
 
         defaulters = (PolicyDefaults(defaults),) if (defaults := in_force(self.defaults)) else ()
         fields = (FieldRules(field_rules),) if (field_rules := in_force(self.field_rules)) else ()
-        rules: tuple[Rule, ...] = (*defaulters, *fields, *in_force(self.checks), *in_force(self.python_checks))
+        checks: tuple[Rule, ...] = (*in_force(self.checks), *in_force(self.value_checks), *in_force(self.python_checks))
+        rules: tuple[Rule, ...] = (*defaulters, *fields, *checks)
         source = self.policy.source
         found = KindRules(
             rules=rules, checked_by=(source,), defaulters=defaulters, sensitive=self.sensitive, judges_unchanged=True

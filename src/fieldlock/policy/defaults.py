@@ -37,7 +37,7 @@ class PolicyDefault:
             except CelEvaluationError:
                 continue  # `check` reports it. Raising here would stop a change that fixes a stored object.
             if value is not ABSENT:
-                obj = with_value(obj, place.path, value)
+                obj = with_value(obj, place.path, ABSENT if value is None else value)
         return obj
 
     def check(self, change: Change) -> Iterable[Finding]:

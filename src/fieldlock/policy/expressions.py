@@ -73,7 +73,7 @@ class Environment:
         self._params = spec.params
         self._related = spec.related
 
-    def evaluate(self, expression: Expression, change: Change, **more: Json) -> Json:
+    def evaluate(self, expression: Expression, change: Change, /, **more: Json) -> Json:
         """Raises CelEvaluationError, LookupFailed or NothingToAsk."""
         values = {"object": change.subject, "oldObject": change.old, "params": self._params, **more}
         reads = expression.program.reads
@@ -88,7 +88,7 @@ class Environment:
             values["related"] = {name: value for name, value in found.items() if value is not None}
         return expression.program.evaluate(values)
 
-    def holds(self, condition: Expression, change: Change, **more: Json) -> bool:
+    def holds(self, condition: Expression, change: Change, /, **more: Json) -> bool:
         return as_truth(self.evaluate(condition, change, **more))
 
     def related_read_by(self, expression: Expression) -> dict[str, list[FieldPath]]:

@@ -160,8 +160,10 @@ class Check(RuleEntry, frozen=True, kw_only=True):
 
     path: str
     """Where the finding is reported."""
-    expression: str
+    expression: str = ""
     """Must be true."""
+    each: str = ""
+    """In place of `expression`: must be true of each value at `path`, which is `self`. `parent` is what holds it."""
     message_expression: str | None = None
     """CEL for the message."""
     on_change: OnChange | Literal["invalid"] | None = None  # type: ignore[assignment]

@@ -31,6 +31,7 @@ class EntryRule(Generic[E]):
         self.id = policy.rule_id(entry)
         self.entry = entry
         self.spec = spec = policy.spec
+        self._plan_only = policy.plan_only
         self.enforced_by = entry.enforced_by or spec.enforced_by
         self.environment = Environment(spec)
         self.conditions = expressions_of(spec.when, entry.when)
@@ -50,6 +51,7 @@ class EntryRule(Generic[E]):
             "enforced_by": self.enforced_by,
             "when_ignored": self.entry.when_ignored or self.spec.when_ignored,
             "upstream": str(self.spec.upstream) if self.spec.upstream else None,
+            "plan_only": self._plan_only,
             # A deletion carries no new annotation.
             "waivable": self.spec.waivable and change.operation is not Operation.DELETE,
         }
@@ -176,6 +178,7 @@ class PythonRule(EntryRule[PythonCheck]):
             enforced_by=finding.enforced_by or usual.enforced_by,
             when_ignored=finding.when_ignored or usual.when_ignored,
             upstream=usual.upstream,
+            plan_only=usual.plan_only or not self.entry.at_admission,
         )
 
 

@@ -12,6 +12,7 @@ from fieldlock.policy.comparisons import ORDERED
 from fieldlock.policy.expressions import RELATED_VARIABLES, RULE_VARIABLES, Expression
 from fieldlock.policy.format import Check, Default, Derive, Embedded, Field, Match, Override, Related
 from fieldlock.policy.policy import Policy, variables_of
+from fieldlock.policy.value_checks import VALUE_VARIABLES
 
 _USUAL_ROOTS = ("spec", "metadata", "status")
 METADATA_FIELDS = (
@@ -108,7 +109,8 @@ class _Validator:
         if "/" in group or group in ("v1", "core"):
             meant = group.rpartition("/")[0]
             self.fail((*at, "group"), f"give the group without a version; did you mean {meant!r}?")
-        if not kind[:1].isupper():
+        # Zalando's operator spells its kind in lower case.
+        if not kind[:1].isupper() and (group, kind) != ("acid.zalan.do", "postgresql"):
             self.fail((*at, "kind"), "give the kind as objects spell it, with a capital, as in Database")
 
     def _related(self, at: FieldPath, related: Related) -> None:
@@ -127,17 +129,28 @@ class _Validator:
         for name in entry.kinds:
             if name not in matched:
                 self.fail((*at, "kinds"), f"the policy does not match {name!r}; {suggest(name, matched)}")
-        self.path((*at, "path"), entry.path, parse_path if isinstance(entry, Check) else parse_pattern)
+        self.path(
+            (*at, "path"), entry.path, parse_path if isinstance(entry, Check) and not entry.each else parse_pattern
+        )
         if isinstance(entry, Derive):
             self._derive(at, entry)
         if isinstance(entry, Default | Derive) and (entry.value is UNSET) == (entry.expression is None):
             self.fail(at, "give either 'value' or 'expression'")
         if isinstance(entry, Field):
             self._field(at, entry)
+        elif isinstance(entry, Check):
+            self._check(at, entry)
         else:
             self.expression((*at, "expression"), entry.expression, variables_of(entry))
-        if isinstance(entry, Check):
-            self.expression((*at, "messageExpression"), entry.message_expression)
+
+    def _check(self, at: FieldPath, check: Check) -> None:
+        if bool(check.expression) == bool(check.each):
+            self.fail(at, "give either 'expression' or 'each'")
+        if check.each and (check.message_expression or check.on_change):
+            self.fail(at, "'messageExpression' and 'onChange' go with 'expression', not with 'each'")
+        self.expression((*at, "expression"), check.expression or None)
+        self.expression((*at, "each"), check.each or None, VALUE_VARIABLES)
+        self.expression((*at, "messageExpression"), check.message_expression)
 
     def _field(self, at: FieldPath, field: Field) -> None:
         comparisons = set(field.comparisons)

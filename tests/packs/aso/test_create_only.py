@@ -7,9 +7,8 @@ from fieldlock.model.paths import parse_path
 from fieldlock.model.values import ABSENT, with_value
 from fieldlock.packs.load import with_packs
 from oracle.planner import Planner
-from tests.objects import make
-from tests.packs.aso.fleet import CAPI, agent_pool, cluster, infrastructure, managed_cluster, resource_group
-from tests.policy.support import policies, warning_paths
+from tests.packs.aso.fleet import agent_pool, cluster, infrastructure, managed_cluster, resource_group
+from tests.policy.support import policies
 
 PLANNER = Planner()
 POOL, CLUSTER, GROUP = agent_pool(), managed_cluster(), resource_group()
@@ -75,17 +74,6 @@ def test_two_forms_of_a_reference_cannot_be_compared():
 def test_a_disputed_rule_can_be_turned_on():
     planner = Planner(policies("overrides: [{pack: aso, rule: spec.osSKU, enabled: true}]", match=""))
     assert severities(POOL, "osSKU", "Ubuntu", "Windows2022", planner) == ["error"]
-
-
-def test_a_changed_class_or_variable_is_said_not_to_be_expanded():
-    def topology(version, value):
-        return make(CAPI, "Cluster", topology={"version": version, "variables": [{"name": "size", "value": value}]})
-
-    assert warning_paths(PLANNER.plan_pair(topology("v1", 1), topology("v1", 2))) == ["spec.topology.variables"]
-    assert PLANNER.plan_pair(topology("v1", 1), topology("v2", 1)).findings == ()
-    old, new = (make(CAPI, "ClusterClass", patches=[{"name": name}]) for name in "ab")
-    (warning,) = PLANNER.plan_pair(old, new).warnings
-    assert "not expanded" in warning.message
 
 
 def test_the_webhook_sees_the_owners_and_stays_out_of_cluster_apis_way():

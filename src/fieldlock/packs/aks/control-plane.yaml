@@ -241,9 +241,7 @@ spec:
     - name: local-accounts-need-aad
       path: spec.disableLocalAccounts
       kinds: [AzureManagedControlPlane]
-      expression: |-
-        !has(object.spec.disableLocalAccounts) || has(object.spec.aadProfile)
-        || (has(oldObject.spec.disableLocalAccounts) && !has(oldObject.spec.aadProfile))
+      expression: "!has(object.spec.disableLocalAccounts) || has(object.spec.aadProfile)"
       message: can be set only on a cluster that has an aadProfile
       hint: Add spec.aadProfile in the same change.
     - name: auto-upgraded-version
@@ -260,3 +258,24 @@ spec:
       messageExpression: |-
         'cannot be lower than ' + oldObject.status.autoUpgradeVersion + ', which AKS has already upgraded the cluster to'
       hint: Keep the current version, or choose that one or a later one.
+---
+# The checks of this policy and the next are included from pack.yaml. CAPZ answers them with a 403.
+apiVersion: fieldlock.dev/v1alpha1
+kind: Policy
+metadata:
+  name: aks-control-plane-values
+spec:
+  match: {group: infrastructure.cluster.x-k8s.io, kind: AzureManagedControlPlane, template: AzureManagedControlPlaneTemplate}
+  enforcedBy: webhookPlain
+  defaultsComplete: true
+---
+apiVersion: fieldlock.dev/v1alpha1
+kind: Policy
+metadata:
+  name: aks-control-plane-in-cluster
+spec:
+  description: What CAPZ checks only once Cluster API has labelled the control plane with its cluster.
+  match: {group: infrastructure.cluster.x-k8s.io, kind: AzureManagedControlPlane, template: AzureManagedControlPlaneTemplate}
+  when: "'cluster.x-k8s.io/cluster-name' in object.metadata.?labels.orValue({})"
+  enforcedBy: webhookPlain
+  defaultsComplete: true

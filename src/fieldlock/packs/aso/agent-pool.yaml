@@ -11,6 +11,9 @@ spec:
   defaultsComplete: true
   defaults:
     - {path: spec.azureName, expression: object.metadata.name}
+    # What Azure gives a pool that does not say.
+    - {path: spec.osType, value: Linux}
+    - {path: spec.scaleSetPriority, value: Regular}
 
   # Azure fills in many of these, so a field that only one side has cannot be judged.
   fields:
@@ -20,16 +23,16 @@ spec:
       hint: Revert it. Another name in Azure is another resource, and needs another metadata.name.
     - {path: spec.owner, compare: emptyIsAbsent}
     - {path: spec.vmSize, rule: fixedIfBoth}
-    - {path: spec.osType, rule: fixedIfBoth}
+    - {path: spec.osType}
     - {path: spec.osDiskType, rule: fixedIfBoth}
     - {path: spec.osDiskSizeGB, rule: fixedIfBoth}
     - {path: spec.maxPods, rule: fixedIfBoth}
-    - {path: spec.scaleSetPriority, rule: fixedIfBoth}
+    - {path: spec.scaleSetPriority}
     - {path: spec.enableNodePublicIP, rule: fixedIfBoth}
     - {path: spec.enableUltraSSD, rule: fixedIfBoth}
     - {path: spec.enableEncryptionAtHost, rule: fixedIfBoth}
     - {path: spec.gpuInstanceProfile, rule: fixedIfBoth}
-    - {path: spec.availabilityZones, rule: fixedIfBoth, compare: unordered}
+    - {path: spec.availabilityZones, compare: unordered}
 
     # A reference is an ARM ID or an object's name, and one of each may mean the same resource.
     - path: spec.vnetSubnetReference
@@ -72,3 +75,9 @@ spec:
     # Disputed. An override can turn each on.
     - {path: spec.spotMaxPrice, rule: fixedIfBoth, enabled: false}
     - {path: spec.osSKU, rule: fixedIfBoth, enabled: false}
+
+  checks:
+    - name: system-pool-is-regular-linux
+      path: spec.mode
+      each: self != 'System' || (parent.osType == 'Linux' && parent.scaleSetPriority == 'Regular')
+      message: cannot be System in a pool of Windows or Spot nodes

@@ -1,4 +1,4 @@
-"""The warning about a Kubernetes downgrade, and what deleting an object does in Azure."""
+"""The warnings about a Kubernetes version, and what deleting an object does in Azure."""
 
 from collections.abc import Iterator
 
@@ -7,21 +7,22 @@ from fieldlock.model.lookup import Lookup, NothingToAsk
 from fieldlock.model.objects import annotation_of, group_kind_of, is_terminating, text_at
 from fieldlock.model.rules import Change
 from fieldlock.model.values import JsonObject, value_at
+from fieldlock.packs.aks.upgrades import is_lower, skipped_minor
 from fieldlock.packs.aso import OWNER_GROUP, POOL, RECONCILE_POLICY
 from fieldlock.packs.aso.related import cluster_of
 
-_VERSION = ("spec", "kubernetesVersion")
+KUBERNETES_VERSION = ("spec", "kubernetesVersion")
 
 
 def no_downgrade(change: Change) -> Iterator[Finding]:
-    old, new = (text_at(side or {}, _VERSION) for side in (change.old, change.new))
-    # `1.33` stands for whichever patch runs, so only the parts that both give are compared.
-    for before, after in zip(old.removeprefix("v").split("."), new.removeprefix("v").split("."), strict=False):
-        if before != after:
-            if before.isdecimal() and after.isdecimal() and float(after) < float(before):
-                message = "AKS is not likely to allow a downgrade"
-                yield Finding(path=_VERSION, rule="", message=message, old=old, new=new)
-            return
+    old, new = (text_at(side or {}, KUBERNETES_VERSION) for side in (change.old, change.new))
+    if is_lower(new, than=old):
+        message = "AKS is not likely to allow a downgrade"
+        yield Finding(path=KUBERNETES_VERSION, rule="", message=message, old=old, new=new)
+
+
+def no_skipped_minor(change: Change) -> Iterator[Finding]:
+    return skipped_minor(change, KUBERNETES_VERSION)
 
 
 def goes_with_its_cluster(owner: JsonObject, related: Lookup) -> bool:

@@ -36,11 +36,20 @@ python:
         reads: [&Cluster [cluster.x-k8s.io, Cluster]]
       goesWithParent: checks.goes_with_its_cluster
       spares: checks.leaves_azure_alone
+    checks:
+      - &own-names
+        name: embedded-twice
+        function: fleet.embeds_its_own_names
+        path: spec.resources
+        atAdmission: false
+        message: cannot embed an object that another owner in the namespace embeds
+        hint: Give it a name of its own.
     mutators:
       - &check-cluster {name: cluster, function: related.check_cluster, reads: [*Cluster]}
 
   aso-control-plane:
     lifecycle: *owner-lifecycle
+    checks: [*own-names]
     mutators:
       - *check-cluster
       - function: mutators.kubernetes_version
@@ -75,6 +84,16 @@ python:
 
   aso-machine-pool:
     lifecycle: *owner-lifecycle
+    checks:
+      - *own-names
+      - &system-pool
+        name: last-system-pool
+        function: fleet.owner_keeps_a_system_pool
+        path: spec.resources
+        operations: [update, delete]
+        atAdmission: false
+        message: a cluster's last System pool cannot be deleted or made a User pool
+        hint: Add another System pool first.
     mutators:
       - *check-cluster
       - function: mutators.orchestrator_version
@@ -103,6 +122,22 @@ python:
         operations: [update]
         severity: warning
         message: cannot be lowered
+      - &upgrade
+        name: skipped-minor-version
+        function: checks.no_skipped_minor
+        path: spec.kubernetesVersion
+        operations: [update]
+        severity: warning
+        atAdmission: false
+        message: should go up by one minor version at a time
 
   aso-agent-pool:
     lifecycle: *resource-lifecycle
+    checks:
+      - {<<: *system-pool, function: fleet.agent_pool_keeps_a_system_pool, path: spec.mode, severity: warning}
+      - <<: *upgrade
+        name: pool-version
+        function: fleet.agent_pool_follows_its_cluster
+        path: spec.orchestratorVersion
+        operations: [create, update]
+        message: should not be lowered, nor be later than the ManagedCluster's
