@@ -28,6 +28,9 @@ class Rulebook:
 
     def is_cluster_scoped(self, obj: JsonObject) -> bool:
         rules = self.rules_of(obj)
+        if rules is None or rules.namespaced is None:
+            # A kind has one scope, so a source that lacks this version may still know it.
+            rules = self.rules_for(group_kind_of(obj), "")
         return rules is not None and rules.namespaced is False
 
     def _gather(self, kind: GroupKind, version: str) -> KindRules | None:

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from fieldlock.appliers.applier import Method, Strategy
-from fieldlock.engine.judge import filtered, judge_manifests
+from fieldlock.engine.judge import deletion_loses, filtered, judge_manifests
 from fieldlock.engine.preconditions import Preconditions, has_preconditions
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import Simulation, as_manifest, simulate
 from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.findings import Action, Verdict
+from fieldlock.model.generated import NO_TOPOLOGY_EFFECT, TopologyEffect
 from fieldlock.model.lookup import Lookup, ObjectSet, Query
 from fieldlock.model.objects import id_of, is_crd, kind_defined_by
 from fieldlock.model.rules import Change, Context, KindRules
@@ -25,6 +26,10 @@ from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.pairing import Pair, pair_up
 from fieldlock.plan.strategies import Strategies
 
+if TYPE_CHECKING:
+    from fieldlock.plan.fleet import Fleet
+
+_CLUSTER_API = "cluster.x-k8s.io"
 _UNCHANGED = Verdict(Action.UNCHANGED)
 _UNCHANGED_UNCHECKED = Verdict(Action.UNCHANGED, checked=False)
 
@@ -50,23 +55,30 @@ class JudgedPair(Struct, frozen=True, gc=False):
         offline = self.rules.checked_by if self.rules else ()
         return offline if self.confirmed_for is None else (*offline, "dry run")
 
+    @property
+    def topology(self) -> TopologyEffect:
+        """What the change does through the object's topology, if it is a Cluster with one."""
+        return self.judge.fleet.effect(self.pair) if self.pair.id.group == _CLUSTER_API else NO_TOPOLOGY_EFFECT
+
     def simulated(self, method: Method = Method.SERVER_SIDE) -> Simulation:
         return simulate(*self.pair.sides(), self.rules or KindRules(), method)
 
     def deletion_loses(self) -> str | None:
         """What deleting the object destroys, whether or not its verdict foresees a deletion."""
-        loses = self.rules and self.rules.loses
-        return loses((self.pair.old or self.pair.manifest).value) if loses else None
+        stored = (self.pair.old or self.pair.manifest).value
+        return deletion_loses(stored, self.rules, self.judge.context) if self.rules else None
 
     def update_loses(self) -> str | None:
-        """What is destroyed if the update is stored, by the embedded objects that it drops."""
+        """What is destroyed if the update is stored, by the embedded or generated objects that it drops."""
         if not (self.rules and self.rules.contents):
-            return None
+            return self.topology.loses
         stored, updated, _ = self.simulated()
         return self.rules.contents.effect(Change(stored, updated, self.judge.context)).loses
 
     def outside_cause(self) -> str | None:
         """Why an untouched manifest updates its object."""
+        if self.topology.changes:
+            return self.topology.cause
         stored, updated, _ = self.simulated()
         if stored and updated and not same(as_manifest(stored), as_manifest(updated)):
             return "its defaults changed"
@@ -97,7 +109,7 @@ class TargetJudge:
         self.server_rules = options.server_rules(crds, target.kubernetes_version)
         self.rulebook = Rulebook(options.policies, self.server_rules)
         self.pairs = pairs = pair_up(target.old, target.new, self.rulebook.is_cluster_scoped, options.namespace)
-        self.strategies = Strategies(pairs, options.flags, target.applier)
+        self.strategies = Strategies(pairs, options.flags, target.applier, target.tool_versions)
         self.redefined = {
             kind_defined_by(pair.new.value)
             for pair in pairs
@@ -109,13 +121,23 @@ class TargetJudge:
         after = _LazyObjectSet(lambda: (pair.placed(pair.new) for pair in pairs if pair.new), known)
         self.context = Context(related=after, related_before=before)
 
+    @cached_property
+    def fleet(self) -> "Fleet":
+        from fieldlock.plan.fleet import Fleet  # Most plans have no object of Cluster API.
+
+        rulebooks = (self._old_rulebook if self.redefined else self.rulebook), self.rulebook
+        return Fleet(self.pairs, self.strategies, self.context, rulebooks, has_new_crds=bool(self.redefined))
+
     def judged(self, pair: Pair) -> JudgedPair:
         rules, untouched = self.rules_of(pair, self.rulebook), pair.is_untouched
         could_differ = rules and (rules.judges_unchanged or pair.id.group_kind in self.redefined)
         if untouched and not (could_differ or self._judges_preconditions(pair)):
-            return JudgedPair(pair, self, rules, _UNCHANGED if rules else _UNCHANGED_UNCHECKED, affected=False)
-        verdict = self.verdict(pair, rules)
-        return JudgedPair(pair, self, rules, verdict, affected=not untouched or self._is_new(verdict, pair))
+            own, affected = _UNCHANGED if rules else _UNCHANGED_UNCHECKED, False
+        else:
+            own = _verdict(pair, rules, self.context, Method.SERVER_SIDE, self._judges_preconditions(pair))
+            affected = not untouched or self._is_new(own, pair)
+        verdict = self._completed(own, pair)
+        return JudgedPair(pair, self, rules, verdict, affected or (_is_in_fleet(pair) and self.fleet.affects(pair)))
 
     def rules_of(self, pair: Pair, rulebook: Rulebook) -> KindRules | None:
         """An object whose CRD changes was stored with the defaults of the old one."""
@@ -126,7 +148,17 @@ class TargetJudge:
         return replace(rules, earlier_defaulters=earlier.defaulters) if earlier else rules
 
     def verdict(self, pair: Pair, rules: KindRules | None, method: Method = Method.SERVER_SIDE) -> Verdict:
-        verdict = _verdict(pair, rules, self.context, method, self._judges_preconditions(pair))
+        return self._completed(_verdict(pair, rules, self.context, method, self._judges_preconditions(pair)), pair)
+
+    def _completed(self, verdict: Verdict, pair: Pair) -> Verdict:
+        """With what follows from the other objects of a Cluster API fleet, and with the line of each finding."""
+        if _is_in_fleet(pair):
+            try:
+                verdict = self.fleet.completed(verdict, pair)
+            except FieldlockError:
+                raise
+            except Exception as error:
+                raise _bug(pair, error) from error
         if not verdict.findings:
             return verdict
         origin = pair.manifest.origin
@@ -165,8 +197,16 @@ def _verdict(pair: Pair, rules: KindRules | None, context: Context, method: Meth
     except FieldlockError:
         raise
     except Exception as error:
-        cause = f"{pair.id} could not be judged ({type(error).__name__}); this is a bug in fieldlock"
-        raise InputError(cause, pair.manifest.origin.locate(())) from error
+        raise _bug(pair, error) from error
+
+
+def _bug(pair: Pair, error: Exception) -> InputError:
+    cause = f"{pair.id} could not be judged ({type(error).__name__}); this is a bug in fieldlock"
+    return InputError(cause, pair.manifest.origin.locate(()))
+
+
+def _is_in_fleet(pair: Pair) -> bool:
+    return pair.id.group.endswith(_CLUSTER_API)
 
 
 class _LazyObjectSet:

@@ -1,16 +1,18 @@
 """Takes sensitive values out of a plan: where they stand, in embedded objects too, and wherever they were copied."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from msgspec.structs import replace
 
 from fieldlock.engine.rulebook import Rulebook
-from fieldlock.engine.sensitive import SECRET_FIELDS, KnownSecrets, secrets_within, without_secrets
+from fieldlock.engine.sensitive import SECRET_FIELDS, KnownSecrets, secrets_within, values_of_secret, without_secrets
 from fieldlock.model.findings import Finding, Verdict
 from fieldlock.model.paths import FieldPath, Pattern
-from fieldlock.model.values import Difference, Json, JsonObject, value_at
+from fieldlock.model.values import Difference, Json, JsonObject, leaves_in, value_at
 from fieldlock.plan.judging import JudgedPair
 from fieldlock.plan.result import PlannedChange
+from fieldlock.policy.places import places
 
 _ANNOTATIONS = ("metadata", "annotations")
 _PUBLIC_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
@@ -18,14 +20,24 @@ _PUBLIC_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
 
 def secrets_of(planned: Iterable[tuple[JudgedPair, PlannedChange]]) -> KnownSecrets:
     """Every Secret, and those embedded in the objects whose values the plan shows."""
-    searched = (
-        judged.pair
+    searched = [
+        judged
         for judged, change in planned
         if change.id.kind == "Secret" or change.verdict.findings or (change.affected and judged.judge.options.diff)
-    )
-    sides = [side for pair in searched for side in (pair.old, pair.new) if side]
+    ]
+    sides = [side for judged in searched for side in (judged.pair.old, judged.pair.new) if side]
     given_to_charts = (value for values in {side.secrets for side in sides} for value in values)
-    return KnownSecrets((secret for side in sides for secret in secrets_within(side.value)), given_to_charts)
+    generated = (text for judged in searched for text in _generated_secrets(judged))
+    found = (secret for side in sides for secret in secrets_within(side.value))
+    return KnownSecrets(found, chain(given_to_charts, generated))
+
+
+def _generated_secrets(judged: JudgedPair) -> Iterator[str]:
+    """What a topology puts into sensitive fields is also in its variables or its class, which may be shown."""
+    for obj in judged.topology.objects:
+        yield from (text for secret in secrets_within(obj) for text in values_of_secret(secret))
+        found = (place for pattern in sensitive_places(obj, judged.judge.rulebook) for place in places(pattern, obj))
+        yield from (leaf for place in found for _, leaf in leaves_in(place.value) if isinstance(leaf, str))
 
 
 def redacted(change: PlannedChange, judged: JudgedPair, secrets: KnownSecrets) -> PlannedChange:
@@ -35,10 +47,12 @@ def redacted(change: PlannedChange, judged: JudgedPair, secrets: KnownSecrets) -
         change = replace(change, diff=tuple(diff))
     if not (change.verdict.findings or change.applied_verdict.findings):
         return change
-    places = tuple(place for side in judged.pair.values() for place in sensitive_places(side, judged.judge.rulebook))
+    sensitive = tuple(place for side in judged.pair.values() for place in sensitive_places(side, judged.judge.rulebook))
 
     def hidden(verdict: Verdict) -> Verdict:
-        return replace(verdict, findings=tuple(_hidden(without_secrets(f, places), secrets) for f in verdict.findings))
+        return replace(
+            verdict, findings=tuple(_hidden(without_secrets(f, sensitive), secrets) for f in verdict.findings)
+        )
 
     if outcome := change.outcome:
         # The outcome's words can name a finding's path.
@@ -76,15 +90,15 @@ def _hidden(finding: Finding, secrets: KnownSecrets) -> Finding:
 
 
 def _own_places(obj: JsonObject, rulebook: Rulebook) -> list[Pattern]:
-    places: list[Pattern] = [(key,) for key in SECRET_FIELDS if obj["kind"] == "Secret" and key in obj]
+    found: list[Pattern] = [(key,) for key in SECRET_FIELDS if obj["kind"] == "Secret" and key in obj]
     if (obj["kind"], obj.get("apiVersion")) == ("Secret", "v1") and isinstance(obj.get("metadata"), dict):
         # A wrong indentation or spelling puts a value outside `data`.
-        places += [(key,) for key in obj if key not in (*_PUBLIC_FIELDS, *SECRET_FIELDS)]
-        places += [("metadata", key) for key in SECRET_FIELDS if key in obj["metadata"]]
+        found += [(key,) for key in obj if key not in (*_PUBLIC_FIELDS, *SECRET_FIELDS)]
+        found += [("metadata", key) for key in SECRET_FIELDS if key in obj["metadata"]]
     if "metadata" in obj and (rules := rulebook.rules_of(obj)):
-        places += [*rules.sensitive, *(rules.contents.sensitive(obj) if rules.contents else ())]
+        found += [*rules.sensitive, *(rules.contents.sensitive(obj) if rules.contents else ())]
     annotations = value_at(obj, _ANNOTATIONS)
-    if places and isinstance(annotations, dict):
+    if found and isinstance(annotations, dict):
         # Several tools keep a copy of the whole object in an annotation.
-        places += [(*_ANNOTATIONS, key) for key, text in annotations.items() if str(text).lstrip().startswith("{")]
-    return places
+        found += [(*_ANNOTATIONS, key) for key, text in annotations.items() if str(text).lstrip().startswith("{")]
+    return found

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from fieldlock.appliers.applier import DELETING, Result
 from fieldlock.documents.write import to_yaml
 from fieldlock.model.findings import Action, Finding
+from fieldlock.model.generated import GeneratedFinding
+from fieldlock.model.objects import ObjectId
 from fieldlock.model.paths import format_path
 from fieldlock.model.targets import Gap
 from fieldlock.model.values import ABSENT, HIDDEN, Json, describe, same
@@ -51,6 +53,15 @@ class Section(NamedTuple):
 
     change: PlannedChange
     targets: list[str]
+    others: list[ObjectId]
+    """Further Clusters that the same cause hits in the same way."""
+
+    @property
+    def also_hits(self) -> str | None:
+        if not self.others:
+            return None
+        names = ", ".join(f"{key.namespace}/{key.name}".removeprefix("/") for key in self.others)
+        return f"The same goes for {counted(len(self.others), 'more Cluster')}, each with its own objects: {names}."
 
     @property
     def notes(self) -> list[str]:
@@ -71,7 +82,7 @@ class Section(NamedTuple):
         return not (
             self.change.blocks
             or self.change.applied_verdict.findings
-            or (outcome and (outcome.message or outcome.destroys))
+            or (outcome and (outcome.message or outcome.destroys or outcome.notes))
         )
 
 
@@ -93,11 +104,31 @@ def entries_of(plan: Plan) -> list[Section]:
     for change in plan.changes:
         if change.applied_verdict.action is Action.UNCHANGED and not change.applied_verdict.findings:
             continue
-        entry = entries.setdefault(_identity(change) if change.target else len(entries), Section(change, []))
-        if change.target:
+        identity = _shared_cause(change) or (_identity(change) if change.target else len(entries))
+        entry = entries.setdefault(identity, Section(change, [], []))
+        if change.id != entry.change.id:
+            entry.others.append(change.id)
+        elif change.target:
             entry.targets.append(change.target)
     rank = {action: index for index, action in enumerate(LOOKS)}
     return sorted(entries.values(), key=lambda entry: (entry.change.blocks, rank[entry.change.applied_verdict.action]))
+
+
+def _shared_cause(change: PlannedChange) -> object:
+    """What Clusters have in common if one line of a class or a template does the same to them all."""
+    verdict, outcome = change.applied_verdict, change.outcome
+    if change.id.kind != "Cluster" or outcome is None or change.diff:
+        return None
+    if not (change.cause or (verdict.findings and all(isinstance(f, GeneratedFinding) for f in verdict.findings))):
+        return None
+    # The message of a generated object's finding can hold the Cluster's name, and its line says what caused it.
+    findings = frozenset(
+        (f.rule, f.severity, (f.location, f.generated_path) if isinstance(f, GeneratedFinding) else f.message)
+        for f in verdict.findings
+    )
+    said = (outcome.result, outcome.message, outcome.notes, bool(outcome.destroys))
+    gated = (change.blocks, change.allowed_by, change.allow_notes)
+    return change.target, change.cause, verdict.action, verdict.checked, findings, said, gated
 
 
 def _identity(change: PlannedChange) -> object:

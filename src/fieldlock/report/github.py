@@ -29,6 +29,7 @@ def _entry(entry: digest.Section) -> Iterator[str]:
     consequences = [
         *filter(None, [digest.destruction_of(change)]),
         *(text for text, _ in digest.consequences_of(change)),
+        *filter(None, [entry.also_hits]),
     ]
     level = "error" if change.blocks else "notice"
     if consequences and not change.applied_verdict.errors:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from fieldlock.plan.result import Plan
 from fieldlock.report.digest import Section, allow_advice, counted, entries_of, gaps_by_headline, look_of, summary_of
 from fieldlock.report.terminal import Painter, printable
-from fieldlock.report.text import detail_lines, entry_lines, gap_lines
+from fieldlock.report.text import entry_lines, gap_lines, section_body
 
 MARKER = "<!-- fieldlock plan -->"
 # GitHub refuses a comment of more than 65,536 characters.
@@ -85,7 +85,7 @@ def plan_as_markdown(plan: Plan) -> str:
 def _entry(entry: Section) -> str:
     heading = f"**{_code(str(entry.change.id))} {look_of(entry.change).phrase}**"
     notes = f" {_code('; '.join(entry.notes))}" if entry.notes else ""
-    return f"{heading}{notes}\n\n{_block(detail_lines(entry.change, _PLAIN))}"
+    return f"{heading}{notes}\n\n{_block(section_body(entry, _PLAIN))}"
 
 
 def _block(lines: Iterable[str]) -> str:

@@ -38,7 +38,13 @@ def entry_lines(entry: digest.Section, paint: Painter) -> list[str]:
     heading = f"{paint(f'{look.sign:>3}', look.colour, 'bold')} {paint(str(entry.change.id), 'bold')} {look.phrase}"
     if notes:
         heading += f" {paint('(' + '; '.join(notes) + ')', 'dim')}"
-    return [heading, *(INDENT + line for line in detail_lines(entry.change, paint))]
+    return [heading, *(INDENT + line for line in section_body(entry, paint))]
+
+
+def section_body(entry: digest.Section, paint: Painter) -> Iterator[str]:
+    yield from detail_lines(entry.change, paint)
+    if entry.also_hits:
+        yield from paint.prose(entry.also_hits, len(INDENT), "bold")
 
 
 def detail_lines(change: PlannedChange, paint: Painter) -> Iterator[str]:
@@ -115,10 +121,12 @@ def _changed_lines(old: object, new: object) -> list[str]:
 def gap_lines(gaps: list[Gap], paint: Painter) -> Iterator[str]:
     alike: dict[object, list[Gap]] = {}
     for gap in gaps:
-        alike.setdefault((gap.subject, gap.reason), []).append(gap)
-    for first, *others in alike.values():
-        targets = ", ".join(gap.target for gap in (first, *others) if gap.target)
-        yield paint(f"{first.subject} (in {targets})" if targets else first.subject)
+        # One class can leave the same gap in a whole fleet.
+        alike.setdefault((gap.category == "cluster" or gap.subject, gap.reason), []).append(gap)
+    for group in alike.values():
+        first, subjects = group[0], ", ".join(dict.fromkeys(gap.subject for gap in group))
+        targets = ", ".join(dict.fromkeys(gap.target for gap in group if gap.target))
+        yield paint(f"{subjects} (in {targets})" if targets else subjects)
         for line in first.reason.splitlines():
             yield f"  {paint(line, 'red') if first.broken else paint(line)}"
         if first.location:

@@ -1,0 +1,110 @@
+"""What a change does to Cluster API objects through other objects: topologies, and dangling references."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from fieldlock.engine.rulebook import Rulebook
+from fieldlock.engine.simulate import simulate
+from fieldlock.model.findings import Action, Finding, Verdict, worst
+from fieldlock.model.generated import NO_TOPOLOGY_EFFECT, TopologyEffect
+from fieldlock.model.objects import Manifest, ObjectId
+from fieldlock.model.rules import Context, KindRules
+from fieldlock.packs.cluster_api import CLUSTER
+from fieldlock.packs.cluster_class.parts import CLUSTER_CLASS, clusters_of, has_topology
+from fieldlock.packs.cluster_class.references import DanglingReferences
+from fieldlock.plan.pairing import Pair
+from fieldlock.plan.strategies import Strategies
+
+if TYPE_CHECKING:
+    from fieldlock.topology.effect import Topologies
+
+
+class Fleet:
+    """The Cluster API objects of one target. `rulebooks` are those of OLD and NEW."""
+
+    def __init__(
+        self,
+        pairs: Sequence[Pair],
+        strategies: Strategies,
+        context: Context,
+        rulebooks: tuple[Rulebook, Rulebook],
+        has_new_crds: bool,
+    ) -> None:
+        self._pairs, self._context, self._rulebooks, self._has_new_crds = pairs, context, rulebooks, has_new_crds
+        self._deleted = {pair.placed_as for pair in pairs if pair.new is None and not strategies.of(pair).keeps}
+        self._references = DanglingReferences(self._deleted)
+        self._effects: dict[ObjectId, TopologyEffect] = {}
+
+    def effect(self, pair: Pair) -> TopologyEffect:
+        """What the change does through the object's topology, if it has one."""
+        if pair.id.group_kind != CLUSTER or pair.new is None or not has_topology(pair.new.value):
+            return NO_TOPOLOGY_EFFECT
+        if pair.placed_as not in self._effects:
+            rules = self._rulebooks[1].rules_of(pair.new.value) or KindRules()
+            stored, updated, _ = simulate(*pair.sides(), rules)
+            old = replace(pair.old, value=stored) if pair.old and stored else None
+            new = replace(pair.new, value=updated or pair.new.value)
+            self._effects[pair.placed_as] = (
+                self._topologies.effect(old, new) if has_topology(new.value) else NO_TOPOLOGY_EFFECT
+            )
+        return self._effects[pair.placed_as]
+
+    def affects(self, pair: Pair) -> bool:
+        """Whether the change reaches the object through others."""
+        return self.effect(pair).changes or bool(self._dangling(pair))
+
+    def completed(self, verdict: Verdict, pair: Pair) -> Verdict:
+        """The object's own verdict, with what follows for it from the other objects."""
+        if pair.id.group_kind == CLUSTER_CLASS and verdict.errors and self._cannot_be_deleted(pair):
+            verdict = replace(verdict, findings=tuple(map(_without_deletion, verdict.findings)))
+        effect, dangling = self.effect(pair), self._dangling(pair)
+        if effect.cause is None and not dangling:
+            return verdict
+        # What stops the expansion is most often what the webhook refuses, or the class that is deleted.
+        failures = [effect.failure] if effect.failure and not (verdict.errors or dangling) else []
+        added = (*dangling, *failures, *effect.findings)
+        action = verdict.action
+        if any(finding.is_error for finding in added):
+            action = worst((action, Action.REJECT))
+        elif action is Action.UNCHANGED and (effect.changes or dangling):
+            action = Action.UPDATE
+        if action is Action.INVALID and pair.is_untouched:
+            action = Action.REJECT  # Nothing is wrong with the manifest but that the class has changed under it.
+        checked, loses = verdict.checked and effect.checked, verdict.loses or effect.loses
+        return replace(verdict, action=action, findings=(*verdict.findings, *added), checked=checked, loses=loses)
+
+    def _dangling(self, pair: Pair) -> list[Finding]:
+        return self._references.findings(pair.placed(pair.new)) if pair.new and self._deleted else []
+
+    def _cannot_be_deleted(self, cluster_class: Pair) -> bool:
+        old = cluster_class.old
+        return old is not None and any(clusters_of(cluster_class.placed(old), self._context.related_before))
+
+    @cached_property
+    def _topologies(self) -> "Topologies":
+        from fieldlock.topology.effect import Topologies
+        from fieldlock.topology.inputs import TopologyInputs
+
+        old: dict[ObjectId, Manifest] = {}
+        new: dict[ObjectId, Manifest] = {}
+        for pair in self._pairs:
+            if pair.old:
+                old[pair.placed_as] = replace(pair.old, value=pair.placed(pair.old))
+            # What leaves the source and is not pruned is still there.
+            if pair.placed_as not in self._deleted:
+                new[pair.placed_as] = replace(pair.manifest, value=pair.placed(pair.manifest))
+        old_rulebook, rulebook = self._rulebooks
+        return Topologies(
+            TopologyInputs(old, self._context.related_before, old_rulebook),
+            TopologyInputs(new, self._context.related, rulebook, self._deleted),
+            self._references,
+            rules_may_differ=self._has_new_crds or self._references.deletes_credentials,
+        )
+
+
+def _without_deletion(finding: Finding) -> Finding:
+    """The webhook's 422 makes a forced sync try a deletion, which the same webhook refuses. So the sync only stalls."""
+    return replace(finding, enforced_by="webhookPlain") if finding.enforced_by == "webhook422" else finding
