@@ -1,25 +1,27 @@
-"""Writes src/fieldlock/kube/builtin/data/ from real API servers: `make facts`.
+"""Writes src/fieldlock/kube/builtin/data/: `make facts`.
 
 Types, scopes and list keys come from the server's OpenAPI documents. Those say little of defaults, and overstate
 which fields are required and which enums are enforced, so the rest is found by experiment. Each type is sent inside
 each kind that can hold it, and the audit log shows how the server read it, even when it then refused it.
+
+A release that has no server gets only what differs from the release before it, which facts_from_go.py finds.
 """
 
 import argparse
 import json
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+from facts_from_go import changes_since
 
 from fieldlock.cluster.client import Client
 from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
-from fieldlock.kube.builtin.catalog import FieldFacts, file_of
-from fieldlock.kube.releases import SUPPORTED_MINORS
+from fieldlock.kube.builtin.catalog import FieldFacts, facts_for, file_of
+from fieldlock.kube.releases import NEWEST_SERVER_MINOR, SUPPORTED_MINORS
 from fieldlock.model.values import ABSENT, Json, JsonObject, same, value_at
 
 SCALARS = {"Quantity": "quantity", "IntOrString": "intOrString", "Time": "time", "MicroTime": "microTime"}
@@ -236,13 +238,6 @@ class Survey:
         events = map(json.loads, log.splitlines())
         return {it["requestURI"].partition("fieldManager=")[2].partition("&")[0]: it["requestObject"] for it in events}
 
-    def lines(self) -> Iterator[str]:
-        """One line a kind and one a type, so that a diff shows what changed."""
-        for opening, entries in (('{"kinds": {', self.kinds), ('}, "types": {', self.types)):
-            yield opening
-            yield ",\n".join(f'"{name}": {msgspec.json.encode(entries[name]).decode()}' for name in sorted(entries))
-        yield "}}\n"
-
 
 def _reference(schema: JsonObject) -> str:
     return str(schema.get("allOf", [schema])[0].get("$ref", "")).rpartition("/")[2]
@@ -256,14 +251,25 @@ def _emptiness(message: str) -> str:
     return " when empty" if message.startswith(('Invalid value: "":', "Invalid value: 0:")) else ""
 
 
+def _as_text(kinds: JsonObject, types: JsonObject) -> str:
+    """One line a kind and one a type, so that a diff shows what changed."""
+    kind_lines, type_lines = (
+        ",\n".join(f'"{name}": {msgspec.json.encode(entries[name]).decode()}' for name in sorted(entries))
+        for entries in (kinds, types)
+    )
+    return "\n".join(filter(None, ('{"kinds": {', kind_lines, '}, "types": {', type_lines, "}}\n")))
+
+
 def generate(minor: int) -> str:
+    if minor > NEWEST_SERVER_MINOR:
+        return _as_text(*changes_since(facts_for(minor - 1), minor))
     with tempfile.TemporaryDirectory() as folder:
         policy, log = Path(folder, "policy.json"), Path(folder, "audit.log")
         policy.write_text(json.dumps(AUDIT_POLICY))
         with ControlPlane(f"1.{minor}", flags=[f"--audit-policy-file={policy}", f"--audit-log-path={log}"]) as plane:
             survey = Survey(plane.client, log)
             survey.run()
-    return "\n".join(survey.lines())
+    return _as_text(survey.kinds, survey.types)
 
 
 def main() -> None:

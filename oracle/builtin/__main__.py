@@ -25,7 +25,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m oracle.builtin", description=__doc__)
     parser.add_argument("--edits", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--kubernetes-version", default="1.34")
+    parser.add_argument(
+        "--kubernetes-version", default="1.34", help="after 1.34, that server with the later feature gates"
+    )
     parser.add_argument("--kind", action="append", default=[], help="only this kind; repeatable")
     parser.add_argument("--at-least", type=float, default=0.995, help="the share that must agree")
     parser.add_argument("--save", type=Path, help="write the disagreements here, with both objects, as JSON lines")
@@ -36,7 +38,7 @@ def main() -> int:
     missed = []
     with (
         oracle_plane(options.kubernetes_version) as plane,
-        closing(_outcomes(Judges(plane), options)) as outcomes,
+        closing(_outcomes(Judges(plane, options.kubernetes_version), options)) as outcomes,
     ):
         for outcome in islice(outcomes, options.edits):
             verdicts[outcome.server] += 1

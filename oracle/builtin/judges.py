@@ -6,18 +6,21 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fieldlock.cluster.dry_run import dry_run
-from fieldlock.cluster.errors import ApiError, Unreachable
+from fieldlock.cluster.errors import ApiError, KindNotServed, Unreachable
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
+from fieldlock.kube.releases import NEWEST_SERVER_MINOR, minor_of
 from fieldlock.model.findings import Action
 from fieldlock.model.objects import name_of, namespace_of
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import JsonObject, value_at
+from oracle.builtin import stand_in
 from oracle.planner import Planner
 
 # Stored webhooks, policies and quotas must neither call out nor judge the objects that come after them.
 _FLAGS = (
     "--disable-admission-plugins="
-    "MutatingAdmissionWebhook,ValidatingAdmissionWebhook,ValidatingAdmissionPolicy,ResourceQuota,LimitRanger",
+    "MutatingAdmissionWebhook,ValidatingAdmissionWebhook,MutatingAdmissionPolicy,ValidatingAdmissionPolicy,"
+    "ResourceQuota,LimitRanger",
 )
 _DEADLINE_SECONDS = 120
 
@@ -56,24 +59,36 @@ class Outcome(NamedTuple):
 
 
 def oracle_plane(kubernetes_version: str) -> ControlPlane:
-    return ControlPlane(kubernetes_version, flags=_FLAGS)
+    """A server of that release, or the newest one with the feature gates that the release turns on."""
+    minor = minor_of(kubernetes_version)
+    version = kubernetes_version if minor <= NEWEST_SERVER_MINOR else f"1.{NEWEST_SERVER_MINOR}"
+    return ControlPlane(version, flags=[*_FLAGS, *stand_in.flags_for(minor)])
 
 
 class Judges:
-    def __init__(self, plane: ControlPlane) -> None:
+    def __init__(self, plane: ControlPlane, kubernetes_version: str) -> None:
         self.client = plane.client
-        self.kubernetes_version = plane.kubernetes_version
-        self._planner = Planner(kubernetes_version=plane.kubernetes_version)
+        self.minor = minor_of(kubernetes_version)
+        self._planner = Planner(kubernetes_version=kubernetes_version)
+
+    def accepts(self, manifest: JsonObject) -> bool:
+        """Whether the server would apply the manifest."""
+        try:
+            self.client.apply(stand_in.as_served(manifest, self.minor), dry_run=True)
+        except (ApiError, KindNotServed, Unreachable):
+            return False
+        return True
 
     @contextlib.contextmanager
     def running(self, manifest: JsonObject, status: JsonObject | None = None) -> Iterator[JsonObject]:
         """The stored object, for as long as it is in the cluster with that status."""
-        identity = (manifest["apiVersion"], manifest["kind"], name_of(manifest), namespace_of(manifest))
-        self.client.apply(manifest)
+        served = stand_in.as_served(manifest, self.minor)
+        identity = (served["apiVersion"], served["kind"], name_of(served), namespace_of(served))
+        self.client.apply(served)
         try:
             if status:
                 self.client.patch(*identity, {"status": status}, subresource="status", manager="controller")
-            yield self._settled(identity)
+            yield {**self._settled(identity), "apiVersion": manifest["apiVersion"]}
         finally:
             self.client.delete(*identity, grace_seconds=0, propagation="Background", missing_ok=True)
             with contextlib.suppress(ApiError):
@@ -107,7 +122,7 @@ class Judges:
     def compare(
         self, edit: str, old: JsonObject, new: JsonObject, stored: JsonObject, context: Sequence[JsonObject]
     ) -> Outcome:
-        server, server_said = self._server_verdict(new, stored)
+        server, server_said = self._server_verdict(*(stand_in.as_served(it, self.minor) for it in (new, stored)))
         verdict = self._planner.plan_pair(old, new, context)
         offline_said = "; ".join(f"{format_path(finding.path)}: {finding.message}" for finding in verdict.findings)
         server, offline = (Action.UPDATE if it is Action.UNCHANGED else it for it in (server, verdict.action))

@@ -1,17 +1,15 @@
 """Puts each seed into the cluster in a varied form, and has both judges look at edits to it."""
 
-import contextlib
 from collections.abc import Collection, Iterator
 from random import Random
 
-from fieldlock.cluster.errors import ApiError, Unreachable
 from fieldlock.kube.builtin.schema import FieldSchema
-from fieldlock.kube.releases import minor_of
 from fieldlock.model.objects import name_of
 from fieldlock.model.values import JsonObject
 from oracle.builtin.edits import Edit, Editor
 from oracle.builtin.judges import Judges, Outcome
 from oracle.builtin.seeds import NAMESPACE, numbered, seeds_for, surroundings
+from oracle.builtin.stand_in import has_kind
 from oracle.builtin.values import Values
 
 EDITS_A_ROUND = 12
@@ -22,9 +20,9 @@ class Rounds:
     def __init__(self, judges: Judges, seed: int, kinds: Collection[str] = ()) -> None:
         self._judges = judges
         self._random = Random(seed)
-        seeds = seeds_for(minor_of(judges.kubernetes_version))
+        seeds = seeds_for(judges.minor)
         self._editor = Editor(self._random, Values(self._random, seeds))
-        self._seeds = [(obj, root) for obj, root in seeds if not kinds or obj["kind"] in kinds]
+        self._seeds = [(obj, root) for obj, root in seeds if has_kind(obj) and (not kinds or obj["kind"] in kinds)]
         self._surroundings = surroundings()
 
     def outcomes(self, edits_a_round: int = EDITS_A_ROUND) -> Iterator[Outcome]:
@@ -42,8 +40,7 @@ class Rounds:
         """The seed after a few edits that the server accepts, so that OLD too has fields that no seed has."""
         for _ in range(self._random.choice((0, 2, 4, 8))):
             candidate = self._editor.edit(obj, root, {}, _VARIATIONS).result
-            with contextlib.suppress(ApiError, Unreachable):
-                self._judges.client.apply(candidate, dry_run=True)
+            if self._judges.accepts(candidate):
                 obj = candidate
         return obj
 

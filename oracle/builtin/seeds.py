@@ -6,6 +6,8 @@ from pathlib import Path
 from fieldlock.documents.read import read_documents
 from fieldlock.kube.builtin.catalog import facts_for
 from fieldlock.kube.builtin.schema import FieldSchema, KindSchema
+from fieldlock.kube.releases import NEWEST_SERVER_MINOR, minor_of
+from fieldlock.model.objects import annotation_of
 from fieldlock.model.values import JsonObject
 
 NAMESPACE = "oracle"
@@ -25,10 +27,13 @@ def seeds_for(minor: int) -> list[tuple[JsonObject, FieldSchema]]:
     facts, seeds = facts_for(minor), []
     for file in sorted((_FOLDER / "objects").glob("*.yaml")):
         for obj in _objects_in(file):
-            if kind := facts.kinds.get(f"{obj['apiVersion']} {obj['kind']}"):
+            name = f"{obj['apiVersion']} {obj['kind']}"
+            if (kind := facts.kinds.get(name)) and minor >= minor_of(annotation_of(obj, "since") or "1.0"):
                 if kind.namespaced:
                     obj["metadata"]["namespace"] = NAMESPACE
-                seeds.append((obj, KindSchema(minor, {}, kind.type).root))
+                # An edit to a field that no server has could not be judged.
+                release = min(minor, NEWEST_SERVER_MINOR) if name in facts_for(NEWEST_SERVER_MINOR).kinds else minor
+                seeds.append((obj, KindSchema(release, {}, kind.type).root))
     return seeds
 
 

@@ -10,7 +10,10 @@ EDITS_A_SEED = 5
 
 def test_generated_edits_to_every_kind_get_the_servers_verdict():
     seeds = seeds_for(34)
-    with oracle_plane("1.34") as plane, closing(Rounds(Judges(plane), seed=1).outcomes(EDITS_A_SEED)) as endless:
+    with (
+        oracle_plane("1.34") as plane,
+        closing(Rounds(Judges(plane, "1.34"), seed=1).outcomes(EDITS_A_SEED)) as endless,
+    ):
         outcomes = list(islice(endless, EDITS_A_SEED * len(seeds)))
     assert {outcome.kind for outcome in outcomes} == {seed["kind"] for seed, _ in seeds}
     assert {outcome.server for outcome in outcomes} >= {"update", "replace", "invalid"}

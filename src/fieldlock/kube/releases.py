@@ -16,6 +16,7 @@ _VERSION = re.compile(r"v?1\.([0-9]{1,4})(?:\..*)?")
 class _Releases(msgspec.Struct, forbid_unknown_fields=True, rename="camel"):
     supported: list[str]
     default: str
+    newest_server: str
     gated: dict[str, dict[str, str | None]]
     crd_formats: dict[str, str]
     removed: dict[str, str]
@@ -38,6 +39,24 @@ _RELEASES: Final = msgspec.convert(read_data(Path(__file__).with_suffix(".yaml")
 DEFAULT_KUBERNETES_VERSION: Final = _RELEASES.default
 SUPPORTED_MINORS: Final = tuple(map(minor_of, _RELEASES.supported))
 NEWEST_MINOR: Final = SUPPORTED_MINORS[-1]
+NEWEST_SERVER_MINOR: Final = minor_of(_RELEASES.newest_server)
+
+
+def nearest_supported(minor: int) -> int:
+    return min(max(minor, SUPPORTED_MINORS[0]), NEWEST_MINOR)
+
+
+def release_notice(kubernetes_version: str) -> str | None:
+    """What a plan says of a release that fieldlock does not know."""
+    minor = minor_of(kubernetes_version)
+    if minor in SUPPORTED_MINORS:
+        return None
+    known = f"fieldlock knows Kubernetes 1.{SUPPORTED_MINORS[0]} to 1.{NEWEST_MINOR}, and not 1.{minor}"
+    if minor < NEWEST_MINOR:
+        doubt = f"1.{minor} may lack some of their fields"
+    else:
+        doubt = "an unknown field is only a warning unless it looks misspelt"
+    return f"{known}. Built-in kinds were judged by the rules of 1.{nearest_supported(minor)}, and {doubt}."
 
 
 def gated_fields(type_name: str, minor: int) -> tuple[str, ...]:

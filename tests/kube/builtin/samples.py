@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from fieldlock.kube.releases import NEWEST_MINOR
+from fieldlock.model.objects import name_of
 from fieldlock.model.paths import format_path, parse_path
 from fieldlock.model.values import with_value
 from oracle.builtin.seeds import numbered, seeds_for
@@ -10,9 +12,12 @@ from oracle.planner import Planner
 
 @cache
 def sample(kind, name):
-    return next(
-        numbered(obj, 0) for obj, _ in seeds_for(34) if (obj["kind"], obj["metadata"]["name"]) == (kind, f"{name}-NNN")
-    )
+    return next(numbered(obj, 0) for obj in _seeds() if obj["kind"] == kind and f"{name}-NNN" in name_of(obj))
+
+
+@cache
+def _seeds():
+    return [obj for obj, _ in seeds_for(NEWEST_MINOR)]
 
 
 def edited(obj, changes):

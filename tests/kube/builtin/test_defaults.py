@@ -5,7 +5,7 @@ import pytest
 
 from fieldlock.kube.builtin.catalog import builtin_kinds, facts_for
 from fieldlock.kube.builtin.source import BuiltinKinds
-from fieldlock.kube.releases import NEWEST_MINOR, SUPPORTED_MINORS
+from fieldlock.kube.releases import NEWEST_SERVER_MINOR, SUPPORTED_MINORS
 from fieldlock.model.objects import GroupKind, group_kind_of, version_of
 from fieldlock.model.ordered import canonical
 from oracle.builtin.edits import Editor
@@ -13,7 +13,7 @@ from oracle.builtin.seeds import numbered, seeds_for, surroundings
 from oracle.builtin.values import Values
 from tests.kube.builtin.samples import plan
 
-SEEDS = seeds_for(NEWEST_MINOR)
+SEEDS = seeds_for(NEWEST_SERVER_MINOR)
 
 
 @pytest.mark.parametrize("minor", SUPPORTED_MINORS)

@@ -15,15 +15,14 @@ from fieldlock.model.objects import GroupKind
 from tests.kube.builtin.samples import plan
 from tests.kube.builtin.typos import check_rule_files
 
-FACTS = facts_for(NEWEST_MINOR)
 TEXTS = {path.stem: path.read_text(encoding="utf-8") for path in FOLDER.glob("*.yaml")}
 
 
 def fields_by_type_name():
     fields = {}
-    for name in FACTS.types:
-        for alias in (name, name.rpartition(".")[2]):
-            fields.setdefault(alias, set()).update(FACTS.fields_of(name))
+    for facts in map(facts_for, SUPPORTED_MINORS):
+        for name in facts.types:
+            fields.setdefault(name.rpartition(".")[2], set()).update(facts.fields_of(name))
     return fields
 
 
@@ -36,7 +35,7 @@ def test_the_rule_files_have_no_typo():
     [
         ("jobs", "locks:", "lock:", "lock"),
         ("jobs", "path: spec.selector", "path: spec.selectr", "spec.selectr"),
-        ("jobs", "jobs.template_changes", "jobs.template_change", "template_change"),
+        ("jobs", "job_updates.template_changes", "job_updates.template_change", "template_change"),
         ("jobs", "succeededCount: {min: 0}", "succeededCount: {max: 0}", "one way"),
         ("jobs", "(maxFailedIndexes, completions)", "(maxFailedIndexes, completion)", "completion is no field"),
         ("jobs", "  PodFailurePolicy:", "  JobSpec:", "twice"),

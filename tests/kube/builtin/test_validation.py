@@ -61,11 +61,6 @@ def test_a_stateful_sets_pods_are_validated_only_since_1_34(version, action):
     assert plan_edit(sample("StatefulSet", "db"), {f"{APP}.name": "Not valid"}, version=version).action == action
 
 
-def test_an_unknown_field_is_only_a_warning_for_a_version_newer_than_the_facts():
-    verdict = plan_edit(DEPLOYMENT, {"spec.novelty": 1}, version="1.40")
-    assert (verdict.action, paths(verdict.warnings)) == ("update", ["spec.novelty"])
-
-
 @pytest.mark.parametrize(
     ("api_version", "kind", "version", "hint"),
     [
@@ -73,7 +68,8 @@ def test_an_unknown_field_is_only_a_warning_for_a_version_newer_than_the_facts()
         ("extensions/v1beta1", "Ingress", "1.34", "use networking.k8s.io/v1"),
         ("v1", "Deployment", "1.34", "use apps/v1"),
         ("policy/v1beta1", "PodSecurityPolicy", "1.34", "Kubernetes 1.34 has no stable PodSecurityPolicy"),
-        ("resource.k8s.io/v1", "DeviceClass", "1.33", "Kubernetes 1.33 has no stable DeviceClass"),
+        ("networking.k8s.io/v1beta1", "ServiceCIDR", "1.37", "use networking.k8s.io/v1"),
+        ("storage.k8s.io/v1beta1", "VolumeAttributesClass", "1.37", "use storage.k8s.io/v1"),
     ],
 )
 def test_an_api_version_that_is_not_served_is_invalid(api_version, kind, version, hint):

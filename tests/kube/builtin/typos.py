@@ -105,6 +105,8 @@ def _check_type(rules, nodes):
         assert any(node.member(key) for node in nodes), f"{key} is no field of {nodes[0].facts.type}"
     for spec in rules.formats.values():
         _check_format(spec)
+    for spec in rules.dropped:
+        _check_values(nodes, spec.path, spec.keeps)
     for spec in rules.defaults:
         if isinstance(spec, str):
             _check_function(spec, nodes)

@@ -15,9 +15,9 @@ from fieldlock.cluster.certificates import CertificateAuthority
 from fieldlock.cluster.client import Client, connect
 from fieldlock.cluster.errors import ClusterError
 from fieldlock.cluster.sandbox.processes import ProcessGroup
-from fieldlock.cluster.sandbox.tools import tool_path
+from fieldlock.cluster.sandbox.tools import ToolUnavailable, tool_path
 from fieldlock.documents.templates import Templates
-from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
+from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION, NEWEST_SERVER_MINOR
 from fieldlock.model.values import JsonObject
 from fieldlock.system import programs
 
@@ -78,7 +78,7 @@ class ControlPlane:
     def start(self) -> None:
         if sys.platform == "win32":
             raise ControlPlaneError("the sandbox does not run on Windows; use WSL")
-        etcd, api_server = tool_path("etcd"), tool_path("kube-apiserver", self.kubernetes_version)
+        etcd, api_server = tool_path("etcd"), _api_server_of(self.kubernetes_version)
         for attempt in range(1, _START_ATTEMPTS + 1):
             try:
                 self._start_once(etcd, api_server)
@@ -194,6 +194,21 @@ class ControlPlane:
                 log = self._group.end_of_log(awaited)
                 raise ControlPlaneError(f"{awaited} was not ready in {_START_SECONDS} s:\n{log}")
             time.sleep(_POLL_SECONDS)
+
+
+def _api_server_of(kubernetes_version: str) -> Path:
+    try:
+        return tool_path("kube-apiserver", kubernetes_version)
+    except ToolUnavailable as error:
+        # These are the solver's words for a version that the channel does not have.
+        if "No candidates" not in str(error):
+            raise
+        raise ToolUnavailable(
+            f"the sandbox cannot run Kubernetes {kubernetes_version}, since conda-forge has no kube-apiserver of that "
+            f"release.\nPlan without --sandbox, or use --live. To ask a server of another release instead, pass "
+            f"--kubernetes-version 1.{NEWEST_SERVER_MINOR}. To use a server of your own, point KUBEBUILDER_ASSETS at a "
+            "folder with etcd, kube-apiserver and kubectl."
+        ) from error
 
 
 def _free_ports(count: int) -> list[int]:

@@ -1,12 +1,19 @@
-"""Which kinds are built in, and what a real API server said of them. scripts/generate_facts.py writes data/."""
+"""Which kinds are built in, and the facts of their types. scripts/generate_facts.py writes data/."""
 
 import functools
 from pathlib import Path
 
 from msgspec import Raw, Struct, json
 
-from fieldlock.kube.builtin.rule_files import UpdateRule, rules_of
-from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION, NEWEST_MINOR, SUPPORTED_MINORS, minor_of, read_data
+from fieldlock.kube.builtin.rule_files import UpdateRule, locks_in
+from fieldlock.kube.releases import (
+    DEFAULT_KUBERNETES_VERSION,
+    NEWEST_SERVER_MINOR,
+    SUPPORTED_MINORS,
+    minor_of,
+    nearest_supported,
+    read_data,
+)
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import FieldPath, parse_path
 from fieldlock.model.values import Json
@@ -48,23 +55,42 @@ def file_of(minor: int) -> Path:
 
 
 @functools.cache
+def _read(minor: int) -> Facts:
+    return json.decode(file_of(minor).read_bytes(), type=Facts)
+
+
+@functools.cache
 def facts_for(minor: int) -> Facts:
     """The facts of that release, or of the nearest supported one."""
-    nearest = min(max(minor, SUPPORTED_MINORS[0]), NEWEST_MINOR)
-    return json.decode(file_of(nearest).read_bytes(), type=Facts)
+    minor = nearest_supported(minor)
+    if minor <= NEWEST_SERVER_MINOR:
+        return _read(minor)
+    # The file has only what differs from the release before, with a null for a field that is gone.
+    earlier, changes = facts_for(minor - 1), _read(minor)
+    types = dict(earlier.types)
+    for name, changed in changes.types.items():
+        fields = json.decode(types.get(name, b"{}")) | json.decode(changed)
+        types[name] = Raw(json.encode({key: field for key, field in fields.items() if field}))
+    return Facts(earlier.kinds | changes.kinds, types)
+
+
+def _group_kind(name: str) -> GroupKind:
+    return GroupKind(name.rpartition("/")[0], name.split()[1])
 
 
 @functools.cache
 def _namespaced() -> dict[GroupKind, bool]:
     return {
-        GroupKind(name.rpartition("/")[0], name.split()[1]): kind.namespaced
-        for minor in SUPPORTED_MINORS
-        for name, kind in facts_for(minor).kinds.items()
+        _group_kind(name): kind.namespaced for minor in SUPPORTED_MINORS for name, kind in _read(minor).kinds.items()
     }
 
 
 def builtin_kinds() -> list[GroupKind]:
     return sorted(_namespaced())
+
+
+def kinds_served_by(kubernetes_version: str) -> list[GroupKind]:
+    return sorted(set(map(_group_kind, facts_for(minor_of(kubernetes_version)).kinds)))
 
 
 def is_builtin(kind: GroupKind) -> bool:
@@ -78,7 +104,7 @@ def is_namespaced(kind: GroupKind) -> bool:
 
 def locks_of(kind: GroupKind, kubernetes_version: str = DEFAULT_KUBERNETES_VERSION) -> tuple[UpdateRule, ...] | None:
     """The update rules of a kind, to show to a user; None if it is not built in."""
-    return rules_of(kind, minor_of(kubernetes_version))[0].locks if is_builtin(kind) else None
+    return locks_in(kind, minor_of(kubernetes_version)) if is_builtin(kind) else None
 
 
 def needs_a_resource_version(kind: GroupKind) -> bool:

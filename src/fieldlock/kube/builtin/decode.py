@@ -4,6 +4,7 @@ import binascii
 from datetime import UTC, datetime
 from typing import Any
 
+from fieldlock.kube.builtin.checks import values_at
 from fieldlock.kube.builtin.schema import FieldSchema, StructType
 from fieldlock.kube.field_errors import UNKNOWN_FIELD, FieldError, below, type_error
 from fieldlock.kube.formats import matching
@@ -88,6 +89,12 @@ class Decoded:
             if key in result:
                 self._set_aside.append(((*path, key), result.pop(key)))
                 self.gated.append((*path, key))
+        for pattern, kept in struct.dropped:
+            for place, member in values_at(result, pattern):
+                if member not in kept:
+                    result = with_value(result, place, ABSENT)
+                    self._set_aside.append(((*path, *place), member))
+                    self.gated.append((*path, *place))
         if self._validate:
             self._check(struct, result, path)
         return result

@@ -7,12 +7,19 @@ from msgspec.structs import replace
 from fieldlock.kube.builtin.checks import check_from, format_from, values_at
 from fieldlock.kube.builtin.decode import Decoded
 from fieldlock.kube.builtin.locks import Update, Violation, may_be_broken, violations_of
+from fieldlock.kube.builtin.other_releases import (
+    explained,
+    first_release_to_allow,
+    flag_advice,
+    may_be_a_new_field,
+)
 from fieldlock.kube.builtin.rule_files import BuiltinKind, UpdateRule, python_named
 from fieldlock.kube.builtin.schema import FieldSchema
 from fieldlock.kube.builtin.version_labels import REMEDY, is_version_label, version_label_warnings
 from fieldlock.kube.field_errors import SCHEMA, FieldError, below
 from fieldlock.kube.formats import PATH_SEGMENT
 from fieldlock.kube.metadata import finalizers_added_while_terminating, metadata_errors
+from fieldlock.kube.releases import NEWEST_MINOR
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import is_stored
 from fieldlock.model.paths import FieldPath, covers, overlaps, parse_pattern
@@ -23,6 +30,7 @@ LOCK = "kubernetes/update"
 VALIDATION = "kubernetes/validation"
 FEATURE_GATE = "kubernetes/feature-gate"
 
+_TOLERATED = "(the old object has this fault too, so it is taken to be tolerated)"
 _GENERATION = ("metadata", "generation")
 _STANDARD_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
 
@@ -30,17 +38,17 @@ _STANDARD_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
 class BuiltinRule:
     """What the API server does with an object, in the order in which it does it."""
 
-    def __init__(self, kind: BuiltinKind, root: FieldSchema, *, namespaced: bool, knows_every_field: bool) -> None:
+    def __init__(self, kind: BuiltinKind, root: FieldSchema, *, namespaced: bool, minor: int) -> None:
         self._kind = kind
-        self._root = root
+        self.root = root
         self._namespaced = namespaced
-        self._knows_every_field = knows_every_field
+        self._minor = minor
         self._name = format_from(kind.name)
         self._create_checks = [check_from(spec) for spec in kind.create_checks]
         self._locked_labels = [parse_pattern(path) for path in kind.locked_labels]
 
     def with_defaults(self, obj: JsonObject) -> JsonObject:
-        decoded = Decoded(self._root, obj)
+        decoded = Decoded(self.root, obj)
         value = decoded.value
         # The generation, which the server also sets here, tells an updated object from one that is yet to be created.
         if self._kind.on_create and not is_stored(value) and value_at(value, _GENERATION) is ABSENT:
@@ -51,13 +59,13 @@ class BuiltinRule:
 
     def carry_over(self, stored: JsonObject, updated: JsonObject) -> JsonObject:
         """For a kind that names a function for this."""
-        decoded, keep = Decoded(self._root, updated), python_named(self._kind.carry_over)
-        return decoded.restored(keep(Decoded(self._root, stored).value, decoded.value))
+        decoded, keep = Decoded(self.root, updated), python_named(self._kind.carry_over)
+        return decoded.restored(keep(Decoded(self.root, stored).value, decoded.value))
 
     def check(self, change: Change) -> Iterator[Finding]:
         if change.new is None:
             return
-        new = Decoded(self._root, change.new, validate=True)
+        new = Decoded(self.root, change.new, validate=True)
         faults = list(self._faults(new, creating=change.old is None))
         if change.old is None:
             yield from (self._finding(rule, error, change.new) for rule, error in faults)
@@ -110,26 +118,30 @@ class BuiltinRule:
         """A fault that the old object has too is only a warning: this cluster, or its applier, lets it through."""
         if not faults:
             return
-        old_faults = self._faults(Decoded(self._root, old, validate=True), creating=False)
+        old_faults = self._faults(Decoded(self.root, old, validate=True), creating=False)
         known = {_identity(rule, error, old) for rule, error in old_faults}
         for rule, error in faults:
             if _identity(rule, error, new) not in known:
                 yield self._finding(rule, error, new, old)
             elif rule != SCHEMA or old.get("apiVersion") == new.get("apiVersion"):
-                message = f"{error.message} (the old object has this fault too, so it is taken to be tolerated)"
-                yield self._finding(rule, error._replace(message=message), new, tolerated=True)
+                yield self._finding(rule, error, new, tolerated=True)
 
     def _finding(
         self, rule: str, error: FieldError, new: JsonObject, old: JsonObject | None = None, *, tolerated: bool = False
     ) -> Finding:
         # The value of a misspelt key is not shown: nothing says whether it is sensitive.
-        known_field = rule != SCHEMA or self._root.at(error.path) is not None
+        known_field = rule != SCHEMA or self.root.at(error.path) is not None
         before, after = (_shown(side, error.path) if known_field else ABSENT for side in (old, new))
-        doubtful = not known_field and not self._knows_every_field
+        doubtful = not known_field and may_be_a_new_field(new, error.path, self._minor)
+        if doubtful:
+            message = f"is not a field in Kubernetes 1.{NEWEST_MINOR}, the newest release that fieldlock knows"
+            error = FieldError(error.path, message, f"check that Kubernetes 1.{self._minor} has it in this place")
+        elif not known_field:
+            error = explained(error, new, self._minor)
         return Finding(
             path=error.path,
             rule=rule,
-            message="is not a field in the newest version that fieldlock knows" if doubtful else error.message,
+            message=f"{error.message} {_TOLERATED}" if tolerated and not doubtful else error.message,
             action=Action.REPLACE,
             severity=Severity.WARNING if tolerated or doubtful else Severity.ERROR,
             old=ABSENT if before == after else before,
@@ -141,13 +153,14 @@ class BuiltinRule:
         locks = [lock for lock in self._kind.locks if may_be_broken(lock, stored, new.value)]
         if not locks:
             return
-        old = Decoded(self._root, stored)
-        update = Update(old.value, new.value, change.context, self._root, new.null_bytes)
+        old = Decoded(self.root, stored)
+        update = Update(old.value, new.value, change.context, self.root, new.null_bytes)
         unreadable = [error.path for error in (*old.mistyped, *new.mistyped)]
         for lock in locks:
             for violation in violations_of(lock, update):
                 if not any(overlaps(path, violation.path) for path in unreadable):
-                    yield _lock_finding(lock, violation)
+                    later = first_release_to_allow(update, violation.path, self._minor) if violation.certain else None
+                    yield _lock_finding(lock, violation, later)
 
 
 def _as_first_refused(findings: list[Finding]) -> list[Finding]:
@@ -157,8 +170,12 @@ def _as_first_refused(findings: list[Finding]) -> list[Finding]:
     return findings
 
 
-def _lock_finding(lock: UpdateRule, violation: Violation) -> Finding:
-    versioned = is_version_label(violation.path[-1], violation.new)
+def _lock_finding(lock: UpdateRule, violation: Violation, allowed_since: int | None) -> Finding:
+    hint = lock.remedy
+    if is_version_label(violation.path[-1], violation.new):
+        hint = f"{REMEDY}; to get past this change, {hint}"
+    if allowed_since:
+        hint = f"{flag_advice(allowed_since, 'allows this change')}; otherwise {hint}"
     return Finding(
         path=violation.path,
         rule=LOCK,
@@ -167,7 +184,7 @@ def _lock_finding(lock: UpdateRule, violation: Violation) -> Finding:
         severity=Severity.ERROR if violation.certain else Severity.WARNING,
         old=violation.old,
         new=violation.new,
-        hint=f"{REMEDY}; to get past this change, {lock.remedy}" if versioned else lock.remedy,
+        hint=hint,
     )
 
 

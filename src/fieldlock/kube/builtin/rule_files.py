@@ -82,11 +82,20 @@ class DefaultSpec(_Mapping, frozen=True):
     unless: ConditionSpec = None
 
 
+class DropSpec(_Mapping, frozen=True):
+    """A field below a value that the server drops, where a gate in releases.yaml cannot say so."""
+
+    path: str
+    keeps: tuple[str, ...] = ()
+    """The values that stay even so."""
+
+
 class TypeRules(_Mapping, frozen=True):
     """What the server fills in and refuses in one type, such as `Container`, beyond the generated facts."""
 
     defaults: tuple[str | DefaultSpec, ...] = ()
     """A function here may change its argument, but nothing inside it."""
+    dropped: tuple[DropSpec, ...] = ()
     formats: dict[str, FormatSpec] = {}
     """For a field that is present, or for each of its items. One of these replaces the generated enum."""
     checks: tuple[str | CheckSpec, ...] = ()
@@ -162,9 +171,21 @@ class RuleFile(_Mapping, frozen=True):
 
 def rules_of(kind: GroupKind, minor: int) -> tuple[BuiltinKind, dict[str, TypeRules]]:
     """The written rules of a kind and of the types in it, for one release."""
-    name = next((name for name, kinds in _file("index").items() if str(kind) in kinds), None)
+    name = _file_with(kind)
     file = RuleFile() if name is None else rule_file(name, minor)
     return file.kinds.get(str(kind)) or file.kinds.get(kind.kind, BuiltinKind()), file.types
+
+
+@functools.cache
+def locks_in(kind: GroupKind, minor: int) -> tuple[UpdateRule, ...]:
+    """The kind's locks in one release, for which the rules of its types need not be read."""
+    name = _file_with(kind)
+    kinds = _file(name).get("kinds", {}) if name else {}
+    return msgspec.convert(for_release(kinds.get(str(kind)) or kinds.get(kind.kind, {}), minor), BuiltinKind).locks
+
+
+def _file_with(kind: GroupKind) -> str | None:
+    return next((name for name, kinds in _file("index").items() if str(kind) in kinds), None)
 
 
 @functools.cache

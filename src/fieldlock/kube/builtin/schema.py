@@ -7,7 +7,7 @@ from fieldlock.kube.builtin.checks import check_from, default_from, format_from
 from fieldlock.kube.builtin.rule_files import TypeRules
 from fieldlock.kube.formats import among
 from fieldlock.kube.releases import gated_fields
-from fieldlock.model.paths import FieldPath
+from fieldlock.model.paths import FieldPath, parse_pattern
 
 _PYTHON_TYPES: dict[str, type] = {"string": str, "boolean": bool}
 
@@ -64,7 +64,8 @@ class StructType:
         self.fields = {key: FieldSchema(schema, facts) for key, facts in fields.items()}
         for key in rules.keeps_empty:
             self.fields[key].pointer = True
-        self.gated = gated
+        self.gated = tuple(key for key in gated if key in fields)
+        self.dropped = tuple((parse_pattern(spec.path), spec.keeps) for spec in rules.dropped)
         self.fills = tuple(map(default_from, rules.defaults))
         """These add the defaults that depend on other fields, before the constant ones are added."""
         self.defaults = tuple((key, facts.default) for key, facts in fields.items() if facts.default is not None)

@@ -6,11 +6,16 @@ needResourceVersion:
   - CSIDriver
   - CSINode
   - CSIStorageCapacity
+  - ClusterTrustBundle
   - CustomResourceDefinition
   - Lease
+  - MutatingAdmissionPolicy
+  - MutatingAdmissionPolicyBinding
   - MutatingWebhookConfiguration
+  - PodCertificateRequest
   - PodDisruptionBudget
   - RuntimeClass
+  - StorageVersionMigration
   - ValidatingAdmissionPolicy
   - ValidatingAdmissionPolicyBinding
   - ValidatingWebhookConfiguration

@@ -5,15 +5,23 @@ No rules are read until a kind is asked for.
 
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
+from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from fieldlock.kube.builtin.catalog import builtin_kinds, facts_for, is_builtin, is_namespaced
-from fieldlock.kube.builtin.rule import BuiltinRule
+from fieldlock.kube.builtin.other_releases import WithLaterReleases, flag_advice, releases_after
+from fieldlock.kube.builtin.rule import FEATURE_GATE, VALIDATION, BuiltinRule
 from fieldlock.kube.builtin.rule_files import BuiltinKind, python_named, rules_of
 from fieldlock.kube.builtin.schema import KindSchema
-from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION, NEWEST_MINOR, SUPPORTED_MINORS, minor_of, removed_in
+from fieldlock.kube.releases import (
+    DEFAULT_KUBERNETES_VERSION,
+    SUPPORTED_MINORS,
+    minor_of,
+    nearest_supported,
+    removed_in,
+)
 from fieldlock.model.findings import Finding
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import parse_pattern
@@ -34,7 +42,8 @@ class BuiltinKinds:
             return None
         if (kind, version) not in self._known:
             rules = self._load(kind, f"{kind.group}/{version}" if kind.group else version)
-            self._known[kind, version] = rules and replace(rules, checked_by=(f"kubernetes 1.{self._minor}",))
+            release = f"kubernetes 1.{nearest_supported(self._minor)}"
+            self._known[kind, version] = rules and replace(rules, checked_by=(release,))
         return self._known[kind, version]
 
     def _load(self, group_kind: GroupKind, api_version: str) -> KindRules | None:
@@ -44,13 +53,13 @@ class BuiltinKinds:
         served = facts_for(self._minor).kinds.get(f"{api_version} {group_kind.kind}")
         if served is None:
             return self._unserved(group_kind, api_version)
-        kind, types = rules_of(group_kind, self._minor)
-        root = KindSchema(self._minor, types, served.type).root
-        rule = BuiltinRule(kind, root, namespaced=served.namespaced, knows_every_field=self._minor <= NEWEST_MINOR)
+        kind, _ = rules_of(group_kind, self._minor)
+        rule_in = partial(_rule_of, group_kind, api_version)
+        rule = rule_in(self._minor)
         return KindRules(
-            rules=(rule,),
+            rules=(WithLaterReleases(rule, self._minor, rule_in, (VALIDATION, FEATURE_GATE)),),
             defaulters=(rule.with_defaults,),
-            shape=root,
+            shape=rule.root,
             namespaced=served.namespaced,
             sensitive=tuple(map(parse_pattern, kind.sensitive)),
             loses=_loss_of(kind),
@@ -73,6 +82,14 @@ class BuiltinKinds:
         loses = None if misspelt else _loss_of(kind)
         sensitive = tuple(map(parse_pattern, kind.sensitive))
         return KindRules(rules=(rule,), namespaced=is_namespaced(meant), sensitive=sensitive, loses=loses)
+
+
+@cache
+def _rule_of(group_kind: GroupKind, api_version: str, minor: int) -> BuiltinRule:
+    """For a kind that this release serves."""
+    served = facts_for(minor).kinds[f"{api_version} {group_kind.kind}"]
+    kind, types = rules_of(group_kind, minor)
+    return BuiltinRule(kind, KindSchema(minor, types, served.type).root, namespaced=served.namespaced, minor=minor)
 
 
 def _loss_of(kind: BuiltinKind) -> Callable[[JsonObject], str | None] | None:
@@ -104,9 +121,10 @@ def _not_served(kind: GroupKind, api_version: str, minor: int) -> NotServed | No
         return NotServed(f"was removed in Kubernetes 1.{removed}", hint) if removed <= minor else None
     if "alpha" in api_version or "beta" in api_version or minor not in SUPPORTED_MINORS:
         return None
-    if elsewhere or f"{api_version} {kind.kind}" in facts_for(NEWEST_MINOR).kinds:
-        return NotServed(f"has no {kind.kind} in Kubernetes 1.{minor}", hint)
-    return None
+    later = [it for it in releases_after(minor) if f"{api_version} {kind.kind}" in facts_for(it).kinds]
+    if later:
+        hint = flag_advice(later[0], "has this kind")
+    return NotServed(f"has no {kind.kind} in Kubernetes 1.{minor}", hint) if elsewhere or later else None
 
 
 def _kind_meant_by(kind: GroupKind) -> GroupKind | None:

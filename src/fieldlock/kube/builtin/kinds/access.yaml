@@ -1,4 +1,4 @@
-# Roles, their bindings, and certificate requests.
+# Roles and their bindings.
 include: [labels]
 
 kinds:
@@ -10,7 +10,6 @@ kinds:
       - path: roleRef
         remedy: give the binding a new name, or delete it and create it again; `kubectl auth reconcile` does the latter
   ClusterRoleBinding: *binding
-  CertificateSigningRequest: {name: PATH_SEGMENT, carryOver: changes.keep_spec}
 
 types:
   Role:
@@ -51,11 +50,3 @@ types:
       - forbidden: [apiGroup]
         unless: [kind: [ServiceAccount], apiGroup: [rbac.authorization.k8s.io]]
         message: must be rbac.authorization.k8s.io for this kind
-  CertificateSigningRequestSpec:
-    formats:
-      signerName:
-        pattern: '[a-z0-9-]+(\.[a-z0-9-]+)+/[a-z0-9][-a-z0-9.]*'
-        maxLength: 571
-        mustBe: a domain and a name, as in example.com/signer
-      expirationSeconds: {min: 600}
-    checks: [required: [request, usages], unique: usages]

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from fieldlock.kube.formats import DNS_SUBDOMAIN, QUALIFIED_NAME, ValueFormat
+from fieldlock.kube.formats import DNS_SUBDOMAIN, LETTER_FIRST_LABEL, QUALIFIED_NAME, ValueFormat
 from fieldlock.model.values import JsonObject
 
 
@@ -19,6 +19,11 @@ def _is_service_path(path: str) -> bool:
     return path in ("", "/") or (path[0] == "/" and all(map(DNS_SUBDOMAIN.accepts, steps)))
 
 
+def _is_api_version(text: str) -> bool:
+    group, _, version = text.rpartition("/")
+    return (not group or DNS_SUBDOMAIN.accepts(group)) and LETTER_FIRST_LABEL.accepts(version)
+
+
 def repeats_what_a_wildcard_covers(rule: JsonObject) -> bool:
     resources = rule["resources"]
     # The server looks only at the last of the plain resources for this.
@@ -26,6 +31,7 @@ def repeats_what_a_wildcard_covers(rule: JsonObject) -> bool:
     return ("*/*" in resources and len(resources) > 1) or ("*" in resources and plain[-1] != "*")
 
 
+API_VERSION = ValueFormat(_is_api_version, "a version, after any group, as in v1 or example.com/v1")
 WEBHOOK_URL = ValueFormat(_is_webhook_url, "an https URL with no user, query or fragment")
 SERVICE_PATH = ValueFormat(_is_service_path, "a lower-case path that starts with /")
 WEBHOOK_NAME = ValueFormat(

@@ -6,6 +6,8 @@ kinds:
   ValidatingWebhookConfiguration: {anyFinalizer: true}
   ValidatingAdmissionPolicy: {anyFinalizer: true}
   ValidatingAdmissionPolicyBinding: {anyFinalizer: true}
+  MutatingAdmissionPolicy: {anyFinalizer: true}
+  MutatingAdmissionPolicyBinding: {anyFinalizer: true}
 
 types:
   ValidatingWebhook:
@@ -56,7 +58,7 @@ types:
   AuditAnnotation:
     formats: {key: admission.AUDIT_KEY}
   ParamKind:
-    formats: {kind: {anyCase: LETTER_FIRST_LABEL}}
+    formats: {apiVersion: admission.API_VERSION, kind: {anyCase: LETTER_FIRST_LABEL}}
     checks: [required: [apiVersion, kind]]
   ParamRef:
     formats: {name: PATH_SEGMENT, parameterNotFoundAction: [Allow, Deny]}
@@ -68,3 +70,29 @@ types:
       - when: {validationActions: [Deny]}
         checks:
           - {forbidden: [validationActions], when: {validationActions: [Warn]}, message: cannot hold both Deny and Warn}
+  MutatingAdmissionPolicySpec:
+    defaults: [set: {failurePolicy: Fail}]
+    formats: {failurePolicy: [Fail, Ignore], reinvocationPolicy: [Never, IfNeeded]}
+    checks:
+      - required: [matchConstraints, mutations, reinvocationPolicy]
+      - {in: matchConstraints, required: [resourceRules]}
+      - &cannotMutateDeletions
+        in: matchConstraints.resourceRules[*]
+        forbidden: [operations]
+        when: {operations: [DELETE]}
+        message: cannot hold DELETE, which leaves nothing to mutate
+      - maxItems: {matchConditions: 64}
+  Mutation:
+    formats: {patchType: [ApplyConfiguration, JSONPatch]}
+    checks:
+      - required: [patchType]
+      - {field: applyConfiguration, exactlyWith: {patchType: ApplyConfiguration}}
+      - {field: jsonPatch, exactlyWith: {patchType: JSONPatch}}
+  ApplyConfiguration: &expression
+    checks: [required: [expression]]
+  JSONPatch: *expression
+  MutatingAdmissionPolicyBindingSpec:
+    formats: {policyName: DNS_SUBDOMAIN}
+    checks:
+      - required: [policyName]
+      - {<<: *cannotMutateDeletions, in: "matchResources.resourceRules[*]"}

@@ -55,6 +55,10 @@ def fill_pull_policy(container: JsonObject) -> None:
         container["imagePullPolicy"] = _default_pull_policy(container.get("image", ""))
 
 
+def fill_volume_pull_policy(source: JsonObject) -> None:
+    source.setdefault("pullPolicy", _default_pull_policy(source.get("reference", "")))
+
+
 def check_devices(container: JsonObject) -> Iterator[FieldError]:
     for path, mount in each(container, "volumeMounts"):
         for device in container.get("volumeDevices", ()):

@@ -2,9 +2,12 @@
 types:
   Container:
     defaults: [containers.fill_pull_policy]
-    formats: {name: DNS_LABEL}
+    formats: {name: DNS_LABEL, since 1.35: {restartPolicy: [Always, Never, OnFailure]}}
     checks:
       - required: [image]
+      - since 1.35:
+          - {required: [restartPolicy], when: {restartPolicyRules: set}, message: is required with restartPolicyRules}
+          - maxItems: {restartPolicyRules: 20}
       - {unique: ports, by: [name]}
       - {unique: volumeDevices, by: [name]}
       - {unique: resizePolicy, by: [resourceName]}
@@ -20,6 +23,12 @@ types:
       - containers.check_devices
   ContainerPort:
     formats: {name: PORT_NAME, containerPort: PORT, hostPort: PORT}
+  ContainerRestartRule:
+    formats: {action: [Restart, since 1.36: [RestartAllContainers]]}
+    checks: [required: [action, exitCodes]]
+  ContainerRestartRuleOnExitCodes:
+    formats: {operator: [In, NotIn]}
+    checks: [required: [operator], maxItems: {values: 255}]
   ContainerResizePolicy:
     formats: {resourceName: [cpu, memory], restartPolicy: [NotRequired, RestartContainer]}
   EnvVar:
@@ -28,8 +37,11 @@ types:
     checks: [atMostOne: [value, valueFrom]]
   EnvVarSource:
     checks:
-      - exactlyOne: [fieldRef, resourceFieldRef, configMapKeyRef, secretKeyRef]
+      - exactlyOne: [fieldRef, resourceFieldRef, configMapKeyRef, secretKeyRef, since 1.35: [fileKeyRef]]
       - {in: fieldRef, formats: {fieldPath: containers.ENV_FIELD}}
+  FileKeySelector:
+    formats: {key: *envName, path: NO_BACKSTEPS}
+    checks: [required: [key, path, volumeName]]
   EnvFromSource:
     formats: {prefix: *envName}
     checks: [exactlyOne: [configMapRef, secretRef]]

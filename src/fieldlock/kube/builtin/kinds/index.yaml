@@ -5,16 +5,22 @@ access:
   - ClusterRole.rbac.authorization.k8s.io
   - RoleBinding.rbac.authorization.k8s.io
   - ClusterRoleBinding.rbac.authorization.k8s.io
-  - CertificateSigningRequest.certificates.k8s.io
 admission:
+  - MutatingAdmissionPolicy.admissionregistration.k8s.io
+  - MutatingAdmissionPolicyBinding.admissionregistration.k8s.io
   - MutatingWebhookConfiguration.admissionregistration.k8s.io
   - ValidatingWebhookConfiguration.admissionregistration.k8s.io
   - ValidatingAdmissionPolicy.admissionregistration.k8s.io
   - ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io
+certificates:
+  - CertificateSigningRequest.certificates.k8s.io
+  - ClusterTrustBundle.certificates.k8s.io
+  - PodCertificateRequest.certificates.k8s.io
 claims: [PersistentVolumeClaim]
 config: [ConfigMap, Secret, Namespace]
 devices:
   - DeviceClass.resource.k8s.io
+  - DeviceTaintRule.resource.k8s.io
   - ResourceClaim.resource.k8s.io
   - ResourceClaimTemplate.resource.k8s.io
   - ResourceSlice.resource.k8s.io
@@ -23,6 +29,7 @@ events: [Event, Event.events.k8s.io]
 extensions: [CustomResourceDefinition.apiextensions.k8s.io, APIService.apiregistration.k8s.io]
 flow_control: [FlowSchema.flowcontrol.apiserver.k8s.io, PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io]
 jobs: [Job.batch, CronJob.batch]
+migrations: [StorageVersionMigration.storagemigration.k8s.io]
 networking:
   - Ingress.networking.k8s.io
   - IngressClass.networking.k8s.io

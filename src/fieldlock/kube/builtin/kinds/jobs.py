@@ -1,4 +1,4 @@
-"""Jobs and CronJobs."""
+"""What the server adds to a Job, and what it refuses in one."""
 
 import re
 from collections.abc import Iterator
@@ -7,37 +7,17 @@ from fieldlock.appliers.registry import RECREATING_ANNOTATIONS
 from fieldlock.kube.builtin.checks import each, values_at
 from fieldlock.kube.builtin.kinds.labels import selects
 from fieldlock.kube.builtin.kinds.pod_spec import CONTAINERS
-from fieldlock.kube.builtin.locks import Update, Violation
 from fieldlock.kube.field_errors import FieldError
-from fieldlock.kube.formats import DNS_LABEL, ValueFormat, matching
-from fieldlock.model.objects import annotation_of, is_stored, name_of, text_at
-from fieldlock.model.paths import FieldPath, covers, parse_pattern
-from fieldlock.model.values import ABSENT, Difference, JsonObject, value_at, with_value
+from fieldlock.kube.formats import DNS_LABEL
+from fieldlock.model.objects import annotation_of, name_of, text_at
+from fieldlock.model.paths import parse_pattern
+from fieldlock.model.values import JsonObject, value_at, with_value
 
 _LABELS = ("spec", "template", "metadata", "labels")
 _UID_LABEL = "batch.kubernetes.io/controller-uid"
 _UNKNOWN_UID = "set-by-the-server"
 _FAILING_CONTAINERS = parse_pattern("podFailurePolicy.rules[*].onExitCodes.containerName")
 _SUCCESS_RULES = parse_pattern("successPolicy.rules[*]")
-_SCHEDULING = tuple(
-    parse_pattern(f"spec.template.{path}")
-    for path in (
-        "metadata.labels",
-        "metadata.annotations",
-        "spec.nodeSelector",
-        "spec.tolerations",
-        "spec.schedulingGates",
-        "spec.affinity.nodeAffinity",
-    )
-)
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
-_FIELDS = ((0, 59, ()), (0, 23, ()), (1, 31, ()), (1, 12, _MONTHS), (0, 6, _DAYS))
-_DESCRIPTOR = matching(
-    r"@(yearly|annually|monthly|weekly|daily|midnight|hourly|every [-+]?(0|((\d+\.?\d*|\.\d+)([nuµm]?s|m|h))+))",
-    "a descriptor",
-)
-_ZONE_NAME = matching(r"(?!.*\.\.)[\w.+][\w.+-]{0,13}(/[\w.+][\w.+-]{0,13})*", "a zone's name")
 
 
 def _generated_labels(job: JsonObject) -> dict[str, str]:
@@ -108,30 +88,6 @@ def _count_indexes(text: str | None, completions: int) -> int | None:
     return count if last < completions else None
 
 
-def template_changes(update: Update, path: FieldPath) -> Iterator[Difference]:
-    # The older spelling of the service account only mirrors the newer.
-    return (it for it in update.changes(path) if it.path[-1] != "serviceAccount" and not _is_scheduling(it))
-
-
-def scheduling_changes(update: Update, path: FieldPath) -> Iterator[Violation | Difference]:
-    found = [change for change in update.changes(path) if _is_scheduling(change)]
-    if not update.old["spec"]["suspend"] or value_at(update.old, ("status", "startTime")) is not ABSENT:
-        yield from found
-    elif found and "status" not in update.old and not is_stored(update.old):
-        yield Violation(*found[0], "it is assumed never to have started", certain=False)
-
-
-def _is_scheduling(change: Difference) -> bool:
-    if change.path == ("spec", "template", "spec", "affinity"):
-        return set(change.new if change.old is ABSENT else change.old) <= {"nodeAffinity"}
-    return any(covers(pattern, change.path) for pattern in _SCHEDULING)
-
-
-def is_not_elastic(update: Update) -> bool:
-    spec = update.new["spec"]
-    return bool(spec["completionMode"] != "Indexed" or spec.get("completions") != spec["parallelism"])
-
-
 def is_short_lived(job: JsonObject) -> bool:
     """A hook, or a Job that is cleaned up, is made anew for each release."""
     return "ttlSecondsAfterFinished" in job["spec"] or any(annotation_of(job, key) for key in RECREATING_ANNOTATIONS)
@@ -139,55 +95,3 @@ def is_short_lived(job: JsonObject) -> bool:
 
 def exit_codes_rise(requirement: JsonObject) -> bool:
     return bool(requirement["values"] == sorted(set(requirement["values"])))
-
-
-def _is_schedule(schedule: str) -> bool:
-    schedule = re.sub(r"^(CRON_)?TZ=\S+ +", "", schedule)
-    if schedule.startswith("@"):
-        return _DESCRIPTOR.accepts(schedule)
-    fields = schedule.split()
-    return len(fields) == len(_FIELDS) and all(
-        _is_range(part, *bounds)
-        for field, bounds in zip(fields, _FIELDS, strict=True)
-        for part in field.split(",")
-        if part
-    )
-
-
-def _is_range(text: str, least: int, most: int, names: tuple[str, ...]) -> bool:
-    span, slash, step = text.partition("/")
-    if slash and not _number(step):
-        return False
-    first, dash, last = span.partition("-")
-    if first in ("*", "?"):
-        return True
-    start, end = (
-        names.index(part.lower()) + least if part.lower() in names else _number(part)
-        for part in (first, last if dash else first)
-    )
-    return start is not None and end is not None and least <= start <= end <= most
-
-
-def _number(text: str) -> int | None:
-    return int(text) if re.fullmatch(r"\+?[0-9]{1,18}", text) else None
-
-
-def _is_time_zone(name: str) -> bool:
-    """A machine without a zone database can only check the spelling."""
-    if name.lower() == "local" or not _ZONE_NAME.accepts(name):
-        return False
-    # Some systems leave the older names, which the server has, to a package of their own.
-    return _has_zone(name) or not (_has_zone("US/Eastern") and _has_zone("Europe/Kyiv"))
-
-
-def _has_zone(name: str) -> bool:
-    import zoneinfo
-
-    try:
-        return bool(zoneinfo.ZoneInfo(name))
-    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
-        return False
-
-
-SCHEDULE = ValueFormat(_is_schedule, "five cron fields, as in `30 2 * * 1-5`, or a descriptor such as @daily")
-TIME_ZONE = ValueFormat(_is_time_zone, "a zone such as Europe/Paris or Etc/UTC")

@@ -7,18 +7,25 @@ kinds:
     lockedLabels: [spec.template.metadata.labels]
     shortLived: jobs.is_short_lived
     locks:
-      - path: spec.template
-        condition: in a Job
-        find: jobs.template_changes
-        remedy: &rerun give the Job a new name with each change, or delete it first; either way it runs again
-      - path: spec.template
-        rule: labels, annotations and placement can change only
-        condition: while the Job is suspended and has never started
-        find: jobs.scheduling_changes
-        remedy: *rerun
+      - before 1.36:
+          - &template
+            path: spec.template
+            condition: in a Job
+            find: job_updates.template_changes
+            remedy: &rerun give the Job a new name with each change, or delete it first; either way it runs again
+          - <<: *template
+            rule: labels, annotations and placement can change only
+            condition: while the Job is suspended and has never started
+            find: job_updates.changes_once_started
+      - since 1.36:
+          - {<<: *template, find: job_updates.changes_beyond_resources}
+          - <<: *template
+            rule: labels, annotations, placement and container resources can change only
+            condition: while the Job is suspended and has no pods
+            find: job_updates.changes_while_running
       - path: spec.completions
         condition: unless the Job is Indexed and parallelism gets the same value
-        when: jobs.is_not_elastic
+        when: job_updates.is_not_elastic
         remedy: *rerun
       - {path: spec.selector, remedy: *rerun}
       - {path: spec.completionMode, remedy: *rerun}
@@ -102,8 +109,8 @@ types:
       - {in: spec, forbidden: [manualSelector], when: {manualSelector: [true]}, message: cannot be true in a CronJob}
   CronJobSpec:
     formats:
-      schedule: jobs.SCHEDULE
-      timeZone: jobs.TIME_ZONE
+      schedule: schedules.SCHEDULE
+      timeZone: schedules.TIME_ZONE
       startingDeadlineSeconds: {min: 0}
       successfulJobsHistoryLimit: {min: 0}
       failedJobsHistoryLimit: {min: 0}

@@ -38,7 +38,7 @@ types:
   IngressBackend:
     checks: [exactlyOne: [service, resource]]
   IngressServiceBackend:
-    formats: {name: LETTER_FIRST_LABEL}
+    formats: {name: LETTER_FIRST_LABEL, since 1.36: {name: DNS_LABEL}}
   ServiceBackendPort:
     formats: {name: PORT_NAME, number: PORT}
     checks: [exactlyOne: [name, number]]
@@ -63,7 +63,9 @@ types:
     checks:
       - {forbidden: [endPort], when: networking.is_no_range, message: needs a numeric port that is no higher}
   IPBlock:
-    formats: {cidr: addresses.NETWORK, except: addresses.NETWORK}
+    formats:
+      before 1.36: {cidr: addresses.NETWORK, except: addresses.NETWORK}
+      since 1.36: {cidr: addresses.STRICT_NETWORK, except: addresses.STRICT_NETWORK}
     checks: [networking.check_exceptions]
   ParentReference:
     formats: {group: DNS_SUBDOMAIN, resource: PATH_SEGMENT, name: PATH_SEGMENT, namespace: PATH_SEGMENT}

@@ -27,7 +27,7 @@ kinds:
 types:
   NodeSpec:
     defaults: [nodes.fill_node]
-    formats: {podCIDRs: addresses.NETWORK}
+    formats: {podCIDRs: addresses.NETWORK, since 1.36: {podCIDRs: addresses.STRICT_NETWORK}}
     checks:
       - {unique: taints, by: [key, effect]}
       - addresses.check_families(podCIDRs)

@@ -1,8 +1,15 @@
 # What says where a pod may run: affinities, tolerations and spread constraints.
 types:
   Toleration:
-    formats: {key: QUALIFIED_NAME, value: LABEL_VALUE}
+    formats:
+      key: QUALIFIED_NAME
+      value: LABEL_VALUE
+      operator: {anyOf: [[Equal, Exists, Gt, Lt]], mustBe: "one of Equal, Exists"}
     checks:
+      - forbidden: [operator]
+        when: {operator: [Gt, Lt]}
+        message: must be one of Equal, Exists
+        hint: Kubernetes 1.35 has Gt and Lt, behind a feature gate that is off by default; --live asks the cluster
       - {field: tolerationSeconds, onlyWith: {effect: NoExecute}}
       - {forbidden: [value], when: {operator: [Exists]}, message: cannot be set when operator is Exists}
       - {required: [key], unless: {operator: [Exists]}, message: is required with Equal}

@@ -2,15 +2,20 @@
 
 from collections.abc import Collection, Iterator
 
-from fieldlock.kube.builtin.checks import each
+from fieldlock.kube.builtin.checks import each, values_at
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import DNS_SUBDOMAIN, ValueFormat
 from fieldlock.model.ordered import amount
-from fieldlock.model.values import ABSENT, JsonObject, value_at, with_value
+from fieldlock.model.paths import parse_pattern
+from fieldlock.model.values import JsonObject, value_at
 
 APPARMOR_ANNOTATION = "container.apparmor.security.beta.kubernetes.io/"
 CONTAINERS = ("containers", "initContainers")
+_ENV_FILE_VOLUMES = parse_pattern("env[*].valueFrom.fileKeyRef.volumeName")
 
+HOSTNAME = ValueFormat(
+    lambda name: len(name) <= 64 and DNS_SUBDOMAIN.accepts(name), "a lower-case domain name of at most 64 characters"
+)
 SEARCH_DOMAIN = ValueFormat(lambda name: DNS_SUBDOMAIN.accepts(name.removesuffix(".")), "a domain name")
 RELAXED_SEARCH_DOMAIN = ValueFormat(
     lambda name: name == "." or SEARCH_DOMAIN.accepts(name.replace("_", "a")), SEARCH_DOMAIN.wanted
@@ -21,13 +26,6 @@ def fill_service_account(spec: JsonObject) -> None:
     """The server keeps both spellings of the service account, and the current one wins."""
     if account := spec.get("serviceAccountName") or spec.get("serviceAccount"):
         spec["serviceAccountName"] = spec["serviceAccount"] = account
-
-
-def drop_restart_policies(spec: JsonObject) -> None:
-    """The server drops, rather than refuses, a container's restartPolicy that makes no sidecar."""
-    for (key, index), container in each(spec, *CONTAINERS):
-        if "restartPolicy" in container and (key, container["restartPolicy"]) != ("initContainers", "Always"):
-            spec[str(key)] = with_value(spec[str(key)], (index, "restartPolicy"), ABSENT)
 
 
 def check_init_container_names(spec: JsonObject) -> Iterator[FieldError]:
@@ -83,6 +81,9 @@ def check_volume_references(spec: JsonObject, claim_templates: Collection[str] =
                 yield FieldError((*path, *place, "name"), "names none of the pod's volumes")
             elif "devicePath" in use and volumes[name].keys().isdisjoint(("persistentVolumeClaim", "ephemeral")):
                 yield FieldError((*path, *place, "name"), "must name a volume that comes from a claim")
+        for place, name in values_at(container, _ENV_FILE_VOLUMES):
+            if name in claim_templates or "emptyDir" not in volumes.get(name, ()):
+                yield FieldError((*path, *place), "must name one of the pod's emptyDir volumes")
 
 
 def check_apparmor_annotations(pod: JsonObject) -> Iterator[FieldError]:

@@ -8,12 +8,14 @@ types:
       - pod_spec.check_apparmor_annotations
       - {in: spec, forbidden: [ephemeralContainers], message: can only be added to a running pod}
   PodSpec:
-    defaults:
-      - pod_spec.fill_service_account
-      - since 1.34: [pod_spec.drop_restart_policies]
+    defaults: [pod_spec.fill_service_account]
+    since 1.34:
+      before 1.35:
+        dropped: [path: "containers[*].restartPolicy", {path: "initContainers[*].restartPolicy", keeps: [Always]}]
     formats:
       activeDeadlineSeconds: {min: 1, max: 2147483647}
       hostname: DNS_LABEL
+      hostnameOverride: pod_spec.HOSTNAME
       subdomain: DNS_LABEL
       nodeName: DNS_SUBDOMAIN
       priorityClassName: DNS_SUBDOMAIN
@@ -21,14 +23,24 @@ types:
       serviceAccountName: DNS_SUBDOMAIN
     checks:
       - labels: nodeSelector
-      - {in: "containers[*]", forbidden: [restartPolicy], message: can be set only on an init container}
+      - before 1.34:
+          - {forbidden: ["containers[*].restartPolicy"], message: can be set only on an init container}
+          - formats: {"initContainers[*].restartPolicy": [Always]}
       - pod_spec.check_init_container_names
       - in: initContainers[*]
         checks:
-          - {forbidden: [restartPolicy], unless: {restartPolicy: [Always]}, message: must be Always}
           - forbidden: [lifecycle, livenessProbe, readinessProbe, startupProbe]
-            unless: {restartPolicy: set}
+            unless: &sidecar {restartPolicy: [Always]}
             message: "needs restartPolicy: Always on an init container"
+          - before 1.36:
+              - {forbidden: [restartPolicyRules], when: *sidecar, message: cannot be set on a sidecar}
+          - since 1.36:
+              - unless: *sidecar
+                formats:
+                  resizePolicy[*].restartPolicy: {anyOf: [[NotRequired]], mustBe: "NotRequired, except in a sidecar"}
+      - forbidden: [hostnameOverride]
+        when: [hostNetwork: [true], setHostnameAsFQDN: [true]]
+        message: cannot be set together with hostNetwork or setHostnameAsFQDN
       - pod_spec.check_container_needs
       - unless: {hostUsers: [false]}
         checks:
@@ -87,7 +99,7 @@ types:
       runAsGroup: USER_ID
       fsGroup: USER_ID
       supplementalGroups: USER_ID
-      seLinuxChangePolicy: [Recursive, MountOption]
+      seLinuxChangePolicy: [Recursive, since 1.37: [MountOption]]
     checks:
       - {unique: sysctls, by: [name]}
   Sysctl:
@@ -100,13 +112,14 @@ types:
   PodDNSConfig:
     formats:
       nameservers: addresses.ADDRESS
+      since 1.36: {nameservers: addresses.STRICT_ADDRESS}
       before 1.33: {searches: pod_spec.SEARCH_DOMAIN}
       since 1.33: {searches: pod_spec.RELAXED_SEARCH_DOMAIN}
     checks: [maxItems: {nameservers: 3, searches: 32}]
   PodDNSConfigOption:
     checks: [required: [name]]
   HostAlias:
-    formats: {ip: addresses.ADDRESS, hostnames: DNS_SUBDOMAIN}
+    formats: {ip: addresses.ADDRESS, since 1.36: {ip: addresses.STRICT_ADDRESS}, hostnames: DNS_SUBDOMAIN}
   PodReadinessGate:
     formats: {conditionType: QUALIFIED_NAME}
   PodSchedulingGate:

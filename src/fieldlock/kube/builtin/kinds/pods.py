@@ -1,27 +1,14 @@
-"""Pods: what the server adds to one, but not to a pod template, and how one that exists can change."""
-
-from collections.abc import Iterator
-from fractions import Fraction
+"""Pods: what the server adds to one, but not to a pod template."""
 
 from fieldlock.kube.builtin.checks import each, values_at
 from fieldlock.kube.builtin.kinds.pod_spec import APPARMOR_ANNOTATION, CONTAINERS
-from fieldlock.kube.builtin.locks import Update, Violation
-from fieldlock.model.objects import annotation_of, is_stored
-from fieldlock.model.ordered import amount, canonical
-from fieldlock.model.paths import FieldPath, parse_pattern
-from fieldlock.model.values import ABSENT, Difference, Json, JsonObject, value_at, with_value
+from fieldlock.model.objects import annotation_of
+from fieldlock.model.paths import parse_pattern
+from fieldlock.model.values import JsonObject, value_at, with_value
 
 _DEFAULT_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 _PROFILE = ("securityContext", "appArmorProfile")
 _PROFILES = {"runtime/default": {"type": "RuntimeDefault"}, "unconfined": {"type": "Unconfined"}}
-_NODE_TERMS = ("requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
-# What admission sets from other objects. The account's plug-in names the default account where the pod names none.
-_ADMITTED: dict[str, Json] = {
-    "priority": 0,
-    "preemptionPolicy": "PreemptLowerPriority",
-    "serviceAccountName": "default",
-    "serviceAccount": "default",
-}
 
 
 def fill_pod(pod: JsonObject) -> None:
@@ -29,9 +16,6 @@ def fill_pod(pod: JsonObject) -> None:
     for key in CONTAINERS:
         if key in spec:
             spec[key] = [_with_pod_defaults(container, spec.get("hostNetwork", False)) for container in spec[key]]
-    if "limits" in spec.get("resources", ()):
-        requests = {**spec["resources"]["limits"], **_total_requests(spec), **spec["resources"].get("requests", {})}
-        spec["resources"] = {**spec["resources"], "requests": requests}
     if spec["terminationGracePeriodSeconds"] < 0:
         spec["terminationGracePeriodSeconds"] = 1
     tolerations = spec.get("tolerations", [])
@@ -54,20 +38,6 @@ def _with_pod_defaults(container: JsonObject, host_network: bool) -> JsonObject:
         ports = [{"hostPort": port.get("containerPort", 0), **port} for port in container["ports"]]
         container = {**container, "ports": ports}
     return container
-
-
-def _total_requests(spec: JsonObject) -> dict[str, str | None]:
-    """What the containers need at once: those that keep running, or else the largest init container."""
-    totals = {}
-    for name in ("cpu", "memory"):
-        lasting: list[Fraction] = []
-        passing: list[Fraction] = []
-        for (key, _), container in each(spec, *CONTAINERS):
-            if (request := value_at(container, ("resources", "requests", name), None)) is not None:
-                (lasting if key == "containers" or "restartPolicy" in container else passing).append(amount(request))
-        if lasting or passing:
-            totals[name] = canonical(f"{max([sum(lasting), *passing]) * 1000}m")
-    return totals
 
 
 def with_apparmor_fields(pod: JsonObject) -> JsonObject:
@@ -106,59 +76,3 @@ def with_own_labels(pod: JsonObject, terms: str) -> JsonObject:
             expressions = (*path, "labelSelector", "matchExpressions")
             pod = with_value(pod, expressions, [*value_at(pod, expressions, ()), *added])
     return pod
-
-
-def spec_changes(update: Update, path: FieldPath) -> Iterator[Violation | Difference]:
-    old_spec = update.old["spec"]
-    for change in update.changes(path):
-        key = change.path[1]
-        if key in _ADMITTED and ABSENT in (change.old, change.new):
-            comes_from_class = key in ("priority", "preemptionPolicy")
-            if (comes_from_class and change.new is ABSENT) or _ADMITTED[key] in (change.old, change.new):
-                continue
-            if comes_from_class and "priorityClassName" in old_spec and not is_stored(update.old):
-                yield Violation(*change, "unless this is what the pod's PriorityClass gave it", certain=False)
-                continue
-        if key != "serviceAccount" and not (is_gated(update) and _is_placement(change)):
-            yield change
-
-
-def is_gated(update: Update) -> bool:
-    return "schedulingGates" in update.old["spec"]
-
-
-def _is_placement(change: Difference) -> bool:
-    """Whether only the node selector or node affinity changed. Locks of their own see to those."""
-    if change.path == ("spec", "affinity"):
-        return list(change.new if change.old is ABSENT else change.old) == ["nodeAffinity"]
-    return change.path[1] == "nodeSelector" or change.path[1:3] == ("affinity", "nodeAffinity")
-
-
-def deadline_extended(update: Update, path: FieldPath) -> Iterator[Difference]:
-    old, new = update.at(path)
-    if old is not ABSENT and (new is ABSENT or new > old):
-        yield update.whole_change(path)
-
-
-def tolerations_lost(update: Update, path: FieldPath) -> Iterator[Difference]:
-    old, new = ([{**it, "tolerationSeconds": None} for it in side] for side in update.at(path, []))
-    for index, toleration in enumerate(old):
-        if toleration not in new:
-            yield Difference((*path, index), value_at(update.old, (*path, index)), ABSENT)
-
-
-def terms_loosened(update: Update, path: FieldPath) -> Iterator[Difference]:
-    path = (*path, *_NODE_TERMS)
-    old, new = update.at(path, [])
-    if old and len(old) != len(new):
-        yield update.whole_change(path)
-        return
-    for index, (before, after) in enumerate(zip(old, new, strict=False)):
-        if (after and not before) or any(after.get(key, [])[: len(items)] != items for key, items in before.items()):
-            yield from update.changes((*path, index))
-
-
-def fixed_annotations(update: Update, path: FieldPath) -> Iterator[Difference]:
-    for change in update.changes(path):
-        if str(change.path[-1]).startswith(APPARMOR_ANNOTATION) or change.path[-1] == "kubernetes.io/config.mirror":
-            yield change

@@ -7,6 +7,8 @@ kinds:
       - pods.with_apparmor_fields
       - pods.with_affinity_labels
       - since 1.34: ["pods.with_own_labels(spec.topologySpreadConstraints[*])"]
+      - since 1.37: [pod_resources.with_requests_and_limits]
+    since 1.37: {carryOver: pod_resources.keep_if_left_out}
     createChecks:
       - in: spec
         checks:
@@ -30,34 +32,34 @@ kinds:
           - spec.activeDeadlineSeconds
           - spec.tolerations
           - spec.schedulingGates
-        find: pods.spec_changes
+        find: pod_updates.spec_changes
         remedy: &recreate delete the pod and create it again, or let a Deployment or Job own it
       - path: spec.activeDeadlineSeconds
         rule: cannot be raised or removed
-        find: pods.deadline_extended
+        find: pod_updates.deadline_extended
         remedy: *recreate
       - path: spec.tolerations
         rule: can only be added to, or have tolerationSeconds changed
-        find: pods.tolerations_lost
+        find: pod_updates.tolerations_lost
         remedy: *recreate
       - {path: spec.schedulingGates, rule: can only be removed, find: changes.added_items, remedy: *recreate}
       - &gated
         path: spec.nodeSelector
         rule: can only be added to
         condition: while the pod has scheduling gates
-        when: pods.is_gated
+        when: pod_updates.is_gated
         find: changes.of_existing_entries
         remedy: *recreate
-      - {<<: *gated, path: spec.affinity.nodeAffinity, rule: can only be narrowed, find: pods.terms_loosened}
+      - {<<: *gated, path: spec.affinity.nodeAffinity, rule: can only be narrowed, find: pod_updates.terms_loosened}
       - path: metadata.annotations
         condition: for AppArmor profiles and mirror pods
-        find: pods.fixed_annotations
+        find: pod_updates.fixed_annotations
         remedy: *recreate
   PodTemplate: {rechecksName: false}
 
 types:
   Pod:
-    defaults: [pods.fill_pod]
+    defaults: [pods.fill_pod, before 1.37: [pod_resources.fill_requests]]
     checks:
       - {in: spec, checks: [pod_spec.check_volume_references]}
       - pod_spec.check_apparmor_annotations
@@ -65,6 +67,7 @@ types:
         forbidden: [image]
         when: {image: {contains: '\A\s|\s\Z'}}
         message: cannot start or end with white space
+      - {in: "spec.volumes[*].image", required: [reference]}
   PodTemplate:
     checks:
       - {in: template.spec, checks: [pod_spec.check_volume_references]}

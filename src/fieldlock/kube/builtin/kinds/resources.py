@@ -50,6 +50,11 @@ CONTAINER_RESOURCE = ValueFormat(
 )
 
 
+EXTENDED_RESOURCE = ValueFormat(
+    lambda name: is_extended(name) and _is_container_resource(name), "a name such as example.com/gpu"
+)
+
+
 def check_amounts(value: JsonObject, key: str) -> Iterator[FieldError]:
     for name, quantity in value.get(key, {}).items():
         if not CONTAINER_RESOURCE.accepts(name):

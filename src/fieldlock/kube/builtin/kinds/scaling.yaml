@@ -11,8 +11,19 @@ kinds:
   PodDisruptionBudget: {name: PATH_SEGMENT, anyFinalizer: true}
 
 types:
+  HorizontalPodAutoscaler:
+    checks:
+      - since 1.37:
+          - forbidden: [spec.minReplicas]
+            when: {spec.minReplicas: [0]}
+            unless: workloads.can_scale_from_zero
+            message: can be 0 only with an Object or External metric
   HorizontalPodAutoscalerSpec:
-    formats: {minReplicas: {min: 1}, maxReplicas: {min: 1}, targetCPUUtilizationPercentage: {min: 1}}
+    formats:
+      before 1.37: {minReplicas: {min: 1}}
+      since 1.37: {minReplicas: {min: 0}}
+      maxReplicas: {min: 1}
+      targetCPUUtilizationPercentage: {min: 1}
     checks:
       - forbidden: [maxReplicas]
         when: conditions.exceeds(minReplicas, maxReplicas)
@@ -54,7 +65,10 @@ types:
       - {in: target, required: [value], unless: {averageValue: set}, message: is required without averageValue}
   HPAScalingRules:
     keepsEmpty: [policies]
-    formats: {stabilizationWindowSeconds: {min: 0, max: 3600}, selectPolicy: [Max, Min, Disabled]}
+    formats:
+      stabilizationWindowSeconds: {min: 0, max: 3600}
+      selectPolicy: [Max, Min, Disabled]
+      tolerance: resources.NOT_NEGATIVE_AMOUNT
     checks:
       - {forbidden: [policies], unless: {policies: NOT_EMPTY}, message: cannot be empty}
   HPAScalingPolicy:

@@ -6,7 +6,7 @@ A manifest does not show the addresses and ports that the server allocated, only
 from collections.abc import Callable, Iterator
 
 from fieldlock.kube.builtin.checks import each
-from fieldlock.kube.builtin.kinds.addresses import NETWORK, check_families, parse_address
+from fieldlock.kube.builtin.kinds.addresses import NETWORK, STRICT_NETWORK, check_families, parse_address
 from fieldlock.kube.builtin.locks import Update, Violation
 from fieldlock.kube.field_errors import FieldError
 from fieldlock.kube.formats import DNS_SUBDOMAIN, ValueFormat
@@ -16,6 +16,7 @@ from fieldlock.model.values import ABSENT, Difference, JsonObject, value_at
 
 _ADDRESSES = ("clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy")
 SOURCE_RANGE = ValueFormat(lambda text: NETWORK.accepts(text.strip()), NETWORK.wanted)
+STRICT_SOURCE_RANGE = ValueFormat(lambda text: STRICT_NETWORK.accepts(text.strip()), STRICT_NETWORK.wanted)
 
 
 def _has_cluster_ip(spec: JsonObject) -> bool:

@@ -1,7 +1,8 @@
 # Services.
 kinds:
   Service:
-    name: LETTER_FIRST_LABEL
+    before 1.36: {name: LETTER_FIRST_LABEL}
+    since 1.36: {name: DNS_LABEL}
     since 1.34: {rechecksName: false}
     carryOver: services.carry_over
     createChecks:
@@ -62,6 +63,11 @@ types:
       trafficDistribution:
         - PreferClose
         - since 1.34: [PreferSameZone, PreferSameNode]
+      since 1.36:
+        clusterIP: &strictClusterIP {anyOf: [[None], addresses.STRICT_ADDRESS]}
+        clusterIPs: *strictClusterIP
+        externalIPs: addresses.STRICT_REACHABLE_ADDRESS
+        loadBalancerSourceRanges: services.STRICT_SOURCE_RANGE
     checks:
       - required: [ports]
         unless: [type: [ExternalName], clusterIP: [None]]

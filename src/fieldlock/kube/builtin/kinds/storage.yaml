@@ -53,6 +53,7 @@ kinds:
     locks:
       - path: spec.drivers
         condition: for a driver that stays
+        since 1.35: {allows: ["spec.drivers[*].allocatable"]}
         find: volumes.driver_changes
         remedy: remove the driver, then add it again
   CSIStorageCapacity:
@@ -98,8 +99,14 @@ types:
     formats: {driverName: {anyCase: QUALIFIED_NAME}}
     checks: [required: [parameters], keys: {parameters: NOT_EMPTY}]
   CSIDriverSpec:
-    formats: {fsGroupPolicy: [ReadWriteOnceWithFSType, File, None], volumeLifecycleModes: [Persistent, Ephemeral]}
+    defaults: [since 1.37: [set: {preventPodSchedulingIfMissing: false}]]
+    formats:
+      fsGroupPolicy: [ReadWriteOnceWithFSType, File, None]
+      nodeAllocatableUpdatePeriodSeconds: {min: 10}
+      volumeLifecycleModes: [Persistent, Ephemeral]
     checks:
+      - since 1.35:
+          - {forbidden: [serviceAccountTokenInSecrets], unless: {tokenRequests: set}, message: needs tokenRequests}
       - forbidden: [tokenRequests]
         when: conditions.repeats(tokenRequests, audience)
         message: cannot repeat an audience

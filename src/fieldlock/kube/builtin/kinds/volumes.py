@@ -12,6 +12,11 @@ from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Difference, JsonObject, value_at
 
 FILE = ValueFormat(lambda path: RELATIVE_PATH.accepts(path) and path[:2] != "..", RELATIVE_PATH.wanted)
+FILE_FIELDS = {
+    "clusterTrustBundle": ("path",),
+    "podCertificate": ("credentialBundlePath", "keyPath", "certificateChainPath"),
+}
+"""The fields that name a file, in the projections that have no `items`."""
 _STABLE_LABELS = {
     "failure-domain.beta.kubernetes.io/zone": "topology.kubernetes.io/zone",
     "failure-domain.beta.kubernetes.io/region": "topology.kubernetes.io/region",
@@ -32,10 +37,12 @@ def check_projections(volume: JsonObject) -> Iterator[FieldError]:
         if len(source) > 1:
             yield FieldError(path, "can have only one source")
         for key, projection in source.items():
-            for place, item in each(projection, "items"):
-                if item.get("path") in seen:
-                    yield FieldError((*path, key, *place, "path"), "repeats the path of another file in this volume")
-                seen.add(item.get("path"))
+            files = [((*place, "path"), item.get("path")) for place, item in each(projection, "items")]
+            files += [((field,), projection[field]) for field in FILE_FIELDS.get(key, ()) if field in projection]
+            for place, file in files:
+                if file in seen:
+                    yield FieldError((*path, key, *place), "repeats the path of another file in this volume")
+                seen.add(file)
 
 
 def check_data_source(spec: JsonObject) -> Iterator[FieldError]:

@@ -36,6 +36,19 @@ types:
     formats: {driver: DRIVER_NAME}
     checks:
       - {in: nodePublishSecretRef, required: [name]}
+  ScaleIOVolumeSource: &scaleIO
+    checks: [required: [volumeName]]
+  ScaleIOPersistentVolumeSource: *scaleIO
+  StorageOSVolumeSource:
+    formats: &storageOS {volumeName: DNS_LABEL, volumeNamespace: DNS_LABEL}
+    checks: [required: [volumeName], {in: secretRef, required: [name]}]
+  StorageOSPersistentVolumeSource:
+    formats: *storageOS
+    checks: [required: [volumeName], {in: secretRef, required: [name, namespace]}]
+  ImageVolumeSource:
+    defaults: [since 1.35: [containers.fill_volume_pull_policy]]
+    formats: {pullPolicy: [Always, IfNotPresent, Never]}
+    checks: [since 1.37: [required: [reference]]]
   SecretVolumeSource:
     formats:
       defaultMode: &mode {min: 0, max: 511, mustBe: "between 0 and 511, which is 0777 in octal"}
@@ -62,6 +75,17 @@ types:
     checks: [required: [name]]
   ServiceAccountTokenProjection:
     formats: {path: volumes.FILE, expirationSeconds: {min: 600, max: 4294967296}}
+  ClusterTrustBundleProjection:
+    formats: {name: certificates.BUNDLE_NAME, signerName: certificates.SIGNER_NAME, path: volumes.FILE}
+    checks: [required: [path], exactlyOne: [name, signerName], atMostOne: [name, labelSelector]]
+  PodCertificateProjection:
+    formats:
+      signerName: certificates.SIGNER_NAME
+      keyType: [RSA3072, RSA4096, ECDSAP256, ECDSAP384, ECDSAP521, ED25519]
+    checks:
+      - required: [signerName, keyType]
+      - certificates.check_projection
+      - since 1.35: [keys: {userAnnotations: {anyCase: PREFIXED_NAME}}]
   EphemeralVolumeSource:
     checks: [required: [volumeClaimTemplate]]
   PersistentVolumeClaimTemplate:

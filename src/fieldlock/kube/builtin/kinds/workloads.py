@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from fieldlock.kube.builtin.kinds.labels import selects
 from fieldlock.kube.builtin.kinds.pod_spec import check_volume_references
 from fieldlock.kube.field_errors import FieldError, below
-from fieldlock.kube.formats import DNS_LABEL
-from fieldlock.model.objects import name_of
+from fieldlock.kube.formats import DNS_LABEL, ValueFormat
+from fieldlock.model.objects import annotation_of, name_of
 from fieldlock.model.values import Json, JsonObject, value_at
 
 _CLAIM_TEMPLATES = ("spec", "volumeClaimTemplates")
@@ -50,6 +50,9 @@ def _is_zero(value: Json) -> bool:
     return not str(value or 0).strip("0%")
 
 
+ZERO = ValueFormat(_is_zero, "0 or 0%")
+
+
 def claims_lost(stateful_set: JsonObject) -> str | None:
     deleted = value_at(stateful_set, ("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")) == "Delete"
     return "its claims and their data" if deleted and value_at(stateful_set, _CLAIM_TEMPLATES, None) else None
@@ -73,3 +76,10 @@ def check_target_group(spec: JsonObject) -> Iterator[FieldError]:
     group = target.get("apiVersion", "").rpartition("/")[0]
     if "/" in group or (not group and target.get("kind") != "ReplicationController"):
         yield FieldError(("scaleTargetRef", "apiVersion"), "must have a group and a version, as in apps/v1")
+
+
+def can_scale_from_zero(autoscaler: JsonObject) -> bool:
+    """With no pods, only a metric from elsewhere has a value. autoscaling/v1 keeps those in an annotation."""
+    types = {metric.get("type") for metric in value_at(autoscaler, ("spec", "metrics"), ())}
+    annotated = annotation_of(autoscaler, "autoscaling.alpha.kubernetes.io/metrics") or ""
+    return any(name in types or f'"{name}"' in annotated for name in ("Object", "External"))

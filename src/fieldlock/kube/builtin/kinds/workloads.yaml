@@ -118,9 +118,19 @@ types:
     defaults:
       # Unlike the others, this one gets parameters only if it has no type.
       - {set: {type: RollingUpdate, rollingUpdate: {}}, unless: {type: set}}
-    checks: [*onlyWhenRolling]
+    formats:
+      type: {anyOf: [[OnDelete, RollingUpdate, Recreate]], mustBe: "one of OnDelete, RollingUpdate"}
+    checks:
+      - *onlyWhenRolling
+      - forbidden: [type]
+        when: {type: [Recreate]}
+        message: must be one of OnDelete, RollingUpdate
+        hint: Kubernetes 1.37 has Recreate, behind a feature gate that is off by default; --live asks the cluster
   RollingUpdateStatefulSetStrategy:
-    formats: {partition: {min: 0}}
+    defaults: [since 1.37: [set: {maxUnavailable: 1}]]
+    formats: {partition: {min: 0}, maxUnavailable: COUNT_OR_SHARE}
+    checks:
+      - {forbidden: [maxUnavailable], when: {maxUnavailable: workloads.ZERO}, message: cannot be 0}
   StatefulSetOrdinals:
     formats: {start: {min: 0}}
   StatefulSetPersistentVolumeClaimRetentionPolicy:

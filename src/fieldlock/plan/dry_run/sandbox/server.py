@@ -32,7 +32,8 @@ class Sandbox(AbstractContextManager["Sandbox"]):
         if not (requests := requests_for(judged)):
             return with_results(judged, {})
         store = self._empty_store(judge.target.kubernetes_version or judge.options.kubernetes_version)
-        results = SandboxRun(store, judge.pairs, judge.options.crds, self._progress).run(requests)
+        crds = [*judge.options.crds, *judge.target.crds]
+        results = SandboxRun(store, judge.pairs, crds, self._progress).run(requests)
         # A server that died on the way must not pass for one that merely had no answers.
         store.client.request("GET", "/livez/ping")
         return with_results(judged, results)
