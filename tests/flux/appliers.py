@@ -8,9 +8,9 @@ class Appliers:
     def __init__(self, plane, program):
         self._plane, self._program = plane, program
 
-    def flux(self, obj, force=True):
+    def flux(self, obj, *flags, force=True):
         """Gives the error, or the empty string."""
-        command = [self._program, f"--kubeconfig={self._plane.kubeconfig}", f"--force={force}"]
+        command = [self._program, f"--kubeconfig={self._plane.kubeconfig}", f"--force={force}", *flags]
         done = subprocess.run(command, input=json.dumps(obj), capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)["error"]

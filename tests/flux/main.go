@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/fluxcd/pkg/ssa"
+	"github.com/fluxcd/pkg/ssa/jsondiff"
 	"github.com/fluxcd/pkg/ssa/normalize"
 	"github.com/fluxcd/pkg/ssa/utils"
 	"k8s.io/client-go/tools/clientcmd"
@@ -22,20 +23,28 @@ type outcome struct {
 	Error   string   `json:"error"`
 }
 
+type settings struct {
+	force, prune bool
+	name, ignore string
+}
+
 func main() {
 	flags := flag.NewFlagSet("flux-apply", flag.ExitOnError)
 	kubeconfig := flags.String("kubeconfig", "", "the cluster to apply to")
 	force := flags.Bool("force", false, "as spec.force on a Kustomization")
+	name := flags.String("kustomization", "", "the name of the Kustomization, whose labels the objects get")
+	prune := flags.Bool("prune", false, "delete the objects, as that Kustomization would if it lost them")
+	ignore := flags.String("ignore", "", "a path for spec.ignore")
 	_ = flags.Parse(os.Args[1:])
 
-	if err := run(*kubeconfig, *force); err != nil {
+	if err := run(*kubeconfig, settings{*force, *prune, *name, *ignore}); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
 	}
 }
 
 // run fails only if the apply could not be tried. A refusal is an outcome.
-func run(kubeconfig string, force bool) error {
+func run(kubeconfig string, sync settings) error {
 	if kubeconfig == "" {
 		return fmt.Errorf("--kubeconfig is required")
 	}
@@ -59,13 +68,28 @@ func run(kubeconfig string, force bool) error {
 
 	owner := ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"}
 	options := ssa.DefaultApplyOptions()
-	options.Force = force
+	options.Force = sync.force
 	options.ForceSelector = map[string]string{owner.Group + "/force": "enabled"}
 	options.WaitInterval = 100 * time.Millisecond
+	if sync.ignore != "" {
+		options.DriftIgnoreRules = []jsondiff.IgnoreRule{{Paths: []string{sync.ignore}}}
+	}
+	manager := ssa.NewResourceManager(cluster, nil, owner)
+	if sync.name != "" {
+		manager.SetOwnerLabels(objects, sync.name, "flux-system")
+	}
 
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
-	changes, err := ssa.NewResourceManager(cluster, nil, owner).ApplyAll(ctx, objects, options)
+	var changes *ssa.ChangeSet
+	if sync.prune {
+		deletion := ssa.DefaultDeleteOptions()
+		deletion.Inclusions = manager.GetOwnerLabels(sync.name, "flux-system")
+		deletion.Exclusions = map[string]string{owner.Group + "/prune": "disabled"}
+		changes, err = manager.DeleteAll(ctx, objects, deletion)
+	} else {
+		changes, err = manager.ApplyAll(ctx, objects, options)
+	}
 
 	result := outcome{Actions: []string{}}
 	if err != nil {

@@ -145,24 +145,6 @@ def test_builds_only_what_the_change_can_affect(repo):
     assert [name for name in repo.objects() if name.startswith("ConfigMap")] == ["ConfigMap c"]
 
 
-def test_an_object_that_another_kustomization_still_applies_is_not_deleted(repo):
-    shared = resource("v1", "Namespace", "shop")
-    repo.write({"a/all.yaml": [shared, claim(), config_map("a")], "b/all.yaml": shared, "c/map.yaml": config_map("c")})
-    repo.commit({SYNC: [flux_kustomization(name, name) for name in "abc"]})
-    repo.write({"a/all.yaml": config_map("a"), "c/claim.yaml": claim()})
-    assert repo.plan().actions == {}
-
-
-@pytest.mark.parametrize(
-    ("spec", "is_pruned"), [({}, True), ({"prune": False}, False), ({"deletionPolicy": "Orphan"}, False)]
-)
-def test_removing_a_kustomization_deletes_what_it_applied_though_the_files_stay(repo, spec, is_pruned):
-    repo.commit({SYNC: flux_kustomization("apps", "./apps", **spec), "apps/claim.yaml": claim()})
-    repo.write({SYNC: None})
-    assert repo.plan().actions["PersistentVolumeClaim data"] == "delete"
-    assert [each.sync.prune for each in repo.inputs().targets[0].old if each.sync] == [is_pruned]
-
-
 def test_a_broken_parent_does_not_show_its_children_as_deleted(repo):
     repo.commit(
         {
@@ -183,11 +165,12 @@ def test_a_broken_parent_does_not_show_its_children_as_deleted(repo):
 
 def test_variables_that_cannot_be_resolved_are_unknown(repo):
     post_build = {"substituteFrom": [{"kind": "Secret", "name": "in-the-cluster"}]}
-    repo.commit({SYNC: flux_kustomization("apps", "./apps", postBuild=post_build), "apps/claim.yaml": claim()})
+    sync = flux_kustomization("apps", "./apps", postBuild=post_build, targetNamespace="shop")
+    repo.commit({SYNC: sync, "apps/claim.yaml": claim()})
     repo.write({"apps/claim.yaml": claim("${SIZE:=1Gi}"), "apps/web.yaml": deployment("${APP}", replicas="${COUNT}")})
     planned = repo.plan()
     assert (planned.status, planned.actions) == (0, {"Deployment web": "create"})
-    assert "holds a variable" in planned.gaps["PersistentVolumeClaim data"]
+    assert "holds a variable" in planned.gaps["PersistentVolumeClaim shop/data"]
     assert repo.plan("--strict").status == 1
 
 

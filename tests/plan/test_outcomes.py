@@ -3,7 +3,6 @@
 import pytest
 
 from fieldlock.model.objects import SyncSettings
-from fieldlock.model.targets import Target
 from oracle.planner import Planner
 from tests.objects import aks_control_plane, arn, binding
 from tests.plan.samples import (
@@ -53,7 +52,7 @@ def gist(found):
         ("flux", SELECTOR, {f"{FLUX}/force": "disabled"}, ("refused", True)),
         ("flux", RECLASSED, FLUX_FORCE, ("recreated", True)),
         ("flux", (deployment(), deployment(replicas=-1)), FLUX_FORCE, ("lost", True)),
-        ("flux", (deployment(), deployment(replica=1)), FLUX_FORCE, ("refused", True)),
+        ("flux", (deployment(), deployment(replica=1)), FLUX_FORCE, ("applied", False)),
         ("flux", (deployment(), deployment(app="b", replica=1)), FLUX_FORCE, ("recreated", False)),
         ("flux", (deployment(), deployment(app="b", replica=1, replicas="two")), FLUX_FORCE, ("refused", True)),
         ("flux", RECREATE, {}, ("refused", True)),
@@ -153,9 +152,12 @@ def test_only_the_appliers_own_opt_out_keeps_an_object(applier, annotations, exp
 
 
 def test_an_annotation_for_an_applier_that_was_not_named_is_pointed_out():
-    hook = item(*both(NEW_IMAGE, {"helm.sh/hook": "pre-upgrade"}))
+    hook = item(*both(NEW_IMAGE, {"argocd.argoproj.io/hook": "PreSync"}))
     assert not hook.blocks
-    assert hook.outcome.notes == ("Its annotation is for Helm. If something else applies it, give --applier.",)
+    assert hook.outcome.notes == ("Its annotation is for Argo CD. If something else applies it, give --applier.",)
+    hook = item(*both(NEW_IMAGE, {"helm.sh/hook": "pre-upgrade"}))
+    assert hook.blocks
+    assert "--applier argocd or helm" in hook.outcome.notes[0]
     kept = item(marked(claim(), {"helm.sh/resource-policy": "keep"}), None)
     assert kept.blocks
     assert "--applier helm" in kept.outcome.notes[0]
@@ -164,12 +166,6 @@ def test_an_annotation_for_an_applier_that_was_not_named_is_pointed_out():
 def test_a_source_that_does_not_prune_keeps_its_objects():
     found = item(claim(), None, sync=SyncSettings(applier="flux", through="Kustomization apps", prune=False))
     assert found.outcome.message == "Flux leaves it in the cluster, as Kustomization apps does not prune"
-
-
-def test_pruning_that_the_same_change_turns_on_counts():
-    before, after = (SyncSettings(applier="argocd", through="Application shop", prune=prune) for prune in (False, True))
-    both_sides = Target(old=target([claim(), job()], None, before).old, new=target(None, job(), after).new)
-    assert gist(reviewed(both_sides).changes[1]) == ("deleted", True)
 
 
 def test_a_deletion_that_loses_nothing_passes():

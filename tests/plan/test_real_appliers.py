@@ -12,9 +12,19 @@ from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.sandbox.tools import tool_path
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.install.sandbox import webhook_in
+from fieldlock.model.objects import SyncSettings
 from oracle.planner import Planner
 from tests.admission.rival import rival_webhook
-from tests.plan.samples import config_map, deployment, item, job, marked, policies, role_binding, thing
+from tests.plan.samples import (
+    config_map,
+    deployment,
+    item,
+    job,
+    marked,
+    policies,
+    role_binding,
+    thing,
+)
 
 GROUP = "outcomes.example.com"
 SPEC = {
@@ -53,6 +63,10 @@ def hook(obj, phases="pre-install,pre-upgrade"):
     return marked(obj, {"helm.sh/hook": phases})
 
 
+def pull_secrets(*items, **more):
+    return deployment(pod={"imagePullSecrets": list(items)}, **more)
+
+
 LOCKED_MAP = config_map(immutable=True, a="1"), config_map(immutable=True, a="2")
 CHANGES = {
     "image": (deployment(), deployment(image="app:2")),
@@ -73,6 +87,16 @@ CHANGES = {
     "crd unknown field": (widget(), widget(teir="paid")),
     "hook": tuple(map(hook, LOCKED_MAP)),
     "install hook": tuple(hook(side, "pre-install") for side in LOCKED_MAP),
+    "no longer a hook": (hook(config_map(a="1")), config_map(a="1")),
+    "now a hook": (config_map(a="1"), hook(config_map(a="1"), "pre-install")),
+    "now an upgrade hook": (config_map(a="1"), hook(config_map(a="1"))),
+    "now a later hook": (config_map(a="1"), hook(config_map(a="1"), "post-upgrade")),
+    "item gains its key": (pull_secrets({}), pull_secrets({"name": "a"})),
+    "item keeps no key": (pull_secrets({}), pull_secrets({}, image="app:2")),
+    "item with no key added": (pull_secrets({"name": "a"}), pull_secrets({"name": "a"}, {})),
+    "list with no key added": (deployment(), pull_secrets({})),
+    "list with no key emptied": (pull_secrets({}), pull_secrets()),
+    "list with no key removed": (pull_secrets({}), deployment()),
     "removed": (config_map(a="1"), None),
     "removed with keep": (marked(config_map(a="1"), {"helm.sh/resource-policy": "keep"}), None),
     "removed hook": (hook(config_map(a="1")), None),
@@ -98,6 +122,14 @@ KUBECTL = [
     ("crd lock", "--force", "recreated"),
     ("crd unknown field", "--force", "restored"),
     ("hook", "", "refused"),
+    ("item gains its key", "", "refused"),
+    ("item gains its key", "--force", "refused"),
+    ("item gains its key", "--server-side", "applied"),
+    ("item keeps no key", "", "refused"),
+    ("item with no key added", "", "refused"),
+    ("list with no key added", "", "applied"),
+    ("list with no key emptied", "", "refused"),
+    ("list with no key removed", "", "applied"),
 ]
 HELM = [
     ("selector", "3", "refused"),
@@ -114,6 +146,14 @@ HELM = [
     ("hook", "3", "recreated"),
     ("hook", "4", "recreated"),
     ("install hook", "4", "skipped"),
+    ("no longer a hook", "3", "refused"),
+    ("no longer a hook", "4", "refused"),
+    ("now a hook", "3", "deleted"),
+    ("now an upgrade hook", "4", "deleted"),
+    ("now a later hook", "4", "recreated"),
+    ("item gains its key", "3", "refused"),
+    ("item gains its key", "4", "applied"),
+    ("item keeps no key", "3", "refused"),
     ("removed", "4", "deleted"),
     ("removed with keep", "3", "kept"),
     ("removed with keep", "4", "kept"),
@@ -139,7 +179,7 @@ def observed(before, after, succeeded, removed=False):
     if removed:
         return "deleted" if after is None else "kept"
     if after is None:
-        return "lost"
+        return "deleted" if succeeded else "lost"
     if after["metadata"]["uid"] != before["metadata"]["uid"]:
         return "recreated" if succeeded else "restored"
     if not succeeded:
@@ -189,7 +229,7 @@ def test_helm_does_what_is_planned(plane, namespace, tmp_path, change, helm, exp
     assert installed.returncode == 0, installed.stderr
     before = stored(plane, old)
     upgraded = run("upgrade", new, *flags)
-    planned = item(old, new, "helm", force=bool(flags), server_side=major == "4" or None)
+    planned = item(old, new, "helm", force=bool(flags), server_side=major == "4")
 
     result = observed(before, stored(plane, old), upgraded.returncode == 0, removed=new is None)
     assert (planned.outcome.result, result) == (expected, expected), upgraded.stderr
@@ -210,6 +250,30 @@ def test_a_stored_object_shows_how_kubectl_applies_it(plane, namespace, flags, m
 
     assert (outcome.applier, outcome.method) == ("kubectl", method)
     assert outcome.result == ("applied" if done.returncode == 0 else "refused")
+
+
+def test_kubectl_refuses_force_with_server_side_apply_as_argo_cd_then_does(plane, namespace):
+    old, new = (
+        marked(side, {"argocd.argoproj.io/sync-options": "Force=true"}) for side in placed(CHANGES["image"], namespace)
+    )
+
+    planned = item(old, new, "argocd", server_side=True).outcome.result
+
+    assert (planned, kubectl_result(plane, old, new, "--force", "--server-side")) == ("refused", "refused")
+
+
+def test_a_server_side_diff_keeps_what_was_applied_client_side(plane, namespace):
+    sources = {"emptyDir": {}}, {"persistentVolumeClaim": {"claimName": "data"}}
+    old, new = placed([deployment(pod={"volumes": [{"name": "data", **each}]}) for each in sources], namespace)
+    manager = "--field-manager=argocd-controller"
+    plane.kubectl("apply", "-f", "-", manager, input=json.dumps(old))
+
+    flags = "--server-side", "--force-conflicts", "--dry-run=server"
+    compared = plane.kubectl("apply", "-f", "-", manager, *flags, input=json.dumps(new))
+    planned = item(old, new, sync=SyncSettings(applier="argocd", through="Application shop", diffs_server_side=True))
+
+    assert "more than 1 volume type" in compared.stderr
+    assert [finding.rule for finding in planned.verdict.warnings] == ["argocd/server-side-diff"]
 
 
 def test_force_deletes_what_an_operator_locks_unless_our_webhook_is_installed(plane, namespace):

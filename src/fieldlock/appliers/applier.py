@@ -1,12 +1,16 @@
 """What an applier is: the tool that sends objects to the API server."""
 
 import enum
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from fieldlock.model.findings import Finding
 from fieldlock.model.objects import ApplierName, GroupKind, ObjectId, SyncSettings, annotation_of, group_kind_of
+from fieldlock.model.paths import FieldPath
+from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject, value_at
 
 
@@ -64,9 +68,20 @@ class Settings(NamedTuple):
 
     force: bool | None = None
     server_side: bool | None = None
-    replace: bool = False
-    not_pruned: str | None = None
-    """Why pruning is off, if it is."""
+    sync: SyncSettings | None = None
+    earlier: SyncSettings | None = None
+    """The sync that OLD came through."""
+    versions: ToolVersions = ToolVersions()
+
+
+class Alternative(NamedTuple):
+    """The method that is used if the presumed one is not."""
+
+    method: Method
+    lead: str
+    """A sentence up to "is accepted", which says when that is."""
+    is_likely: bool = False
+    """Whether many users of the current release still get this method."""
 
 
 class Strategy(Struct, frozen=True, kw_only=True):
@@ -76,8 +91,7 @@ class Strategy(Struct, frozen=True, kw_only=True):
     applier_presumed: bool = False
     """Only an annotation on the object suggests this applier."""
     method: Method = Method.SERVER_SIDE
-    method_caveat: str | None = None
-    """If the method is only presumed: a sentence up to "is accepted", which says when server-side apply is used."""
+    alternative: Alternative | None = None
     force: bool | None = None
     """Whether it may answer a refusal by deleting the object. None if its settings are not at hand."""
     force_asked: bool = False
@@ -88,6 +102,14 @@ class Strategy(Struct, frozen=True, kw_only=True):
     """Why it does not send the object."""
     keeps: str | None = None
     """Why it does not delete an object that left the source."""
+    prunes: str | None = None
+    """Why it deletes an object that is still in the source."""
+    fault: Finding | None = None
+    """What the applier itself refuses, before it sends anything."""
+    remedy: str | None = None
+    """A sentence on how to have an object re-created that must be replaced."""
+    notes: tuple[str, ...] = ()
+    """Where another release of the tool would act otherwise."""
 
     def exempts(self, *, deleting: bool) -> bool:
         """Whether the object asks for other treatment than a plain apply or prune."""
@@ -114,8 +136,12 @@ class Applier:
     writes_last_applied = True
     ends_last_line = True
     """Whether it reads a file that lacks a final newline as if it had one."""
-    prunes_all_or_none = True
-    """Whether one setting turns pruning on for every object of a sync."""
+    needs_namespaces = False
+    """Whether a sync fails for an object with no namespace, instead of giving it one."""
+    pruning_opt_out: str | None = None
+    """What keeps `{object}` from being pruned by `{sync}`: a phrase that can follow "first"."""
+    cascade_opt_out: str | None = None
+    """The same for the deletion of `{sync}`."""
 
     def is_own_kind(self, kind: GroupKind) -> bool:
         """Whether objects of this kind configure the tool, which then most likely applies them too."""
@@ -129,6 +155,26 @@ class Applier:
         """`old` or `new` is empty if that side lacks the object."""
         raise NotImplementedError
 
+    def why_not_pruned(self, obj: JsonObject, sync: SyncSettings | None, versions: ToolVersions) -> str | None:
+        """Why the object stays when it leaves a sync that goes on."""
+        return f"{sync.through} does not prune" if sync and not sync.prune else None
+
+    def why_not_cascaded(self, obj: JsonObject, sync: SyncSettings, versions: ToolVersions) -> str | None:
+        """Why the object stays when its sync is deleted and takes its other objects along."""
+        return None
+
+    def objection_to_taking_over(self, sync: SyncSettings | None) -> Finding | None:
+        """Why it would refuse a new object that turns out to exist already."""
+        return None
+
+    def stage_of(self, obj: JsonObject) -> int | None:
+        """Objects of one stage are all tried before any is sent. None if each is applied by itself."""
+        return None
+
+    def ignored_paths(self, obj: JsonObject, sync: SyncSettings) -> list[FieldPath]:
+        """The fields that are part of its dry run, and then keep their value in the cluster."""
+        return []
+
     def after_deleting(self, old: JsonObject) -> Result:
         """What it does once force has deleted `old` and the new form cannot be created."""
         # kubectl restores the object as it was stored, and the server refuses a Job with another Job's selector.
@@ -139,9 +185,9 @@ class Applier:
         """The settings of the sync that the object's labels name, if that is among `objects`."""
         return None
 
-    def turns_pruning_on(self, obj: JsonObject) -> bool:
-        """Whether the object is one of this tool's own, and prunes what it delivers."""
-        return False
+    def settings_in(self, generator: JsonObject) -> SyncSettings | None:
+        """The settings of the sync that one of this tool's own objects describes, if they bear on pruning."""
+        return None
 
     def drops_unknown_fields(self, builtin: GroupKind) -> bool:
         """Whether it takes unknown fields out of a built-in kind before it sends the object."""
@@ -157,3 +203,9 @@ class Applier:
 def listed_in(obj: JsonObject, annotation: str) -> set[str]:
     """The items of an annotation that holds a list with commas."""
     return {item.strip() for item in (annotation_of(obj, annotation) or "").split(",")} - {""}
+
+
+def pointer_path(pointer: str) -> FieldPath:
+    """The path that a JSON pointer names."""
+    steps = (step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:])
+    return tuple(int(step) if re.fullmatch("[0-9]{1,9}", step) else step for step in steps)

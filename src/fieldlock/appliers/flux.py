@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 
-from fieldlock.appliers.applier import Applier, ApplierFlags, Response, Result, Settings, Strategy
+from fieldlock.appliers.applier import Applier, ApplierFlags, Response, Result, Settings, Strategy, pointer_path
 from fieldlock.model.objects import (
+    CRD,
+    NAMESPACE,
     GroupKind,
     ObjectId,
     SyncSettings,
@@ -12,8 +14,11 @@ from fieldlock.model.objects import (
     id_of,
     label_of,
     text_at,
+    version_of,
 )
-from fieldlock.model.values import JsonObject, maps_at, value_at
+from fieldlock.model.paths import FieldPath
+from fieldlock.model.tool_versions import ToolVersions
+from fieldlock.model.values import JsonObject, maps_at, texts_in, value_at
 
 GROUP = "kustomize.toolkit.fluxcd.io"
 KUSTOMIZATION = GroupKind(GROUP, "Kustomization")
@@ -23,6 +28,7 @@ TRIGGER_PATTERN = "|".join(trigger.replace(" ", r"\s") for trigger in TRIGGERS)
 
 # Flux exempts the first two, and client-go has no types for the others.
 _SENT_AS_WRITTEN = frozenset({"Role", "ClusterRole", "CustomResourceDefinition", "APIService"})
+_FIRST_STAGE = (CRD, NAMESPACE, GroupKind("rbac.authorization.k8s.io", "ClusterRole"))
 
 
 class Flux(Applier):
@@ -36,6 +42,9 @@ class Flux(Applier):
     dry_runs_first = True
     applies_repeatedly = True
     ends_last_line = False
+    needs_namespaces = True
+    pruning_opt_out = f"set prune: false on {{sync}}, or annotate {{object}} with {GROUP}/prune: disabled"
+    cascade_opt_out = "set prune: false on {sync}, with no deletionPolicy but Orphan"
 
     def is_own_kind(self, kind: GroupKind) -> bool:
         return kind.group.endswith(".toolkit.fluxcd.io")
@@ -44,15 +53,28 @@ class Flux(Applier):
         return bool(label_of(obj, f"{GROUP}/name"))
 
     def strategy(self, old: JsonObject, new: JsonObject, settings: Settings) -> Strategy:
-        ignored = _has("reconcile", "disabled", old, new) or _has("ssa", "Ignore", old, new)
         asked = bool(_has("force", "enabled", old, new))
         return Strategy(
             applier=self,
             force=asked or settings.force,
             force_asked=asked,
-            skips=ignored or (_has("ssa", "IfNotPresent", new) if old else None),
-            keeps=_has("prune", "disabled", old) or ignored or settings.not_pruned,
+            skips=_why_left_alone(old, new) or (_has("ssa", "IfNotPresent", new) if old else None),
+            keeps=self.why_not_pruned(old, settings.sync, settings.versions),
         )
+
+    def why_not_pruned(self, obj: JsonObject, sync: SyncSettings | None, versions: ToolVersions) -> str | None:
+        return _why_spared(obj) or super().why_not_pruned(obj, sync, versions)
+
+    def why_not_cascaded(self, obj: JsonObject, sync: SyncSettings, versions: ToolVersions) -> str | None:
+        return _why_spared(obj)
+
+    def stage_of(self, obj: JsonObject) -> int:
+        kind = group_kind_of(obj)
+        return 0 if kind in _FIRST_STAGE else 1 if kind.kind.endswith("Class") else 2
+
+    def ignored_paths(self, obj: JsonObject, sync: SyncSettings) -> list[FieldPath]:
+        rules = (rule for rule in sync.ignored if _selects(value_at(rule, ("target",), {}), obj))
+        return [pointer_path(text) for rule in rules for _, text in texts_in(rule.get("paths"))]
 
     def after_deleting(self, old: JsonObject) -> Result:
         return Result.LOST
@@ -60,13 +82,10 @@ class Flux(Applier):
     def sync_of(self, obj: JsonObject, objects: Mapping[ObjectId, JsonObject]) -> SyncSettings | None:
         namespace, name = (label_of(obj, f"{GROUP}/{key}") or "" for key in ("namespace", "name"))
         key = ObjectId(*KUSTOMIZATION, namespace, name)
-        if key not in objects:
-            return None
-        force, prune = (value_at(objects[key], ("spec", setting)) for setting in ("force", "prune"))
-        return SyncSettings(applier="flux", through=str(key), force=force is True, prune=prune is not False)
+        return self.settings_in(objects.get(key, {}))
 
-    def turns_pruning_on(self, obj: JsonObject) -> bool:
-        return group_kind_of(obj) == KUSTOMIZATION and value_at(obj, ("spec", "prune")) is True
+    def settings_in(self, generator: JsonObject) -> SyncSettings | None:
+        return sync_settings(generator) if group_kind_of(generator) == KUSTOMIZATION else None
 
     def drops_unknown_fields(self, builtin: GroupKind) -> bool:
         # It reads most built-in kinds into their Go types before it applies them.
@@ -79,9 +98,23 @@ class Flux(Applier):
 
 
 def sync_settings(kustomization: JsonObject) -> SyncSettings:
-    force, prune = (value_at(kustomization, ("spec", setting)) is True for setting in ("force", "prune"))
-    ignored = tuple(maps_at(kustomization, ("spec", "ignore")))
-    return SyncSettings(applier="flux", through=str(id_of(kustomization)), force=force, prune=prune, ignored=ignored)
+    own = id_of(kustomization)
+
+    def named_by(reference: JsonObject, group: str, kind: str) -> ObjectId:
+        return ObjectId(group, kind, text_at(reference, ("namespace",)) or own.namespace, text_at(reference, ("name",)))
+
+    source = value_at(kustomization, ("spec", "sourceRef"), {})
+    # An expression can take the place of the check that the dependency has applied the same commit.
+    dependencies = (each for each in maps_at(kustomization, ("spec", "dependsOn")) if "readyExpr" not in each)
+    return SyncSettings(
+        applier="flux",
+        through=str(own),
+        force=value_at(kustomization, ("spec", "force")) is True,
+        prune=value_at(kustomization, ("spec", "prune")) is True,
+        ignored=tuple(maps_at(kustomization, ("spec", "ignore"))),
+        source=named_by(source, "source.toolkit.fluxcd.io", text_at(source, ("kind",))),
+        waits_for=tuple(named_by(each, *KUSTOMIZATION) for each in dependencies),
+    )
 
 
 def cascades(obj: JsonObject) -> bool:
@@ -92,6 +125,32 @@ def cascades(obj: JsonObject) -> bool:
         return True
     policy = text_at(obj, ("spec", "deletionPolicy")) or "MirrorPrune"
     return value_at(obj, ("spec", "prune")) is True if policy == "MirrorPrune" else policy != "Orphan"
+
+
+def _why_spared(obj: JsonObject) -> str | None:
+    return _has("prune", "disabled", obj) or _why_left_alone(obj)
+
+
+def _why_left_alone(*sides: JsonObject) -> str | None:
+    return _has("reconcile", "disabled", *sides) or _has("ssa", "Ignore", *sides)
+
+
+def _selects(target: JsonObject, obj: JsonObject) -> bool:
+    """A selector that is more than a list of `key=value` is taken not to match, so the change is still planned."""
+    import re2
+
+    facts = {**id_of(obj)._asdict(), "version": version_of(obj)}
+    patterns = ((text_at(target, (key,)), text) for key, text in facts.items())
+    terms = (
+        (read, *term.partition("=")[::2])
+        for read, key in ((label_of, "labelSelector"), (annotation_of, "annotationSelector"))
+        for term in filter(None, text_at(target, (key,)).replace(" ", "").split(","))
+    )
+    try:
+        is_named = all(not pattern or re2.fullmatch(pattern, text) for pattern, text in patterns)
+    except re2.error:
+        return False
+    return is_named and all(read(obj, key) == value for read, key, value in terms)
 
 
 def _has(key: str, value: str, *sides: JsonObject) -> str | None:

@@ -1,6 +1,8 @@
 """Every applier, and how to tell from an object which of them applies it."""
 
-from fieldlock.appliers.applier import Applier, Result, Settings, Strategy
+from msgspec.structs import replace
+
+from fieldlock.appliers.applier import Alternative, Applier, Method, Result, Settings, Strategy
 from fieldlock.appliers.argocd import ArgoCD
 from fieldlock.appliers.flux import Flux
 from fieldlock.appliers.helm import Helm
@@ -11,6 +13,10 @@ from fieldlock.model.values import JsonObject
 APPLIERS: dict[ApplierName, Applier] = {each.name: each for each in (Flux(), ArgoCD(), Helm(), Kubectl()) if each.name}
 FIELD_MANAGERS = {manager: name for name, applier in APPLIERS.items() for manager in applier.field_managers}
 RECREATING_ANNOTATIONS = tuple(key for applier in APPLIERS.values() for key in applier.recreating_annotations)
+
+_CLIENT_SIDE = Alternative(
+    Method.CLIENT_SIDE, "The applier is not known (--applier). The client-side apply of kubectl and Argo CD"
+)
 
 
 class UnknownApplier(Applier):
@@ -23,13 +29,25 @@ class UnknownApplier(Applier):
     dry_runs_first = True
 
     def strategy(self, old: JsonObject, new: JsonObject, settings: Settings) -> Strategy:
-        return Strategy(applier=self, force=settings.force)
+        method = Method.CLIENT_SIDE if settings.server_side is False else Method.SERVER_SIDE
+        alternative = _CLIENT_SIDE if settings.server_side is None else None
+        return Strategy(applier=self, method=method, alternative=alternative, force=settings.force)
 
     def after_deleting(self, old: JsonObject) -> Result:
         return Result.LOST
 
 
 UNKNOWN = UnknownApplier()
+
+
+def presumed_strategy(old: JsonObject, new: JsonObject, settings: Settings) -> Strategy:
+    """Someone who writes one tool's annotation to exempt an object most likely uses that tool."""
+    for applier in APPLIERS.values():
+        if any(annotation_of(side, key) is not None for side in (old, new) for key in applier.exempting_annotations):
+            strategy = applier.strategy(old, new, settings)
+            if strategy.exempts(deleting=not new):
+                return replace(strategy, applier_presumed=True)
+    return UNKNOWN.strategy(old, new, settings)
 
 
 def applier_marked_on(obj: JsonObject) -> ApplierName | None:

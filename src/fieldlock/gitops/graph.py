@@ -25,6 +25,13 @@ class BuildId(NamedTuple):
     subject: str
 
 
+class SyncId(NamedTuple):
+    """A generator that is an object. It may have several builds, as an Application has for its sources."""
+
+    home: str
+    generator: ObjectId
+
+
 class BuildNode(NamedTuple):
     build: Build
     cluster: str = ""
@@ -47,7 +54,10 @@ class BuildGraph:
         self.nodes: dict[BuildId, BuildNode] = {}
         self.missing: set[ObjectQuery] = set()
         """What a generator looked for and may be in a build that has not run."""
-        self._scope = scope
+        self.builds_of: dict[SyncId, list[BuildId]] = {}
+        self.holders: dict[SyncId, list[tuple[BuildId, Manifest]]] = {}
+        """Every build that yields a generator, with its copy of that."""
+        self.scope = scope
         self._roots = roots
         self._results: dict[tuple[BuildId, Hashable], BuildResult] = {}
         self._latest: dict[BuildId, BuildOutput] = {}
@@ -90,16 +100,22 @@ class BuildGraph:
             by_cluster[cluster].append(manifest)
         indexes = defaultdict(lambda: ObjectIndex(()), {key: ObjectIndex(each) for key, each in by_cluster.items()})
         self.nodes, self.missing, self._indexes = {}, set(), indexes
+        self.builds_of, self.holders = {}, {}
         pending = deque((BuildId("", build.subject), BuildNode(build)) for build in self._roots)
         while pending:
             name, node = pending.popleft()
             if old and node.build.after:
                 node = node._replace(build=self._after(node.build, old.nodes.get(name)))
-            if self.nodes.setdefault(name, node) is not node or name not in self._latest:
+            if self.nodes.setdefault(name, node) is not node:
                 continue
-            for manifest in self._latest[name].manifests:
-                for build in self._builds_of(manifest, node.cluster, indexes[node.cluster]):
-                    chain = (*node.delivered_by, id_of(manifest.value))
+            if node.delivered_by:
+                self.builds_of.setdefault(SyncId(name.home, node.delivered_by[-1]), []).append(name)
+            for manifest in self._latest[name].manifests if name in self._latest else ():
+                if not (builds := self._builds_of(manifest, node.cluster, indexes[node.cluster])):
+                    continue
+                chain = (*node.delivered_by, id_of(manifest.value))
+                self.holders.setdefault(SyncId(node.cluster, chain[-1]), []).append((name, manifest))
+                for build in builds:
                     child = BuildNode(build, build.cluster or node.cluster, (*node.parents, name), chain)
                     pending.append((BuildId(node.cluster, build.subject), child))
 
@@ -116,7 +132,7 @@ class BuildGraph:
             return []
         scope, builds = self._expanded.get((cluster, id(manifest)), (None, []))
         if scope is None or any([*map(id, was)] != [*map(id, objects.find(q))] for q, was in scope.answers.items()):
-            scope = replace(self._scope, objects=objects, answers={})
+            scope = replace(self.scope, objects=objects, answers={})
             builds = generator.builds(manifest, scope)
             self._expanded[cluster, id(manifest)] = scope, builds
         self.missing.update(query for query, found in scope.answers.items() if not found or query.name is None)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.kube.builtin.source import BuiltinKinds
-from fieldlock.model.objects import NAMESPACE, Manifest, ObjectId, id_of, is_crd, kind_defined_by, text_at
+from fieldlock.model.objects import NAMESPACE, Departure, Manifest, ObjectId, id_of, is_crd, kind_defined_by, text_at
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.targets import Gap, Target
 from fieldlock.model.values import same
@@ -28,8 +28,8 @@ def merged(
 ) -> tuple[list[Manifest], list[Manifest], list[Manifest]]:
     """Both sides, and the changes that had to be left out.
 
-    An object that several builds apply is taken from one that changes it, if any does. What a root has twice
-    stays twice, for the planner to say where.
+    An object that several builds apply is taken from one that changes it, if any does, and it is in danger if
+    any deletes it. What a root has twice stays twice, for the planner to say where.
     """
     if len(applied) == 1:
         return applied[0].old, applied[0].new, []
@@ -40,6 +40,7 @@ def merged(
     in_roots: set[object] = set()
     repeated = []
     conflicts: list[Manifest] = []
+    deletions: dict[object, Departure | None] = {}
     for number, part in enumerate(sorted(applied, key=lambda part: not part.is_delivered)):
         before = {identify(each, (number, place)): each for place, each in enumerate(part.old)}
         after: dict[object, Manifest] = {}
@@ -56,8 +57,12 @@ def merged(
             changed.update(() if same(before[key].value, after[key].value) else [key])
             if key in changed or key not in old or key not in new:
                 old[key], new[key] = before[key], after[key]
+        for key, each in before.items():
+            if each.departure and each.departure.deletes and (each.departure.cascades or key not in after):
+                deletions.setdefault(key, each.departure)
         old.update((key, each) for key, each in before.items() if key not in old)
         new.update((key, each) for key, each in after.items() if key not in new)
+    old.update((key, replace(old[key], departure=departure)) for key, departure in deletions.items())
     places = {id(each): place for place, each in enumerate(each for part in applied for each in part.new)}
     return [*old.values()], sorted([*new.values(), *repeated], key=lambda each: places[id(each)]), conflicts
 
@@ -121,7 +126,8 @@ def with_moves_followed(targets: Sequence[Target]) -> list[Target]:
     moved: set[int] = set()
     found: list[list[Manifest]] = []
     for target, (old, new) in zip(targets, held, strict=True):
-        gained = _only_in(target.new, target.old).keys()
+        arrivals = _only_in(target.new, target.old)
+        gained = arrivals.keys()
         is_open = not target.old or target.name is None
         sources = [
             (lost[index], targets[index].name or "")
@@ -131,13 +137,18 @@ def with_moves_followed(targets: Sequence[Target]) -> list[Target]:
         ]
         sources.sort(key=lambda source: (len(source[0].keys() & gained), _likeness(source[1], target.name or "")))
         best = {identity: each[identity] for each, _ in sources for identity in each.keys() & gained}
-        found.append([best[identity] for identity in gained if identity in best])
-        moved.update(map(id, found[-1]))
+        found.append([_arrived(best[identity], arrivals[identity]) for identity in gained if identity in best])
+        moved.update(map(id, best.values()))
     followed = (
         replace(target, old=[*(each for each in target.old if id(each) not in moved), *arrived])
         for target, arrived in zip(targets, found, strict=True)
     )
     return [target for target in followed if target.old or target.new]
+
+
+def _arrived(old: Manifest, new: Manifest) -> Manifest:
+    """Generators that moved along with their object only seemed to be deleted."""
+    return replace(old, departure=None) if old.delivered_by == new.delivered_by else old
 
 
 def _identities(side: list[Manifest]) -> set[ObjectId]:

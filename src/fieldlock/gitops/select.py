@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Final, NamedTuple, TypeAlias
 
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput
+from fieldlock.gitops.departures import Departures
 from fieldlock.gitops.generators.registry import APPLYING_KINDS, BY_KIND
 from fieldlock.gitops.graph import BuildGraph, BuildId, BuildNode, BuildResult
 from fieldlock.inputs.files import is_manifest_name
@@ -20,6 +21,7 @@ from fieldlock.inputs.unknown import PLAIN_VARIABLE
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import CRD, GroupKind, ObjectId, id_of, name_of
 from fieldlock.model.values import same
+from fieldlock.packs.cluster_class.needed import needed_for_topologies
 
 _MAX_ROUNDS: Final = 60
 _READING_KINDS: Final = [kind for kind, generator in BY_KIND.items() if generator.input_kinds]
@@ -125,6 +127,7 @@ class Selection:
         self.new = new
         self.builds_roots = builds_roots
         """Whether the roots are built even if they did not change."""
+        self.departures = Departures(old, new)
         self._changes = changes
         self._needed: set[BuildId] = set()
         self._contents: dict[int, tuple[Build, BuildContents]] = {}
@@ -138,7 +141,7 @@ class Selection:
 
     def has_changed(self, name: BuildId) -> bool:
         nodes = self.nodes(name)
-        return len(nodes) == 1 or nodes[0].signature != nodes[1].signature
+        return len(nodes) == 1 or nodes[0].signature != nodes[1].signature or self.departures.is_torn_down(name)
 
     def is_wanted(self, name: BuildId) -> bool:
         return self._changes.is_wanted([node.build for each in self._lineage(name) for node in self.nodes(each)])
@@ -162,6 +165,7 @@ class Selection:
         """The builds to run now. Charts may have to be pulled, so they wait until all their values are known."""
         self.old.expand()
         self.new.expand(self.old)
+        self.departures = Departures(self.old, self.new)
         unbuilt = [name for name in self.names if self._unbuilt(name) and not self.is_cut_off(name)]
         templated = dict.fromkeys(name for name in unbuilt if any(n.build.merge_attempts for n in self.nodes(name)))
         others = [name for name in unbuilt if name not in templated]
@@ -211,7 +215,9 @@ class Selection:
             return []
         changed, removed = self._changed_objects()
         consulted = {(kind, None) for each in changed for kind in kinds_consulted_for(each)}
-        sought = _by_kind([*((each.group_kind, each.name) for each in removed), *consulted])
+        built = (each.value for graph in (self.old, self.new) for _, each in graph.objects())
+        of_topologies, classes = needed_for_topologies(changed, built)
+        sought = _by_kind([*((each.group_kind, each.name) for each in removed), *consulted, *of_topologies])
         families: dict[str, list[ObjectId]] = {}
         for each in changed:
             if "." in each.group and not each.group.endswith(".k8s.io"):
@@ -224,6 +230,7 @@ class Selection:
                 self._may_read(contents, changed)
                 or any(any(map(contents.mentions, self._changes.generator_names(each))) for each in readers)
                 or contents.may_define(sought)
+                or (any(map(contents.mentions, classes)) and contents.mentions("topology"))
                 or any(_helps_to_judge(contents, each) for each in custom)
             )
 

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
+from itertools import filterfalse
 from typing import Final, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from fieldlock.gitops.builds import Build, BuildOutput
+from fieldlock.gitops.departures import is_deleted
 from fieldlock.gitops.graph import BuildId, BuildNode, BuildResult
 from fieldlock.gitops.merge import AppliedObjects, conflict_gap, merged
 from fieldlock.gitops.select import BuildContents, Selection
@@ -83,21 +85,23 @@ class _Results:
     def _take_change(self, name: BuildId, old: BuildOutput, new: BuildOutput) -> None:
         nodes = self._selection.nodes(name)
         before, after = self._selection.old.nodes.get(name), self._selection.new.nodes.get(name)
-        old_objects, new_objects = old.manifests, new.manifests
+        old_objects, new_objects = _applied(old, new), _applied(new, old)
+        departures = self._selection.departures
         if before and after and after.build.merge_attempts and (edits := _changed_fields(before.build, after.build)):
             new_objects = [replace(each, origin=_ChangedOrigin(each.value, edits)) for each in new_objects]
-        if after is None:
-            is_torn_down = self._is_torn_down(name)
-            old_objects = [_left_or_pruned(each, is_torn_down, bool(old.installed_as)) for each in old_objects]
-        elif before and any(old.installed_as.get(key, text) != text for key, text in new.installed_as.items()):
+        if before and any(old.installed_as.get(key, text) != text for key, text in new.installed_as.items()):
             # The deletions are a target of their own, since the same names come back.
             step = ", ".join(filter(None, (before.cluster, f"uninstall of {before.build.subject}")))
-            deleted = [each for each in old_objects if not old.survives_uninstall(each)]
-            self._add(before._replace(cluster=step), deleted, None, [])
+            old_objects = departures.uninstalled(name, old_objects)
+            self._add(before._replace(cluster=step), [*filter(is_deleted, old_objects)], None, [])
             self.affected.add(step)
-            old_objects = [*filter(old.survives_uninstall, old_objects)]
+            old_objects = [*filterfalse(is_deleted, old_objects)]
+        elif before:
+            old_objects = departures.marked(name, old_objects)
         self._add(before, old_objects, after, new_objects)
-        self._add(after, new.context, after, new.context)
+        paired = {id_of(each.value) for each in new_objects} if new.context else ()
+        context = [each for each in new.context if id_of(each.value) not in paired]
+        self._add(after, context, after, context)
         self.affected.update(node.cluster for node in nodes)
         if caveat := (new if after else old).caveat:
             self._gap(name, caveat)
@@ -145,14 +149,12 @@ class _Results:
         gap = Gap(category=build.category, subject=build.subject, reason=reason, target=target)
         self.gaps.append(replace(gap, location=location or _location(build), **flags))
 
-    def _is_torn_down(self, name: BuildId) -> bool:
-        """Whether a build that is gone takes its objects with it, which needs its generator to be pruned."""
-        node = self._selection.old.nodes[name]
-        if not node.parents:
-            return True
-        parent, sync = node.parents[-1], node.build.defined_by[0].sync
-        is_pruned = (sync is None or sync.prune) if parent in self._selection.new.nodes else self._is_torn_down(parent)
-        return node.build.cascades and is_pruned
+
+def _applied(output: BuildOutput, other_side: BuildOutput) -> list[Manifest]:
+    """Its objects, and those of its context that the other side applies, as when a CRD moves within a chart."""
+    there = {id_of(each.value) for each in other_side.manifests} if output.context else set()
+    there -= {id_of(each.value) for each in output.manifests} if there else set()
+    return [*output.manifests, *(each for each in output.context if id_of(each.value) in there)]
 
 
 def _written_in(node: BuildNode | None) -> set[tuple[str, str]]:
@@ -162,13 +164,6 @@ def _written_in(node: BuildNode | None) -> set[tuple[str, str]]:
 
 def _location(build: Build) -> Location | None:
     return build.defined_by[0].origin.locate(()) if build.defined_by else build.location
-
-
-def _left_or_pruned(manifest: Manifest, is_torn_down: bool, is_release: bool) -> Manifest:
-    """An uninstall leaves what an upgrade would not prune. Other generators take everything with them."""
-    if (sync := manifest.sync) is None:
-        return manifest
-    return replace(manifest, sync=replace(sync, prune=is_torn_down and (sync.prune or not is_release)))
 
 
 class _ChangedField(NamedTuple):

@@ -2,13 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import reduce
 from typing import NamedTuple
 
 from fieldlock.appliers.registry import FIELD_MANAGERS
 from fieldlock.kube.builtin.catalog import is_builtin
 from fieldlock.model.objects import LAST_APPLIED, annotation_of, group_kind_of, is_stored, managed_fields_of
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Shape
 from fieldlock.model.values import ABSENT, Json, JsonObject, identity_of, same, without_nulls
 
@@ -198,6 +199,23 @@ def client_side_apply(old: JsonObject, stored: JsonObject, manifest: JsonObject,
         applied = {key: value for key, value in applied.items() if key != "status"}
     merged: JsonObject = _patched(stored, applied, manifest, shape if is_builtin(group_kind_of(manifest)) else None)
     return merged
+
+
+def lists_without_keys(old: Json, new: Json, shape: Shape, path: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
+    """Each list that a strategic merge patch would have to merge and cannot, with the key that an item lacks."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key, member in new.items():
+            if isinstance(member, dict | list) and key in old and (below := shape.member(key)) is not None:
+                yield from lists_without_keys(old[key], member, below, (*path, key))
+    elif isinstance(old, list) and isinstance(new, list) and old and shape.list_keys:
+        key, item_shape = shape.list_keys[0], shape.item()
+        if any(isinstance(item, dict) and key not in item for item in (*old, *new)):
+            yield path, key
+        elif item_shape is not None:
+            before = {identity_of(item[key]): item for item in old if isinstance(item, dict)}
+            for index, item in enumerate(new):
+                if isinstance(item, dict):
+                    yield from lists_without_keys(before.get(identity_of(item[key])), item, item_shape, (*path, index))
 
 
 def _patched(stored: Json, applied: Json, new: Json, shape: Shape | None, retain: bool = False) -> Json:

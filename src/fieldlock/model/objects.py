@@ -143,9 +143,10 @@ class FixedOrigin(Struct, frozen=True):
 
 
 class ReleaseSettings(Struct, frozen=True, kw_only=True):
-    """What a HelmRelease tells helm-controller, beyond the settings of every sync."""
+    """The settings that a Helm release has, beyond those of every sync."""
 
     name: str
+    """Empty if it is not known, as `namespace` may be."""
     namespace: str
     installs_server_side: bool | None = None
     """Upgrades keep to the method of the install, unless they are told otherwise."""
@@ -174,10 +175,31 @@ class SyncSettings(Struct, frozen=True, kw_only=True):
     """The input only suggests it, as a bare chart does, so an applier that the user names wins."""
     ignored: tuple[JsonObject, ...] = ()
     """Flux's `spec.ignore`: the fields that keep their value in the cluster."""
-    release: "ReleaseSettings | None" = None
-    """Set if it is a HelmRelease."""
+    source: ObjectId | None = None
+    waits_for: tuple[ObjectId, ...] = ()
+    """The syncs that apply each commit before this one does, if they have the same `source`."""
+    options: tuple[str, ...] = ()
+    """An Application's sync options, as they are written."""
+    may_prune_all: bool = True
+    """Whether it goes ahead when no object would be left."""
+    diffs_server_side: bool = False
+    """Whether it compares objects by a server-side dry run, whichever way it applies them."""
+    release: ReleaseSettings | None = None
     crds: str | None = None
     """For an object of a chart's `crds` folder, what an upgrade does with it: Skip, Create or CreateReplace."""
+
+
+class Departure(Struct, frozen=True, kw_only=True):
+    """What becomes of an object of OLD once the sync that applied it no longer does."""
+
+    applier: ApplierName | None
+    reason: str
+    """Why it is deleted, or why it is not: a phrase that can follow "as"."""
+    deletes: bool = False
+    cascades: bool = False
+    """Whether it is deleted along with its sync, and not pruned."""
+    remedy: str | None = None
+    """What an earlier change could do to stop the deletion, as in "set prune: false on Kustomization apps"."""
 
 
 class Manifest(Struct, frozen=True):
@@ -192,3 +214,4 @@ class Manifest(Struct, frozen=True):
     """Values of Secrets that its chart was given, and that its keys may hold."""
     delivered_by: tuple[ObjectId, ...] = ()
     """The objects that lead to it, outermost first, such as a Kustomization and then a HelmRelease."""
+    departure: Departure | None = None

@@ -7,16 +7,20 @@ from msgspec.structs import replace
 
 from fieldlock.appliers.applier import Method, Strategy
 from fieldlock.engine import preconditions
-from fieldlock.kube.apply import last_applied
+from fieldlock.engine.simulate import with_defaults
+from fieldlock.kube.apply import last_applied, lists_without_keys
 from fieldlock.kube.builtin.catalog import is_builtin, needs_a_resource_version
 from fieldlock.kube.field_errors import SCHEMA, UNKNOWN_FIELD, is_unknown_field, is_wrong_type
 from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
-from fieldlock.model.objects import is_stored, text_at
+from fieldlock.model.objects import is_stored, namespace_of, text_at
 from fieldlock.model.paths import FieldPath
+from fieldlock.model.rules import KindRules
 from fieldlock.model.values import ABSENT, JsonObject, leaves_in, value_at, with_value
+from fieldlock.plan.applier_warnings import APPLIER_WARNINGS
 from fieldlock.plan.judging import JudgedPair
 
 LAST_APPLIED_TOO_LONG = "client-side-apply/size"
+NO_MERGE_KEY = "client-side-apply/merge-key"
 NEW_NULL = "server-side-apply/null"
 _MOST_ANNOTATION_BYTES = 256 * 1024
 _MANAGED_FIELDS: FieldPath = ("metadata", "managedFields")
@@ -29,38 +33,59 @@ def verdict_as_sent(judged: JudgedPair, strategy: Strategy) -> Verdict | None:
         return None
     is_judged = method in (Method.SERVER_SIDE, judged.confirmed_for) or verdict.action is Action.UNCHANGED
     if unknown := dropped_fields(judged, strategy):
-        verdict = _without_fields(judged, unknown, strategy)
+        verdict = _verdict_without(judged, unknown)
     elif not is_judged and (pair.old or is_stored(pair.new.value)):
         theirs = judged.judge.verdict(pair, judged.rules, method)
         if _refusal_places(theirs) != _refusal_places(verdict):
             # A server may have found more than the rules, which cannot then say that another method escapes it.
             by_rules = _refusal_places(judged.judge.verdict(pair, judged.rules))
             if _refusal_places(theirs) != by_rules and _refusal_places(verdict) <= by_rules:
-                verdict = theirs
-    if faults := [replace(f, location=pair.new.origin.locate(f.path)) for f in _method_faults(judged, strategy)]:
+                # A PUT also resets what the server filled in, which only distracts if it is refused anyway.
+                is_refused_anyway = method is Method.PUT and verdict.errors and theirs.action is verdict.action
+                verdict = verdict if is_refused_anyway else _in_place_of(verdict, theirs)
+    found = (*_method_faults(judged, strategy), *_applier_faults(judged, strategy))
+    if faults := [replace(finding, location=pair.new.origin.locate(finding.path)) for finding in found]:
         verdict = _with_findings(verdict, faults)
     if strategy.applier.applies_repeatedly:
         verdict = _when_applied_again(verdict)
     return None if verdict is judged.verdict else verdict
 
 
+def verdict_by_alternative(judged: JudgedPair, strategy: Strategy, method: Method) -> Verdict:
+    """The verdict for a method that is not the presumed one."""
+    other = replace(strategy, method=method, alternative=None)
+    # Most updates pass, and a client-side patch leaves less behind for the rules to refuse than server-side apply.
+    may_differ = judged.verdict.errors or method is Method.PUT or any(_method_faults(judged, other))
+    return (may_differ and verdict_as_sent(judged, other)) or judged.verdict
+
+
 def dropped_fields(judged: JudgedPair, strategy: Strategy) -> list[Finding]:
-    """The errors for unknown fields that the applier drops, unless its types are of a later release and have them."""
+    """A warning for each unknown field that the applier takes out. One of a later Kubernetes release is sent."""
     kind, errors = judged.pair.id.group_kind, judged.verdict.errors
     drops = errors and is_builtin(kind) and strategy.applier.drops_unknown_fields(kind)
     # With a value of the wrong type the object cannot be read, and is sent as it is.
-    return list(filter(is_unknown_field, errors)) if drops and not any(map(is_wrong_type, errors)) else []
-
-
-def _without_fields(judged: JudgedPair, unknown: list[Finding], strategy: Strategy) -> Verdict:
-    """The verdict for what is left, if that is refused too: force can act on that refusal, and not on this one."""
-    new = judged.pair.manifest
-    for finding in unknown:
-        new = replace(new, value=with_value(new.value, finding.path, ABSENT))
-    sent = judged.judge.verdict(judged.pair._replace(new=new), judged.rules)
+    if not drops or any(map(is_wrong_type, errors)):
+        return []
     message = f"{UNKNOWN_FIELD}, and {strategy.applier.title} drops a field that it does not know"
-    dropped = (replace(finding, severity=Severity.WARNING, message=message) for finding in unknown)
-    return replace(sent, findings=(*sent.findings, *dropped)) if sent.refusals else judged.verdict
+    return [replace(each, severity=Severity.WARNING, message=message) for each in errors if is_unknown_field(each)]
+
+
+def without_fields(obj: JsonObject, dropped: list[Finding]) -> JsonObject:
+    for finding in dropped:
+        obj = with_value(obj, finding.path, ABSENT)
+    return obj
+
+
+def _verdict_without(judged: JudgedPair, dropped: list[Finding]) -> Verdict:
+    new = replace(judged.pair.manifest, value=without_fields(judged.pair.manifest.value, dropped))
+    sent = judged.judge.verdict(judged.pair._replace(new=new), judged.rules)
+    return _with_findings(_in_place_of(judged.verdict, sent), dropped)
+
+
+def _in_place_of(verdict: Verdict, other: Verdict) -> Verdict:
+    """The warnings about the applier hold whichever way the object is judged."""
+    warnings = [finding for finding in verdict.findings if finding.rule in APPLIER_WARNINGS]
+    return _with_findings(other, warnings) if warnings else other
 
 
 def _refusal_places(verdict: Verdict) -> set[object]:
@@ -85,6 +110,17 @@ def _when_applied_again(verdict: Verdict) -> Verdict:
     return verdict
 
 
+def _applier_faults(judged: JudgedPair, strategy: Strategy) -> Iterator[Finding]:
+    if strategy.fault:
+        yield strategy.fault
+    pair, sync = judged.pair, judged.pair.manifest.sync
+    lacks_namespace = not pair.id.namespace and judged.rules and judged.rules.namespaced
+    # If it was applied like this before, something that the plan cannot see gives it a namespace.
+    did_before = pair.old and pair.old.sync and not namespace_of(pair.old.value)
+    if lacks_namespace and sync and not sync.presumed and strategy.applier.needs_namespaces and not did_before:
+        yield replace(_NO_NAMESPACE, hint=f"set it here, or set targetNamespace on {sync.through}")
+
+
 def _method_faults(judged: JudgedPair, strategy: Strategy) -> Iterator[Finding]:
     """What only one way of applying runs into, and the rules of a kind therefore cannot report."""
     pair, applier = judged.pair, strategy.applier
@@ -96,11 +132,28 @@ def _method_faults(judged: JudgedPair, strategy: Strategy) -> Iterator[Finding]:
         applied, path = old if was_applied else last_applied(old), preconditions.RESOURCE_VERSION
         if text_at(applied, path) and not text_at(new, path) and needs_a_resource_version(pair.id.group_kind):
             yield _NULL_RESOURCE_VERSION
+    if old and judged.rules and judged.rules.shape and is_builtin(pair.id.group_kind):
+        if strategy.method is Method.CLIENT_SIDE:
+            yield from (_unpatchable(*each) for each in lists_without_keys(old, new, judged.rules.shape))
+        elif (other := strategy.alternative) and other.is_likely and other.method is Method.CLIENT_SIDE:
+            # Mending such a list is the one change that a release which is applied client-side cannot get past.
+            lasting = set(lists_without_keys(new, new, judged.rules.shape))
+            mended = (each for each in lists_without_keys(old, new, judged.rules.shape) if each not in lasting)
+            yield from (_unpatchable(*each) for each in mended)
     if strategy.method is Method.SERVER_SIDE:
         if applier.name and value_at(new, _MANAGED_FIELDS, None):
             yield _HAS_MANAGED_FIELDS
-        if old and (applier.name or strategy.force) and _has_policy_and_no_crd(judged):
-            yield from _new_nulls(old, new)
+        if old and (applier.name or strategy.force) and _has_rules_and_no_crd(judged):
+            yield from _new_nulls(old, new, judged.rules)
+
+
+def _unpatchable(path: FieldPath, key: str) -> Finding:
+    return Finding(
+        path=path,
+        rule=NO_MERGE_KEY,
+        message=f"has or had an item with no {key}, so client-side apply cannot build a patch for the list",
+        hint="apply this object server-side, or remove the whole list in one change and add it again in the next",
+    )
 
 
 def _is_too_long(value: JsonObject) -> bool:
@@ -112,17 +165,21 @@ def _is_too_long(value: JsonObject) -> bool:
     return len(text) + 5 * sum(map(text.count, (b"<", b">", b"&"))) > _MOST_ANNOTATION_BYTES
 
 
-def _has_policy_and_no_crd(judged: JudgedPair) -> bool:
+def _has_rules_and_no_crd(judged: JudgedPair) -> bool:
     """An owner is left out, since its CRD leaves open what it embeds. With --live, the server has the CRD."""
     rules = None if judged.judge.target.cluster else judged.rules
-    return bool(rules and rules.rules and not rules.shape and not rules.contents)
+    if not (rules and rules.rules) or rules.contents:
+        return False
+    return not rules.shape or any(source.startswith("catalogue ") for source in rules.checked_by)
 
 
-def _new_nulls(old: JsonObject, new: JsonObject) -> Iterator[Finding]:
+def _new_nulls(old: JsonObject, new: JsonObject, rules: KindRules | None) -> Iterator[Finding]:
     """A key with nothing after it, such as `taints:`, is a null."""
     before, after = ([path for path, leaf in leaves_in(side.get("spec", {})) if leaf is None] for side in (old, new))
-    preexisting = set(before)
-    for path in (path for path in after if path not in preexisting):
+    # The catalogue's schemas keep a null, or put a default in its place, where the CRD does.
+    allowed = with_defaults(new, rules).get("spec") if after and rules and rules.shape else None
+    fine = {*before, *(path for path, leaf in leaves_in(allowed) if leaf is None)}
+    for path in (path for path in after if path not in fine and value_at(allowed, path) is ABSENT):
         yield Finding(
             path=("spec", *path),
             rule=NEW_NULL,
@@ -158,4 +215,11 @@ _HAS_MANAGED_FIELDS = Finding(
     action=Action.INVALID,
     on_update=Action.REJECT,
     hint=preconditions.REMOVE_HINT,
+)
+_NO_NAMESPACE = Finding(
+    path=("metadata", "namespace"),
+    rule="flux/namespace",
+    message='is missing, and Flux gives an object none: the apply fails with "namespace not specified"',
+    action=Action.INVALID,
+    on_update=Action.REJECT,
 )

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from fieldlock.appliers.applier import DELETING, Method, Result, Strategy
-from fieldlock.appliers.registry import UNKNOWN
+from fieldlock.appliers.registry import APPLIERS, UNKNOWN
 from fieldlock.engine import preconditions
 from fieldlock.engine.guard import PROTECT, UNGUARDED, UNPROTECT_HINT, is_protected
 from fieldlock.engine.waiver import IF_THE_LOCK_IS_REAL
 from fieldlock.model.findings import Action, Verdict
-from fieldlock.model.objects import NAMESPACE, GroupKind, is_crd, kind_defined_by
+from fieldlock.model.objects import NAMESPACE, Departure, GroupKind, is_crd, kind_defined_by
 from fieldlock.model.paths import FieldPath, format_path
-from fieldlock.plan.as_sent import dropped_fields, verdict_as_sent
+from fieldlock.model.values import differences
+from fieldlock.plan.as_sent import LAST_APPLIED_TOO_LONG, NO_MERGE_KEY, verdict_as_sent, verdict_by_alternative
+from fieldlock.plan.failed_syncs import with_failed_syncs
 from fieldlock.plan.judging import JudgedPair
 from fieldlock.plan.pairing import Pair
 from fieldlock.plan.reactions import Reaction, can_be_created, describe_result, reaction_to, sentence_for
@@ -27,39 +29,53 @@ _SCHEMA_NOTE = (
     "The webhook helps only if the manifest has no unknown field, which the server would refuse first. "
     "Give the CRD with --crds to have that checked."
 )
-_DROPS_OR_STALLS = "ignores the unknown field if it is misspelt, and the sync stalls if a later Kubernetes has it"
+_APPLIER_RULES = tuple(f"{name}/" for name in APPLIERS)
+_IGNORED_NOTE = "spec.ignore does not help: ignored fields are part of the dry run that comes first."
 _WAIVER_NOTE = "The waiver lifts only fieldlock's rule, and the policy says that something else enforces this lock too."
 
 
 def outcomes_of(target: Sequence[JudgedPair]) -> list[Outcome | None]:
     """One for each pair of a target: None where applying the object changes nothing."""
-    outcomes = [_outcome(judged) if judged.affected else None for judged in target]
+    own = [_own_outcome(judged) if judged.affected else None for judged in target]
+    after = with_failed_syncs(target, own)
+    outcomes = [outcome and _unless_protected(judged, outcome) for judged, outcome in zip(target, after, strict=True)]
     _delete_contents(target, outcomes)
     return outcomes
 
 
-def _outcome(judged: JudgedPair) -> Outcome | None:
+def _own_outcome(judged: JudgedPair) -> Outcome | None:
+    """What becomes of the object if nothing else goes wrong."""
     pair, strategy = judged.pair, judged.strategy
     outcome = _deletion(judged, strategy) if pair.new is None else _application(judged, strategy)
     outcome = replace(outcome, applier=strategy.applier.name, method=strategy.method)
-    verdict = outcome.verdict or judged.verdict
     # What is no change to the stored object can still be refused for the way that it is sent.
-    if verdict.action is Action.UNCHANGED:
+    if (outcome.verdict or judged.verdict).action is Action.UNCHANGED:
         return None
-    deletes = outcome.result is Result.DELETED or outcome.result in DELETING
-    needs_deleting = outcome.result is Result.REFUSED and verdict.action is Action.REPLACE
-    if (deletes or needs_deleting) and pair.old and is_protected(pair.old.value):
-        return _guarded(outcome, "it is protected", UNPROTECT_HINT)
+    if strategy.notes and outcome.result is not Result.APPLIED:
+        outcome = replace(outcome, notes=(*outcome.notes, *strategy.notes))
+    if pair.new and pair.departure and pair.departure.deletes:
+        return _handed_over(judged, outcome, pair.departure)
     if strategy.applier_presumed and (judged.verdict.loses or judged.verdict.errors):
         note = f"Its annotation is for {strategy.applier.title}. If something else applies it, give --applier."
     elif (
-        strategy.applier is UNKNOWN and (outcome.destroys or verdict.errors) and (others := appliers_that_exempt(pair))
+        strategy.applier is UNKNOWN
+        and (outcome.destroys or judged.verdict.errors)
+        and (others := appliers_that_exempt(pair))
     ):
         titles, names = " or ".join(each.title for each in others), " or ".join(str(each.name) for each in others)
         note = f"{titles} would treat this object otherwise. If that is what applies it, give --applier {names}."
     else:
         return outcome
     return replace(outcome, notes=(*outcome.notes, note))
+
+
+def _unless_protected(judged: JudgedPair, outcome: Outcome) -> Outcome:
+    pair, verdict = judged.pair, outcome.verdict or judged.verdict
+    deletes = outcome.result is Result.DELETED or outcome.result in DELETING
+    needs_deleting = outcome.result is Result.REFUSED and verdict.action is Action.REPLACE
+    if (deletes or needs_deleting) and pair.old and is_protected(pair.old.value):
+        return _guarded(outcome, "it is protected", UNPROTECT_HINT)
+    return outcome
 
 
 def _guarded(outcome: Outcome, reason: str, hint: str) -> Outcome:
@@ -70,38 +86,63 @@ def _guarded(outcome: Outcome, reason: str, hint: str) -> Outcome:
 
 
 def _deletion(judged: JudgedPair, strategy: Strategy) -> Outcome:
-    verdict, applier = judged.verdict, strategy.applier
-    if strategy.keeps:
-        message = f"{applier.title} leaves it in the cluster, as {strategy.keeps}"
-        return Outcome(result=Result.KEPT, message=message)
+    verdict, applier, departure = judged.verdict, strategy.applier, judged.pair.departure
+    if keeps := (not departure.deletes and departure.reason) if departure else strategy.keeps:
+        return Outcome(result=Result.KEPT, message=f"{applier.title} leaves it in the cluster, as {keeps}")
     if verdict.errors:
         return _refusal(judged, verdict, replace(strategy, force=False))
-    return Outcome(result=Result.DELETED, message=applier.when_removed, destroys=verdict.loses)
+    outcome = Outcome(result=Result.DELETED, message=applier.when_removed, destroys=verdict.loses)
+    if departure and departure.cascades and verdict.loses:
+        advice = (f"To keep it, first {departure.remedy}, in a change of its own.",) if departure.remedy else ()
+        return replace(outcome, message=f"{applier.title} deletes it, as {departure.reason}", notes=advice)
+    return outcome
+
+
+def _handed_over(judged: JudgedPair, outcome: Outcome, departure: Departure) -> Outcome:
+    """Two syncs race for the object. Whichever would be quicker, the plan goes by the one that deletes it."""
+    title = (APPLIERS[departure.applier] if departure.applier else UNKNOWN).title
+    message = f"{title} may delete it before it is applied again, as {departure.reason}"
+    loses = judged.verdict.loses or judged.deletion_loses()
+    if outcome.result in (Result.APPLIED, Result.SKIPPED):
+        return replace(outcome, result=Result.RECREATED, message=message, destroys=loses, intended=True)
+    return replace(outcome, notes=(*outcome.notes, f"Besides, {message}."), destroys=outcome.destroys or loses)
 
 
 def _application(judged: JudgedPair, strategy: Strategy) -> Outcome:
     applier = strategy.applier
+    if strategy.prunes:
+        message = f"{applier.title} deletes it, as {strategy.prunes}"
+        return Outcome(result=Result.DELETED, message=message, destroys=judged.deletion_loses())
     if strategy.skips:
         message = f"{applier.title} leaves it as it is, as {strategy.skips}"
         return Outcome(result=Result.SKIPPED, message=message)
     if strategy.recreates and judged.pair.old:
         return _routine_recreation(judged, strategy)
     as_sent = verdict_as_sent(judged, strategy)
-    verdict = as_sent or judged.verdict
+    verdict, ignored = as_sent or judged.verdict, _changes_only_ignored_fields(judged, strategy)
     if verdict.refusals:
         outcome = replace(_refusal(judged, verdict, strategy), verdict=as_sent)
-        if as_sent is None and dropped_fields(judged, strategy):
-            outcome = replace(outcome, message=f"{applier.title} {_DROPS_OR_STALLS}")
+        if ignored:
+            outcome = replace(outcome, notes=(*outcome.notes, _IGNORED_NOTE))
+    elif ignored:
+        message = f"{applier.title} leaves it as it is, as only fields that spec.ignore names have changed"
+        return Outcome(result=Result.SKIPPED, message=message)
     else:
         outcome = Outcome(result=Result.APPLIED, verdict=as_sent, destroys=verdict.loses)
-    if strategy.method is Method.SERVER_SIDE or _error_paths(verdict) == _error_paths(judged.verdict):
-        return outcome
-    return _with_method_named(outcome, strategy, judged.verdict)
+    return _with_other_method(outcome, judged, strategy)
+
+
+def _changes_only_ignored_fields(judged: JudgedPair, strategy: Strategy) -> bool:
+    (old, new), sync = judged.pair.values(), judged.pair.manifest.sync
+    if not (old and sync and sync.ignored and (ignored := strategy.applier.ignored_paths(new, sync))):
+        return False
+    changed = [each.path for each in differences(old, new)]
+    return bool(changed) and all(any(path[: len(each)] == each for each in ignored) for path in changed)
 
 
 def _error_paths(verdict: Verdict) -> set[FieldPath]:
-    """Where the object itself is at fault, as opposed to a pasted `uid` or `resourceVersion`."""
-    return {finding.path for finding in verdict.errors if finding.rule != preconditions.RULE}
+    """Where the object itself is at fault, as opposed to a pasted `uid` or `resourceVersion`, or the applier."""
+    return {f.path for f in verdict.errors if f.rule != preconditions.RULE and not f.rule.startswith(_APPLIER_RULES)}
 
 
 def _routine_recreation(judged: JudgedPair, strategy: Strategy) -> Outcome:
@@ -131,6 +172,8 @@ def _refusal(judged: JudgedPair, verdict: Verdict, strategy: Strategy) -> Outcom
             worst = forced
     if note := _note_on_webhook(worst, judged, strategy, must_replace):
         notes.append(note)
+    if strategy.remedy and must_replace and reaction.result is Result.REFUSED and not loses:
+        notes.append(strategy.remedy)
 
     if reaction.result in DELETING or must_replace:
         destroys = loses
@@ -158,13 +201,24 @@ def _note_on_webhook(reaction: Reaction, judged: JudgedPair, strategy: Strategy,
     return _SCHEMA_NOTE if relies_on_webhook and lacks_schema else None
 
 
-def _with_method_named(outcome: Outcome, strategy: Strategy, server_side: Verdict) -> Outcome:
+def _with_other_method(outcome: Outcome, judged: JudgedPair, strategy: Strategy) -> Outcome:
+    """Notes where the object would fare otherwise under another method."""
     title = strategy.applier.title
-    how = "sends the whole object" if strategy.method is Method.PUT else "applies client-side"
-    paths = ", ".join(dict.fromkeys(format_path(finding.path) for finding in server_side.errors))
-    lead = strategy.method_caveat or f"{title} {how}. Server-side apply"
-    note = f"{lead} is refused at {paths}." if paths else f"{lead} is accepted."
-    return replace(outcome, message=outcome.message or f"{title} applies it", notes=(note, *outcome.notes))
+    if alternative := strategy.alternative:
+        lead, other = alternative.lead, verdict_by_alternative(judged, strategy, alternative.method)
+    elif strategy.method is not Method.SERVER_SIDE:
+        how = "sends the whole object" if strategy.method is Method.PUT else "applies client-side"
+        lead, other = f"{(strategy.applier.name and title) or 'It'} {how}. Server-side apply", judged.verdict
+    else:
+        return outcome
+    own = outcome.verdict or judged.verdict
+    if own is other or _error_paths(own) == _error_paths(other):
+        return outcome
+    paths = ", ".join(dict.fromkeys(format_path(finding.path) for finding in other.errors))
+    cause = "".join(f": {f.message}" for f in other.errors[:1] if f.rule in (LAST_APPLIED_TOO_LONG, NO_MERGE_KEY))
+    note = f"{lead} is refused at {paths}{cause}." if paths else f"{lead} is accepted."
+    message = outcome.message or (f"{title} applies it" if outcome.result is Result.APPLIED else None)
+    return replace(outcome, message=message, notes=(note, *outcome.notes))
 
 
 def _delete_contents(target: Sequence[JudgedPair], outcomes: list[Outcome | None]) -> None:

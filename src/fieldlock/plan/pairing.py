@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from fieldlock.model.errors import InputError
-from fieldlock.model.objects import Manifest, ObjectId, id_of, text_at
+from fieldlock.model.objects import Departure, Manifest, ObjectId, id_of, text_at
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.unknown import mask_unknown
 from fieldlock.model.values import JsonObject, same
@@ -39,6 +39,20 @@ class Pair(NamedTuple):
     @property
     def is_untouched(self) -> bool:
         return self.old is not None and self.new is not None and same(self.old.value, self.new.value)
+
+    @property
+    def departure(self) -> Departure | None:
+        """What the sync of OLD does about an object that it no longer applies."""
+        departure = self.old.departure if self.old else None
+        if departure is None or self.old is None or self.new is None:
+            return departure
+        # Only pairing shows that an object with another namespace written on it is the same cluster-scoped one.
+        is_respelt = id_of(self.old.value) != id_of(self.new.value) and self.old.delivered_by == self.new.delivered_by
+        return None if is_respelt and not departure.cascades else departure
+
+    @property
+    def is_deleted_by_old_sync(self) -> bool:
+        return (departure := self.departure) is not None and departure.deletes
 
     def values(self) -> tuple[JsonObject, JsonObject]:
         """Both sides as they were written. One that lacks the object is empty."""

@@ -110,7 +110,8 @@ def _reaction(judged: JudgedPair, findings: Sequence[Finding], strategy: Strateg
         if response is Response.ACCEPTED:
             if any(finding.enforced_by in AFTER_ADMISSION for finding in refusing):
                 return Result.IGNORED
-            return Result.REFUSED if webhook_installed and any(f.is_error for f in refusing) else Result.APPLIED
+            is_refused = webhook_installed and any(f.is_error and not f.plan_only for f in refusing)
+            return Result.REFUSED if is_refused else Result.APPLIED
         if not (strategy.force and response >= applier.deletes_on):
             return Result.REFUSED
         if can_be_created(findings, strategy.method, webhook_installed):
@@ -145,7 +146,7 @@ def response_without_webhook(refusing: Sequence[Finding], method: Method) -> Res
 def response_with_webhook(refusing: Sequence[Finding], method: Method) -> Response:
     if response := _decoders_response(refusing, method):
         return response
-    ours = [finding for finding in refusing if finding.enforced_by and finding.is_error]
+    ours = [finding for finding in refusing if finding.enforced_by and finding.is_error and not finding.plan_only]
     if _our_response([finding for finding in ours if _is_refused_early(finding)]) is Response.FORBIDDEN:
         return Response.FORBIDDEN
     # Whichever validating webhook refuses first decides, and Flux tries until that is the one that makes it delete.
@@ -156,7 +157,7 @@ def can_be_created(findings: Sequence[Finding], method: Method, with_webhook: bo
     names_a_uid = any(f.rule == preconditions.RULE and f.path == preconditions.UID for f in findings)
     return not (names_a_uid and method is Method.SERVER_SIDE) and not any(
         finding.action is Action.INVALID
-        and (with_webhook or finding.enforced_by not in ("fieldlock", *AFTER_ADMISSION))
+        and ((with_webhook and not finding.plan_only) or finding.enforced_by not in ("fieldlock", *AFTER_ADMISSION))
         for finding in findings
         if finding.may_refuse and finding.rule != preconditions.RULE
     )

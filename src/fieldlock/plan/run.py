@@ -1,6 +1,6 @@
 """Makes a plan, in one pass. The command and the library both call this.
 
-pair -> strategy -> simulate -> judge -> dry run (optional) -> outcome -> redact -> gate
+pair -> strategy -> simulate -> judge -> dry run (optional) -> applier's warnings -> outcome -> redact -> gate
 """
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from fieldlock.appliers.applier import Result
 from fieldlock.model.errors import InputError
 from fieldlock.model.findings import Action
 from fieldlock.model.targets import Gap, Inputs, Target
+from fieldlock.plan.applier_warnings import with_applier_warnings
 from fieldlock.plan.diff import changed_fields
 from fieldlock.plan.gate import Gate
 from fieldlock.plan.judging import JudgedPair, Server, TargetJudge
@@ -28,6 +29,7 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
             judged = _judged(target, options, server)
             changes = [_change(it, outcome) for it, outcome in zip(judged, outcomes_of(judged), strict=True)]
             planned += zip(judged, changes, strict=True)
+            gaps += (replace(gap, target=target.name) for it in judged for gap in it.topology.gaps)
             notices += snapshot_notices(target, changes, options.gate.today)
         except InputError as error:
             if target.name is None:
@@ -48,11 +50,14 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
 def _judged(target: Target, options: PlanOptions, server: Server | None) -> list[JudgedPair]:
     judge = TargetJudge(server.load(target) if server else target, options)
     judged = [judge.judged(pair) for pair in judge.pairs]
-    return server.confirm(judge, judged) if server else judged
+    return with_applier_warnings(server.confirm(judge, judged) if server else judged)
 
 
 def _change(judged: JudgedPair, outcome: Outcome | None) -> PlannedChange:
-    pair, verdict = judged.pair, judged.verdict
+    pair, verdict, topology = judged.pair, judged.verdict, judged.topology
+    if outcome and topology.notes and outcome.result is Result.APPLIED:
+        outcome = replace(outcome, notes=(*outcome.notes, *topology.notes))
+    has_outside_cause = (verdict.action is Action.UPDATE or topology.changes) and pair.is_untouched
     change = PlannedChange(
         id=pair.id,
         api_version=pair.manifest.value["apiVersion"],
@@ -61,7 +66,7 @@ def _change(judged: JudgedPair, outcome: Outcome | None) -> PlannedChange:
         affected=judged.affected,
         checked_by=judged.checked_by,
         outcome=outcome,
-        cause=judged.outside_cause() if verdict.action is Action.UPDATE and pair.is_untouched else None,
+        cause=judged.outside_cause() if has_outside_cause else None,
     )
     if outcome is None:
         return change

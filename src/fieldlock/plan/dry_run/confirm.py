@@ -13,6 +13,7 @@ from fieldlock.model.findings import Action, Finding
 from fieldlock.model.objects import GroupKind, ObjectId, id_of, is_crd, is_stored, version_of
 from fieldlock.model.rules import Change, KindRules
 from fieldlock.model.values import Json
+from fieldlock.plan.as_sent import dropped_fields, without_fields
 from fieldlock.plan.dry_run.inconclusive import inconclusive_if_unknown
 from fieldlock.plan.dry_run.requests import DryRunRequest, DryRunResult, Unconfirmed
 from fieldlock.plan.dry_run.server_findings import with_servers_findings
@@ -33,6 +34,7 @@ def requests_for(target: Sequence[JudgedPair]) -> dict[ObjectId, DryRunRequest]:
         could_be_refused = pair.id.group_kind in judged.judge.redefined or (not is_crd(new) and _holds_empty(new))
         if not pair.is_untouched or verdict.errors or could_be_refused:
             shape = judged.rules.shape if judged.rules else None
+            new = without_fields(new, dropped_fields(judged, judged.strategy))
             requests[pair.placed_as] = DryRunRequest(old, new, shape, _method(judged), verdict.action.refused)
     return requests
 
@@ -68,6 +70,7 @@ def _with_result(judged: JudgedPair, result: DryRunResult) -> JudgedPair:
         return replace(judged, verdict=replace(verdict, checked=offline.checked))
     if {verdict.action, result.action} <= {Action.UNCHANGED, Action.UPDATE} and not verdict.refusals:
         verdict = replace(verdict, action=result.action)
+    verdict = replace(verdict, findings=(*verdict.findings, *dropped_fields(judged, judged.strategy)))
     affected = judged.affected or (result.action.refused and pair.id.group_kind in judge.redefined)
     return replace(judged, verdict=replace(verdict, checked=True), affected=affected, confirmed_for=_method(judged))
 

@@ -1,9 +1,9 @@
 """The fields of an Application that bear on what it applies."""
 
 import re
-from collections.abc import Mapping
 
 from msgspec import field
+from msgspec.structs import replace
 
 from fieldlock.gitops.generators.specs import PartialSpec
 from fieldlock.model.values import Json, JsonObject
@@ -30,6 +30,10 @@ class HelmSource(PartialSpec, frozen=True):
     api_versions: tuple[str, ...] = ()
     ignore_missing_value_files: bool = False
     skip_crds: bool = False
+    skip_tests: bool = False
+    skip_schema_validation: bool = False
+    pass_credentials: bool = False
+    version: str = ""
 
 
 class KustomizeSource(PartialSpec, frozen=True):
@@ -44,13 +48,27 @@ class KustomizeSource(PartialSpec, frozen=True):
     common_labels: dict[str, str] = field(default_factory=dict)
     label_without_selector: bool = False
     label_include_templates: bool = False
+    force_common_labels: bool = False
     common_annotations: dict[str, str] = field(default_factory=dict)
+    common_annotations_envsubst: bool = False
+    force_common_annotations: bool = False
+    kube_version: str = ""
+    api_versions: tuple[str, ...] = ()
+    version: str = ""
+
+    @property
+    def is_empty(self) -> bool:
+        """The options that only qualify another one do not count."""
+        qualifiers = ("label_", "force_", "common_annotations_envsubst")
+        return not any(getattr(self, name) for name in self.__struct_fields__ if not name.startswith(qualifiers))
 
 
 class DirectorySource(PartialSpec, frozen=True):
     recurse: bool = False
     include: str = ""
     exclude: str = ""
+    disable_extension_filter: bool = False
+    jsonnet: JsonObject = field(default_factory=dict)
 
 
 class Source(PartialSpec, frozen=True):
@@ -63,6 +81,18 @@ class Source(PartialSpec, frozen=True):
     kustomize: KustomizeSource | None = None
     directory: DirectorySource | None = None
     plugin: JsonObject | None = None
+
+    @property
+    def types(self) -> list[str]:
+        """The tools that it has options for. Options that are all empty do not choose one."""
+        directory = self.directory or DirectorySource()
+        chosen = {
+            "kustomize": self.kustomize is not None and not self.kustomize.is_empty,
+            "helm": self.helm not in (None, HelmSource()),
+            "directory": replace(directory, jsonnet={}) != DirectorySource() or any(directory.jsonnet.values()),
+            "plugin": self.plugin is not None,
+        }
+        return [name for name, is_chosen in chosen.items() if is_chosen]
 
     @property
     def pinned_revision(self) -> str | None:
@@ -87,19 +117,8 @@ class Destination(PartialSpec, frozen=True):
         return "" if cluster in _OWN_CLUSTER else cluster.removeprefix("https://")
 
 
-class _Automated(PartialSpec, frozen=True):
-    prune: bool = False
-    enabled: bool = True
-
-
 class SyncPolicy(PartialSpec, frozen=True):
-    automated: _Automated | None = None
     sync_options: tuple[str, ...] = ()
-
-    @property
-    def prunes(self) -> bool:
-        """Whoever syncs by hand may prune."""
-        return self.automated is None or not self.automated.enabled or self.automated.prune
 
 
 class IgnoredDifference(PartialSpec, frozen=True):
@@ -116,6 +135,7 @@ class _Hydrator(PartialSpec, frozen=True):
 
 
 class ApplicationSpec(PartialSpec, frozen=True):
+    project: str = "default"
     source: Source | None = None
     sources: tuple[Source, ...] = ()
     source_hydrator: _Hydrator = _Hydrator()
@@ -127,12 +147,3 @@ class ApplicationSpec(PartialSpec, frozen=True):
     def all_sources(self) -> tuple[Source, ...]:
         single = self.source_hydrator.dry_source or self.source
         return self.sources or ((single,) if single else ())
-
-
-def with_environment(text: str, environment: Mapping[str, str]) -> str:
-    """Argo CD's build environment. A variable that is not known, such as the commit, is left as `${NAME}`."""
-    return re.sub(
-        r"\$\$|\$\{(\w+)\}|\$(\w+)",
-        lambda found: "$" if found[0] == "$$" else environment.get(name := found[1] or found[2], f"${{{name}}}"),
-        text,
-    )

@@ -1,0 +1,141 @@
+"""Works out what becomes of an object that its sync no longer applies.
+
+A sync that goes on prunes it. One that is deleted may take it along, by other rules. A generator is itself an object of
+the sync above it, so the same question decides whether it is deleted, even if another sync then creates it again.
+"""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from fieldlock.appliers.applier import Settings
+from fieldlock.appliers.registry import APPLIERS, presumed_strategy
+from fieldlock.gitops.builds import BuildOutput
+from fieldlock.gitops.graph import BuildGraph, BuildId, SyncId
+from fieldlock.model.objects import Departure, Manifest, ObjectId, SyncSettings, id_of
+
+
+def is_deleted(manifest: Manifest) -> bool:
+    return manifest.departure is not None and manifest.departure.deletes
+
+
+class Departures:
+    """For the two graphs as they are now. Make a new one when they have grown."""
+
+    def __init__(self, old: BuildGraph, new: BuildGraph) -> None:
+        self._old, self._new = old, new
+        self._versions = new.scope.tool_versions
+        self._of_generators: dict[SyncId, Departure | None] = {}
+        self._held: dict[SyncId, set[ObjectId]] = {}
+
+    def is_torn_down(self, name: BuildId) -> bool:
+        """Whether a build of OLD has its generator deleted, and its objects with that."""
+        owner = self._owner(name)
+        deletion = self._of_generator(owner) if owner else None
+        return deletion is not None and deletion.deletes and self._old.nodes[name].build.cascades
+
+    def marked(self, name: BuildId, manifests: Iterable[Manifest]) -> list[Manifest]:
+        """Objects of a build of OLD, each with its departure if it has one."""
+        found = ((each, self._of_object(name, each)) for each in manifests)
+        return [replace(each, departure=departure) if departure else each for each, departure in found]
+
+    def uninstalled(self, name: BuildId, manifests: Iterable[Manifest]) -> list[Manifest]:
+        """The same for a release that is installed anew."""
+        reason = f"{self._old.nodes[name].build.subject} is uninstalled"
+        return [replace(each, departure=self._cascaded(each, reason, None)) for each in manifests]
+
+    def _owner(self, name: BuildId) -> SyncId | None:
+        chain = self._old.nodes[name].delivered_by
+        return SyncId(name.home, chain[-1]) if chain else None
+
+    def _of_generator(self, owner: SyncId) -> Departure | None:
+        if owner not in self._of_generators:
+            self._of_generators[owner] = None  # Two generators may hold each other.
+            found = self._from_syncs(owner) or self._from_roots(owner)
+            self._of_generators[owner] = max(filter(None, found), key=lambda each: each.deletes, default=None)
+        return self._of_generators[owner]
+
+    def _from_syncs(self, owner: SyncId) -> list[Departure | None]:
+        """One for each sync that applies a generator. One that the generator itself delivers cannot delete it first."""
+        return [
+            self._of_object(name, manifest)
+            for name, manifest in self._old.holders[owner]
+            if (holder := self._owner(name)) and owner.generator not in self._old.nodes[name].delivered_by
+            if all(isinstance(self._new.result(each), BuildOutput) for each in self._new.builds_of.get(holder, ()))
+        ]
+
+    def _from_roots(self, owner: SyncId) -> list[Departure | None]:
+        """What no sync is known to apply is deleted when it leaves the repository, unless it opts out."""
+        if owner in self._new.holders:
+            return []
+        kept = presumed_strategy(self._old.holders[owner][0][1].value, {}, Settings()).keeps
+        return [Departure(applier=None, reason=kept or "", deletes=not kept)]
+
+    def _of_object(self, name: BuildId, manifest: Manifest) -> Departure | None:
+        if (owner := self._owner(name)) is None:
+            return None
+        own, node = self._of_generator(owner), self._old.nodes[name]
+        if own and self.is_torn_down(name):
+            reason = f"{owner.generator} is deleted" + (f" when {own.reason}" if own.reason else "")
+            # A generator that only moves is best saved where it moves.
+            return self._cascaded(manifest, reason, own.remedy if owner in self._new.holders else None)
+        if owner not in self._new.builds_of:
+            if own and own.deletes:
+                return _kept(manifest, f"deleting {owner.generator} leaves its objects")
+            return _kept(manifest, f"{owner.generator} stays in the cluster")
+        if all(self._new.nodes[each].cluster != node.cluster for each in self._new.builds_of[owner]):
+            return _kept(manifest, f"{owner.generator} now applies to another cluster")
+        return None if id_of(manifest.value) in self._held_by(owner) else self._pruned(owner, manifest)
+
+    def _cascaded(self, manifest: Manifest, reason: str, remedy: str | None) -> Departure:
+        if (sync := manifest.sync) is None:
+            return Departure(applier=None, reason=reason, deletes=True, cascades=True, remedy=remedy)
+        applier = APPLIERS[sync.applier]
+        if kept := applier.why_not_cascaded(manifest.value, sync, self._versions):
+            return _kept(manifest, kept)
+        remedy = remedy or _filled(applier.cascade_opt_out, sync, manifest)
+        return Departure(applier=sync.applier, reason=reason, deletes=True, cascades=True, remedy=remedy)
+
+    def _pruned(self, owner: SyncId, manifest: Manifest) -> Departure:
+        """A sync may see the commit before its own new settings or after them, so both have to spare the object."""
+        reason = f"{owner.generator} prunes {id_of(manifest.value)}"
+        if (sync := manifest.sync) is None:
+            return Departure(applier=None, reason=reason, deletes=True)
+        applier, generator = APPLIERS[sync.applier], self._new.holders[owner][0][1].value
+        settings = (sync, applier.settings_in(generator) or sync)
+        reasons = [
+            applier.why_not_pruned(manifest.value, each, self._versions) or self._why_not_reached(owner, manifest, each)
+            for each in settings
+        ]
+        if all(reasons):
+            return _kept(manifest, str(reasons[-1]))
+        remedy = _filled(applier.pruning_opt_out, sync, manifest)
+        return Departure(applier=sync.applier, reason=reason, deletes=True, remedy=remedy)
+
+    def _why_not_reached(self, owner: SyncId, manifest: Manifest, sync: SyncSettings) -> str | None:
+        """Why a sync that would prune the object does not get to it."""
+        results = [self._new.result(each) for each in self._new.builds_of[owner]]
+        if not sync.may_prune_all and all(isinstance(each, BuildOutput) and not each.manifests for each in results):
+            return f"{sync.through} would be left empty and lacks allowEmpty; its next sync with any object prunes it"
+        for first in (SyncId(owner.home, each) for each in sync.waits_for):
+            if id_of(manifest.value) in self._held_by(first):
+                theirs = APPLIERS[sync.applier].settings_in(self._new.holders[first][0][1].value)
+                if theirs and theirs.source == sync.source:
+                    return f"{first.generator} takes it over first"
+        return None
+
+    def _held_by(self, owner: SyncId) -> set[ObjectId]:
+        """What a sync applies in NEW."""
+        if owner not in self._held:
+            results = (self._new.result(each) for each in self._new.builds_of.get(owner, ()))
+            outputs = (each for each in results if isinstance(each, BuildOutput))
+            self._held[owner] = {id_of(m.value) for each in outputs for m in (*each.manifests, *each.context)}
+        return self._held[owner]
+
+
+def _kept(manifest: Manifest, reason: str) -> Departure:
+    return Departure(applier=manifest.sync.applier if manifest.sync else None, reason=reason)
+
+
+def _filled(opt_out: str | None, sync: SyncSettings, manifest: Manifest) -> str | None:
+    return opt_out and opt_out.format(sync=sync.through, object=id_of(manifest.value))
