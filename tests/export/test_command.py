@@ -39,7 +39,7 @@ def test_what_is_left_out_is_on_stderr_and_in_the_output(tmp_path):
 
 
 def test_each_rule_of_the_packs_is_exported_or_listed():
-    packs = with_packs()
+    packs = with_packs().for_admission()
     export = export_vap(packs)
     text = "\n".join(each["expression"] for obj in export.objects for each in obj["spec"].get("variables", ()))
     listed = {omission.rule for omission in export.omissions}

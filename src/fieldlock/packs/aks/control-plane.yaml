@@ -50,7 +50,8 @@ spec:
       expression: |-
         'MC_' + object.spec.?resourceGroupName.orValue('') + '_' + object.metadata.name
         + '_' + object.spec.?location.orValue('')
-    - {path: spec.virtualNetwork.name, over: empty, expression: object.metadata.name}
+    - {path: spec.virtualNetwork.name, kinds: [AzureManagedControlPlane], over: empty, expression: object.metadata.name}
+    - {path: spec.virtualNetwork.name, kinds: [AzureManagedControlPlaneTemplate], value: ""}
     - path: spec.virtualNetwork.cidrBlock
       kinds: [AzureManagedControlPlane]
       over: empty

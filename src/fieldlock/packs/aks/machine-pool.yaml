@@ -75,3 +75,7 @@ spec:
       expression: object.spec.?nodeLabels.orValue({}).all(key, !key.startsWith('kubernetes.azure.com'))
       message: keys that start with kubernetes.azure.com are reserved for AKS
       hint: Use another prefix.
+    - path: spec.spotMaxPrice
+      enforcedBy: crd
+      each: type(self) != string || isQuantity(self)
+      message: must be a price, such as "0.05", or -1

@@ -92,12 +92,30 @@
     == ['Cluster', 'Namespace'].map(scope, self.?scopeType.orValue('') == scope)
   message: needs only a releaseNamespace for the type Cluster, and only a targetNamespace for the type Namespace
 
-# The CRD has patterns for the autoscaler's other durations.
-- &count {path: spec.autoscalerProfile.maxEmptyBulkDelete, each: 'self.matches(r"^\+?\d+$")', message: must be a whole number}
+- &minutes
+  path: spec.autoscalerProfile.maxNodeProvisionTime
+  enforcedBy: crd
+  each: self.matches(r'^\d+m$')
+  message: must be whole minutes, such as 10m
+- {<<: *minutes, path: spec.autoscalerProfile.scaleDownDelayAfterAdd}
+- {<<: *minutes, path: spec.autoscalerProfile.scaleDownDelayAfterFailure}
+- {<<: *minutes, path: spec.autoscalerProfile.scaleDownUnneededTime}
+- {<<: *minutes, path: spec.autoscalerProfile.scaleDownUnreadyTime}
+- &seconds
+  path: spec.autoscalerProfile.scanInterval
+  enforcedBy: crd
+  each: self.matches(r'^\d+s$')
+  message: must be whole seconds, such as 10s
+- {<<: *seconds, path: spec.autoscalerProfile.scaleDownDelayAfterDelete}
+- &count
+  path: spec.autoscalerProfile.okTotalUnreadyCount
+  enforcedBy: crd
+  each: self.matches(r'^\d+$')
+  message: must be a whole number
 - {<<: *count, path: spec.autoscalerProfile.maxGracefulTerminationSec}
-- {<<: *count, path: spec.autoscalerProfile.okTotalUnreadyCount}
+- {path: spec.autoscalerProfile.maxEmptyBulkDelete, each: 'self.matches(r"^\+?\d+$")', message: must be a whole number}
 - path: spec.autoscalerProfile.maxTotalUnreadyPercentage
-  each: self.matches(r'^\+?0*(100|\d\d?)$')
+  each: self.matches(r'^(100|0?\d\d?)$')
   message: must be a whole number from 0 to 100
 - path: spec.autoscalerProfile.scaleDownUtilizationThreshold
   each: self.matches(r'^\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$') && double(self) <= 1.0

@@ -1,0 +1,1 @@
+"""Cluster API's kubeadm control plane and bootstrap providers."""
