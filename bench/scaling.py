@@ -17,10 +17,12 @@ from bench.plan import run
 from bench.roots import git, write
 from fieldlock.cli.plan import command
 from fieldlock.cluster.sandbox.tools import tool_path
+from fieldlock.documents.read import read_documents
 from fieldlock.documents.write import to_yaml
 
 GOAL = 15
 REPEATS = 3
+FLEET = Path(__file__).resolve().parents[1] / "examples" / "cluster-class"
 Files = dict[str, list[dict[str, Any]]]
 
 
@@ -31,6 +33,7 @@ class Case(NamedTuple):
     expected: str
     """What the plan must say for the run to count."""
     arguments: tuple[str, ...] = ()
+    goal: int = GOAL
 
 
 def resource(api_version: str, kind: str, name: str, **body: Any) -> dict[str, Any]:
@@ -99,6 +102,20 @@ def copied_secrets(size: int) -> tuple[Files, Files]:
     return old, new
 
 
+def class_change(size: int) -> tuple[Files, Files]:
+    """The example's change to a patch, which every Cluster's node pool refuses."""
+
+    def objects(name: str) -> list[dict[str, Any]]:
+        return [document.value for document in read_documents((FLEET / name).read_bytes(), name)]
+
+    spec = objects("old/clusters.yaml")[0]["spec"]
+    files = {"class.yaml": objects("old/class.yaml")}
+    for name in (f"cluster-{number}" for number in range(size)):
+        cluster = resource("cluster.x-k8s.io/v1beta2", "Cluster", name, spec=spec)
+        files[f"clusters/{name}.yaml"] = [cluster | {"metadata": {"name": name, "namespace": "fleet"}}]
+    return files, {"class.yaml": objects("new/class.yaml")}
+
+
 def drawn(number: int, side: int) -> str:
     return f"line {random.Random(2 * number + side).randrange(200)}"
 
@@ -134,6 +151,7 @@ CASES = {
     "values outside a policy's enum": outside_enum({"policy.yaml": [POLICY]}, widget, "--policy=policy.yaml"),
     "values outside a built-in enum": outside_enum({}, service),
     "Secrets copied into a text": Case(10_000, copied_secrets, "(sensitive)", ("--diff",)),
+    "Clusters whose class changed": Case(500, class_change, "more Clusters", goal=12),
 }
 
 
@@ -163,7 +181,9 @@ def measure(name: str, size: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.scaling", description=__doc__)
     parser.add_argument("--once", type=json.loads, help=argparse.SUPPRESS)
-    if once := parser.parse_args().once:
+    parser.add_argument("word", nargs="?", default="", help="run only the inputs whose name has this in it")
+    arguments = parser.parse_args()
+    if once := arguments.once:
         case = CASES[once[0]]
         plan_here(case, 3)  # Loads the modules, whose fixed cost would flatter the ratio.
         seconds, plan = plan_here(case, once[1])
@@ -172,11 +192,11 @@ def main() -> None:
         print(seconds)
         return
     print("| Input | A tenth of it | All of it | Ratio | Goal |\n|---|---|---|---|---|")
-    for name, case in CASES.items():
+    for name, case in ((name, case) for name, case in CASES.items() if arguments.word in name):
         runs = [[measure(name, size) for size in (case.size // 10, case.size)] for _ in range(REPEATS)]
         small, large = map(min, zip(*runs, strict=True))
         print(
-            f"| {case.size:,} {name} | {small:.3f} s | {large:.2f} s | {large / small:.1f} | at most {GOAL} |",
+            f"| {case.size:,} {name} | {small:.3f} s | {large:.2f} s | {large / small:.1f} | at most {case.goal} |",
             flush=True,
         )
 

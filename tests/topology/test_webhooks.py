@@ -90,6 +90,11 @@ def by_the_pack(plan, kind):
             "spec.topology.workers.machinePools[0].variables.overrides[0].value",
         ),
         (KUBEADM, ("name: web,", f"name: web, {AUTOSCALED},"), "spec.topology.workers.machineDeployments[0].replicas"),
+        (
+            edited(KUBEADM, in_worker_class(AUTOSCALED), (", replicas: 2", "")),
+            ("name: jobs", "name: jobs, replicas: 1"),
+            "spec.topology.workers.machineDeployments[1].replicas",
+        ),
         (KUBEADM, ENABLED, "spec.topology.workers.machineDeployments[0].healthCheck"),
         (KUBEADM, ("{replicas: 3}", "{healthCheck: {enabled: true}}"), "spec.topology.controlPlane.healthCheck"),
         (

@@ -6,6 +6,7 @@ pair -> strategy -> simulate -> judge -> dry run (optional) -> applier's warning
 from msgspec.structs import replace
 
 from fieldlock.appliers.applier import Result
+from fieldlock.kube.releases import release_notice
 from fieldlock.model.errors import InputError
 from fieldlock.model.findings import Action
 from fieldlock.model.targets import Gap, Inputs, Target
@@ -31,6 +32,7 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
             planned += zip(judged, changes, strict=True)
             gaps += (replace(gap, target=target.name) for it in judged for gap in it.topology.gaps)
             notices += snapshot_notices(target, changes, options.gate.today)
+            notices += filter(None, [release_notice(target.kubernetes_version or options.kubernetes_version)])
         except InputError as error:
             if target.name is None:
                 raise

@@ -20,6 +20,7 @@ from fieldlock.packs.cluster_class.parts import (
     VERSION,
     WORKER_ROLES,
     ClusterClass,
+    Part,
     class_id,
     class_of,
     class_path,
@@ -75,15 +76,13 @@ def settings(change: Change) -> Iterator[Finding]:
     for part in parts_of(cluster):
         yield from repeated(items_at(cluster, (*part.path, "variables", "overrides")))
         yield from shared_checks.setting_findings(part)
+        yield from _autoscaled_replicas(part, part, "the machine deployment")
 
 
-def autoscaled_replicas(change: Change) -> Iterator[Finding]:
-    for part in filter(shared_checks.sets_replicas_of_deployment, parts_of(change.new)):
-        cluster_class = _class_after(change)
-        made_from = cluster_class.by_key.get(part.class_key, part) if cluster_class else part
-        if shared_checks.is_autoscaled(part) or shared_checks.is_autoscaled(made_from):
-            message = "cannot be set while the machine deployment or its class has the autoscaler's annotations"
-            yield refusal((*part.path, "replicas"), message, new=part.written["replicas"])
+def _autoscaled_replicas(part: Part, annotated: Part, words: str) -> Iterator[Finding]:
+    if shared_checks.sets_replicas_of_deployment(part) and shared_checks.is_autoscaled(annotated):
+        message = f"cannot be set while {words} has the autoscaler's annotations"
+        yield refusal((*part.path, "replicas"), message, new=part.written["replicas"])
 
 
 def fits_class(change: Change) -> Iterator[Finding]:
@@ -93,7 +92,7 @@ def fits_class(change: Change) -> Iterator[Finding]:
     earlier = class_of(change.old, change.context.related_before) if findings else None
     if change.old and earlier and earlier.id == cluster_class.id and not any(_misfits(change.old, earlier)):
         # A class cannot drop what a stored Cluster uses, so there it is the class that is refused.
-        of_class = {(finding.message, finding.new) for finding in _misfits(change.old, cluster_class)}
+        of_class = [(finding.message, finding.new) for finding in _misfits(change.old, cluster_class)]
         findings = [finding for finding in findings if (finding.message, finding.new) not in of_class]
     yield from findings
 
@@ -108,7 +107,9 @@ def _misfits(cluster: JsonObject, cluster_class: ClusterClass) -> Iterator[Findi
             name, known = part.class_key[1], (each.name for each in cluster_class.parts if each.role == part.role)
             message = f"ClusterClass {class_name} has no such {NOUNS[part.role]} class; {suggest(name, known)}"
             yield refusal((*part.path, "class"), message, new=name)
-        elif part.enables_health_check and not (part.defines_health_check or made_from.defines_health_check):
+            continue
+        yield from _autoscaled_replicas(part, made_from, "its class")
+        if part.enables_health_check and not (part.defines_health_check or made_from.defines_health_check):
             message = f"is enabled, but neither the Cluster nor ClusterClass {class_name} says what to check"
             yield refusal((*part.path, part.health_check_key), message)
 

@@ -10,7 +10,7 @@ python:
       - name: settings
         function: cluster_checks.settings
         path: spec.topology
-        message: names must be unique, and metadata, rollout strategies and health checks must be valid
+        message: names must be unique, replicas left to an autoscaler, and metadata, strategies and health checks valid
       - name: topology-stays
         function: cluster_checks.topology_stays
         path: spec.topology
@@ -31,11 +31,6 @@ python:
         path: spec.topology.variables
         reads: *classes
         message: variables and overrides must fit the class's schemas
-      - name: autoscaled-replicas
-        function: cluster_checks.autoscaled_replicas
-        path: spec.topology.workers.machineDeployments
-        reads: *classes
-        message: a machine deployment with the autoscaler's annotations cannot set replicas
       - name: version-step
         function: cluster_checks.version_step
         path: spec.topology.version

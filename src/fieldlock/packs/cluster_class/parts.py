@@ -98,6 +98,8 @@ def _parts(obj: JsonObject, root: FieldPath, name_key: str) -> list[Part]:
     is_old = is_v1beta1(obj)
     single: tuple[Role, ...] = ("infrastructure", "controlPlane")
     parts = [Part(role, "", (*root, role), map_at(obj, (*root, role)), is_old) for role in single]
+    if root == TOPOLOGY:
+        parts[0] = parts[0]._replace(path=root)  # A topology has no field for its infrastructure.
     for role in WORKER_ROLES:
         workers = items_at(obj, (*root, "workers", role))
         parts += (Part(role, text_at(worker, (name_key,)), path, worker, is_old) for path, worker in workers)
