@@ -115,12 +115,13 @@ def config_map(name, namespace=None, **data):
 
 
 def flux_kustomization(name, path, **spec):
-    spec = {"path": path, "prune": True, "sourceRef": {"kind": "GitRepository", "name": "flux-system"}, **spec}
+    source = {"kind": "GitRepository", "name": "flux-system"}
+    spec = {"path": path, "prune": True, "sourceRef": source, "interval": "10m", **spec}
     return resource("kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, "flux-system", spec=spec)
 
 
 def flux_source(kind, name, namespace="flux-system", **spec):
-    return resource("source.toolkit.fluxcd.io/v1", kind, name, namespace, spec=spec)
+    return resource("source.toolkit.fluxcd.io/v1", kind, name, namespace, spec={"interval": "10m", **spec})
 
 
 def release(version="1.0.0", source="HelmRepository", name="web", chart_spec=None, **spec):
@@ -131,12 +132,12 @@ def release(version="1.0.0", source="HelmRepository", name="web", chart_spec=Non
     }
     template = {"spec": {"chart": name, "version": version, "sourceRef": reference, **(chart_spec or {})}}
     own = {} if "chartRef" in spec else {"chart": template}
-    return resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", "web", "shop", spec={**own, **spec})
+    return resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", "web", "shop", spec={"interval": "10m", **own, **spec})
 
 
 def application(name="web", cluster="in-cluster", sources=None, spec=None, **source):
     origin = {"sources": sources} if sources else {"source": {"repoURL": URL, "targetRevision": "HEAD", **source}}
-    spec = {"destination": {"name": cluster, "namespace": "shop"}, **origin, **(spec or {})}
+    spec = {"project": "default", "destination": {"name": cluster, "namespace": "shop"}, **origin, **(spec or {})}
     return resource("argoproj.io/v1alpha1", "Application", name, "argocd", spec=spec)
 
 

@@ -47,7 +47,7 @@ BY_NAME = {"targetGroupARN": None, "targetGroupName": "web"}
         ({"targetType": "instance"}, {"targetType": "instance", "targetGroupProtocol": "QUIC"}, Action.UPDATE, None),
         ({"vpcID": VPC}, {"vpcID": "vpc-0123456"}, Action.INVALID, None),
         ({"vpcID": "odd"}, {"vpcID": "odd", "networking": {}}, Action.UPDATE, None),
-        ({}, {"targetGroupARN": arn("other"), "serviceRef": None}, Action.INVALID, None),
+        ({}, {"targetGroupARN": arn("other"), "serviceRef": None}, Action.INVALID, "serviceRef"),
     ],
 )
 def test_updates(old, new, action, warned_of):

@@ -6,8 +6,7 @@ from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.errors import ApiError
 from oracle.planner import Planner
 from tests.cluster.objects import new_group, widget, widget_crd
-from tests.objects import aks_pool
-from tests.plan.samples import claim, item, policies
+from tests.plan.samples import claim, item, policies, thing
 
 
 def test_a_new_null_is_a_422_under_server_side_apply(control_plane, namespace):
@@ -26,7 +25,10 @@ def test_a_new_null_is_a_422_under_server_side_apply(control_plane, namespace):
 
 
 def test_the_webhook_is_promised_under_kubectl_only_with_a_word_on_the_schema():
-    notes = [item(aks_pool(), aks_pool(sku="other"), by, force=True).outcome.notes for by in ("kubectl", "flux")]
+    old, new = (thing("example.com/v1", "Database", spec={"region": region}) for region in ("east", "west"))
+    planner = Planner(policies(enforcedBy="webhook422"))
+
+    notes = [item(old, new, by, force=True, planner=planner).outcome.notes for by in ("kubectl", "flux")]
 
     assert ["--crds" in " ".join(each) for each in notes] == [True, False]
 

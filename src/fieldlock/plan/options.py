@@ -16,6 +16,7 @@ from fieldlock.model.objects import is_crd, name_of
 from fieldlock.model.rules import RuleSource
 from fieldlock.model.values import JsonObject
 from fieldlock.packs.load import with_packs
+from fieldlock.packs.schemas.source import CatalogueSchemas
 from fieldlock.policy.policy_set import PolicySet
 
 FailOn: TypeAlias = Literal["replace", "reject", "never"]
@@ -53,11 +54,12 @@ class PlanOptions(Struct, frozen=True):
         """What the API server itself checks, once it also has `crds`. Of two CRDs with one name, the later stands."""
         version = version or self.kubernetes_version
         by_name = {name_of(crd): crd for crd in (*self.crds, *crds) if is_crd(crd)}
+        catalogue = CatalogueSchemas(self.policies, version)
         if not by_name:
-            return [_builtin_kinds(version)]
+            return [_builtin_kinds(version), catalogue]
         from fieldlock.kube.crd.source import CustomKinds  # It loads CEL's library, which is large.
 
-        return [_builtin_kinds(version), CustomKinds(by_name.values(), version)]
+        return [_builtin_kinds(version), CustomKinds(by_name.values(), version), catalogue]
 
     def rulebook(self, crds: Iterable[JsonObject] = (), version: str | None = None) -> Rulebook:
         return Rulebook(self.policies, self.server_rules(crds, version))

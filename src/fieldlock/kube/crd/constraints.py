@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from fieldlock.cel.errors import CelEvaluationError
-from fieldlock.cel.library.strings import matches
-from fieldlock.cel.values import MAX_INT, MIN_INT
 from fieldlock.kube.crd.fault import UNEVALUATED, CrdFault
-from fieldlock.kube.crd.formats import has_format
 from fieldlock.kube.crd.ratchet import Ratchet
 from fieldlock.kube.crd.schema import Keywords, Schema
 from fieldlock.kube.crd.structure import JSON_TYPES, wrong_type
@@ -44,7 +41,11 @@ class Constraints:
             found += self._text_faults(value, keywords, path)
         elif isinstance(value, dict):
             found += _count_faults(len(value), keywords.min_properties, keywords.max_properties, "field", path)
-            found += (CrdFault((*path, key), "is required") for key in keywords.required if key not in value)
+            found += (
+                CrdFault((*path, key), "is required", keyword="required")
+                for key in keywords.required
+                if key not in value
+            )
             for key, member in value.items():
                 found += self._member_faults(member, schema.member(key), (*path, key))
         elif isinstance(value, list):
@@ -64,7 +65,8 @@ class Constraints:
         if isinstance(value, str) and self._suggestions < MOST_SUGGESTIONS:
             self._suggestions += 1
             nearest = nearest_name(value, [choice for choice in choices if isinstance(choice, str)])
-        return CrdFault(path, f"must be one of {shown}{more}", value, hint=nearest and f"did you mean {nearest!r}?")
+        hint = nearest and f"did you mean {nearest!r}?"
+        return CrdFault(path, f"must be one of {shown}{more}", value, hint=hint, keyword="enum")
 
     def _member_faults(self, value: Json, schema: Schema | None, path: FieldPath) -> list[CrdFault]:
         found = [] if schema is None else self.faults(value, schema, path)
@@ -88,6 +90,14 @@ class Constraints:
     def _text_faults(self, text: str, keywords: Keywords, path: FieldPath) -> Iterator[CrdFault]:
         for fault in _count_faults(len(text), keywords.min_length, keywords.max_length, "character", path):
             yield fault._replace(new=text)
+        if keywords.pattern or keywords.format:
+            yield from self._form_faults(text, keywords, path)
+
+    def _form_faults(self, text: str, keywords: Keywords, path: FieldPath) -> Iterator[CrdFault]:
+        # These load CEL's library, which is large, and which the catalogue's schemas do not need.
+        from fieldlock.cel.library.strings import matches
+        from fieldlock.kube.crd.formats import has_format
+
         if keywords.pattern:
             try:
                 if not matches(text, keywords.pattern):
@@ -106,7 +116,7 @@ def _type_fault(value: Json, keywords: Keywords, path: FieldPath) -> CrdFault | 
         return None if type(value) in (int, str) else wrong_type(path, value, "an integer or a string")
     if keywords.type in _TYPES and type(value) not in _TYPES[keywords.type]:
         return wrong_type(path, value, keywords.type)
-    overflows = keywords.type == "integer" and not MIN_INT <= value <= MAX_INT
+    overflows = keywords.type == "integer" and not -(2**63) <= value < 2**63
     return wrong_type(path, value, "a 64-bit integer") if overflows else None
 
 

@@ -1,6 +1,6 @@
 """A fault in a custom resource, before it becomes an error or a warning."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from fieldlock.kube.field_errors import CRD_SCHEMA
 from fieldlock.model.findings import Action, Finding, Quoting, Severity
@@ -25,6 +25,8 @@ class CrdFault(NamedTuple):
     undecodable: bool = False
     """Apply fails before validation, and not with a 422."""
     quoting: Quoting | None = None
+    keyword: Literal["properties", "type", "required", "enum", "x-kubernetes-list-type"] | None = None
+    """The keyword of the schema that is broken, if it is one of these."""
 
     def as_warning(self, why: str) -> "CrdFault":
         """The same fault, with why the server lets it pass."""

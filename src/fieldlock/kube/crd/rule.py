@@ -6,7 +6,7 @@ from fieldlock.kube.crd.constraints import Constraints, embedded_faults
 from fieldlock.kube.crd.definition import CrdDefinition, CrdVersion, refused_nulls
 from fieldlock.kube.crd.fault import UNEVALUATED, VERSION, CrdFault
 from fieldlock.kube.crd.ratchet import Ratchet
-from fieldlock.kube.crd.structure import structure_faults
+from fieldlock.kube.crd.structure import explaining_emptied, structure_faults
 from fieldlock.kube.crd.validations import rule_faults, rule_inputs
 from fieldlock.kube.field_errors import UNDECLARED
 from fieldlock.model.findings import Finding
@@ -67,7 +67,7 @@ class CustomResourceRule:
         found = [*Constraints(ratchet, self._minor).faults(new, schema), *embedded_faults(new, schema)]
         found = [fault for fault in found if fault.path not in reported and not self._is_in_status(fault.path, old)]
         found += self._scale_faults(new)
-        yield from (_explaining_emptied(fault, old) for fault in found)
+        yield from (explaining_emptied(fault, old) for fault in found)
 
         if subjects := [it for it in rule_inputs(old, new, schema) if not self._is_in_status(it.path, old)]:
             has_errors = any(not fault.is_warning for fault in (*structure, *found))
@@ -150,15 +150,3 @@ def _named(obj: JsonObject) -> JsonObject:
     """The server makes a name from `generateName` before it validates."""
     prefix = text_at(obj, ("metadata", "generateName"))
     return with_value(obj, ("metadata", "name"), f"{prefix[:58]}xxxxx") if prefix and not name_of(obj) else obj
-
-
-def _explaining_emptied(fault: CrdFault, old: JsonObject | None) -> CrdFault:
-    """A null where a map was: the user most likely wrote `{}`."""
-    before = value_at(old, fault.path)
-    if fault.new is not None or not isinstance(before, dict) or not before:
-        return fault
-    return fault._replace(
-        message="cannot be emptied: server-side apply makes it null, which the CRD does not allow",
-        old=before,
-        hint="leave the field out in one change and set it to {} in the next",
-    )

@@ -7,7 +7,7 @@ from fieldlock.kube.crd.schema import Schema
 from fieldlock.kube.field_errors import UNDECLARED
 from fieldlock.model.errors import nearest_name
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import Json, JsonObject, identity_of
+from fieldlock.model.values import Json, JsonObject, identity_of, value_at
 
 _TYPE_NAMES = {"string": "a string", "integer": "an integer", "number": "a number", "boolean": "true or false"}
 _TYPE_NAMES |= {"object": "a map", "array": "a list"}
@@ -33,7 +33,7 @@ def structure_faults(value: Json, schema: Schema, path: FieldPath = (), is_open:
         yield from _map_faults(value, schema, path, is_open)
     elif isinstance(value, list):
         if keywords.list_type != "atomic":
-            yield from _key_faults(value, schema, path)
+            yield from (fault._replace(keyword="x-kubernetes-list-type") for fault in _key_faults(value, schema, path))
         if items := schema.item():
             for index, item in enumerate(value):
                 yield from structure_faults(item, items, (*path, index), is_open)
@@ -45,7 +45,19 @@ def wrong_type(path: FieldPath, value: Json, wanted: str) -> CrdFault:
         hint = "leave the field out: server-side apply does not drop a null"
     elif wanted == "string" and isinstance(value, int | float):
         hint = "put the value in quotes"
-    return CrdFault(path, f"must be {_TYPE_NAMES.get(wanted, wanted)}", value, hint=hint)
+    return CrdFault(path, f"must be {_TYPE_NAMES.get(wanted, wanted)}", value, hint=hint, keyword="type")
+
+
+def explaining_emptied(fault: CrdFault, old: JsonObject | None) -> CrdFault:
+    """A null where a map was: the user most likely wrote `{}`."""
+    before = value_at(old, fault.path)
+    if fault.new is not None or not isinstance(before, dict) or not before:
+        return fault
+    return fault._replace(
+        message="cannot be emptied: server-side apply makes it null, which the CRD does not allow",
+        old=before,
+        hint="leave the field out in one change and set it to {} in the next",
+    )
 
 
 def _map_faults(value: JsonObject, schema: Schema, path: FieldPath, is_open: bool) -> Iterator[CrdFault]:
@@ -56,9 +68,12 @@ def _map_faults(value: JsonObject, schema: Schema, path: FieldPath, is_open: boo
             continue
         elif schema.properties and not is_open:
             nearest = nearest_name(key, schema.properties)
-            yield CrdFault((*path, key), UNDECLARED, hint=nearest and f"did you mean {nearest!r}?")
+            yield CrdFault(
+                (*path, key), UNDECLARED, hint=nearest and f"did you mean {nearest!r}?", keyword="properties"
+            )
         else:
-            yield CrdFault((*path, key), "is dropped by the server, since the CRD does not declare it", is_warning=True)
+            message = "is dropped by the server, since the CRD does not declare it"
+            yield CrdFault((*path, key), message, is_warning=True, keyword="properties")
 
 
 def _key_faults(items: list[Json], schema: Schema, path: FieldPath) -> Iterator[CrdFault]:

@@ -8,13 +8,14 @@ from fieldlock.cel.errors import CelCompileError, CelEvaluationError, CelLimitEr
 from fieldlock.cel.program import Program, compile_expression
 from fieldlock.cel.values import NONE, Optional, Value
 from fieldlock.kube.crd.constraints import FORGIVEN
+from fieldlock.kube.crd.edits import ChangedValue, edits_in
 from fieldlock.kube.crd.fault import RULE, UNEVALUATED, CrdFault
 from fieldlock.kube.crd.ratchet import Ratchet
 from fieldlock.kube.crd.schema import Schema, Validation
 from fieldlock.kube.crd.typed import typed
 from fieldlock.model.findings import Quoting
 from fieldlock.model.paths import FieldPath, covers, overlaps
-from fieldlock.model.values import ABSENT, Json, identity_of, same, value_at, with_value
+from fieldlock.model.values import ABSENT, Json, value_at, with_value
 
 _LONGEST_MESSAGE = 5 * 1024
 _MOST_TRIED = 32
@@ -135,50 +136,12 @@ def _placed(message: str, validation: Validation, subject: RuleInput, variables:
     return [CrdFault((*path, *place), message, ABSENT if isinstance(value, dict | list) else value, rule=RULE)]
 
 
-class ChangedValue(NamedTuple):
-    """A leaf that differs between the old and the new value, at its path in the new one."""
-
-    path: FieldPath
-    old_path: FieldPath
-    """The same place in the old value, where an item of a map list may have another index."""
-    old: Json
-    new: Json
-
-
 def blame(
     old: Json, new: Json, schema: Schema, read: list[FieldPath], fails: Callable[[Json], bool]
 ) -> list[ChangedValue]:
     """The edits that break the rule each on its own, or else all that it reads."""
-    changed = _edits(ChangedValue((), (), old, new), schema)
+    changed = edits_in(ChangedValue((), (), old, new), schema)
     edits = [edit for edit in changed if any(overlaps(path, edit.path) for path in read)]
     if not 1 < len(edits) <= _MOST_TRIED or fails(old):
         return edits
     return [edit for edit in edits if fails(with_value(old, edit.old_path, edit.new))] or edits
-
-
-def _edits(whole: ChangedValue, schema: Schema | None) -> Iterator[ChangedValue]:
-    path, old_path, old, new = whole
-    if same(old, new):
-        return
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in {**old, **new}:
-            edit = ChangedValue((*path, key), (*old_path, key), old.get(key, ABSENT), new.get(key, ABSENT))
-            yield from _edits(edit, schema and schema.member(key))
-    elif isinstance(old, list) and isinstance(new, list) and (partners := _old_indexes(old, new, schema)):
-        for index, old_index in enumerate(partners):
-            edit = ChangedValue((*path, index), (*old_path, old_index), old[old_index], new[index])
-            yield from _edits(edit, schema and schema.item())
-    else:
-        yield whole
-
-
-def _old_indexes(old: list[Json], new: list[Json], schema: Schema | None) -> list[int] | None:
-    """The old index of each new item, unless items came or went."""
-    if len(old) != len(new):
-        return None
-    if schema is None or schema.atomic:
-        return list(range(len(new)))
-    key_of = schema.key_of if schema.list_keys else identity_of
-    places = {key_of(item): index for index, item in enumerate(old)}
-    keys = [key_of(item) for item in new]
-    return [places[key] for key in keys] if len(places) == len(old) and set(keys) == set(places) else None

@@ -1,0 +1,1 @@
+"""Programs that turn the sources of other projects into the tables that fieldlock ships."""

@@ -1,0 +1,1 @@
+"""Turns the CRDs of popular projects into the tables under `fieldlock/packs/schemas/data`."""

@@ -1,0 +1,90 @@
+"""Judges an object by the catalogue's schema and locks for its kind."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from fieldlock.kube.crd.fault import VERSION, CrdFault
+from fieldlock.kube.crd.structure import explaining_emptied
+from fieldlock.model.findings import Action, Finding
+from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, Query, find_named
+from fieldlock.model.objects import is_stored, name_of, namespace_of, version_of
+from fieldlock.model.rules import Change
+from fieldlock.model.values import ABSENT, JsonObject, differences, value_at
+from fieldlock.packs.schemas.faults import KindSchemas, refuses_null
+from fieldlock.packs.schemas.locks import broken_locks
+from fieldlock.packs.schemas.overrides import KindOverrides
+
+_PREEXISTING = "OLD has this too, so your release, or the way it is applied, must let it through"
+
+
+class CatalogueSchemaRule:
+    """For one version of one kind. What OLD gets away with is no error, even in another object of the kind."""
+
+    def __init__(self, schemas: KindSchemas, version: str, overrides: KindOverrides) -> None:
+        self._schemas, self._version, self._overrides = schemas, version, overrides
+        self._table = schemas.table
+        self._upstream = schemas.table.upstream(version)
+        self._seen_before: tuple[Lookup, set[object]] | None = None
+
+    def check(self, change: Change) -> list[Finding]:
+        if change.new is None:
+            return []
+        findings = [*self._schema_findings(change, change.new), *self._version_findings(change)]
+        if change.old is not None:
+            findings += self._emptied_maps(change.old, change.new, change.context.related)
+            findings += broken_locks(change.old, change.new, self._schemas, self._version)
+        kept = (self._overrides.applied_to(replace(finding, upstream=self._upstream)) for finding in findings)
+        return [finding for finding in kept if finding]
+
+    def _schema_findings(self, change: Change, new: JsonObject) -> Iterator[Finding]:
+        graded = self._schemas.faults(new, self._version)
+        own = self._sorts_in(change.old) if graded and change.old else set()
+        for each in graded:
+            fault, doubt = each
+            if doubt is None:
+                is_preexisting = each.sort in own or each.sort in self._sorts_before(change.context.related_before)
+                yield (fault.as_warning(_PREEXISTING) if is_preexisting else fault).finding()
+            elif each.sort not in own:
+                message = "is not a known field" if fault.keyword == "properties" else fault.message
+                yield fault._replace(message=message, is_warning=False).as_warning(doubt).finding()
+
+    def _version_findings(self, change: Change) -> Iterator[Finding]:
+        versions = self._table.versions
+        if versions[self._version].last_seen_in and not (change.old and version_of(change.old) == self._version):
+            served = " or ".join(name for name, table in versions.items() if not table.last_seen_in)
+            message = f"is no longer served by {self._table.project} {self._table.release}"
+            hint = f"use {served}, if your release has it" if served else None
+            yield CrdFault(("apiVersion",), message, hint=hint, rule=VERSION, is_warning=True).finding()
+
+    def _emptied_maps(self, old: JsonObject, new: JsonObject, related: Lookup) -> Iterator[Finding]:
+        """Server-side apply makes a null of a map that becomes `{}`. That is dropped by now; the manifest tells."""
+        schema = self._schemas.schema_of(self._version)
+        for path, before, after in differences(old, new, ordered=False):
+            is_gone = after is ABSENT and isinstance(before, dict) and before and refuses_null(schema, path)
+            if is_gone and value_at(self._manifest_of(new, related), path) == {}:
+                finding = explaining_emptied(CrdFault(path, "", None), old).finding()
+                # The server answers 422, yet the remedy is a second change and not a re-creation.
+                yield replace(finding, action=Action.REJECT, on_update=Action.REPLACE)
+
+    def _manifest_of(self, obj: JsonObject, related: Lookup) -> JsonObject | None:
+        try:
+            return find_named(related, self._schemas.kind, namespace_of(obj) or None, name_of(obj))
+        except (LookupFailed, NothingToAsk):
+            return None
+
+    def _sorts_in(self, old: JsonObject) -> set[object]:
+        # What NEW leaves out of a stored object is carried over, whatever version it was written in.
+        has_own_schema = version_of(old) in self._table.versions and not is_stored(old)
+        version = version_of(old) if has_own_schema else self._version
+        return {each.sort for each in self._schemas.faults(self._schemas.defaulted(old, version), version)}
+
+    def _sorts_before(self, before: Lookup) -> set[object]:
+        """The faults of all old objects of the kind. So moving or renaming an object raises no alarm either."""
+        if self._seen_before is None or self._seen_before[0] is not before:
+            try:
+                objects = before.find(Query(self._schemas.kind))
+            except (LookupFailed, NothingToAsk):
+                objects = ()
+            self._seen_before = before, {sort for old in objects for sort in self._sorts_in(old)}
+        return self._seen_before[1]
