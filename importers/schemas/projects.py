@@ -1,6 +1,7 @@
 """The list of projects, and the CRDs of their releases, read from git without a checkout."""
 
 import json
+import re
 import subprocess
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -33,6 +34,10 @@ class Project(msgspec.Struct, frozen=True, kw_only=True, rename="camel", forbid_
     scopes: dict[str, list[str]] = {}
     """For JSON schemas named GROUP/KIND_VERSION.json, which give neither a kind's spelling nor its scope."""
     mutating_webhook: bool = False
+    pack_has_defaults: bool = False
+    """Whether a pack knows what the webhook fills in. The Go types then tell which nulls it leaves."""
+    frozen: list[str] = []
+    """Deprecated kinds that no longer change."""
     coerced: dict[str, list[str]] = {}
     """For each kind, the paths at which a webhook converts a value of the wrong type."""
     only_warns_because: str = ""
@@ -84,6 +89,17 @@ def values_in(project: Project, release: str, clones: Path) -> Iterator[tuple[st
         if name.endswith((".yaml", ".yml", ".json")) and any(fnmatchcase(name, glob) for glob in project.files):
             text = _git(clone, "show", f"{release}:{name}")
             yield name, [json.loads(text)] if project.scopes else [each.value for each in read_documents(text, name)]
+
+
+def left_out_when_empty(project: Project, release: str, clones: Path) -> set[tuple[str, str]]:
+    """The API version and name of each field that Go does not write out when it is unset, wherever it is declared."""
+    found = _git(clones / project.repository, "grep", 'json:"', release, "--", "*api/*/*.go", "*api/v*.go").decode()
+    fields = re.findall(r'/(v\d\w*)/\w+\.go:\s*\w+\s+(\S+)\s+`json:"(\w+)([^"]*)"', found)
+    left_out: dict[tuple[str, str], bool] = {}
+    for version, go_type, name, options in fields:
+        is_omitted = "omitzero" in options or ("omitempty" in options and go_type.startswith(("*", "[]", "map[")))
+        left_out[version, name] = left_out.get((version, name), True) and is_omitted
+    return {field for field, is_omitted in left_out.items() if is_omitted}
 
 
 def _git(clone: Path, *arguments: str) -> bytes:

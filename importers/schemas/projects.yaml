@@ -80,24 +80,33 @@
   releases: [v1.14.0, v1.10.4, v1.7.4]
   files: [config/crd/bases/*, core/config/crd/bases/*, "*/kubeadm/config/crd/bases/*"]
   mutatingWebhook: true
+  packHasDefaults: true
 - name: capz
   repository: kubernetes-sigs/cluster-api-provider-azure
   licence: Apache-2.0
   releases: [v1.26.0, v1.20.2, v1.16.0]
+  frozen:
+    - AzureManagedControlPlane
+    - AzureManagedControlPlaneTemplate
+    - AzureManagedMachinePool
+    - AzureManagedMachinePoolTemplate
   files: [config/crd/bases/*]
   mutatingWebhook: true
+  packHasDefaults: true
 - name: capa
   repository: kubernetes-sigs/cluster-api-provider-aws
   licence: Apache-2.0
   releases: [v2.11.1, v2.8.4, v2.6.1]
   files: [config/crd/bases/*]
   mutatingWebhook: true
+  packHasDefaults: true
 - name: capg
   repository: kubernetes-sigs/cluster-api-provider-gcp
   licence: Apache-2.0
   releases: [v1.12.0, v1.10.0, v1.7.0]
   files: [config/crd/bases/*]
   mutatingWebhook: true
+  packHasDefaults: true
 - name: capo
   repository: kubernetes-sigs/cluster-api-provider-openstack
   licence: Apache-2.0

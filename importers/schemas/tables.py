@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import Json, JsonObject
-from fieldlock.packs.schemas.tables import PLAIN_TYPES, RETYPED, KindTable, SchemaLock, VersionTable
+from fieldlock.packs.schemas.tables import NULL_STAYS, PLAIN_TYPES, RETYPED, KindTable, SchemaLock, VersionTable
 from importers.schemas.facts import facts_of_root, mark_differences, places_in
-from importers.schemas.projects import Project, ServedVersion, served_versions
+from importers.schemas.projects import Project, ServedVersion, left_out_when_empty, served_versions
 from importers.schemas.transitions import rules_on_change
 
 
@@ -21,6 +21,7 @@ def kind_tables(project: Project, clones: Path) -> dict[GroupKind, KindTable]:
     """With whole schemas. Raises LookupError for what cannot be read or restated."""
     kinds: dict[GroupKind, KindTable] = {}
     for number, release in enumerate(project.releases):
+        left_out = left_out_when_empty(project, release, clones) if project.pack_has_defaults else None
         for served in served_versions(project, release, clones):
             versions = kinds.setdefault(served.kind, _without_versions(project, served)).versions
             facts = facts_of_root(served.schema)
@@ -30,6 +31,9 @@ def kind_tables(project: Project, clones: Path) -> dict[GroupKind, KindTable]:
             for place, node in places_in(facts):
                 if format_path(place) in project.coerced.get(served.kind.kind, ()):
                     node[RETYPED] = True
+                is_field = left_out is not None and place and node.get("type") == "object"
+                if is_field and ("additionalProperties" in node or (served.version, place[-1]) in left_out):
+                    node[NULL_STAYS] = True
             versions[served.version] = VersionTable(
                 last_seen_in=project.version_at(release) if number else "",
                 has_status=served.has_status,
@@ -46,6 +50,7 @@ def _without_versions(project: Project, served: ServedVersion) -> KindTable:
         plural=served.plural,
         namespaced=served.namespaced,
         mutating_webhook=project.mutating_webhook,
+        frozen=served.kind.kind in project.frozen,
         only_warns_because=project.only_warns_because,
         versions={},
     )

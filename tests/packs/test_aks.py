@@ -36,7 +36,17 @@ CONTROL_PLANE = [
     ({}, {"outboundType": "loadBalancer"}, "outboundType", True),
     ({"httpProxyConfig": {}}, {"httpProxyConfig": {"noProxy": []}}, "httpProxyConfig.noProxy", False),
     ({}, {"dnsPrefix": "other"}, "dnsPrefix", False),
-    ({}, {"virtualNetwork": {"name": "demo", "subnet": {"name": "demo", "serviceEndpoints": [{"service": "Microsoft.Sql"}]}}}, None, True),
+    (
+        {},
+        {
+            "virtualNetwork": {
+                "name": "demo",
+                "subnet": {"name": "demo", "serviceEndpoints": [{"service": "Microsoft.Sql"}]},
+            }
+        },
+        None,
+        True,
+    ),
     ({}, {"virtualNetwork": {"cidrBlock": "10.128.0.0/9"}}, "virtualNetwork.cidrBlock", True),
     ({}, {"virtualNetwork": {"subnet": {"cidrBlock": "10.1.0.0/16"}}}, "virtualNetwork.subnet.cidrBlock", True),
     ({}, {"apiServerAccessProfile": {}}, None, True),

@@ -11,6 +11,7 @@ from fieldlock.kube.crd.schema import Keywords, Schema
 from fieldlock.kube.crd.structure import JSON_TYPES, wrong_type
 from fieldlock.kube.formats import LETTER_FIRST_LABEL, PATH_SEGMENT
 from fieldlock.kube.metadata import MetadataRule
+from fieldlock.kube.releases import enforces_crd_format
 from fieldlock.model.errors import MOST_SUGGESTIONS, nearest_name
 from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.rules import Change
@@ -20,6 +21,7 @@ FORGIVEN = "let through because it has not changed; the object could not be crea
 
 _TYPES = JSON_TYPES | {"integer": (int,)}
 _MOST_CHOICES_SHOWN = 12
+_RANGES = {("integer", "int32"): (-(2**31), 2**31 - 1), ("number", "float"): (-3.4028235e38, 3.4028235e38)}
 
 
 class Constraints:
@@ -54,9 +56,15 @@ class Constraints:
                 found += self._member_faults(item, schema.item(), (*path, index))
         elif type(value) in (int, float):
             found += (CrdFault(path, message, value) for message in _number_messages(value, keywords))
+            found += self._range_faults(value, keywords, path)
         if value is not None and schema.branches:
             found += self._branch_faults(value, schema, path)
         return found
+
+    def _range_faults(self, number: float, keywords: Keywords, path: FieldPath) -> Iterator[CrdFault]:
+        bounds = _RANGES.get((keywords.type, keywords.format))
+        if bounds and not bounds[0] <= number <= bounds[1] and enforces_crd_format(keywords.format, self._minor):
+            yield CrdFault(path, f"must fit the format {keywords.format}", number)
 
     def _not_a_choice(self, value: Json, choices: list[Json], path: FieldPath) -> CrdFault:
         shown = ", ".join(describe(choice) for choice in choices[:_MOST_CHOICES_SHOWN])

@@ -53,10 +53,10 @@ class KindSchemas:
     def defaulted(self, obj: JsonObject, version: str) -> JsonObject:
         """Less the nulls that the CRD does not allow. Charts are full of them, and most ways of applying drop them."""
         schema = self.schema_of(version)
-        obj = with_defaults(obj, schema)
-        for path in [path for path in refused_nulls(obj, schema) if refuses_null(schema, path)]:
-            obj = with_value(obj, path, ABSENT)
-        return obj
+        result: JsonObject = with_defaults(obj, schema)
+        for path in [path for path in refused_nulls(result, schema) if refuses_null(schema, path)]:
+            result = with_value(result, path, ABSENT)
+        return result
 
     def faults(self, obj: JsonObject, version: str) -> list[GradedFault]:
         """`obj` has its defaults."""
@@ -75,11 +75,14 @@ class KindSchemas:
         ]
 
     def _graded(self, fault: CrdFault, version: str) -> GradedFault:
-        node, parent = self._node_at(fault.path, version), self._node_at(fault.path[:-1], version)
+        node, parent = self.node_at(fault.path, version), self.node_at(fault.path[:-1], version)
         name, is_sure = fault.path[-1] if fault.path else "", False
         match fault.keyword:
             case "properties" if not fault.is_warning:
                 return _as_near_miss(fault, name, [*parent.get("properties", ())], parent)
+            case "enum" | None if self.table.frozen:
+                # A webhook writes the object out again, which may drop an empty value.
+                is_sure = bool(fault.new) and fault.new is not ABSENT and fault.new not in node.get(FORMER, ())
             case "enum":
                 return _as_near_miss(fault, fault.new, node["enum"], node)
             case "required" if self.table.mutating_webhook:
@@ -90,11 +93,11 @@ class KindSchemas:
                 # A webhook writes the object out again, which turns a quantity such as 0.5 into a string.
                 is_sure = not node.get(RETYPED) and (fault.undecodable or not self.table.mutating_webhook)
             case "x-kubernetes-list-type":
-                holder = parent if isinstance(name, int) else self._node_at(fault.path[:-2], version)
+                holder = parent if isinstance(name, int) else self.node_at(fault.path[:-2], version)
                 is_sure = not holder.get(RETYPED)
         return GradedFault(fault, None if is_sure else _OTHER_RELEASE)
 
-    def _node_at(self, path: FieldPath, version: str) -> JsonObject:
+    def node_at(self, path: FieldPath, version: str) -> JsonObject:
         """As it is written, with our own keywords. It is empty where the schema has no such place."""
         node = self._versions[version][0]
         for step in path:

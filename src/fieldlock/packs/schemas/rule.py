@@ -14,6 +14,7 @@ from fieldlock.model.values import ABSENT, JsonObject, differences, value_at
 from fieldlock.packs.schemas.faults import KindSchemas, refuses_null
 from fieldlock.packs.schemas.locks import broken_locks
 from fieldlock.packs.schemas.overrides import KindOverrides
+from fieldlock.packs.schemas.tables import NULL_STAYS
 
 _PREEXISTING = "OLD has this too, so your release, or the way it is applied, must let it through"
 
@@ -42,6 +43,8 @@ class CatalogueSchemaRule:
         own = self._sorts_in(change.old) if graded and change.old else set()
         for each in graded:
             fault, doubt = each
+            if self._table.frozen and fault.keyword == "required" and value_at(change.old, fault.path) is not ABSENT:
+                doubt = None
             if doubt is None:
                 is_preexisting = each.sort in own or each.sort in self._sorts_before(change.context.related_before)
                 yield (fault.as_warning(_PREEXISTING) if is_preexisting else fault).finding()
@@ -63,7 +66,11 @@ class CatalogueSchemaRule:
         for path, before, after in differences(old, new, ordered=False):
             is_gone = after is ABSENT and isinstance(before, dict) and before and refuses_null(schema, path)
             if is_gone and value_at(self._manifest_of(new, related), path) == {}:
-                finding = explaining_emptied(CrdFault(path, "", None), old).finding()
+                fault = explaining_emptied(CrdFault(path, "", None), old)
+                finding = fault.finding()
+                if self._table.mutating_webhook and not self._schemas.node_at(path, self._version).get(NULL_STAYS):
+                    finding = fault.as_warning("its webhook may fill the field in").finding()
+                    finding = replace(finding, refused_if="if the null stays")
                 # The server answers 422, yet the remedy is a second change and not a re-creation.
                 yield replace(finding, action=Action.REJECT, on_update=Action.REPLACE)
 

@@ -11,12 +11,14 @@ from fieldlock.model.values import Json, JsonObject
 
 DATA: Final = Path(__file__).with_name("data")
 
-# Keywords of our own, for what was different in an earlier release.
+# Keywords of our own. The first three say what was different in an earlier release.
 FORMER: Final = "former"
 """The fields, or the values of an enum, that the newest release no longer has."""
 NEWLY_REQUIRED: Final = "newlyRequired"
 RETYPED: Final = "retyped"
 """The type or the list keys were others, or a webhook converts the value."""
+NULL_STAYS: Final = "nullStays"
+"""The kind's mutating webhook does not put an empty map in place of a null here."""
 
 PLAIN_TYPES: Final[dict[str, JsonObject]] = {
     **{name: {"type": name} for name in ("string", "integer", "number", "boolean", "object")},
@@ -62,6 +64,8 @@ class KindTable(_Table, frozen=True, kw_only=True):
     plural: str
     namespaced: bool = True
     mutating_webhook: bool = False
+    frozen: bool = False
+    """No later release will allow another value."""
     only_warns_because: str = ""
     versions: dict[str, VersionTable]
 
