@@ -20,7 +20,8 @@ from tests.gitops.repo import (
     resource,
 )
 
-SYNC = {"clusters/prod/sync.yaml": flux_kustomization("apps", "./apps", postBuild={"substitute": {"A": "b"}})}
+VARIABLES = {"substitute": {"A": "b"}, "substituteFrom": [{"kind": "Secret", "name": "in-the-cluster"}]}
+SYNC = {"clusters/prod/sync.yaml": flux_kustomization("apps", "./apps", postBuild=VARIABLES)}
 
 
 def local_release(**spec):

@@ -97,7 +97,6 @@ def test_a_folder_without_a_kustomization_is_scanned(repo):
             SYNC: flux_kustomization("apps", "apps", targetNamespace="shop"),
             ".sourceignore": "notes.yaml\n",
             "apps/notes.yaml": "replicas: 1\n",
-            "apps/.sops.yaml": "creation_rules: []\n",
             "apps/deep/er/a.yml": config_map("a"),
             "apps/built/kustomization.yaml": {"resources": ["b.yaml"]},
             "apps/built/b.yaml": config_map("b"),

@@ -85,7 +85,8 @@ def test_a_bump_of_an_oci_repository_reaches_its_release(fleet, charts, registry
 
 
 def test_a_chart_of_the_repository_is_templated_with_its_release(fleet):
-    own = release(source="GitRepository", name="./charts/web", chart_spec={"valuesFiles": ["charts/prod.yaml"]})
+    chart_spec = {"valuesFiles": ["charts/prod.yaml"], "reconcileStrategy": "Revision"}
+    own = release(source="GitRepository", name="./charts/web", chart_spec=chart_spec)
     fleet.commit({**chart("charts/web", values="app: unused\n"), "charts/prod.yaml": "app: prod\n", RELEASE: own})
     fleet.write({"charts/web/values.yaml": "app: still-unused\n"})
     assert fleet.plan().actions == {}

@@ -18,7 +18,7 @@ from tests.gitops.repo import (
     write_files,
 )
 
-LOCAL_RELEASE = release(source="GitRepository", name="./charts/web")
+LOCAL_RELEASE = release(source="GitRepository", name="./charts/web", chart_spec={"reconcileStrategy": "Revision"})
 
 
 def test_a_library_chart_reaches_the_release_of_a_named_target(repo):
@@ -207,12 +207,12 @@ def test_any_file_of_a_chart_reaches_its_release_between_two_folders(repo, folde
     assert plan(f"old/{folder}", f"new/{folder}").actions == {"Deployment web": "replace"}
 
 
-def test_a_values_file_reaches_a_release_through_a_link(repo):
-    repo.write({**RELEASE_BEHIND_A_BUILD, "apps/release.yaml": WITH_VALUES_FILE, "envs/large.yaml": "app: old"})
+def test_a_values_file_reaches_an_application_through_a_link(repo):
+    repo.write({"argocd/app.yaml": INNER_APPLICATION, "envs/large.yaml": "app: old"})
     (repo.root / "envs/prod.yaml").symlink_to("large.yaml")
     repo.commit(chart("charts/web"))
     repo.edit("envs/large.yaml", "old", "new")
-    assert repo.plan().actions == {"Deployment web": "replace"}
+    assert repo.plan().actions == {"Deployment inner": "replace"}
 
 
 @pytest.mark.parametrize("way", ["helmCharts", "default values", "inline values"])

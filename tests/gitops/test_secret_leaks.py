@@ -57,6 +57,7 @@ def with_release(repo, template, **spec):
     installed = release(source="GitRepository", valuesFrom=[{"kind": "Secret", "name": "values"}], **spec)
     repo.commit({**chart("web", templates=[config_map("shown", text="none")]), "cluster/web.yaml": [values, installed]})
     repo.write({"web/templates/extra-0.yaml": template})
+    repo.edit("web/Chart.yaml", "1.0.0", "1.0.1")
 
 
 def test_a_value_in_helms_error(repo):

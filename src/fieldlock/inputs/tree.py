@@ -65,6 +65,10 @@ class Tree(ABC):
         """Which file of the side being planned this is, if any."""
         return path
 
+    def absence(self, path: str, otherwise: str = "does not exist") -> str:
+        """Why there is nothing at a path, to follow that path in a message."""
+        return otherwise
+
     def resolve(self, folder: str, reference: str, location: Location | None = None) -> str:
         """Where `reference` leads from `folder`, with links followed. It need not exist."""
         outside = InputError(f"{reference} is outside the repository", location)

@@ -21,6 +21,7 @@ _PACKAGES = {
     "kubectl": "kubernetes-client",
     "helm": "kubernetes-helm",
     "kustomize": "kustomize",
+    "flux": "flux",
     "go": "go-nocgo",
     "crane": "crane",
     "sops": "go-sops",

@@ -1,6 +1,9 @@
 """A chart's folder, planned as one release when nothing in the repository installs it."""
 
 import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import chain
 
 from msgspec.structs import replace
@@ -8,15 +11,23 @@ from msgspec.structs import replace
 from fieldlock.documents.read import read_documents
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, ChangedFile, Generator, References, Scope
 from fieldlock.gitops.generators.specs import delivered, failing
-from fieldlock.gitops.render.helm.chart import LocalChart, is_other_values_file
-from fieldlock.gitops.render.helm.template import Release, SetOption, template, with_random_unknown
+from fieldlock.gitops.render.helm.capabilities import apis_of
+from fieldlock.gitops.render.helm.chart import Chart, LocalChart, is_other_values_file
+from fieldlock.gitops.render.helm.template import (
+    Release,
+    SetOption,
+    ValuesSchemaError,
+    template,
+    template_text,
+    with_random_unknown,
+)
 from fieldlock.inputs.archive import CHART_FILE
 from fieldlock.inputs.files import read_bytes
 from fieldlock.inputs.options import ValuesFile
 from fieldlock.inputs.tools import ToolError
 from fieldlock.inputs.tree import EntryType, Tree
-from fieldlock.model.errors import InputError
-from fieldlock.model.objects import Manifest, SyncSettings, text_at
+from fieldlock.model.errors import FieldlockError, InputError
+from fieldlock.model.objects import Manifest, ReleaseSettings, SyncSettings, is_crd, text_at
 from fieldlock.model.values import JsonObject, texts_in
 
 _UNUSED_VALUES = "no release that was templated uses these values; give them with --values, or in a target"
@@ -54,13 +65,16 @@ def _build(scope: Scope) -> Build:
         kubernetes_version=scope.kubernetes_version,
         values=contents,
         settings=tuple(SetOption("set", assignment) for assignment in options.settings),
-        counts_revisions=True,
+        is_upgrade=True,
     )
-    sync = SyncSettings(applier="helm", through=f"chart {tree.shown(folder).rstrip('/')}", presumed=True)
+    owner = ReleaseSettings(
+        name=options.release_name or "", namespace=release.namespace, adopts_on_install=False, adopts_on_upgrade=False
+    )
+    sync = SyncSettings(applier="helm", through=f"chart {tree.shown(folder).rstrip('/')}", presumed=True, release=owner)
 
-    def run(attempt: int) -> BuildOutput:
+    def rendered(own: Release, attempt: int, apis: Sequence[str]) -> BuildOutput:
         try:
-            objects = template(release, scope.tools, attempt, tree.parsed, location)
+            objects = template(replace(own, api_versions=tuple(apis)), scope.tools, attempt, tree.parsed, location)
         except ToolError:
             # Our own reader gives the file and line, where helm names only its working copy.
             given = map(read_documents, contents, (file.given for file in scope.values))
@@ -68,19 +82,66 @@ def _build(scope: Scope) -> Build:
                 if not isinstance(document.value, dict):
                     raise InputError("a values file must be a map", document.locate(())) from None
             raise
-        return installed(objects, sync, release.namespace, updates_crds=False)
+        return installed(objects, sync, own.namespace, "Skip")
 
+    def run_after(old: object, attempt: int, apis: Sequence[str]) -> BuildOutput:
+        own = replace(release, is_upgrade=old is not None)
+        try:
+            return rendered(own, attempt, apis)
+        except ValuesSchemaError:
+            # Defaults that never met the schema are meant to be added to by whoever installs the chart.
+            if own.values or own.settings or (isinstance(old, Release) and old != own and _builds(old, scope)):
+                raise
+            return rendered(replace(own, checks_schema=False), attempt, apis)
+
+    build = templated_build(chart, scope, partial(run_after, release), run_after, release)
     inputs = (*release.inputs, BuildInputs(tree, folder, frozenset(read)))
-    return Build(
-        category="chart", key=release.key, run=run, merge_attempts=with_random_unknown, location=location, inputs=inputs
-    )
+    return replace(build, category="chart", key=release.key, location=location, inputs=inputs)
 
 
-def installed(objects: BuildOutput, sync: SyncSettings, namespace: str, *, updates_crds: bool) -> BuildOutput:
-    """Helm never deletes what is in a chart's `crds` folder, and by itself never updates it."""
+def _builds(release: Release, scope: Scope) -> bool:
+    with suppress(FieldlockError):
+        template_text(release, scope.tools, 0)
+        return True
+    return False
+
+
+def templated_build(
+    chart: Chart,
+    scope: Scope,
+    run: Callable[[int, Sequence[str]], BuildOutput],
+    run_after: Callable[[object, int, Sequence[str]], BuildOutput],
+    record: object,
+) -> Build:
+    """The build of a chart that helm installs and upgrades. Its key is left to the caller.
+
+    `run` is for OLD, and for NEW if nothing changed. It takes the attempt and the custom APIs that the cluster serves.
+    `run_after` first takes the `record` of OLD: None if there is no such release, and something else if it has none.
+    """
+
+    def running(build: Build, render: Callable[[int, Sequence[str]], BuildOutput]) -> Build:
+        def run_with_crds(attempt: int, crds: Sequence[JsonObject]) -> BuildOutput:
+            return render(attempt, sorted(apis_of(crds).union(scope.snapshot.api_versions if scope.snapshot else ())))
+
+        asks = chart.may_ask_for_apis
+        return replace(build, run=lambda attempt: render(attempt, ()), run_with_crds=run_with_crds if asks else None)
+
+    def after(build: Build, old: Build | None) -> Build:
+        if old and old.key == build.key:
+            return build
+        build = replace(build, key=(build.key, old and old.key))
+        return running(build, partial(run_after, old and (old.record or old)))
+
+    build = Build(key=None, run=lambda attempt: run(attempt, ()), merge_attempts=with_random_unknown)
+    return running(replace(build, after=after, record=record), run)
+
+
+def installed(objects: BuildOutput, sync: SyncSettings, namespace: str, crds_policy: str) -> BuildOutput:
+    """Helm never deletes what is in a chart's `crds` folder, and by itself never updates it. Flux takes only CRDs."""
     templated = delivered(objects.manifests, sync, namespace)
-    crds = delivered(objects.context, replace(sync, prune=False))
-    return BuildOutput([*crds, *templated]) if updates_crds else BuildOutput(templated, context=crds)
+    own = (each for each in objects.context if is_crd(each.value))
+    crds = delivered(own, replace(sync, prune=False, crds=crds_policy))
+    return BuildOutput(templated, context=crds) if crds_policy == "Skip" else BuildOutput([*crds, *templated])
 
 
 def _content(file: ValuesFile, tree: Tree, base: str, folder: str, read: set[str]) -> bytes:

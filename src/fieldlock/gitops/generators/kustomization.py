@@ -1,5 +1,8 @@
 """A folder with a kustomization, and the charts that it names."""
 
+from collections.abc import Sequence
+from typing import Literal
+
 from msgspec import field
 from msgspec.structs import replace
 
@@ -10,7 +13,7 @@ from fieldlock.gitops.render.helm.chart import Chart, LocalChart, values_file
 from fieldlock.gitops.render.helm.pull import RemoteChart
 from fieldlock.gitops.render.helm.template import Release, template_text, with_random_unknown
 from fieldlock.gitops.render.kustomize.build import build_stage
-from fieldlock.gitops.render.kustomize.stage import KUSTOMIZATION_NAMES, InlineChart, Stage, kustomization_in
+from fieldlock.gitops.render.kustomize.stage import KUSTOMIZATION_NAMES, InlineChart, Stage, edited, kustomization_in
 from fieldlock.inputs.line_ends import values_as_written
 from fieldlock.inputs.tree import EntryType, Tree
 from fieldlock.inputs.unknown import mark_variables
@@ -28,7 +31,7 @@ class _ChartEntry(PartialSpec, frozen=True):
     values_file: str = ""
     additional_values_files: tuple[str, ...] = ()
     values_inline: JsonObject = field(default_factory=dict)
-    values_merge: str = "override"
+    values_merge: Literal["override", "merge", "replace", ""] = "override"
     include_crds: bool = field(default=False, name="includeCRDs")
     skip_hooks: bool = False
     skip_tests: bool = False
@@ -56,8 +59,17 @@ class KustomizationFolder(Generator):
         return References([text.rpartition("=")[2] for _, text in texts_in(value)])
 
 
-def kustomization_build(tree: Tree, folder: str, scope: Scope, edits: JsonObject) -> Build:
-    stage = Stage(tree, folder, edits)
+def kustomization_build(
+    tree: Tree,
+    folder: str,
+    scope: Scope,
+    edits: JsonObject,
+    *,
+    kube_version: str = "",
+    api_versions: Sequence[str] = (),
+) -> Build:
+    """The last two are as kustomize's `--helm-kube-version` and `--helm-api-versions`. They win over an entry's."""
+    stage = Stage(tree, folder, lambda written: edited(written, edits))
     read: set[str] = set()
     releases: dict[str, Release] = {}
 
@@ -67,7 +79,10 @@ def kustomization_build(tree: Tree, folder: str, scope: Scope, edits: JsonObject
 
     problem = None
     try:
-        releases = {chart.file: _release(chart, tree, scope, read) for chart in stage.charts}
+        for chart in stage.charts:
+            release = _release(chart, tree, scope, read)
+            version, apis = kube_version or release.kubernetes_version, tuple(api_versions) or release.api_versions
+            releases[chart.file] = replace(release, kubernetes_version=version, api_versions=apis)
     except FieldlockError as error:
         problem = error
     charts = (part for release in releases.values() for part in release.inputs)
@@ -97,7 +112,11 @@ def _release(inline: InlineChart, tree: Tree, scope: Scope, read: set[str]) -> R
     merges = bool(entry.values_inline) and entry.values_merge != "replace"
     own = [*map(values_as_written, own)] if merges else own
     inline_values = to_yaml(entry.values_inline).encode()
-    by_merge = {"merge": [inline_values, *own], "replace": [inline_values] if entry.values_inline else own}
+    yields_to_defaults = merges and entry.values_merge == "merge" and not own
+    by_merge = {
+        "merge": [inline_values, *own] if own else [],
+        "replace": [inline_values] if entry.values_inline else own,
+    }
     more = [values_file(tree, inline.folder, name, read) for name in entry.additional_values_files]
     return Release(
         chart=chart,
@@ -106,6 +125,7 @@ def _release(inline: InlineChart, tree: Tree, scope: Scope, read: set[str]) -> R
         kubernetes_version=entry.kube_version or scope.kubernetes_version,
         values=(*by_merge.get(entry.values_merge, [*own, inline_values]), *more),
         values_read_by_applier=("values.yaml",) if merges and not own else (),
+        values_below_defaults=inline_values if yields_to_defaults else b"",
         api_versions=tuple(entry.api_versions),
         includes_crds=entry.include_crds,
         includes_hooks=not entry.skip_hooks,

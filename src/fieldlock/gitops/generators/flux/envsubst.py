@@ -1,119 +1,136 @@
 """Flux's `${VARIABLE}` substitution, which follows Bash in part."""
 
 import re
-from collections.abc import Callable, Mapping
-from fnmatch import fnmatchcase
-from typing import Final, NamedTuple
+from collections.abc import Callable
+from typing import Final, TypeAlias
 
+from fieldlock.gitops.generators.flux.globs import go_glob_matches
 from fieldlock.model.errors import InputError
 
 UNKNOWN_MARK: Final = "\ue000"
 """Stands before each variable that is left in the text, to tell it from an escaped one."""
 
-_OPENING: Final = re.compile(r"\$\{(?P<length>#?)(?P<name>\w+)(?P<operator>:[-=?+]|[:=]|\^\^?|,,?|##?|%%?|/[/#%]?|)")
+ValueOf: TypeAlias = Callable[[str, bool], str | None]
+"""Takes a variable's name and whether the expression has a default. Gives its value, or None if that is not known."""
+
+_OPENING: Final = re.compile(
+    r"\$\{(?:#(?P<measured>\w+)|(?P<name>\w+)(?P<operator>:[-=?+]?|=|[,^]{1,2}|##?|%%?|/[/#%]?|))"
+)
 _DEFAULTS: Final = ("=", ":=", ":-", ":?", ":+")
 _MAX_NESTING: Final = 20
 _BAD: Final = "a ${...} expression cannot be substituted; write $${ for a literal one"
 
+# Text runs up to the next expression. Only outside expressions, and in those that replace, is `$$` a dollar sign.
+_OUTSIDE: Final = re.compile(r"(?:[^$]+|\$\$|\$(?!\{))*+")
+_ARGUMENT: Final = re.compile(r"(?:(?!\$\{)[^}])++")
+_OFFSET: Final = re.compile(r"(?:(?!\$\{)[^:}])++")
+_SOUGHT: Final = re.compile(r"(?:\$\$|\\[\\/]|(?!\$\{)[^/])++")
+_REPLACEMENT: Final = re.compile(r"(?:\$\$|\\[\\/]|(?!\$\{)[^}])++")
+_ESCAPE: Final = re.compile(r"\$\$|\\[\\/]")
 
-class PostBuildVariables(NamedTuple):
-    values: Mapping[str, str | None]
-    """None for a variable whose value is not known."""
-    complete: bool
-    """Whether a variable that is not listed is surely not set."""
 
-
-def substitute(text: str, variables: PostBuildVariables) -> str:
-    return _Expansion(text, variables).until("", 0)
+def substitute(text: str, value_of: ValueOf) -> str:
+    return _Expansion(text, value_of).whole()
 
 
 class _Expansion:
-    def __init__(self, text: str, variables: PostBuildVariables) -> None:
+    def __init__(self, text: str, value_of: ValueOf) -> None:
         self._text = text
-        self._variables = variables
+        self._value_of = value_of
         self._position = 0
 
-    def until(self, stops: str, depth: int, *, unescapes: bool = False) -> str:
-        """Expands up to the first of `stops`, or to the end of the text if there are none."""
-        escapes = r"|\$\$|\\[\\/]" if unescapes else "" if stops else r"|\$\$"
-        special = re.compile(rf"\$\{{{escapes}|" + (f"[{re.escape(stops)}]" if stops else r"\Z"))
-        parts = []
-        while found := special.search(self._text, self._position):
-            parts.append(self._text[self._position : found.start()])
-            self._position = found.start()
-            if found[0] == "${":
-                parts.append(self._expression(depth + 1))
-            elif len(found[0]) == 2:
-                parts.append(found[0][1])
-                self._position = found.end()
-            else:
-                return "".join(parts)
-        raise InputError(_BAD)
+    def whole(self) -> str:
+        parts = [self._take(_OUTSIDE)[0].replace("$$", "$")]
+        while self._position < len(self._text):
+            parts += self._expression(1), self._take(_OUTSIDE)[0].replace("$$", "$")
+        return "".join(parts)
 
     def _expression(self, depth: int) -> str:
-        opening = _OPENING.match(self._text, self._position)
-        if opening is None or depth > _MAX_NESTING:
+        if depth > _MAX_NESTING:
             raise InputError(_BAD)
-        self._position = opening.end()
-        name, operator = opening["name"], opening["operator"]
+        opening = self._take(_OPENING)
+        name, operator = opening["name"] or opening["measured"], opening["operator"] or ""
         arguments = self._arguments(operator, depth)
-        if not self._take("}"):
-            raise InputError(_BAD)
-        value = self._variables.values.get(name, "" if self._variables.complete and operator in _DEFAULTS else None)
+        self._take(r"\}")
+        value = self._value_of(name, operator in _DEFAULTS)
         if value is not None and operator in _DEFAULTS:
-            return value or arguments[0]
+            return value or "".join(arguments)
         if value is None or any(UNKNOWN_MARK in argument for argument in arguments):
             return f"{UNKNOWN_MARK}${{{name}}}"
-        return str(len(value.encode())) if opening["length"] else _apply(operator, value, arguments)
+        return str(len(value.encode())) if opening["measured"] else _apply(operator, value, arguments)
 
     def _arguments(self, operator: str, depth: int) -> list[str]:
-        if not operator or operator[0] in "^,":
-            return []
-        separator = operator[0] if operator == ":" or operator[0] == "/" else ""
-        first = self.until(f"{separator}}}", depth, unescapes=separator == "/")
-        if separator and self._take(separator):
-            return [first, self.until("}", depth, unescapes=separator == "/")]
-        return [first]
+        """Only a default may mix text with expressions, or be empty."""
+        if operator in _DEFAULTS:
+            parts = []
+            while not self._is_at("}"):
+                parts.append(self._argument(_ARGUMENT, depth))
+            return parts
+        if operator == ":":
+            offset = self._argument(_OFFSET, depth)
+            if self._is_at("}"):
+                return [offset]
+            self._take(":+")
+            return [offset, self._argument(_ARGUMENT, depth)]
+        if operator.startswith("/"):
+            sought = self._argument(_SOUGHT, depth)
+            self._take("/+")
+            return [sought] if self._is_at("}") else [sought, self._argument(_REPLACEMENT, depth)]
+        return [self._argument(_ARGUMENT, depth)] if operator.startswith(("#", "%")) else []
 
-    def _take(self, character: str) -> bool:
-        is_next = self._text.startswith(character, self._position)
-        self._position += is_next
-        return is_next
+    def _argument(self, shape: re.Pattern[str], depth: int) -> str:
+        if self._is_at("${"):
+            return self._expression(depth + 1)
+        text = self._take(shape)[0]
+        return _ESCAPE.sub(lambda escape: escape[0][1], text) if shape in (_SOUGHT, _REPLACEMENT) else text
 
+    def _is_at(self, text: str) -> bool:
+        return self._text.startswith(text, self._position)
 
-_CASES: Final[dict[str, Callable[[str], str]]] = {
-    "": str,
-    "^": lambda value: value[:1].upper() + value[1:],
-    "^^": str.upper,
-    ",": lambda value: value[:1].lower() + value[1:],
-    ",,": str.lower,
-}
+    def _take(self, shape: re.Pattern[str] | str) -> re.Match[str]:
+        found = re.compile(shape).match(self._text, self._position)
+        if found is None:
+            raise InputError(_BAD)
+        self._position = found.end()
+        return found
 
 
 def _apply(operator: str, value: str, arguments: list[str]) -> str:
-    if operator in _CASES:
-        return _CASES[operator](value)
+    if operator in ("^", "^^", ",", ",,"):
+        count, change = len(value) if len(operator) == 2 else 1, str.upper if operator[0] == "^" else str.lower
+        # Go changes no letter into two.
+        return "".join(change(each) if len(change(each)) == 1 else each for each in value[:count]) + value[count:]
     if operator == ":":
         return _substring(value, arguments)
-    if operator[0] in "#%":
-        return _trimmed(value, arguments[0], at_start=operator[0] == "#", longest=len(operator) == 2)
-    old, new = (*arguments, "")[:2]
+    if operator in ("#", "##"):
+        return _without_prefix(value, arguments[0], longest=len(operator) == 2)
+    if operator in ("%", "%%"):
+        # Flux reverses the pattern along with the value, which breaks a class such as `[0-9]`.
+        return _without_prefix(value[::-1], arguments[0][::-1], longest=len(operator) == 2)[::-1]
     if operator in ("/", "//"):
-        return value.replace(old, new, 1 if operator == "/" else -1)
-    if operator == "/#":
-        return new + value.removeprefix(old) if new and value.startswith(old) else value
-    return value.removesuffix(old) + new if new and value.endswith(old) else value
+        return value.replace(arguments[0], "".join(arguments[1:]), 1 if operator == "/" else -1)
+    if operator == "/#" and len(arguments) == 2 and value.startswith(arguments[0]):
+        return arguments[1] + value.removeprefix(arguments[0])
+    if operator == "/%" and len(arguments) == 2 and value.endswith(arguments[0]):
+        return value.removesuffix(arguments[0]) + arguments[1]
+    return value
 
 
 def _substring(value: str, arguments: list[str]) -> str:
+    """Both numbers count bytes."""
     if not all(re.fullmatch(r"[-+]?[0-9]{1,18}", argument) for argument in arguments):
         return value
-    rest = value[int(arguments[0]) :]
-    return rest[: int(arguments[1])] if len(arguments) > 1 else rest
+    content, offset = value.encode(), int(arguments[0])
+    start = max(len(content) + offset, 0) if offset < 0 else offset
+    end = start + int(arguments[1]) if len(arguments) > 1 else len(content)
+    if end < min(start, len(content)):
+        raise InputError("a ${NAME:offset:length} expression has a negative length")
+    try:
+        return content[start:end].decode()
+    except UnicodeError:
+        raise InputError("a ${NAME:offset:length} expression cuts a character in two") from None
 
 
-def _trimmed(value: str, pattern: str, *, at_start: bool, longest: bool) -> str:
-    for size in range(len(value), 0, -1) if longest else range(1, len(value) + 1):
-        if fnmatchcase(value[:size] if at_start else value[-size:], pattern):
-            return value[size:] if at_start else value[:-size]
-    return value
+def _without_prefix(value: str, pattern: str, *, longest: bool) -> str:
+    sizes = range(len(value), 0, -1) if longest else range(1, len(value) + 1)
+    return value[next((size for size in sizes if go_glob_matches(pattern, value[:size])), 0) :]

@@ -1,78 +1,60 @@
-"""A HelmRelease, templated as helm-controller installs it."""
+"""A HelmRelease, templated as helm-controller installs or upgrades it."""
 
 import posixpath
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Final, NamedTuple
+from typing import Final
 
-from msgspec import field
+from msgspec import Struct, field
 from msgspec.structs import replace
 
-from fieldlock.appliers.helm import is_hook, is_kept
-from fieldlock.documents.read import read_documents
+from fieldlock.appliers.helm import is_hook, sync_settings
 from fieldlock.documents.write import to_yaml
 from fieldlock.engine.secret_values import SHORTEST, SecretValues
-from fieldlock.engine.sensitive import SECRET_FIELDS, value_in_key
-from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, References, Scope
-from fieldlock.gitops.generators.chart import installed
+from fieldlock.gitops.builds import Build, BuildOutput, Generator, References, Scope
+from fieldlock.gitops.generators.chart import installed, templated_build
 from fieldlock.gitops.generators.flux import sources
-from fieldlock.gitops.generators.flux.sources import ApplyingSpec, Reference, SourceSpec
-from fieldlock.gitops.generators.specs import PartialSpec, fingerprint, read_spec
-from fieldlock.gitops.render.helm.chart import Chart, LocalChart, chart_name, is_chart, values_file
-from fieldlock.gitops.render.helm.pull import RemoteChart
-from fieldlock.gitops.render.helm.template import Release, SetOption, template, with_random_unknown
-from fieldlock.gitops.render.kustomize.build import kustomize
+from fieldlock.gitops.generators.flux.artifact import IGNORE_FILE
+from fieldlock.gitops.generators.flux.helm_chart import HelmChartSpec, PackagedChart, packaged_chart
+from fieldlock.gitops.generators.flux.installation import Installation
+from fieldlock.gitops.generators.flux.post_render import PostRenderer
+from fieldlock.gitops.generators.flux.sources import ApplyingSpec, Reference
+from fieldlock.gitops.generators.flux.values import FROM_SECRET, ReleaseValues, ValuesReference
+from fieldlock.gitops.generators.specs import PartialSpec, fingerprint
+from fieldlock.gitops.render.helm.chart import LocalChart, chart_metadata, is_chart, is_default_values
+from fieldlock.gitops.render.helm.template import Release, template
+from fieldlock.gitops.render.helm.values import merged_values, read_values
 from fieldlock.gitops.repository import Repository
-from fieldlock.inputs.line_ends import values_as_written
 from fieldlock.inputs.tools import UnavailableError
-from fieldlock.inputs.tree import EntryType, ancestors
-from fieldlock.model.errors import InputError, Location
-from fieldlock.model.objects import FixedOrigin, GroupKind, Manifest, SyncSettings, id_of, name_of, namespace_of
-from fieldlock.model.unknown import ENCRYPTED, VARIABLE, with_unknown
-from fieldlock.model.values import Json, JsonObject, leaves_in, texts_in, value_at, with_texts
+from fieldlock.inputs.tree import ancestors
+from fieldlock.model.errors import FieldlockError, InputError
+from fieldlock.model.objects import GroupKind, Manifest, SyncSettings, name_of, namespace_of, text_at
+from fieldlock.model.values import JsonObject, same
 
 _LONGEST_NAME: Final = 53
 _HOLDER_KINDS: Final = ("ConfigMap", "Secret")
 _SOURCE_KINDS: Final = ("GitRepository", "HelmRepository", "OCIRepository", "Bucket", "HelmChart", "ExternalArtifact")
-_UNKNOWN = "${SECRET}"
-
-
-class _ChartSpec(PartialSpec, frozen=True):
-    chart: str = ""
-    version: str = ""
-    source_ref: Reference = Reference()
-    values_files: tuple[str, ...] = ()
-    ignore_missing_values_files: bool = False
+_HELM_3_GATE: Final = "UseHelm3Defaults"
+_CHART_IS_KEPT: Final = (
+    "its chart changed and has no new version, so Flux does not apply that change yet; "
+    "raise the version in Chart.yaml, or set reconcileStrategy: Revision"
+)
 
 
 class _ChartTemplate(PartialSpec, frozen=True):
-    spec: _ChartSpec = _ChartSpec()
+    spec: HelmChartSpec = HelmChartSpec()
 
 
-class _Upgrade(PartialSpec, frozen=True):
-    force: bool = False
-    crds: str = "Skip"
+class _Install(PartialSpec, frozen=True):
+    crds: str = "Create"
     disable_hooks: bool = False
-    server_side_apply: str = "auto"
+    disable_schema_validation: bool = False
+
+
+class _Upgrade(_Install, frozen=True):
+    preserve_values: bool = False
     chart_name_change_strategy: str = "Reinstall"
-
-
-class _Kustomize(PartialSpec, frozen=True):
-    patches: tuple[JsonObject, ...] = ()
-    patches_strategic_merge: tuple[JsonObject, ...] = ()
-    patches_json6902: tuple[JsonObject, ...] = ()
-    images: tuple[JsonObject, ...] = ()
-
-
-class _PostRenderer(PartialSpec, frozen=True):
-    kustomize: _Kustomize = _Kustomize()
-
-
-class _ValuesReference(Reference, frozen=True):
-    values_key: str = "values.yaml"
-    target_path: str = ""
-    optional: bool = False
-    literal: bool = False
 
 
 class _ReleaseSpec(ApplyingSpec, frozen=True):
@@ -82,19 +64,11 @@ class _ReleaseSpec(ApplyingSpec, frozen=True):
     target_namespace: str = ""
     storage_namespace: str = ""
     values: JsonObject = field(default_factory=dict)
-    values_from: tuple[_ValuesReference, ...] = ()
+    values_from: tuple[ValuesReference, ...] = ()
+    install: _Install = _Install()
     upgrade: _Upgrade = _Upgrade()
-    post_renderers: tuple[_PostRenderer, ...] = ()
-    post_render_strategy: str = "combined"
-
-
-class _Located(NamedTuple):
-    """A chart, and the files that take the place of its default values."""
-
-    chart: Chart
-    inputs: tuple[BuildInputs, ...] = ()
-    repository_values: tuple[bytes, ...] = ()
-    chart_values: tuple[tuple[str, bool], ...] = ()
+    post_renderers: tuple[PostRenderer, ...] = ()
+    post_render_strategy: str = ""
 
 
 class HelmRelease(Generator):
@@ -105,7 +79,8 @@ class HelmRelease(Generator):
     )
 
     def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
-        return [sources.build_of(manifest, scope, "release", _ReleaseSpec, _build)]
+        holders = self.references(manifest.value).values_from
+        return [sources.build_of(manifest, scope, "release", _ReleaseSpec, _build, holders)]
 
     def references(self, value: JsonObject) -> References:
         return References(values_from=sources.holders_named(value, "valuesFrom"))
@@ -117,68 +92,186 @@ class HelmRelease(Generator):
         for folder in map(posixpath.dirname, tree.index.mentioning("file://") if charts else ()):
             if is_chart(tree, folder) and not LocalChart(tree, folder).inputs.files.isdisjoint(paths):
                 charts.add(folder)
+        names = {*paths, *map(posixpath.basename, charts)}
+        if has_rules := any(posixpath.basename(path) == IGNORE_FILE for path in paths):
+            names.add("GitRepository")
         # Behind these two, a release names neither its chart nor that chart's source.
-        is_hidden = charts or not set(paths).isdisjoint(tree.index.mentioning(sources.SOURCE_GROUP))
-        return {*paths, *map(posixpath.basename, charts), *(("HelmChart", "ExternalArtifact") if is_hidden else ())}
+        if charts or has_rules or not set(paths).isdisjoint(tree.index.mentioning(sources.SOURCE_GROUP)):
+            names.update(("HelmChart", "ExternalArtifact"))
+        return names
 
 
-def _build(manifest: Manifest, spec: _ReleaseSpec, scope: Scope, defined_by: list[Manifest]) -> Build:
-    located = _locate_chart(spec, namespace_of(manifest.value), scope, defined_by)
-    values = _ReleaseValues(manifest, spec.values_from, spec.values, scope)
-    release = Release(
-        chart=located.chart,
-        name=_release_name(spec, name_of(manifest.value)),
-        namespace=spec.target_namespace or namespace_of(manifest.value),
-        kubernetes_version=scope.kubernetes_version,
-        values=(*map(values_as_written, located.repository_values), *values.files),
-        settings=tuple(values.settings),
-        chart_values=located.chart_values,
-        values_read_by_applier=tuple(name for name, _ in located.chart_values),
-        replaces_defaults=bool(located.repository_values or located.chart_values),
-        includes_hooks=not spec.upgrade.disable_hooks,
-        counts_revisions=True,
-        secrets=frozenset(values.secrets),
-    )
-    defined_by += values.holders
-    subject = str(id_of(manifest.value))
-    server_side = {"enabled": True, "disabled": False}.get(spec.upgrade.server_side_apply)
-    sync = SyncSettings(applier="helm", through=subject, force=spec.upgrade.force, server_side=server_side)
-    storage = spec.storage_namespace or namespace_of(manifest.value)
-    caveat = f"it was templated without the values of {', '.join(values.missing)}" if values.missing else None
+class _DesiredRelease(Struct, frozen=True, kw_only=True):
+    """What one side's HelmRelease asks for."""
 
-    def run(attempt: int) -> BuildOutput:
-        parsed, location = scope.repository.tree.parsed, manifest.origin.locate(())
+    manifest: Manifest
+    spec: _ReleaseSpec
+    scope: Scope
+    packaged: PackagedChart
+    values: ReleaseValues
+    name: str
+    namespace: str
+    sync: SyncSettings
+    patches_hooks: bool
+
+    @property
+    def settings(self) -> bytes:
+        """All that makes Flux upgrade a release, apart from a new version of its chart."""
+        return fingerprint(
+            self.values.merged, self.values.settings, self.spec.post_renderers, self.spec.common_metadata
+        )
+
+    @property
+    def place(self) -> dict[str, str]:
+        storage = self.spec.storage_namespace or namespace_of(self.manifest.value)
+        return {"name": self.name, "namespace": self.namespace, "storage": storage}
+
+    @property
+    def installed_as(self) -> dict[str, str]:
+        if self.spec.upgrade.chart_name_change_strategy != "Reinstall":
+            return self.place
+        return {**self.place, "chart": self._chart_name}
+
+    @property
+    def _chart_name(self) -> str:
+        return text_at(chart_metadata(self.packaged.chart, self.scope.tools), ("name",))
+
+    def run(self, attempt: int, apis: Sequence[str]) -> BuildOutput:
+        """As it stands in the cluster, where it has most likely been upgraded before."""
+        return self._rendered(self.spec.upgrade, self.packaged.changed_files(None, self.scope.tools), attempt, apis)
+
+    def run_after(self, old: object, attempt: int, apis: Sequence[str]) -> BuildOutput:
+        tools = self.scope.tools
+        if old is None:
+            return self._rendered(self.spec.install, self.packaged.changed_files(None, tools), attempt, apis)
+        if not isinstance(old, _DesiredRelease) or not old._has_chart():
+            return self.run(attempt, apis)
+        if not self.installed_as.items() <= {**old.place, "chart": old._chart_name}.items():
+            return self._rendered(self.spec.install, self.packaged.changed_files(old.packaged, tools), attempt, apis)
+        # A HelmChart whose spec changed is packaged anew, but that alone starts no upgrade.
+        is_packaged_anew = old.packaged.written != self.packaged.written and old.settings != self.settings
+        if is_packaged_anew or not old.packaged.is_kept_in_place_of(self.packaged, tools):
+            return self._upgraded(old, attempt, apis)
+        return self._with_chart_kept(old, attempt, apis)
+
+    def _has_chart(self) -> bool:
+        with suppress(FieldlockError):
+            self.packaged.changed_files(None, self.scope.tools)
+            return True
+        return False
+
+    def _upgraded(self, old: "_DesiredRelease", attempt: int, apis: Sequence[str]) -> BuildOutput:
+        tools = self.scope.tools
+        files = self.packaged.changed_files(old.packaged, tools)
+        if not self.spec.upgrade.preserve_values:
+            return self._rendered(self.spec.upgrade, files, attempt, apis)
+        # Helm keeps the old chart's defaults too. Only a subchart gets those that its new version adds.
+        before, own = (
+            old.packaged.chart.files(tools) | old.packaged.changed_files(None, tools),
+            self.packaged.chart.files(tools),
+        )
+        for name in filter(is_default_values, before.keys() & own.keys()):
+            both = (read_values(each[name], name, ends_last_line=True) for each in (own, before))
+            files[name] = to_yaml(merged_values(*both)).encode()
+        files["values.yaml"] = before.get("values.yaml", b"")
+        return replace(self, values=self.values.preserving(old.values))._rendered(
+            self.spec.upgrade, files, attempt, apis
+        )
+
+    def _with_chart_kept(self, old: "_DesiredRelease", attempt: int, apis: Sequence[str]) -> BuildOutput:
+        """It is a gap if the new files matter, since the change that later raises the version will not show them."""
         try:
-            objects = template(release, scope.tools, attempt, parsed, location)
-            for renderer in spec.post_renderers:
-                patched = _post_rendered(objects.manifests, renderer.kustomize, spec, scope, release, location)
-                objects = replace(objects, manifests=patched)
+            built = replace(self, packaged=old.packaged)._upgraded(old, attempt, apis)
         except InputError as error:
-            if values.missing or values.placeholders:
+            if old.settings == self.settings:
+                raise UnavailableError(_CHART_IS_KEPT) from None
+            raise InputError(f"{_CHART_IS_KEPT}. With the old chart, {error.cause}", error.location) from None
+        with suppress(FieldlockError):
+            fresh = self._upgraded(old, attempt, apis)
+            if same(*([each.value for each in output.manifests] for output in (built, fresh))):
+                return built
+        return replace(built, caveat="; ".join(filter(None, (_CHART_IS_KEPT, built.caveat))))
+
+    def _rendered(self, action: _Install, files: dict[str, bytes], attempt: int, apis: Sequence[str]) -> BuildOutput:
+        values, scope, location = self.values, self.scope, self.manifest.origin.locate(())
+        is_partial = bool(values.missing or values.placeholders)
+        release = Release(
+            chart=self.packaged.chart,
+            name=self.name,
+            namespace=self.namespace,
+            kubernetes_version=scope.kubernetes_version,
+            values=(to_yaml(values.merged).encode(),),
+            settings=values.settings,
+            changed_files=tuple(sorted(files.items())),
+            api_versions=tuple(apis),
+            includes_hooks=not action.disable_hooks,
+            is_upgrade=action is self.spec.upgrade,
+            checks_schema=not action.disable_schema_validation and not is_partial,
+            secrets=frozenset(values.secrets),
+        )
+        try:
+            objects = template(release, scope.tools, attempt, scope.repository.tree.parsed, location)
+            objects = replace(objects, manifests=self._post_rendered(objects.manifests))
+        except InputError as error:
+            if is_partial:
                 raise UnavailableError(f"some of its values are not known, and without them {error.cause}") from None
             raise
-        built = installed(objects, sync, release.namespace, updates_crds=spec.upgrade.crds == "CreateReplace")
-        search = partial(SecretValues, release.secrets, shortest=SHORTEST, placeholder=_UNKNOWN)
+        built = installed(objects, self.sync, self.namespace, action.crds)
+        search = partial(SecretValues, release.secrets, shortest=SHORTEST, placeholder=FROM_SECRET)
         # Both sides and both attempts give mostly the same texts, and it remembers those that it has searched.
         secrets = scope.tools.once(("secrets", release.secrets), search)
-        manifests = [_concealed(spec.with_common_metadata(each), secrets, values) for each in built.manifests]
-        installed_as = {"name": release.name, "namespace": release.namespace, "storage": storage}
-        if spec.upgrade.chart_name_change_strategy == "Reinstall":
-            installed_as["chart"] = chart_name(release.chart, scope.tools)
-        return BuildOutput(manifests, built.context, caveat, installed_as, _survives_uninstall)
+        return replace(
+            built,
+            manifests=[values.concealed(each, secrets) for each in built.manifests],
+            caveat=f"it was templated without the values of {', '.join(values.missing)}" if values.missing else None,
+            installed_as=self.installed_as,
+        )
 
-    settings = (spec.post_renderers, spec.post_render_strategy, spec.common_metadata, spec.upgrade, storage, caveat)
-    return Build(
-        key=(release.key, fingerprint(settings)),
-        run=run,
-        inputs=(*release.inputs, *located.inputs),
-        merge_attempts=with_random_unknown,
-        secrets=release.secrets,
+    def _post_rendered(self, objects: list[Manifest]) -> list[Manifest]:
+        def is_passed(each: Manifest) -> bool:
+            return (is_hook(each.value) and not self.patches_hooks) or not name_of(each.value)
+
+        if not self.spec.post_renderers and not self.spec.common_metadata:
+            return objects
+        patched = [each for each in objects if not is_passed(each)]
+        for renderer in self.spec.post_renderers:
+            patched = renderer.applied_to(patched, self.scope, self.values.secrets, self.manifest.origin.locate(()))
+        return [*filter(is_passed, objects), *map(self.spec.with_common_metadata, patched)]
+
+
+def _build(
+    manifest: Manifest, spec: _ReleaseSpec, scope: Scope, flux: Installation, defined_by: list[Manifest]
+) -> Build:
+    packaged = packaged_chart(manifest, spec.chart.spec, spec.chart_ref, scope, flux, defined_by)
+    values = ReleaseValues(manifest, spec.values_from, spec.values, scope)
+    defined_by += values.holders
+    name, namespace = (
+        _release_name(spec, name_of(manifest.value)),
+        spec.target_namespace or namespace_of(manifest.value),
     )
-
-
-def _survives_uninstall(manifest: Manifest) -> bool:
-    return is_kept(manifest.value) or is_hook(manifest.value) or (manifest.sync is not None and not manifest.sync.prune)
+    sync = sync_settings(manifest.value, name, namespace)
+    if flux.gates.get(_HELM_3_GATE) and sync.release and sync.release.installs_server_side is None:
+        sync = replace(sync, release=replace(sync.release, installs_server_side=False))
+    acts_as_helm_3 = flux.is_before("2.8") or flux.gates.get(_HELM_3_GATE, False)
+    desired = _DesiredRelease(
+        manifest=manifest,
+        spec=spec,
+        scope=scope,
+        packaged=packaged,
+        values=values,
+        name=name,
+        namespace=namespace,
+        sync=sync,
+        patches_hooks=spec.post_render_strategy != "nohooks" if spec.post_render_strategy else not acts_as_helm_3,
+    )
+    patches_hooks = desired.patches_hooks and bool(spec.post_renderers or spec.common_metadata)
+    others = fingerprint(desired.place, spec.upgrade, sync, patches_hooks, values.missing)
+    build = templated_build(packaged.chart, scope, desired.run, desired.run_after, desired)
+    texts = (to_yaml(values.merged), *(content.decode(errors="replace") for _, content in packaged.values))
+    own = [packaged.chart.inputs._replace(edits="\n".join(texts))] if isinstance(packaged.chart, LocalChart) else []
+    secrets = frozenset(values.secrets)
+    key = packaged.key, desired.settings, others, secrets
+    return replace(build, key=key, inputs=(*own, *packaged.inputs), secrets=secrets)
 
 
 def _release_name(spec: _ReleaseSpec, own_name: str) -> str:
@@ -186,174 +279,3 @@ def _release_name(spec: _ReleaseSpec, own_name: str) -> str:
 
     name = spec.release_name or "-".join(filter(None, (spec.target_namespace, own_name)))
     return name if len(name) <= _LONGEST_NAME else f"{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
-
-
-def _locate_chart(spec: _ReleaseSpec, namespace: str, scope: Scope, defined_by: list[Manifest]) -> _Located:
-    if spec.chart_ref is None:
-        return _chart_of(spec.chart.spec, namespace, scope, defined_by)
-    if spec.chart_ref.kind == "ExternalArtifact":
-        return _Located(LocalChart(sources.checkout(spec.chart_ref, namespace, "", scope, defined_by).tree, ""))
-    source = _required_source(spec.chart_ref, namespace, scope, defined_by)
-    if spec.chart_ref.kind == "HelmChart":
-        return _chart_of(read_spec(source, _ChartSpec), namespace_of(source.value) or namespace, scope, defined_by)
-    oci = read_spec(source, SourceSpec)
-    return _Located(_remote(oci, "", oci.ref.digest or oci.ref.semver or oci.ref.tag or "latest"))
-
-
-def _chart_of(spec: _ChartSpec, namespace: str, scope: Scope, defined_by: list[Manifest]) -> _Located:
-    if not spec.chart:
-        raise InputError("it has neither spec.chart nor spec.chartRef")
-    if spec.source_ref.kind == "HelmRepository":
-        repository = read_spec(_required_source(spec.source_ref, namespace, scope, defined_by), SourceSpec)
-        own = tuple((posixpath.normpath(name), spec.ignore_missing_values_files) for name in spec.values_files)
-        return _Located(_remote(repository, spec.chart, "" if spec.version == "*" else spec.version), chart_values=own)
-    tree = sources.checkout(spec.source_ref, namespace, spec.chart, scope, defined_by).tree
-    if spec.chart.endswith(".tgz"):
-        raise UnavailableError("its chart is an archive in the repository")
-    chart, read = LocalChart(tree, tree.resolve("", spec.chart.lstrip("/"))), set[str]()
-    contents = tuple(
-        values_file(tree, "", name.lstrip("/"), read)
-        for name in spec.values_files
-        if not spec.ignore_missing_values_files or tree.find("", name.lstrip("/"), EntryType.FILE)
-    )
-    return _Located(chart, (BuildInputs(tree, chart.folder, frozenset(read)),), contents)
-
-
-def _required_source(reference: Reference, namespace: str, scope: Scope, defined_by: list[Manifest]) -> Manifest:
-    if source := sources.find_source(reference, namespace, scope, defined_by):
-        return source
-    raise UnavailableError(f"its source, {reference.kind} {reference.name}, is not in the inputs")
-
-
-def _remote(source: SourceSpec, name: str, version: str) -> RemoteChart:
-    chart = RemoteChart(source.url, name, version, source.insecure)
-    if VARIABLE.search(str(chart)):
-        raise UnavailableError(f"the chart {chart} is named with a variable whose value is not known")
-    return chart
-
-
-def _post_rendered(
-    objects: list[Manifest], edits: _Kustomize, spec: _ReleaseSpec, scope: Scope, release: Release, at: Location
-) -> list[Manifest]:
-    def is_passed(each: Manifest) -> bool:
-        return (spec.post_render_strategy == "nohooks" and is_hook(each.value)) or not name_of(each.value)
-
-    patches = [*edits.patches, *edits.patches_json6902, *({"patch": patch} for patch in edits.patches_strategic_merge)]
-    kustomization = {
-        "resources": ["chart.yaml"],
-        "images": edits.images,
-        "patches": [_inline_patch(patch) for patch in patches],
-    }
-    chart = "---\n".join(to_yaml(each.value) for each in objects if not is_passed(each))
-    files = {"kustomization.yaml": to_yaml(kustomization).encode(), "chart.yaml": chart.encode()}
-    origins = {id_of(each.value): each.origin for each in objects}
-    documents = kustomize(files, "", scope.tools, scope.repository.tree.parsed, secrets=release.secrets)
-    patched = (Manifest(each.value, origins.get(id_of(each.value), FixedOrigin(at))) for each in documents)
-    return [*filter(is_passed, objects), *patched]
-
-
-def _inline_patch(patch: JsonObject) -> JsonObject:
-    text = patch.get("patch")
-    target = {"target": patch["target"]} if "target" in patch else {}
-    return {"patch": text if isinstance(text, str) else to_yaml(text), **target}
-
-
-class _ReleaseValues:
-    """The values of a release: `valuesFrom` in order, then `values`."""
-
-    def __init__(
-        self, release: Manifest, references: Sequence[_ValuesReference], inline: JsonObject, scope: Scope
-    ) -> None:
-        self.files: list[bytes] = []
-        self.settings: list[SetOption] = []
-        self.holders: list[Manifest] = []
-        self.secrets: set[str] = set()
-        self.missing: list[str] = []
-        """The ConfigMaps and Secrets whose values cannot be read."""
-        self.placeholders = _placeholders(release)
-        """What stands in the values for something that is not known."""
-        for reference in references:
-            self._add(reference, scope.find(GroupKind("", reference.kind), namespace_of(release.value), reference.name))
-        self.files.append(to_yaml(self._without_ciphertext(inline)).encode())
-
-    def _add(self, reference: _ValuesReference, holder: Manifest | None) -> None:
-        text = sources.data_of(holder).get(reference.values_key) if holder else None
-        if holder:
-            self.holders.append(holder)
-            self.placeholders |= _placeholders(holder)
-        if text is not None and text.startswith(ENCRYPTED):
-            self.secrets.add(text)
-            text = None
-        if text is None and reference.optional and not (holder and holder.unknown):
-            return
-        if reference.target_path:
-            self._set(reference, text)
-        elif text is None:
-            self.missing.append(f"{reference.kind} {reference.name}")
-        else:
-            self._add_file(reference, text)
-
-    def _set(self, reference: _ValuesReference, text: str | None) -> None:
-        if text is None:
-            text = _UNKNOWN
-            self.placeholders.add(_UNKNOWN)
-        is_quoted = not reference.literal and len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
-        text = text.strip("'\"") if is_quoted else text
-        is_secret = reference.kind == "Secret" and text not in ("true", "false", _UNKNOWN)
-        self.secrets.update([text] if is_secret else [])
-        if is_secret or is_quoted or reference.literal or VARIABLE.search(text):
-            self.settings.append(SetOption("set-file", reference.target_path, text.encode()))
-        else:
-            self.settings.append(SetOption("set", f"{reference.target_path}={text}"))
-
-    def _add_file(self, reference: _ValuesReference, text: str) -> None:
-        name = f"{reference.values_key} of {reference.kind} {reference.name}"
-        documents = read_documents(text.encode(), name, ends_last_line=False)
-        values = documents[0].value if documents else {}
-        if not isinstance(values, dict):
-            raise InputError(f"{name} is not a map of values")
-        if ENCRYPTED in text:
-            values = {key: member for key, member in values.items() if key != "sops"}
-        for path, leaf in leaves_in(values) if reference.kind == "Secret" else ():
-            if type(leaf) in (str, int):
-                self.secrets.add(str(leaf))
-            elif leaf is None and (inside := value_in_key(str(path[-1]), leaf)):
-                self.secrets.add(inside)
-        self.files.append(to_yaml(self._without_ciphertext(values)).encode())
-
-    def _without_ciphertext(self, values: Json) -> Json:
-        def hide(text: str) -> str:
-            if not text.startswith(ENCRYPTED):
-                return text
-            self.secrets.add(text)
-            self.placeholders.add(_UNKNOWN)
-            return _UNKNOWN
-
-        return with_texts(values, hide)
-
-
-def _placeholders(manifest: Manifest) -> set[str]:
-    texts = (value_at(manifest.value, path) for path in manifest.unknown)
-    return {variable for text in texts if isinstance(text, str) for variable in VARIABLE.findall(text)}
-
-
-def _concealed(manifest: Manifest, secrets: SecretValues, values: _ReleaseValues) -> Manifest:
-    """Takes out what came from Secrets. That, placeholders and what missing values leave blank are unknown."""
-    value = manifest.value
-    if values.missing:
-        manifest = with_unknown(manifest, (path for path, leaf in leaves_in(value) if leaf in (None, "")))
-    if values.secrets:
-        identity = {key: value["metadata"][key] for key in ("name", "namespace") if key in value["metadata"]}
-        kept = ("apiVersion", "kind", *(("type", *SECRET_FIELDS) if value["kind"] == "Secret" else ()))
-        # Keys stay, since a changed key would change the verdict. The report hides what they hold.
-        hidden = with_texts({**value, **dict.fromkeys(value.keys() & kept)}, secrets.hidden_in, keys=False)
-        manifest = replace(manifest, secrets=frozenset(values.secrets))
-        value = {**hidden, **{key: value[key] for key in kept if key in value}}
-        value["metadata"] = {**hidden["metadata"], **identity}
-    placeholders = values.placeholders | ({_UNKNOWN} if values.secrets else set())
-    if not placeholders:
-        return manifest
-    # A chart may have changed their case.
-    marks = [placeholder.lower() for placeholder in placeholders]
-    unknown = (path for path, text in texts_in(value) if any(mark in text.lower() for mark in marks))
-    return with_unknown(replace(manifest, value=value), unknown)

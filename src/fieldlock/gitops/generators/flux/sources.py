@@ -2,26 +2,29 @@
 
 import posixpath
 import re
-from collections.abc import Callable
-from typing import Final, NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Final, TypeVar
 
 from msgspec import field
 from msgspec.structs import replace
 
+from fieldlock.appliers.flux import cascades
 from fieldlock.gitops.builds import Build, Scope
-from fieldlock.gitops.generators.specs import PartialSpec, other_branches, read_spec, unusable
+from fieldlock.gitops.generators.flux.artifact import ArtifactTree
+from fieldlock.gitops.generators.flux.installation import BOOTSTRAP_NAME, Installation, installation_in
+from fieldlock.gitops.generators.specs import PartialSpec, fingerprint, other_branches, read_spec, unusable
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.patterns import glob_matches
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.inputs.tree import CopiedTree, Tree
 from fieldlock.inputs.unknown import decoded
-from fieldlock.model.errors import FieldlockError
+from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.objects import GroupKind, Manifest, id_of, namespace_of, text_at
+from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject, maps_at, value_at, with_value
 
 SOURCE_GROUP: Final = "source.toolkit.fluxcd.io"
 ARTIFACT_GENERATOR: Final = GroupKind("source.extensions.fluxcd.io", "ArtifactGenerator")
-BOOTSTRAP_NAME: Final = "flux-system"
 
 
 class Reference(PartialSpec, frozen=True):
@@ -48,6 +51,7 @@ class SourceSpec(PartialSpec, frozen=True):
     ref: Revision = Revision()
     insecure: bool = False
     ignore: str = ""
+    sparse_checkout: tuple[str, ...] = ()
     include: tuple[_Included, ...] = ()
 
 
@@ -95,11 +99,6 @@ class _GeneratorSpec(PartialSpec, frozen=True):
     artifacts: tuple[_Artifact, ...] = ()
 
 
-class Checkout(NamedTuple):
-    tree: Tree
-    ignore: str = ""
-
-
 _Applying = TypeVar("_Applying", bound=ApplyingSpec)
 
 
@@ -108,17 +107,36 @@ def build_of(
     scope: Scope,
     category: str,
     shape: type[_Applying],
-    follow: Callable[[Manifest, _Applying, Scope, list[Manifest]], Build],
+    follow: Callable[[Manifest, _Applying, Scope, Installation, list[Manifest]], Build],
+    holders: Sequence[tuple[str, str]],
 ) -> Build:
-    """`follow` adds the objects that it finds to its last argument, so that they are known even if it fails."""
-    defined_by, spec = [manifest], None
+    """`follow` adds the objects that it finds to its last argument, so that they are known even if it fails.
+
+    `holders` are the ConfigMaps and Secrets that it takes values from, by kind and name.
+    """
+    defined_by, spec, flux = [manifest], None, installation_in(scope)
     try:
         spec = read_spec(manifest, shape)
-        build = replace(follow(manifest, spec, scope, defined_by), branches=_branches_of(defined_by))
+        build = replace(follow(manifest, spec, scope, flux, defined_by), branches=_branches_of(defined_by))
     except FieldlockError as error:
         build = unusable(category, error, defined_by, spec)
-    subject, cluster = str(id_of(manifest.value)), spec.cluster if spec else ""
-    return replace(build, category=category, subject=subject, defined_by=tuple(defined_by), cluster=cluster)
+        found = (scope.find(GroupKind("", kind), namespace_of(manifest.value), name) for kind, name in holders)
+        build = replace(build, key=(build.key, fingerprint([each and data_of(each) for each in found])))
+    return replace(
+        build,
+        category=category,
+        subject=str(id_of(manifest.value)),
+        defined_by=tuple(defined_by),
+        cluster=spec.cluster if spec else "",
+        cascades=cascades(manifest.value),
+        tool_versions=ToolVersions(flux=flux.stated),
+        # The rest of `gitops` tells the sides apart by their trees.
+        inputs=tuple(each._replace(tree=whole_of(each.tree)) for each in build.inputs),
+    )
+
+
+def whole_of(tree: Tree) -> Tree:
+    return tree.whole if isinstance(tree, ArtifactTree) else tree
 
 
 def holders_named(source: JsonObject, *path: str) -> list[tuple[str, str]]:
@@ -134,8 +152,8 @@ def find_source(reference: Reference, namespace: str, scope: Scope, defined_by: 
     return source
 
 
-def checkout(reference: Reference, namespace: str, path: str, scope: Scope, defined_by: list[Manifest]) -> Checkout:
-    """The files of a source that is this repository. `path` is what is wanted from it."""
+def checkout(reference: Reference, namespace: str, path: str, scope: Scope, defined_by: list[Manifest]) -> Tree:
+    """The artifact of a source that is this repository. `path` is what is wanted from it."""
     if reference.kind == "ExternalArtifact":
         return _generated(reference, namespace, scope, defined_by)
     source = find_source(reference, namespace, scope, defined_by)
@@ -146,12 +164,16 @@ def checkout(reference: Reference, namespace: str, path: str, scope: Scope, defi
         raise UnavailableError(f"its source, {reference.kind} {reference.name}, {place} this repository")
     if spec.include:
         raise UnavailableError(f"its source, {reference.kind} {reference.name}, includes other repositories")
-    if not is_git:
-        return Checkout(scope.repository.tree, spec.ignore)
-    if spec.ref.semver and not spec.ref.commit and not spec.ref.name:
+    if is_git and spec.ref.semver and not spec.ref.commit and not spec.ref.name:
         raise UnavailableError(f"its source follows the tags {spec.ref.semver}, not a branch")
     named_tag = spec.ref.name if spec.ref.name.startswith("refs/tags/") else ""
-    return Checkout(scope.repository.at(spec.ref.commit or named_tag or spec.ref.tag or None), spec.ignore)
+    tree = scope.repository.at((spec.ref.commit or named_tag or spec.ref.tag or None) if is_git else None)
+    for index, wanted in enumerate(spec.sparse_checkout):
+        if source and tree.entry(tree.resolve("", wanted.lstrip("/"))) is None:
+            cause = f"the sparseCheckout of {id_of(source.value)} names {wanted}, which does not exist"
+            raise InputError(cause, source.origin.locate(("spec", "sparseCheckout", index)))
+    rules = spec.ignore, spec.sparse_checkout
+    return scope.tools.once(("artifact", tree, rules), lambda: ArtifactTree(tree, *rules))
 
 
 def _branches_of(defined_by: list[Manifest]) -> frozenset[str]:
@@ -172,32 +194,29 @@ def data_of(holder: Manifest) -> dict[str, str | None]:
     return entries
 
 
-def _generated(reference: Reference, namespace: str, scope: Scope, defined_by: list[Manifest]) -> Checkout:
+def _generated(reference: Reference, namespace: str, scope: Scope, defined_by: list[Manifest]) -> Tree:
     for generator in scope.find_all(ARTIFACT_GENERATOR):
         if namespace_of(generator.value) not in ("", reference.namespace or namespace):
             continue
         spec = read_spec(generator, _GeneratorSpec)
         for artifact in spec.artifacts:
             if artifact.name == reference.name:
-                return Checkout(_assembled(generator, spec, artifact, scope, defined_by))
+                return _assembled(generator, spec, artifact, scope, defined_by)
     raise UnavailableError(f"no ArtifactGenerator here makes its source, ExternalArtifact {reference.name}")
 
 
 def _assembled(
     generator: Manifest, spec: _GeneratorSpec, artifact: _Artifact, scope: Scope, defined_by: list[Manifest]
 ) -> Tree:
-    tree = scope.repository.tree
     copied: dict[str, str] = {}
     for copy in artifact.copy:
         alias, _, pattern = copy.source.removeprefix("@").partition("/")
         source = next((source for source in spec.sources if source.alias == alias), Reference())
         fixed = re.split(r"[*?\[{]", pattern)[0]
         base = posixpath.dirname(fixed.rstrip("/") if fixed == pattern else fixed)
-        if (
-            copy.strategy != "Overwrite"
-            or source.kind == "ExternalArtifact"
-            or checkout(source, namespace_of(generator.value), fixed, scope, defined_by).tree is not tree
-        ):
+        is_plain = copy.strategy == "Overwrite" and source.kind != "ExternalArtifact"
+        tree = checkout(source, namespace_of(generator.value), fixed, scope, defined_by) if is_plain else None
+        if tree is None or whole_of(tree) is not scope.repository.tree:
             defined_by.append(generator)
             raise UnavailableError(f"{id_of(generator.value)} does more than copy files of this branch")
         destination = copy.to.removeprefix("@artifact").lstrip("/")
@@ -209,4 +228,4 @@ def _assembled(
                 is_renamed = path == pattern and destination and not destination.endswith("/")
                 place = f"/{destination}" if is_renamed else f"/{destination}/{name}"
                 copied[posixpath.normpath(place).lstrip("/")] = real
-    return CopiedTree(tree, copied)
+    return CopiedTree(scope.repository.tree, copied)

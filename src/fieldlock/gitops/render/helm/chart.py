@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import Final, TypeAlias
 
 from fieldlock.documents.limits import MAX_FILE_BYTES
-from fieldlock.documents.read import read_documents
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import BuildInputs
+from fieldlock.gitops.render.helm.lock import is_stale
 from fieldlock.gitops.render.helm.pull import RemoteChart, run_helm
+from fieldlock.gitops.render.helm.values import read_values
 from fieldlock.inputs.archive import CHART_FILE, IGNORE_FILE, ArchiveError, unpack
 from fieldlock.inputs.tools import Toolbox, UnavailableError, scratch_folder
 from fieldlock.inputs.tree import EntryType, Tree
@@ -29,6 +30,11 @@ def is_chart(tree: Tree, folder: str) -> bool:
     return CHART_FILE in tree.entries(folder)
 
 
+def is_default_values(path: str) -> bool:
+    """Whether a path, from a chart's folder, is that of its own default values or of a subchart's."""
+    return re.fullmatch(r"(?:charts/[^/]+/)*values\.yaml", path) is not None
+
+
 def is_other_values_file(path: str) -> bool:
     """Whether a path, from a chart's folder, looks like the values of some release rather than the defaults."""
     return path != "values.yaml" and bool(_VALUES_FILE.search(path)) and not _NOT_FOR_A_RELEASE.search(path)
@@ -40,7 +46,7 @@ def values_file(tree: Tree, folder: str, reference: str, read: set[str]) -> byte
         raise UnavailableError("it takes a values file from a URL")
     path = tree.resolve(folder, reference)
     if tree.entry(path) is not EntryType.FILE:
-        raise InputError(f"the values file {tree.shown(path)} does not exist")
+        raise InputError(f"the values file {tree.shown(path)} {tree.absence(path)}")
     read.add(path)
     return tree.read(path)
 
@@ -48,9 +54,11 @@ def values_file(tree: Tree, folder: str, reference: str, read: set[str]) -> byte
 class LocalChart:
     """A chart in a folder of the repository."""
 
-    def __init__(self, tree: Tree, folder: str) -> None:
+    def __init__(self, tree: Tree, folder: str, *, obeys_lock: bool = False) -> None:
+        """With `obeys_lock` the lock file gives the versions even if it is out of date, as it does for Flux."""
         self.tree = tree
         self.folder = folder
+        self._obeys_lock = obeys_lock
         self._paths: dict[str, str] = {}
         self._local: dict[str, list[str]] = {}
         """The files of the chart and of each `file://` dependency, by the folder that they get in the chart."""
@@ -68,6 +76,11 @@ class LocalChart:
         templates = tuple(path for name, path in self._paths.items() if "templates/" in name)
         used = (path for name, path in self._paths.items() if "charts/" in name or not is_other_values_file(name))
         return BuildInputs(self.tree, self.folder, frozenset(used), templates, has_templates=True)
+
+    @property
+    def may_ask_for_apis(self) -> bool:
+        asks = (b"APIVersions" in content or name.endswith(".tgz") for name, content in self._contents.items())
+        return bool(self._remote) or any(asks)
 
     def files(self, tools: Toolbox) -> dict[str, bytes]:
         """Every file by its path in the chart, pulling the dependencies that have to be pulled."""
@@ -90,7 +103,9 @@ class LocalChart:
     def _gather(self, folder: str, prefix: str, depth: int) -> None:
         location = Location(self.tree.shown(posixpath.join(folder, CHART_FILE)))
         if not is_chart(self.tree, folder) or depth > _MAX_NESTING:
-            cause = "charts depend on each other in a circle" if depth > _MAX_NESTING else "no such file"
+            lack = self.tree.absence(posixpath.join(folder, CHART_FILE), "")
+            lack = f"this file {lack}" if lack else "no such file"
+            cause = "charts depend on each other in a circle" if depth > _MAX_NESTING else lack
             self._problem = self._problem or InputError(cause, location)
             return
         paths = {path.removeprefix(folder).lstrip("/"): real for path, real in self.tree.walk(folder)}
@@ -109,20 +124,23 @@ class LocalChart:
 
     def _missing_dependencies(self, folder: str) -> Iterator[tuple[str, str, str]]:
         """The name, repository and version of each one that is not under `charts/`. The lock file settles a range."""
+        wanted = self._dependencies(folder, CHART_FILE, "requirements.yaml")
         locked = self._dependencies(folder, "Chart.lock", "requirements.lock")
+        if locked and not self._obeys_lock and is_stale(self.tree.index.value(folder, "Chart.lock"), wanted):
+            locked = []
         charts = self.tree.find(folder, "charts", EntryType.FOLDER)
         present = self.tree.entries(charts) if charts else {}
         seen = set()
-        for dependency in self._dependencies(folder, CHART_FILE, "requirements.yaml"):
+        for dependency in wanted:
             name, repository = text_at(dependency, ("name",)), text_at(dependency, ("repository",))
             version = str(dependency.get("version") or "")
             # The lock file has no aliases: a chart that is used twice is in it twice, in the same order.
             entry = next((entry for entry in locked if entry.get("name") == name), {})
             locked = [other for other in locked if other is not entry]
             is_exact = re.fullmatch(r"v?\d+\.\d+\.\d+\S*", version) is not None
-            if not is_exact:
-                version = str(entry.get("version") or version)
             archive = re.escape(f"{name}-{version}.tgz") if is_exact else rf"{re.escape(name)}-v?\d.*\.tgz"
+            if self._obeys_lock or not is_exact:
+                version = str(entry.get("version") or version)
             is_present = name in present or any(re.fullmatch(archive, file) for file in present)
             if repository and not is_present and (name, version) not in seen:
                 seen.add((name, version))
@@ -136,9 +154,9 @@ class LocalChart:
 Chart: TypeAlias = LocalChart | RemoteChart
 
 
-def chart_name(chart: Chart, tools: Toolbox) -> str:
-    documents = read_documents(chart.files(tools)[CHART_FILE], CHART_FILE)
-    return text_at(documents[0].value, ("name",))
+def chart_metadata(chart: Chart, tools: Toolbox) -> JsonObject:
+    name = chart.location_of(CHART_FILE).file if isinstance(chart, LocalChart) else CHART_FILE
+    return read_values(chart.files(tools)[CHART_FILE], name, ends_last_line=True)
 
 
 def _without_ignored(files: Mapping[str, bytes], tools: Toolbox) -> dict[str, bytes]:

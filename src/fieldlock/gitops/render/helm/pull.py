@@ -33,6 +33,10 @@ class RemoteChart(NamedTuple):
     def key(self) -> "RemoteChart":
         return self
 
+    @property
+    def may_ask_for_apis(self) -> bool:
+        return True
+
     def files(self, tools: Toolbox) -> dict[str, bytes]:
         return tools.once(self, lambda: _cached_or_pulled(self, tools))
 

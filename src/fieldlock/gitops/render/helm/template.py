@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable, Iterator
-from contextlib import suppress
 from typing import Final, Literal, NamedTuple
 
 from msgspec import Struct
@@ -11,25 +10,30 @@ from msgspec.structs import astuple, replace
 from fieldlock.documents.read import ParsedTexts, read_documents
 from fieldlock.engine.secret_values import credentials_in
 from fieldlock.gitops.builds import BuildInputs, BuildOutput
+from fieldlock.gitops.render.helm.capabilities import apis_of, as_in_cluster, asks_about, built_in_apis
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart
 from fieldlock.gitops.render.helm.pull import run_helm
+from fieldlock.gitops.render.helm.schema import self_contained
 from fieldlock.gitops.render.tool_errors import shown_error
 from fieldlock.inputs.line_ends import values_as_written
 from fieldlock.inputs.objects import objects_among
 from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, scratch_folder
 from fieldlock.inputs.tree import EntryType
-from fieldlock.kube.builtin.catalog import facts_for
-from fieldlock.kube.releases import NEWEST_MINOR, minor_of
-from fieldlock.model.errors import FieldlockError, InputError, Location
-from fieldlock.model.objects import FixedOrigin, Manifest, id_of
+from fieldlock.model.errors import InputError, Location
+from fieldlock.model.objects import FixedOrigin, Manifest, id_of, is_crd
 from fieldlock.model.unknown import with_unknown
 from fieldlock.model.values import differences, with_value
 
 _TEMPLATE: Final = re.compile(r"(?m)^# Source: [^/\n]+/((?:.*/)?templates/.*)$")
 _VALUES: Final = re.compile(r"(?:^|/)values\.yaml$")
 _UNREAD_FILE: Final = re.compile(r"cannot load (Chart\.yaml|values\.yaml):")
-_REVISION: Final = re.compile(rb"(?<![\w.)$])(?:\$\w*)?(?:\.\w+)*\.Release\.Revision\b")
-_UNSTABLE_API: Final = re.compile(rb'(APIVersions\.Has +)"([\w.]+/v\d+(?:alpha|beta)\d+)"')
+_SCHEMA: Final = re.compile(r"chart/(?:charts/[^/]+/)*values\.schema\.json")
+_LOOKUP: Final = re.compile(rb"""\blookup\s+["`$.(]""")
+_AGAINST_SCHEMA: Final = "values don't meet the specifications"
+
+
+class ValuesSchemaError(ToolError):
+    """The values do not fit the chart's `values.schema.json`."""
 
 
 class SetOption(NamedTuple):
@@ -51,15 +55,18 @@ class Release(Struct, frozen=True, kw_only=True):
     chart_values: tuple[tuple[str, bool], ...] = ()
     """Files of the chart that go before `values`, each with whether it may be missing."""
     values_read_by_applier: tuple[str, ...] = ()
-    """Values files of the chart that Flux or kustomize reads itself, to give helm the result."""
-    replaces_defaults: bool = False
-    """The chart's own values.yaml counts only if it is named."""
+    """Values files of the chart that kustomize reads itself, to give helm the result."""
+    values_below_defaults: bytes = b""
+    """Values that count only where the chart's values.yaml has none."""
+    changed_files: tuple[tuple[str, bytes], ...] = ()
+    """Files that take the place of the chart's own."""
     api_versions: tuple[str, ...] = ()
     includes_crds: bool = True
     includes_hooks: bool = True
     includes_tests: bool = False
-    counts_revisions: bool = False
-    """Whether helm itself upgrades it, so that each attempt stands for a later revision."""
+    is_upgrade: bool = False
+    """Whether helm itself upgrades it. Each attempt then stands for a later revision."""
+    checks_schema: bool = True
     secrets: frozenset[str] = frozenset()
     """Texts among the values that came from Secrets."""
 
@@ -75,10 +82,22 @@ class Release(Struct, frozen=True, kw_only=True):
 
 
 def template(release: Release, tools: Toolbox, attempt: int, parsed: ParsedTexts, at: Location) -> BuildOutput:
-    """The objects, with the CRDs of the `crds` folder as context.
+    """The objects, with those of the `crds` folder as context.
 
     Those of a chart in the repository point at their template, the others at `at`.
     """
+    objects = _objects(release, tools, attempt, parsed, at)
+    # The `crds` folder is applied before the chart is templated, and an upgrade finds the templated CRDs there too.
+    present = (*objects.context, *(objects.manifests if release.is_upgrade else ()))
+    own = apis_of(each.value for each in present if is_crd(each.value)).difference(release.api_versions)
+    if own and asks_about(own, release.chart.files(tools)):
+        return _objects(
+            replace(release, api_versions=(*release.api_versions, *sorted(own))), tools, attempt, parsed, at
+        )
+    return objects
+
+
+def _objects(release: Release, tools: Toolbox, attempt: int, parsed: ParsedTexts, at: Location) -> BuildOutput:
     try:
         documents = list(objects_among(read_documents(template_text(release, tools, attempt), "helm", parsed)))
     except InputError as error:
@@ -91,8 +110,9 @@ def template(release: Release, tools: Toolbox, attempt: int, parsed: ParsedTexts
         source = _TEMPLATE.search(document.text, 0, 1000)
         if isinstance(release.chart, LocalChart):
             at = release.chart.location_of(source[1] if source else "")
-        is_crd = source is None and document.value["kind"] == "CustomResourceDefinition"
-        (crds if is_crd else manifests).append(Manifest(document.value, FixedOrigin(at)))
+        # Helm prints the `crds` folder first.
+        is_templated = source is not None or bool(manifests)
+        (manifests if is_templated else crds).append(Manifest(document.value, FixedOrigin(at)))
     return BuildOutput(manifests, crds)
 
 
@@ -110,7 +130,7 @@ def template_text(release: Release, tools: Toolbox, attempt: int) -> bytes:
         if not isinstance(release.chart, LocalChart) and "execution error" in cause:
             # Published charts often insist on something that only a cluster can show them.
             raise UnavailableError(cause) from None
-        raise ToolError(cause) from None
+        raise (ValuesSchemaError if _AGAINST_SCHEMA in error.cause else ToolError)(cause) from None
 
 
 def with_random_unknown(first: BuildOutput, again: BuildOutput) -> BuildOutput:
@@ -133,23 +153,30 @@ def _secrets_of(release: Release) -> Iterator[str]:
     """A password among the other values is most likely on its way into a Secret."""
     yield from release.secrets
     defaults = (part.tree.read(file) for part in release.inputs for file in part.files if _VALUES.search(file))
-    for text in (*defaults, *release.values, *(each.assignment.encode(errors="replace") for each in release.settings)):
+    settings = (each.assignment.encode(errors="replace") for each in release.settings)
+    for text in (*defaults, *dict(release.changed_files).values(), *release.values, *settings):
         yield from credentials_in(text)
 
 
 def _run(release: Release, tools: Toolbox, attempt: int) -> bytes:
-    chart = release.chart.files(tools)
+    chart = release.chart.files(tools) | dict(release.changed_files)
     chart = chart | {name: values_as_written(chart[name]) for name in release.values_read_by_applier if name in chart}
     for name, may_be_missing in release.chart_values:
         if name not in chart and not may_be_missing:
             raise InputError(f"the chart has no values file {name}")
     values = [*(chart[name] for name, _ in release.chart_values if name in chart), *release.values]
-    files = {f"chart/{name}": content for name, content in chart.items() if not name.endswith("values.schema.json")}
-    apis = {*release.api_versions, *_served_apis(release.kubernetes_version)}
-    revision = attempt + 2 if release.counts_revisions else 1
-    files |= {name: _as_in_cluster(text, apis, revision) for name, text in files.items() if "/templates/" in name}
-    if release.replaces_defaults:
-        files["chart/values.yaml"] = b""
+    if release.values_below_defaults:
+        values = [release.values_below_defaults, chart.get("values.yaml", b""), *values]
+    apis = {*release.api_versions, *built_in_apis(release.kubernetes_version)}
+    revision = attempt + 2 if release.is_upgrade else 1
+    # A schema can refer to files and URLs. Those of subcharts that are still packed are beyond our reach.
+    has_archives = any(name.endswith(".tgz") for name in chart)
+    files = {f"chart/{name}": content for name, content in chart.items()}
+    for name, content in files.items():
+        if "/templates/" in name:
+            files[name] = as_in_cluster(content, apis, revision)
+        elif _SCHEMA.fullmatch(name):
+            files[name] = self_contained(content) if release.checks_schema else b"{}"
     files.update((f"values-{index}.yaml", content) for index, content in enumerate(values))
     files.update((f"setting-{index}", setting.content) for index, setting in enumerate(release.settings))
     with scratch_folder(files) as scratch:
@@ -162,28 +189,18 @@ def _run(release: Release, tools: Toolbox, attempt: int) -> bytes:
             "--include-crds": release.includes_crds,
             "--no-hooks": not release.includes_hooks,
             "--skip-tests": not release.includes_tests,
-            # A schema can refer to files and URLs. Those of packed subcharts are beyond our reach.
-            "--skip-schema-validation": any(name.endswith(".tgz") for name in chart) and _can_skip(tools, scratch),
+            "--skip-schema-validation": has_archives and _can_skip(tools, scratch),
         }
         options += [switch for switch, is_on in switches.items() if is_on]
-        return run_helm(["template", *options, "--", release.name, f"{scratch}/chart"], scratch)
-
-
-def _served_apis(kubernetes_version: str) -> Iterator[str]:
-    """As a chart asks for them: `policy/v1`, and `policy/v1/PodDisruptionBudget`."""
-    minor = NEWEST_MINOR
-    # A manifest's own version is for helm to judge. It may have a suffix, as in `1.30+k3s1` or `1.30-gke.1`.
-    with suppress(FieldlockError):
-        minor = minor_of(re.split("[-+]", kubernetes_version)[0])
-    for name in facts_for(minor).kinds:
-        yield from (name.partition(" ")[0], name.replace(" ", "/"))
-
-
-def _as_in_cluster(template: bytes, apis: set[str], revision: int) -> bytes:
-    """`helm template` always says revision 1 and claims every beta API that there ever was. No option changes that."""
-    if revision > 1 and b".Release.Revision" in template:
-        template = _REVISION.sub(rb"(add \g<0> %d | int)" % (revision - 1), template)
-    return _UNSTABLE_API.sub(lambda asked: asked[0] if asked[2].decode() in apis else asked[1] + b'""', template)
+        arguments = [*options, "--", release.name, f"{scratch}/chart"]
+        if release.is_upgrade:
+            try:
+                return run_helm(["template", "--is-upgrade", *arguments], scratch)
+            except ToolError:
+                # On an upgrade many charts insist on what `lookup` finds of the install, such as a password.
+                if not any(_LOOKUP.search(content) for name, content in files.items() if "/templates/" in name):
+                    raise
+        return run_helm(["template", *arguments], scratch)
 
 
 def _can_skip(tools: Toolbox, scratch: str) -> bool:

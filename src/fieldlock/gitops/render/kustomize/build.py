@@ -45,6 +45,11 @@ class Output(NamedTuple):
             value = with_value(value, ("metadata", "annotations", _ORIGIN), ABSENT)
             if value_at(value, ("metadata", "annotations")) == {}:
                 value = with_value(value, ("metadata", "annotations"), ABSENT)
+        elif MOVED_IN in (note := annotation_of(value, _ORIGIN) or "") and isinstance(self.origin, KustomizedOrigin):
+            path = posixpath.relpath(f"/{self.origin.file}", f"/{self.origin.stage.folder}")
+            value = with_value(
+                value, ("metadata", "annotations", _ORIGIN), re.sub(r"(?m)^path: .*", lambda _: f"path: {path}", note)
+            )
         return mark_encrypted(Manifest(value, self.origin))
 
 

@@ -6,7 +6,7 @@ load restrictions can stay on, and yet a repository that needs them off builds a
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Final, NamedTuple
 
 from fieldlock.documents.read import Document, read_documents
@@ -59,8 +59,8 @@ def kustomization_in(tree: Tree, folder: str) -> str | None:
 class Stage:
     """The working copy for one build. A fault is kept in `problem`, so that the other files are still known."""
 
-    def __init__(self, tree: Tree, folder: str, edits: Mapping[str, Json]) -> None:
-        """`edits` are fields for the top kustomization, which is empty if the folder has none."""
+    def __init__(self, tree: Tree, folder: str, edit: Callable[[JsonObject], JsonObject]) -> None:
+        """`edit` gives the top kustomization from the one that is written, which is empty if the folder has none."""
         self.tree = tree
         self.folder = folder
         self.files: dict[str, bytes] = {}
@@ -73,7 +73,7 @@ class Stage:
         self.problem: FieldlockError | None = None
         self.keeps_origins = False
         self._entered: set[str] = set()
-        self._edits = edits
+        self._edit = edit
         self._enter(folder, 0)
 
     @property
@@ -102,12 +102,20 @@ class Stage:
             if depth > _MAX_NESTING:
                 raise InputError(f"kustomizations are nested more than {_MAX_NESTING} deep", Location(folder))
             document = self._kustomization(folder, file)
-            value = document.value if depth else self._with_origins(_edited(document.value, self._edits))
+            value = document.value if depth else self._edit(document.value)
+            # Asking for origins would hide this from kustomize.
+            if all(member in (None, "") for key, member in value.items() if key not in ("apiVersion", "kind")):
+                raise InputError("kustomize refuses a kustomization that is empty", Location(document.file))
+            value = value if depth else self._with_origins(value)
             self.files[staged] = to_yaml(self._rewritten(folder, value, document, depth)).encode()
         except FieldlockError as error:
             self.problem = self.problem or error
 
     def _kustomization(self, folder: str, file: str | None) -> Document:
+        if file and len(names := [name for name in KUSTOMIZATION_NAMES if name in self.tree.entries(folder)]) > 1:
+            raise InputError(
+                f"kustomize refuses a folder that has {' and '.join(names)}", Location(self.tree.shown(file))
+            )
         documents = self.tree.documents(file) if file is not None else []
         if not documents:
             return Document({}, self.tree.shown(file or folder), "{}")
@@ -165,8 +173,12 @@ class Stage:
         if entry is EntryType.FILE:
             return self._file(folder, path, field)
         if entry is None or field not in (*_RESOURCE_FIELDS, *_PLUGIN_FIELDS):
-            raise InputError(f"{without_credentials(reference)} {'is not a file' if entry else 'does not exist'}")
+            raise InputError(
+                f"{without_credentials(reference)} {'is not a file' if entry else self.tree.absence(path)}"
+            )
         if kustomization_in(self.tree, path) is None:
+            if lack := self.tree.absence(posixpath.join(path, KUSTOMIZATION_NAMES[0]), ""):
+                raise InputError(f"the kustomization of {reference} {lack}")
             raise InputError(f"the folder {reference} has no kustomization")
         known = len(self.resources)
         self._enter(path, depth + 1)
@@ -229,17 +241,17 @@ def existing_folders(tree: Tree, folder: str, references: Sequence[str]) -> list
     return [each for each in references if tree.find(folder, each, EntryType.FOLDER) is not None]
 
 
-def _edited(kustomization: JsonObject, edits: Mapping[str, Json]) -> JsonObject:
+def edited(kustomization: JsonObject, edits: Mapping[str, Json]) -> JsonObject:
     """As by `kustomize edit`: a text replaces the kustomization's own, and a map or a list adds to it."""
-    edited = dict(kustomization)
+    result = dict(kustomization)
     for field in filter(edits.get, edits):
         if isinstance(edits[field], str | dict):
-            edited[field] = merge_patched(kustomization.get(field), edits[field])
+            result[field] = merge_patched(kustomization.get(field), edits[field])
         elif field in ("images", "replicas"):
-            edited[field] = _amended(_listed(kustomization, field), edits[field])
+            result[field] = _amended(_listed(kustomization, field), edits[field])
         else:
-            edited[field] = [*_listed(kustomization, field), *edits[field]]
-    return edited
+            result[field] = [*_listed(kustomization, field), *edits[field]]
+    return result
 
 
 def _amended(own: Sequence[Json], entries: Sequence[JsonObject]) -> list[Json]:

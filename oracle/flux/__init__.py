@@ -1,0 +1,1 @@
+"""Compares the objects that fieldlock builds for a Flux Kustomization with those of `flux build`."""
