@@ -256,7 +256,7 @@ def test_render_fails_without_the_class():
     assert "ClusterClass fleet/aks is not in the input" in result.stderr
 
 
-def test_render_names_the_source_of_each_patched_line_and_then_prints_what_is_embedded():
+def test_render_names_the_source_of_each_patched_line():
     group = "[{apiVersion: resources.azure.com/v1api20200601, kind: ResourceGroup, metadata: {name: rg}}]"
     edit = f"{{op: add, path: /spec/template/spec/resources, value: {group}}}"
     files = edited(

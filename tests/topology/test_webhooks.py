@@ -9,6 +9,8 @@ from fieldlock.documents.read import read_documents
 from fieldlock.engine.registration import coverage_of
 from fieldlock.model.values import leaves_in, with_value
 from fieldlock.packs.load import with_packs
+from oracle.planner import Planner
+from tests.labelled import assert_right, cases_in
 from tests.topology.fleets import AKS, KUBEADM, Planned, declared, edited, given, operation, planned, without
 
 FORCE = ("--applier", "flux", "--forced")
@@ -265,6 +267,11 @@ def test_a_class_is_deleted_only_with_its_clusters():
 def test_a_changed_class_without_clusters_says_that_nothing_was_expanded():
     plan = planned(without(AKS, "cluster.yaml"), ("default: small", "default: large"))
     assert "no Cluster in the input uses this class" in plan.said("ClusterClass")
+
+
+@pytest.mark.parametrize("case", [c for c in cases_in("cluster-api.jsonl") if c.values[0]["new"]["kind"] == "Cluster"])
+def test_what_the_running_webhook_answered(case):
+    assert_right(case, Planner().plan_pair(case["old"], case["new"]))
 
 
 def test_the_webhook_does_not_see_these_kinds():

@@ -9,7 +9,7 @@ from fieldlock.appliers.applier import DELETING, Result
 from fieldlock.documents.write import to_yaml
 from fieldlock.model.findings import Action, Finding
 from fieldlock.model.generated import GeneratedFinding
-from fieldlock.model.objects import ObjectId
+from fieldlock.model.objects import GroupKind, ObjectId
 from fieldlock.model.paths import format_path
 from fieldlock.model.targets import Gap
 from fieldlock.model.values import ABSENT, HIDDEN, Json, describe, same
@@ -18,6 +18,7 @@ from fieldlock.report.terminal import Style, printable
 
 CONFIG_FILE = ".fieldlock.yaml"
 ARROW = " -> "
+_CLUSTER = GroupKind("cluster.x-k8s.io", "Cluster")
 
 
 class Look(NamedTuple):
@@ -117,7 +118,7 @@ def entries_of(plan: Plan) -> list[Section]:
 def _shared_cause(change: PlannedChange) -> object:
     """What Clusters have in common if one line of a class or a template does the same to them all."""
     verdict, outcome = change.applied_verdict, change.outcome
-    if change.id.kind != "Cluster" or outcome is None or change.diff:
+    if change.id.group_kind != _CLUSTER or outcome is None or change.diff:
         return None
     if not (change.cause or (verdict.findings and all(isinstance(f, GeneratedFinding) for f in verdict.findings))):
         return None

@@ -28,6 +28,7 @@ spec:
       expression: size(object.metadata.?name.orValue('')) <= 63
       message: must have at most 63 characters, as it becomes the value of a label
     - name: not-empty
+      versions: [v1beta2]  # The releases that served only v1beta1 allowed it.
       path: spec
       expression: "['topology', 'controlPlaneRef', 'infrastructureRef'].exists(key, key in object.?spec.orValue({}))"
       message: needs a topology, a controlPlaneRef or an infrastructureRef
