@@ -5,6 +5,9 @@ from fieldlock.kube.builtin.other_releases import is_misspelling, releases_with_
 from fieldlock.kube.field_errors import is_unknown_field
 from fieldlock.kube.releases import SUPPORTED_MINORS, release_notice
 from fieldlock.model.paths import parse_path
+from fieldlock.model.targets import Inputs, Target
+from fieldlock.plan.options import PlanOptions
+from fieldlock.plan.run import run
 from tests.kube.builtin.release_cases import CASES, DRIVER, DROPPED, MINORS, POD, QUEUE, UNAVAILABLE, WEB
 from tests.kube.builtin.samples import paths, plan, plan_edit
 
@@ -118,3 +121,9 @@ def test_an_unknown_release_gets_a_notice(version, judged_as):
 
 def test_a_supported_release_gets_no_notice():
     assert {release_notice(f"1.{minor}") for minor in SUPPORTED_MINORS} == {None}
+
+
+def test_a_plan_has_one_notice_for_each_unknown_release():
+    targets = [Target(old=[], new=[], kubernetes_version=version) for version in (None, "1.38", "1.38", "1.36")]
+    notices = run(Inputs(targets), PlanOptions(kubernetes_version="1.99")).notices
+    assert notices == [release_notice("1.99"), release_notice("1.38")]

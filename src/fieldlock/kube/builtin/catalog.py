@@ -18,8 +18,6 @@ from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import FieldPath, parse_path
 from fieldlock.model.values import Json
 
-_SERVING = read_data(Path(__file__).with_name("serving.yaml"))
-
 
 class FieldFacts(Struct, omit_defaults=True):
     type: str
@@ -107,11 +105,18 @@ def locks_of(kind: GroupKind, kubernetes_version: str = DEFAULT_KUBERNETES_VERSI
     return locks_in(kind, minor_of(kubernetes_version)) if is_builtin(kind) else None
 
 
+@functools.cache
+def _serving() -> Json:
+    return read_data(Path(__file__).with_name("serving.yaml"))
+
+
 def needs_a_resource_version(kind: GroupKind) -> bool:
     """Whether the server refuses an update that has none, as it does for every custom kind."""
-    return kind.kind in _SERVING["needResourceVersion"] or not is_builtin(kind)
+    return kind.kind in _serving()["needResourceVersion"] or not is_builtin(kind)
 
 
 def subresources_of(kind: GroupKind) -> dict[str, tuple[FieldPath, ...]]:
     """Those besides `status`, each with the places that can be changed through it."""
-    return {name: tuple(map(parse_path, paths)) for name, paths in _SERVING["subresources"].get(str(kind), {}).items()}
+    return {
+        name: tuple(map(parse_path, paths)) for name, paths in _serving()["subresources"].get(str(kind), {}).items()
+    }
