@@ -16,6 +16,7 @@ _HOOK = "argocd.argoproj.io/hook"
 _SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 _FINALIZER = "resources-finalizer.argocd.argoproj.io"
 _SYNC_HOOKS = frozenset({"PreSync", "Sync", "PostSync", "SyncFail"})
+_NOT_RUN = "a sync does not run this sort of hook"
 _FORCE, _REPLACE = "Force=true", "Replace=true"
 _FORCED_SERVER_SIDE = Finding(
     path=("metadata", "annotations", _SYNC_OPTIONS),
@@ -49,8 +50,8 @@ class ArgoCD(Applier):
         if _is_hook(new):
             if not (listed_in(new, _HOOK) & _SYNC_HOOKS or listed_in(new, helm.HOOK) & helm.SYNC_HOOKS):
                 # It is no longer among the objects to sync, and what the cluster has is no hook.
-                prunes = "a sync does not run this sort of hook" if old and not strategy.keeps else None
-                return replace(strategy, skips="a sync does not run this sort of hook", prunes=prunes, fault=None)
+                prunes = _NOT_RUN if old and not strategy.keeps else None
+                return replace(strategy, skips=_NOT_RUN, prunes=prunes, fault=None)
             if helm.is_deleted_between_runs(new, _HOOK, helm.HOOK):
                 return replace(strategy, recreates="it is a hook")
         if strategy.method is Method.PUT:

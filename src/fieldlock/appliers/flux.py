@@ -112,6 +112,7 @@ def sync_settings(kustomization: JsonObject) -> SyncSettings:
         force=value_at(kustomization, ("spec", "force")) is True,
         prune=value_at(kustomization, ("spec", "prune")) is True,
         ignored=tuple(maps_at(kustomization, ("spec", "ignore"))),
+        suspended=value_at(kustomization, ("spec", "suspend")) is True,
         source=named_by(source, "source.toolkit.fluxcd.io", text_at(source, ("kind",))),
         waits_for=tuple(named_by(each, *KUSTOMIZATION) for each in dependencies),
     )

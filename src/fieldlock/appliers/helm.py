@@ -101,7 +101,9 @@ def _method(settings: Settings) -> tuple[Method, Alternative | None]:
 def _ownership_fault(old: JsonObject, settings: Settings) -> Finding | None:
     """Helm takes in an object that exists only if it has the marks of the release."""
     sync, earlier = settings.sync, settings.earlier
-    if _adopts(sync, earlier) or _has_marks(old, sync.release if sync else None):
+    if (_adopts(sync, earlier) and not settings.versions.is_before("flux", "2.4")) or _has_marks(
+        old, sync.release if sync else None
+    ):
         return None
     if is_stored(old):
         cause = "it lacks the label and annotations of this release"

@@ -4,15 +4,16 @@ A sync that goes on prunes it. One that is deleted may take it along, by other r
 the sync above it, so the same question decides whether it is deleted, even if another sync then creates it again.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
 from fieldlock.appliers.applier import Settings
 from fieldlock.appliers.registry import APPLIERS, presumed_strategy
 from fieldlock.gitops.builds import BuildOutput
-from fieldlock.gitops.graph import BuildGraph, BuildId, SyncId
-from fieldlock.model.objects import Departure, Manifest, ObjectId, SyncSettings, id_of
+from fieldlock.gitops.graph import BuildGraph, BuildId, BuildResult, SyncId
+from fieldlock.model.objects import Departure, Manifest, ObjectId, SyncSettings, id_of, name_of
+from fieldlock.model.values import same
 
 
 def is_deleted(manifest: Manifest) -> bool:
@@ -41,8 +42,9 @@ class Departures:
 
     def uninstalled(self, name: BuildId, manifests: Iterable[Manifest]) -> list[Manifest]:
         """The same for a release that is installed anew."""
-        reason = f"{self._old.nodes[name].build.subject} is uninstalled"
-        return [replace(each, departure=self._cascaded(each, reason, None)) for each in manifests]
+        generator = self._old.nodes[name].delivered_by[-1]
+        deletion = Departure(applier=None, reason=f"{generator} is installed anew", deleted_with=generator)
+        return [replace(each, departure=self._cascaded(each, deletion)) for each in manifests]
 
     def _owner(self, name: BuildId) -> SyncId | None:
         chain = self._old.nodes[name].delivered_by
@@ -58,11 +60,21 @@ class Departures:
     def _from_syncs(self, owner: SyncId) -> list[Departure | None]:
         """One for each sync that applies a generator. One that the generator itself delivers cannot delete it first."""
         return [
-            self._of_object(name, manifest)
+            self._of_object(name, manifest) or self._recreation(owner, name, manifest)
             for name, manifest in self._old.holders[owner]
             if (holder := self._owner(name)) and owner.generator not in self._old.nodes[name].delivered_by
             if all(isinstance(self._new.result(each), BuildOutput) for each in self._new.builds_of.get(holder, ()))
         ]
+
+    def _recreation(self, owner: SyncId, holder: BuildId, old: Manifest) -> Departure | None:
+        """A sync may delete a generator that it keeps, because it updates objects that way."""
+        new = next((each for name, each in self._new.holders.get(owner, ()) if name == holder), None)
+        if new is None or new.sync is None or same(old.value, new.value):
+            return None
+        settings = Settings(server_side=new.sync.server_side, sync=new.sync, earlier=old.sync, versions=self._versions)
+        strategy = APPLIERS[new.sync.applier].strategy(old.value, new.value, settings)
+        reason = strategy.prunes or strategy.recreates
+        return Departure(applier=new.sync.applier, reason=reason, deletes=True) if reason else None
 
     def _from_roots(self, owner: SyncId) -> list[Departure | None]:
         """What no sync is known to apply is deleted when it leaves the repository, unless it opts out."""
@@ -76,29 +88,43 @@ class Departures:
             return None
         own, node = self._of_generator(owner), self._old.nodes[name]
         if own and self.is_torn_down(name):
-            reason = f"{owner.generator} is deleted" + (f" when {own.reason}" if own.reason else "")
+            first = own.deleted_with or owner.generator
+            reason = f"{owner.generator} is deleted" + (f" with {first}" if own.deleted_with else "")
             # A generator that only moves is best saved where it moves.
-            return self._cascaded(manifest, reason, own.remedy if owner in self._new.holders else None)
+            remedy = own.remedy if owner in self._new.holders else None
+            return self._cascaded(manifest, Departure(applier=None, reason=reason, deleted_with=first, remedy=remedy))
+        if owner not in self._new.builds_of and (heir := self._heir_of(name)):
+            owner = heir
         if owner not in self._new.builds_of:
-            if own and own.deletes:
-                return _kept(manifest, f"deleting {owner.generator} leaves its objects")
-            return _kept(manifest, f"{owner.generator} stays in the cluster")
+            is_gone = own and own.deletes
+            return _kept(manifest, f"{owner.generator} {'is deleted without its objects' if is_gone else 'stays'}")
         if all(self._new.nodes[each].cluster != node.cluster for each in self._new.builds_of[owner]):
             return _kept(manifest, f"{owner.generator} now applies to another cluster")
         return None if id_of(manifest.value) in self._held_by(owner) else self._pruned(owner, manifest)
 
-    def _cascaded(self, manifest: Manifest, reason: str, remedy: str | None) -> Departure:
+    def _heir_of(self, name: BuildId) -> SyncId | None:
+        """The sync of another name that upgrades the release which this build installed."""
+        if not (release := _release_in(self._old.result(name))):
+            return None
+        heirs = (
+            owner
+            for owner, builds in self._new.builds_of.items()
+            if _release_in(self._new.result(builds[0])) == release
+        )
+        return next((owner for owner in heirs if owner.home == name.home), None)
+
+    def _cascaded(self, manifest: Manifest, deletion: Departure) -> Departure:
         if (sync := manifest.sync) is None:
-            return Departure(applier=None, reason=reason, deletes=True, cascades=True, remedy=remedy)
+            return replace(deletion, deletes=True)
         applier = APPLIERS[sync.applier]
         if kept := applier.why_not_cascaded(manifest.value, sync, self._versions):
             return _kept(manifest, kept)
-        remedy = remedy or _filled(applier.cascade_opt_out, sync, manifest)
-        return Departure(applier=sync.applier, reason=reason, deletes=True, cascades=True, remedy=remedy)
+        remedy = deletion.remedy or _filled(applier.cascade_opt_out, sync, manifest)
+        return replace(deletion, applier=sync.applier, deletes=True, remedy=remedy)
 
     def _pruned(self, owner: SyncId, manifest: Manifest) -> Departure:
         """A sync may see the commit before its own new settings or after them, so both have to spare the object."""
-        reason = f"{owner.generator} prunes {id_of(manifest.value)}"
+        reason = f"{owner.generator} prunes it"
         if (sync := manifest.sync) is None:
             return Departure(applier=None, reason=reason, deletes=True)
         applier, generator = APPLIERS[sync.applier], self._new.holders[owner][0][1].value
@@ -117,10 +143,12 @@ class Departures:
         results = [self._new.result(each) for each in self._new.builds_of[owner]]
         if not sync.may_prune_all and all(isinstance(each, BuildOutput) and not each.manifests for each in results):
             return f"{sync.through} would be left empty and lacks allowEmpty; its next sync with any object prunes it"
-        for first in (SyncId(owner.home, each) for each in sync.waits_for):
+        applier = APPLIERS[sync.applier]
+        for first in self._new.builds_of if sync.suspended else (SyncId(owner.home, each) for each in sync.waits_for):
             if id_of(manifest.value) in self._held_by(first):
-                theirs = APPLIERS[sync.applier].settings_in(self._new.holders[first][0][1].value)
-                if theirs and theirs.source == sync.source:
+                theirs = applier.settings_in(self._new.holders[first][0][1].value)
+                is_first = theirs and not theirs.suspended and (sync.suspended or theirs.source == sync.source)
+                if is_first and not applier.strategy(manifest.value, manifest.value, Settings()).skips:
                     return f"{first.generator} takes it over first"
         return None
 
@@ -133,9 +161,15 @@ class Departures:
         return self._held[owner]
 
 
+def _release_in(result: BuildResult | None) -> Mapping[str, str]:
+    return result.installed_as if isinstance(result, BuildOutput) else {}
+
+
 def _kept(manifest: Manifest, reason: str) -> Departure:
     return Departure(applier=manifest.sync.applier if manifest.sync else None, reason=reason)
 
 
 def _filled(opt_out: str | None, sync: SyncSettings, manifest: Manifest) -> str | None:
-    return opt_out and opt_out.format(sync=sync.through, object=id_of(manifest.value))
+    return opt_out and opt_out.format(
+        sync=sync.through, object=f"the {manifest.value['kind']} {name_of(manifest.value)}"
+    )

@@ -58,7 +58,7 @@ def merged(
             if key in changed or key not in old or key not in new:
                 old[key], new[key] = before[key], after[key]
         for key, each in before.items():
-            if each.departure and each.departure.deletes and (each.departure.cascades or key not in after):
+            if each.departure and each.departure.deletes and (each.departure.deleted_with or key not in after):
                 deletions.setdefault(key, each.departure)
         old.update((key, each) for key, each in before.items() if key not in old)
         new.update((key, each) for key, each in after.items() if key not in new)

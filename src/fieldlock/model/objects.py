@@ -175,6 +175,7 @@ class SyncSettings(Struct, frozen=True, kw_only=True):
     """The input only suggests it, as a bare chart does, so an applier that the user names wins."""
     ignored: tuple[JsonObject, ...] = ()
     """Flux's `spec.ignore`: the fields that keep their value in the cluster."""
+    suspended: bool = False
     source: ObjectId | None = None
     waits_for: tuple[ObjectId, ...] = ()
     """The syncs that apply each commit before this one does, if they have the same `source`."""
@@ -196,8 +197,8 @@ class Departure(Struct, frozen=True, kw_only=True):
     reason: str
     """Why it is deleted, or why it is not: a phrase that can follow "as"."""
     deletes: bool = False
-    cascades: bool = False
-    """Whether it is deleted along with its sync, and not pruned."""
+    deleted_with: ObjectId | None = None
+    """The outermost generator whose deletion takes it along. None if it is pruned."""
     remedy: str | None = None
     """What an earlier change could do to stop the deletion, as in "set prune: false on Kustomization apps"."""
 

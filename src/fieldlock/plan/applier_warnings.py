@@ -58,9 +58,9 @@ def _is_treated_anew(judged: JudgedPair, old: Manifest) -> bool:
 
 def _new_owner(judged: JudgedPair, new: Manifest) -> Iterator[Finding]:
     if (departure := judged.pair.departure) and departure.deletes:
-        owner = f"is applied by {new.sync.through}" if new.sync else "is still in the repository"
+        sequel = f"{new.sync.through} applies it" if new.sync else "it is still in the repository"
         hint = departure.remedy and f"first {departure.remedy}; make this change once that has been applied"
-        yield Finding(path=(), rule=_NEW_OWNER, message=f"{owner}, but that does not stop its deletion", hint=hint)
+        yield Finding(path=(), rule=_NEW_OWNER, message=f"may be deleted, although {sequel}", hint=hint)
 
 
 def _server_side_diff(judged: JudgedPair, old: Manifest, new: Manifest) -> Iterator[Finding]:

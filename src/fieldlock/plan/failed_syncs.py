@@ -14,7 +14,13 @@ from fieldlock.plan.result import Outcome
 def with_failed_syncs(target: Sequence[JudgedPair], outcomes: Sequence[Outcome | None]) -> list[Outcome | None]:
     failures: dict[str, list[JudgedPair]] = defaultdict(list)
     for judged, outcome in zip(target, outcomes, strict=True):
-        if outcome and judged.pair.new and (sync := judged.pair.new.sync) and _surely_fails(judged, outcome):
+        if (
+            outcome
+            and judged.pair.new
+            and (sync := judged.pair.new.sync)
+            and not sync.crds
+            and _surely_fails(judged, outcome)
+        ):
             failures[sync.through].append(judged)
     if not failures:
         return list(outcomes)

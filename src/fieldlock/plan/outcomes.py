@@ -92,7 +92,7 @@ def _deletion(judged: JudgedPair, strategy: Strategy) -> Outcome:
     if verdict.errors:
         return _refusal(judged, verdict, replace(strategy, force=False))
     outcome = Outcome(result=Result.DELETED, message=applier.when_removed, destroys=verdict.loses)
-    if departure and departure.cascades and verdict.loses:
+    if departure and departure.deleted_with and verdict.loses:
         advice = (f"To keep it, first {departure.remedy}, in a change of its own.",) if departure.remedy else ()
         return replace(outcome, message=f"{applier.title} deletes it, as {departure.reason}", notes=advice)
     return outcome
@@ -112,7 +112,8 @@ def _application(judged: JudgedPair, strategy: Strategy) -> Outcome:
     applier = strategy.applier
     if strategy.prunes:
         message = f"{applier.title} deletes it, as {strategy.prunes}"
-        return Outcome(result=Result.DELETED, message=message, destroys=judged.deletion_loses())
+        verdict = Verdict(Action.DELETE, checked=judged.verdict.checked, loses=judged.deletion_loses())
+        return Outcome(result=Result.DELETED, verdict=verdict, message=message, destroys=verdict.loses)
     if strategy.skips:
         message = f"{applier.title} leaves it as it is, as {strategy.skips}"
         return Outcome(result=Result.SKIPPED, message=message)
@@ -217,7 +218,8 @@ def _with_other_method(outcome: Outcome, judged: JudgedPair, strategy: Strategy)
     paths = ", ".join(dict.fromkeys(format_path(finding.path) for finding in other.errors))
     cause = "".join(f": {f.message}" for f in other.errors[:1] if f.rule in (LAST_APPLIED_TOO_LONG, NO_MERGE_KEY))
     note = f"{lead} is refused at {paths}{cause}." if paths else f"{lead} is accepted."
-    message = outcome.message or (f"{title} applies it" if outcome.result is Result.APPLIED else None)
+    applied = f"{title} applies it" if strategy.applier.name else "it is applied"
+    message = outcome.message or (applied if outcome.result is Result.APPLIED else None)
     return replace(outcome, message=message, notes=(note, *outcome.notes))
 
 

@@ -48,7 +48,7 @@ class Pair(NamedTuple):
             return departure
         # Only pairing shows that an object with another namespace written on it is the same cluster-scoped one.
         is_respelt = id_of(self.old.value) != id_of(self.new.value) and self.old.delivered_by == self.new.delivered_by
-        return None if is_respelt and not departure.cascades else departure
+        return None if is_respelt and not departure.deleted_with else departure
 
     @property
     def is_deleted_by_old_sync(self) -> bool:

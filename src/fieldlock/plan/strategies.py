@@ -5,7 +5,7 @@ from functools import cached_property
 
 from fieldlock.appliers.applier import Applier, ApplierFlags, Settings, Strategy
 from fieldlock.appliers.registry import APPLIERS, applier_marked_on, presumed_strategy, wrote_server_side
-from fieldlock.model.objects import ApplierName, ObjectId
+from fieldlock.model.objects import ApplierName, ObjectId, SyncSettings, is_stored
 from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
 from fieldlock.plan.pairing import Pair
@@ -28,7 +28,7 @@ class Strategies:
 
     def of(self, pair: Pair) -> Strategy:
         (old, new), sync, named = pair.values(), pair.manifest.sync, self._named
-        if sync and not (sync.presumed and named):
+        if sync and not (sync.presumed and (named or self._is_applied_otherwise(old, sync))):
             name: ApplierName | None = sync.applier
         else:
             name = named or applier_marked_on(old) or applier_marked_on(new)
@@ -49,6 +49,14 @@ class Strategies:
             versions=self._versions,
         )
         return applier.strategy(old, new, settings)
+
+    def _is_applied_otherwise(self, old: JsonObject, presumed: SyncSettings) -> bool:
+        """Whether the cluster shows another tool for this object, and the presumed one for no object at all."""
+        return is_stored(old) and applier_marked_on(old) is not None and presumed.applier not in self._marked
+
+    @cached_property
+    def _marked(self) -> set[ApplierName | None]:
+        return {applier_marked_on(pair.old.value) for pair in self._pairs if pair.old}
 
     @cached_property
     def _objects(self) -> dict[ObjectId, JsonObject]:
