@@ -48,7 +48,10 @@ _TEXTS = {
 class ResourceProbe:
     def __init__(self, provider: Provider, name: str, schema: Block) -> None:
         self._provider, self._name, self._schema = provider, name, schema
-        self._leaves = dict(sorted(_leaves(schema), key=lambda leaf: len(leaf[0]))[:_MOST_LEAVES])
+        leaves = sorted(_leaves(schema), key=lambda leaf: len(leaf[0]))
+        # With a schema as large as a web ACL's, each plan takes seconds.
+        is_huge = len(leaves) > 2 * _MOST_LEAVES
+        self._leaves = {path: each for path, each in leaves[:_MOST_LEAVES] if len(path) == 1 or not is_huge}
         self._enums: dict[Path, list[str]] = {}
         self._needed: dict[Path, Any] = {}
         self.failures = 0

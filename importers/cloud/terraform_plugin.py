@@ -73,7 +73,7 @@ class Provider:
                 raise
             return Planned(None, set(), ["no answer"])
         packed = [value for message in answer[1] for value in _decode(message)[1]]
-        state = msgpack.unpackb(packed[0], ext_hook=lambda *_: None) if packed else None
+        state = msgpack.unpackb(packed[0], ext_hook=lambda *_: None, unicode_errors="replace") if packed else None
         return Planned(state, set(map(_path, answer[2])), [text for _, text in _errors(answer[4])])
 
     def _call(self, method: str, *fields: bytes) -> dict[int, list[Any]]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from fieldlock.cli.policies import crds_option, policy_option
+from fieldlock.cli.policies import crds_option, pack_option, policy_option
 from fieldlock.cli.serve import FILE, client_ca_option, mode_option
 from fieldlock.report.terminal import printable
 
@@ -12,6 +12,7 @@ from fieldlock.report.terminal import printable
 @click.command("manifests", short_help="Print what to apply to run fieldlock in a cluster.")
 @click.option("--image", required=True, help="An image with fieldlock on its PATH.")
 @policy_option
+@pack_option
 @crds_option("The CRDs of the policies' kinds")
 @click.option("--namespace", default="fieldlock-system", show_default=True, help="Its own. No rule applies there.")
 @click.option(
@@ -46,7 +47,7 @@ from fieldlock.report.terminal import printable
 @click.option("--ca-bundle", type=FILE, help="The authority of the certificate that is already in the cluster.")
 @client_ca_option
 @click.option("--reconcile", metavar="KIND", multiple=True, help="Also run the controller for this kind. Repeatable.")
-def command(policy_paths: tuple[str, ...], crd_paths: tuple[str, ...], **options: Any) -> None:
+def command(policy_paths: tuple[str, ...], packs: tuple[str, ...], crd_paths: tuple[str, ...], **options: Any) -> None:
     """Print everything that runs the webhook, and on request the controller, for the policies in use.
 
     \b
@@ -58,7 +59,8 @@ def command(policy_paths: tuple[str, ...], crd_paths: tuple[str, ...], **options
     from fieldlock.inputs.policies import read_policies
     from fieldlock.install.manifests import Installation, manifests_for
 
-    objects, notes = manifests_for(Installation(**options), read_policies(policy_paths), read_crds(crd_paths))
+    policies = read_policies(policy_paths).requesting(packs)
+    objects, notes = manifests_for(Installation(**options), policies, read_crds(crd_paths))
     click.echo("---\n".join(map(to_yaml, objects)), nl=False)
     for note in notes:
         click.echo(f"note: {printable(note)}", err=True)

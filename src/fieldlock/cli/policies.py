@@ -1,4 +1,4 @@
-"""The `--policy` and `--crds` options, which most commands have."""
+"""The `--policy`, `--pack` and `--crds` options, which several commands have."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -13,6 +13,14 @@ policy_option = click.option(
     metavar="PATH",
     multiple=True,
     help="A policy file or folder, used beside the shipped packs. Repeatable.",
+)
+
+pack_option = click.option(
+    "--pack",
+    "packs",
+    metavar="NAME",
+    multiple=True,
+    help="Also enforce this pack or cloud family, which otherwise only plan uses. Repeatable.",
 )
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from fieldlock.cli.policies import crds_option, policy_option
+from fieldlock.cli.policies import crds_option, pack_option, policy_option
 
 FILE = click.Path(exists=True, dir_okay=False)
 client_ca_option = click.option(
@@ -27,6 +27,7 @@ mode_option = click.option(
 @client_ca_option
 @click.option("--kubeconfig", type=FILE, help="The cluster to read related objects from. In a pod, its own.")
 @policy_option
+@pack_option
 @crds_option("CRDs of kinds to enforce although their pack is for plan alone")
 @mode_option
 @click.option("--workers", type=click.IntRange(1, 64), default=1, show_default=True, help="Processes that answer.")

@@ -8,6 +8,7 @@ from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin, subresourc
 from fieldlock.model.objects import GroupKind, kind_defined_by, text_at
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, maps_at
+from fieldlock.packs.cloud import FAMILIES
 from fieldlock.packs.load import pack_folders
 
 REPLICAS: FieldPath = ("spec", "replicas")
@@ -40,6 +41,8 @@ class Resources:
             return ServedResource(name, {"status": (_STATUS,), "scale": scaled})
         if listed := next((folder.kinds[kind] for folder in pack_folders() if kind in folder.kinds), None):
             return ServedResource(listed.plural, {"status": (_STATUS,), **(_SCALE if listed.scale else {})})
+        if plural := next(filter(None, (family.plural_of(kind) for family in FAMILIES)), None):
+            return ServedResource(plural, {"status": (_STATUS,)})
         # A CRD may tie its scale subresource to any field of the spec.
         return ServedResource(None, {"status": (_STATUS,), "scale": (("spec",),)})
 

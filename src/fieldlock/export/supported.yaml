@@ -3,7 +3,7 @@
 #
 # Each map is a type of fieldlock.policy. A key with a list supports only those values; any other supports all.
 
-Policy: {name, spec, origin, pack, python_checks, mutators, lifecycle}
+Policy: {name, spec, origin, pack, of_family, partial, python_checks, mutators, lifecycle}
 Lifecycle: {pause, goesWithParent, spares}
 Pause: {reason, annotations, untilPaused, reads}
 
@@ -47,7 +47,7 @@ Check:
   onChange: [reject, replace, invalid]
   operations: &operations [create, update, delete]
 
-PythonCheck: {<<: [*rule, {function, reads, atAdmission}], operations: *operations}
+PythonCheck: {<<: [*rule, {function, reads, atAdmission, compares}], operations: *operations}
 Derive: {<<: [*rule, {target, expression, value, sensitive}], rule: [require, default]}
 DeriveTarget: {group, kind, name}
 

@@ -74,7 +74,7 @@ def manifests_for(
         fill("namespace", name=namespace),
         *([fill("config-map", name=_POLICIES, namespace=namespace, data=files)] if files else []),
         *certificates,
-        *_webhook(installation, webhook_rules(coverages, reads), files, _crd_names(policies, crds)),
+        *_webhook(installation, webhook_rules(coverages, reads), files, _crd_names(policies, crds), policies.requested),
         *(_controller(installation, policies, crds, files) if installation.reconcile else ()),
         *webhook_configurations("fieldlock", coverages, client_config, options, injection),
     ]
@@ -142,7 +142,7 @@ def _read_authorities(file: str) -> bytes:
 
 
 def _webhook(
-    installation: Installation, rules: list[JsonObject], files: dict[str, str], crds: str
+    installation: Installation, rules: list[JsonObject], files: dict[str, str], crds: str, packs: Sequence[str]
 ) -> Iterator[JsonObject]:
     namespace = installation.namespace
     yield fill("service-account", name=_WEBHOOK, namespace=namespace)
@@ -153,6 +153,7 @@ def _webhook(
     args = ["serve", "--host=$(POD_IP)", f"--port={_WEBHOOK_PORT}"]
     args += [f"--tls-cert={_MOUNTS}/tls/tls.crt", f"--tls-key={_MOUNTS}/tls/tls.key"]
     args += [f"--mode={installation.mode}", f"--drain-seconds={_DRAIN_SECONDS}"]
+    args += (f"--pack={name}" for name in packs)
     if files:
         volumes["policies"] = {"configMap": {"name": _POLICIES}}
         args.append(f"--policy={_MOUNTS}/policies")

@@ -13,6 +13,7 @@ from msgspec.structs import asdict, replace
 from fieldlock.documents.read import read_documents
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import GroupKind
+from fieldlock.packs.cloud import FAMILIES
 from fieldlock.policy.decode import decode
 from fieldlock.policy.format import Check, FormatSection, OperationName
 from fieldlock.policy.load import decode_policy
@@ -133,4 +134,4 @@ def _installed_policies() -> list[Policy]:
 
 def with_packs(policies: Iterable[Policy] = ()) -> PolicySet:
     """The packs, and the user's own policies."""
-    return PolicySet((*_installed_policies(), *policies), shipped_packs())
+    return PolicySet((*_installed_policies(), *policies), shipped_packs(), FAMILIES)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
@@ -21,6 +22,7 @@ from fieldlock.model.rules import Change, Context, KindRules
 from fieldlock.model.targets import Gap, Target
 from fieldlock.model.unknown import drop_unknown_findings
 from fieldlock.model.values import JsonObject, same
+from fieldlock.packs.cloud.shapes import CrossplaneShapes
 from fieldlock.plan.claim_shapes import with_claim_warnings
 from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.pairing import Pair, pair_up
@@ -108,6 +110,8 @@ class TargetJudge:
         crds = [*self._old_crds, *(each.value for each in target.new if is_crd(each.value))]
         self.server_rules = options.server_rules(crds, target.kubernetes_version)
         self.rulebook = Rulebook(options.policies, self.server_rules)
+        manifests = (target.old, target.new)
+        self._shapes = CrossplaneShapes(options.policies, chain(crds, (each.value for each in chain(*manifests))))
         self.pairs = pairs = pair_up(target.old, target.new, self.rulebook.is_cluster_scoped, options.namespace)
         self.strategies = Strategies(pairs, options.flags, target.applier, target.tool_versions)
         self.redefined = {
@@ -132,7 +136,7 @@ class TargetJudge:
         rules, untouched = self.rules_of(pair, self.rulebook), pair.is_untouched
         could_differ = rules and (rules.judges_unchanged or pair.id.group_kind in self.redefined)
         if untouched and not (could_differ or self._judges_preconditions(pair)):
-            own, affected = _UNCHANGED if rules else _UNCHANGED_UNCHECKED, False
+            own, affected = _UNCHANGED if rules and not rules.partial else _UNCHANGED_UNCHECKED, False
         else:
             own = _verdict(pair, rules, self.context, Method.SERVER_SIDE, self._judges_preconditions(pair))
             affected = not untouched or self._is_new(own, pair)
@@ -142,6 +146,8 @@ class TargetJudge:
     def rules_of(self, pair: Pair, rulebook: Rulebook) -> KindRules | None:
         """An object whose CRD changes was stored with the defaults of the old one."""
         rules = rulebook.rules_of(pair.manifest.value)
+        if pair.old and not pair.is_untouched:
+            rules = self._shapes.added_to(rules, pair.old.value)
         if rules is None or pair.old is None or not self.redefined or pair.id.group_kind not in self.redefined:
             return rules
         earlier = self._old_rulebook.rules_of(pair.old.value)

@@ -80,13 +80,19 @@ class CompiledPolicy:
         fields = (FieldRules(field_rules),) if (field_rules := in_force(self.field_rules)) else ()
         checks: tuple[Rule, ...] = (*in_force(self.checks), *in_force(self.value_checks), *in_force(self.python_checks))
         rules: tuple[Rule, ...] = (*defaulters, *fields, *checks)
-        source = self.policy.source
         found = KindRules(
-            rules=rules, checked_by=(source,), defaulters=defaulters, sensitive=self.sensitive, judges_unchanged=True
+            rules=rules,
+            checked_by=(self.policy.source,),
+            defaulters=defaulters,
+            sensitive=self.sensitive,
+            judges_unchanged=not self.policy.of_family,
+            partial=self.policy.partial,
         )
         if self.policy.is_template(self.kind):
             view = _TemplateView(found)
             return replace(found, rules=(view,), defaulters=(view.with_defaults,))
+        if self.policy.spec.deletion_loses_when and self.policy.spec.related:
+            return replace(found, loses_in=self.policy.loses_in)
         return replace(found, loses=self.policy.loses if self.policy.spec.deletion_loses else None)
 
 

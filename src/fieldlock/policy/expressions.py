@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 RULE_VARIABLES = ("object", "oldObject", "params", "related", "request", "stored")
 DEFAULT_VARIABLES = ("object", "item", "params")
 RELATED_VARIABLES = ("object", "params")
+DELETION_VARIABLES = ("object", "params", "related")
 DERIVE_VARIABLES = ("object", "resource", "item", "params", "related")
 
 

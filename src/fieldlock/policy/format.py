@@ -255,7 +255,7 @@ class PolicySpec(FormatSection, frozen=True, kw_only=True):
     deletion_loses: str | None = None
     """What deleting the object destroys, as in `the database and its backups`. It makes `plan` block a deletion."""
     deletion_loses_when: str | None = None
-    """CEL on `object` and `params`. If it is false, deleting that object destroys nothing."""
+    """CEL on `object`, `params` and `related`. If it is false, deleting that object destroys nothing."""
     enforced_by: Enforcer = "fieldlock"
     """What answers a breach where fieldlock's webhook is not installed, so that `plan` can say what an applier does.
 

@@ -4,18 +4,19 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias, TypeVar
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.model.findings import Finding
-from fieldlock.model.lookup import Lookup
+from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk
 from fieldlock.model.objects import SECRET, GroupKind, Origin
 from fieldlock.model.paths import FieldPath, Items, Pattern, overlaps, parse_pattern
-from fieldlock.model.rules import Change
+from fieldlock.model.rules import Change, Context
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.expressions import (
     DEFAULT_VARIABLES,
+    DELETION_VARIABLES,
     DERIVE_VARIABLES,
-    RELATED_VARIABLES,
     RULE_VARIABLES,
     Environment,
     Expression,
@@ -46,6 +47,8 @@ class PythonCheck(RuleEntry, frozen=True, kw_only=True):
     """The related kinds that it looks up, so that the webhook can be given access to them."""
     at_admission: bool = True
     """False for advice that only a plan gives, so that the webhook is not put in the kind's way for it."""
+    compares: bool = False
+    """The function only compares the two sides. It is quicker than CEL, so `when` is asked once it has a finding."""
 
 
 class PythonMutator(RuleEntry, frozen=True, kw_only=True):
@@ -115,6 +118,10 @@ class Policy(Struct, frozen=True, kw_only=True):
     pack: str | None = None
     plan_only: bool = False
     """Its pack is not one that the webhook applies unasked."""
+    of_family: bool = False
+    """It is one of many that have their family's name."""
+    partial: bool = False
+    """The kind's own locks are not known, so an update does not count as checked."""
     python_checks: tuple[PythonCheck, ...] = ()
     mutators: tuple[PythonMutator, ...] = ()
     lifecycle: Lifecycle | None = None
@@ -148,15 +155,20 @@ class Policy(Struct, frozen=True, kw_only=True):
     def loses(self, obj: JsonObject) -> str | None:
         """What deleting the object destroys."""
         spares = self.lifecycle and self.lifecycle.spares
-        return None if (spares and spares(obj)) or not self._may_lose(obj) else self.spec.deletion_loses
+        return None if (spares and spares(obj)) or not self._may_lose(obj, Context()) else self.spec.deletion_loses
 
-    def _may_lose(self, obj: JsonObject) -> bool:
+    def loses_in(self, obj: JsonObject, context: Context) -> str | None:
+        """The same, going by related objects. Those of OLD or of NEW may be there when the object is deleted."""
+        sides = (context, replace(context, related=context.related_before))
+        return self.spec.deletion_loses if any(self._may_lose(obj, side) for side in sides) else None
+
+    def _may_lose(self, obj: JsonObject, context: Context) -> bool:
         if self.spec.deletion_loses_when is None:
             return True
-        condition = Expression(self.spec.deletion_loses_when, RELATED_VARIABLES)
+        condition = Expression(self.spec.deletion_loses_when, DELETION_VARIABLES)
         try:
-            return Environment(self.spec).holds(condition, Change(obj, None))
-        except CelEvaluationError:
+            return Environment(self.spec).holds(condition, Change(obj, None, context))
+        except (CelEvaluationError, LookupFailed, NothingToAsk):
             return True  # Nothing shows that the deletion is harmless.
 
     @property

@@ -1,21 +1,22 @@
 """The policies in force, by kind: those of packs and the user's own, with overrides applied."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from fieldlock.model.errors import InputError, suggest
+from fieldlock.model.errors import FieldlockError, InputError, suggest
 from fieldlock.model.objects import GroupKind, kind_defined_by
 from fieldlock.model.paths import format_path
 from fieldlock.model.rules import KindRules, combine
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.compiled import CompiledPolicy
-from fieldlock.policy.format import Check, Derive, Exemption, Field, Override
-from fieldlock.policy.policy import Policy, PythonCheck, PythonMutator, entry_name
-
-E = TypeVar("E", bound=Field | Check | PythonCheck | Derive | PythonMutator)
+from fieldlock.policy.format import Override
+from fieldlock.policy.overrides import check_names, chooses, kind_names, with_override
+from fieldlock.policy.overrides import unknown_name as unknown_name
+from fieldlock.policy.policy import Policy, entry_name
 
 SCHEMAS_PACK = "schemas"
 """What an override calls the catalogue's schemas, which are no policies and check their own overrides."""
@@ -37,11 +38,30 @@ class Pack(NamedTuple):
         return list({policy.name: policy for kind in self.kinds for policy in self.load(kind)}.values())
 
 
+class Family(Protocol):
+    """A pack with too many kinds to list at every start. Each of its policies has the family's name."""
+
+    @property
+    def name(self) -> str: ...
+
+    def kinds(self) -> Sequence[GroupKind]:
+        """Those that it has facts about. It may have a policy for others too."""
+        ...
+
+    def policies_for(self, kind: GroupKind, for_export: bool = False) -> Sequence[Policy]: ...
+
+
 class PolicySet:
     """The user's policies and those of installed packages, with the shipped packs. A wrong name raises InputError."""
 
-    def __init__(self, policies: Iterable[Policy] = (), packs: Iterable[Pack] = ()) -> None:
+    def __init__(
+        self, policies: Iterable[Policy] = (), packs: Iterable[Pack] = (), families: Iterable[Family] = ()
+    ) -> None:
         self._given, self._packs = list(policies), list(packs)
+        self.families = list(families)
+        """Their kinds are not among `kinds`, nor their policies among `policies`, unless they are requested."""
+        self.requested: tuple[str, ...] = ()
+        """The packs and families that `requesting` has turned on at admission."""
         self._by_name: dict[str, Policy] = {}
         self._compiled: dict[GroupKind, list[CompiledPolicy]] = {}
         by_kind: dict[GroupKind, list[Policy]] = {}
@@ -71,29 +91,55 @@ class PolicySet:
 
     def for_admission(self, crds: Iterable[JsonObject] = ()) -> "PolicySet":
         """What the webhook and the export enforce: of a pack with `admission: false`, only the kinds of these CRDs."""
-        if not self.plan_only_kinds:
+        if not self.plan_only_kinds and not self.families:
             return self
         named = set(map(kind_defined_by, crds))
         narrowed = copy(self)
-        narrowed._compiled = {}
+        narrowed._compiled, narrowed.families = {}, []
         narrowed._loaders = {
             kind: [pack._replace(admission=True) for pack in packs if pack.admission or kind in named]
             for kind, packs in self._loaders.items()
         }
         return narrowed
 
+    def requesting(self, names: Iterable[str], for_export: bool = False) -> "PolicySet":
+        """With these plan-only packs and families in force at admission too."""
+        names = tuple(dict.fromkeys(names))
+        known = [*(pack.name for pack in self._packs), *(each.name for each in self.families if each.name in names)]
+        if unknown := next((name for name in names if name not in known), None):
+            raise FieldlockError(f"there is no pack {unknown!r}; {suggest(unknown, self._pack_names())}")
+        wider = copy(self)
+        wider._compiled, wider.requested = {}, names
+        wider.families = [family for family in self.families if family.name not in names]
+        wider._loaders = {
+            kind: [pack._replace(admission=pack.admission or pack.name in names) for pack in packs]
+            for kind, packs in self._loaders.items()
+        }
+        for family in (family for family in self.families if family.name in names):
+            pack = Pack(family.name, family.kinds(), partial(family.policies_for, for_export=for_export))
+            if not pack.kinds:
+                raise FieldlockError(f"the pack {pack.name!r} has no locks, so only plan can use it")
+            for kind in pack.kinds:
+                wider._loaders.setdefault(kind, []).append(pack)
+        return wider
+
     def compiled_for(self, kind: GroupKind) -> list[CompiledPolicy]:
         """The policies of one kind, which are loaded, overridden and compiled on the first call."""
         # Other kinds are not remembered, since a webhook's callers choose the kinds that it is asked about.
-        if kind not in self._compiled and kind in self._loaders:
-            loaded = (
-                replace(self._register(policy), plan_only=not pack.admission)
-                for pack in self._loaders[kind]
+        if kind not in self._compiled:
+            loaded = [
+                replace(policy if policy.of_family else self._register(policy), plan_only=not pack.admission)
+                for pack in self._loaders.get(kind, ())
                 for policy in pack.load(kind)
-            )
-            in_force = filter(None, map(self._overridden, loaded))
-            self._compiled[kind] = [CompiledPolicy(policy, kind) for policy in in_force]
+            ]
+            loaded += (replace(each, plan_only=True) for family in self.families for each in family.policies_for(kind))
+            if loaded:
+                self._compiled[kind] = self.compile(loaded, kind)
         return self._compiled.get(kind, [])
+
+    def compile(self, policies: Iterable[Policy], kind: GroupKind) -> list[CompiledPolicy]:
+        """Those that the overrides leave on."""
+        return [CompiledPolicy(policy, kind) for policy in filter(None, map(self._overridden, policies))]
 
     def policies_for(self, kind: GroupKind) -> list[Policy]:
         return [compiled.policy for compiled in self.compiled_for(kind)]
@@ -122,6 +168,10 @@ class PolicySet:
         """Each override that names the pack, as its author and its index there."""
         return [(p, i) for p in self._given for i, each in enumerate(p.spec.overrides) if each.pack == pack]
 
+    def _pack_names(self) -> set[str]:
+        packs: list[Pack | Family] = [*self._packs, *self.families]
+        return {*(pack.name for pack in packs), *(policy.pack for policy in self._given if policy.pack)}
+
     def _register(self, policy: Policy) -> Policy:
         """Raises InputError if another policy has its name."""
         other = self._by_name.setdefault(policy.name, policy)
@@ -138,10 +188,11 @@ class PolicySet:
 
     def _overridden(self, policy: Policy) -> Policy | None:
         """The policy after the overrides that name it or its pack, or None if they turn it off."""
-        overrides = self._overrides.get((policy.pack, None), []) + self._overrides.get((None, policy.name), [])
+        by_name = [] if policy.of_family else self._overrides.get((None, policy.name), [])
+        overrides = self._overrides.get((policy.pack, None), []) + by_name
         is_on = True
-        for _, override in sorted(each for each in overrides if _chooses(each[1], policy)):
-            policy = _with_override(policy, override)
+        for _, override in sorted(each for each in overrides if chooses(each[1], policy)):
+            policy = with_override(policy, override)
             is_on = override.enabled if override.rule is None and override.enabled is not None else is_on
         return policy if is_on else None
 
@@ -150,88 +201,44 @@ class PolicySet:
         override = author.spec.overrides[index]
         if override.pack == SCHEMAS_PACK:
             return
+        if family := next((each for each in self.families if each.name == override.pack), None):
+            _check_names_in(family, author, index)
+            return
         if override.pack is not None:
             packs = [pack for pack in self._packs if pack.name == override.pack]
             targets = [policy for policy in self._given if policy.pack == override.pack]
             if not packs and not targets:
-                names = {*(pack.name for pack in self._packs), *(policy.pack for policy in self._given if policy.pack)}
-                raise unknown_name(author, index, "pack", override.pack, names)
+                raise unknown_name(author, index, "pack", override.pack, self._pack_names())
             if override.rule is not None or override.params or override.upstream or override.kind:
-                _check_names(author, index, [*targets, *(policy for pack in packs for policy in pack.policies)])
+                check_names(author, index, [*targets, *(policy for pack in packs for policy in pack.policies)])
             return
         name = override.policy or ""
         # By custom, the names of a pack's policies start with the pack's.
         for pack in sorted(self._packs, key=lambda pack: not name.startswith(pack.name)):
             if name not in self._by_name:
                 self._register_pack(pack)
+        if name not in self._by_name and any(family.name == name for family in self.families):
+            at = ("spec", "overrides", index, "policy")
+            raise InputError(
+                f"{format_path(at)}: write 'pack: {name}', and 'kind' for one kind", author.origin.locate(at)
+            )
         if name not in self._by_name:
             raise unknown_name(author, index, "policy", name, self._by_name)
-        _check_names(author, index, [self._by_name[name]])
+        check_names(author, index, [self._by_name[name]])
 
 
-def _kind_names(kinds: Iterable[GroupKind]) -> set[str]:
-    return {name for kind in kinds for name in (kind.kind, str(kind))}
-
-
-def _chooses(override: Override, policy: Policy) -> bool:
-    """Whether the override's `upstream` and `kind` take in this policy of its pack."""
-    upstream = policy.spec.upstream and policy.spec.upstream.name
-    return override.upstream in (None, upstream) and override.kind in (None, *_kind_names(policy.kinds))
-
-
-def unknown_name(author: Policy, index: int, key: str, name: str, valid: Collection[str]) -> InputError:
-    """The error for the key `key` of the author's override number `index`."""
-    at, noun = ("spec", "overrides", index, key), "parameter" if key == "params" else key
-    cause = f"{format_path(at)}: there is no {noun} {name!r}; {suggest(name, valid)}"
-    return InputError(cause, author.origin.locate(at))
-
-
-def _check_names(author: Policy, index: int, targets: Sequence[Policy]) -> None:
-    """Raises InputError if the override names a rule or a parameter that none of its targets has."""
+def _check_names_in(family: Family, author: Policy, index: int) -> None:
+    """Makes the fewest policies. A family that lists no kinds goes by an object's shape, and any kind may be its."""
     override = author.spec.overrides[index]
-    upstreams = {target.spec.upstream.name for target in targets if target.spec.upstream}
-    if override.upstream is not None and override.upstream not in upstreams:
-        raise unknown_name(author, index, "upstream", override.upstream, upstreams)
-    kinds = {name for target in targets for name in _kind_names(target.kinds)}
-    if override.kind is not None and override.kind not in kinds:
-        raise unknown_name(author, index, "kind", override.kind, kinds)
-    targets = [target for target in targets if _chooses(override, target)]
-    lists = ((t.spec.fields, t.spec.checks, t.spec.derive, t.python_checks, t.mutators) for t in targets)
-    rules = {entry_name(entry) for of_target in lists for entries in of_target for entry in entries}
-    if override.rule is not None and override.rule not in rules:
-        raise unknown_name(author, index, "rule", override.rule, rules)
-    params = {name for target in targets for name in target.spec.params}
-    if unknown := override.params.keys() - params:
-        raise unknown_name(author, index, "params", min(unknown), params)
-
-
-def _with_override(policy: Policy, override: Override) -> Policy:
-    spec, whole = policy.spec, override.rule is None
-    spec = replace(
-        spec,
-        on_change=override.on_change if whole and override.on_change else spec.on_change,
-        waivable=spec.waivable if override.waivable is None else override.waivable,
-        params={name: override.params.get(name, value) for name, value in spec.params.items()},
-        fields=tuple(_entry_with_override(entry, override) for entry in spec.fields),
-        checks=tuple(_entry_with_override(entry, override) for entry in spec.checks),
-        derive=tuple(_entry_with_override(entry, override) for entry in spec.derive),
-    )
-    python_checks = tuple(_entry_with_override(entry, override) for entry in policy.python_checks)
-    mutators = tuple(_entry_with_override(entry, override) for entry in policy.mutators)
-    return replace(policy, spec=spec, python_checks=python_checks, mutators=mutators)
-
-
-def _entry_with_override(entry: E, override: Override) -> E:
-    whole = override.rule is None
-    if not whole and override.rule != entry_name(entry):
-        return entry
-    added = override.exempt or Exemption()
-    # Turning a whole policy to `replace` leaves a rule's own `reject` in place; the safe direction reaches them all.
-    reaches_rule = not whole or override.on_change == "reject"
-    return replace(
-        entry,
-        enabled=entry.enabled if whole or override.enabled is None else override.enabled,
-        severity=override.severity or entry.severity,
-        on_change=(override.on_change if reaches_rule else None) or entry.on_change,
-        exempt=replace(entry.exempt, users=entry.exempt.users + added.users, groups=entry.exempt.groups + added.groups),
-    )
+    if not (override.rule or override.params or override.upstream or override.kind) or not (kinds := family.kinds()):
+        return
+    name, _, group = (override.kind or "").partition(".")
+    chosen = [kind for kind in kinds if override.kind in (None, *kind_names([kind]))] or [GroupKind(group, name)]
+    targets = []
+    for policy in (policy for kind in chosen for policy in family.policies_for(kind)):
+        targets.append(policy)
+        if chooses(override, policy) and override.rule in (None, *map(entry_name, policy.python_checks)):
+            break
+    if not targets:
+        raise unknown_name(author, index, "kind", override.kind or "", kind_names(kinds))
+    check_names(author, index, targets)

@@ -156,7 +156,10 @@ class PythonRule(EntryRule[PythonCheck]):
         if change.operation not in self.operations or (change.context.at_admission and not self.entry.at_admission):
             return ()
         try:
-            findings = self.entry.function(change) if self.applies(change) else ()
+            if self.entry.compares:
+                findings = found if (found := list(self.entry.function(change))) and self.applies(change) else []
+            else:
+                findings = list(self.entry.function(change)) if self.applies(change) else []
             return [self._completed(change, finding) for finding in findings]
         except EVALUATION_FAILURES as error:
             return [self.failure(change, self.path, error)]

@@ -9,7 +9,7 @@ from fieldlock.cel.errors import CelCompileError
 from fieldlock.model.errors import InputError, nearest_name, suggest
 from fieldlock.model.paths import FieldPath, Items, PathSyntaxError, Pattern, format_path, parse_path, parse_pattern
 from fieldlock.policy.comparisons import ORDERED
-from fieldlock.policy.expressions import RELATED_VARIABLES, RULE_VARIABLES, Expression
+from fieldlock.policy.expressions import DELETION_VARIABLES, RELATED_VARIABLES, RULE_VARIABLES, Expression
 from fieldlock.policy.format import Check, Default, Derive, Embedded, Field, Match, Override, Related
 from fieldlock.policy.policy import Policy, variables_of
 from fieldlock.policy.value_checks import VALUE_VARIABLES
@@ -36,7 +36,7 @@ class _Validator:
         spec = self._spec
         self._match(spec.match)
         self.expression(("spec", "when"), spec.when, _WITHOUT_OLD_OBJECT)
-        self.expression(("spec", "deletionLosesWhen"), spec.deletion_loses_when, RELATED_VARIABLES)
+        self.expression(("spec", "deletionLosesWhen"), spec.deletion_loses_when, DELETION_VARIABLES)
         if spec.deletion_loses_when and not spec.deletion_loses:
             self.fail(("spec", "deletionLosesWhen"), "this goes with 'deletionLoses'")
         for index, path in enumerate(spec.sensitive):

@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 
 from msgspec import Struct
 
@@ -38,6 +39,7 @@ class ServeSettings(Struct, frozen=True, kw_only=True):
     tls_key: str
     client_ca: str | None
     policy_paths: tuple[str, ...]
+    packs: tuple[str, ...] = ()
     crd_paths: tuple[str, ...]
     kubeconfig: str | None
     mode: Mode
@@ -53,13 +55,14 @@ def serve(settings: ServeSettings) -> None:
         raise FieldlockError("serve reads its policies again when they change, so they cannot be on standard input")
     if settings.workers > 1 and not hasattr(os, "fork"):
         raise FieldlockError("this system can run only one worker")
+    enforced = partial(_enforced, paths, crd_paths, settings.packs)
     reloaders = (
         Reloader("certificate", list(filter(None, tls_files)), lambda: tls.reload()),
-        Reloader("policies", (*paths, *crd_paths), lambda: app.use(_enforced(paths, crd_paths))),
+        Reloader("policies", (*paths, *crd_paths), lambda: app.use(enforced())),
     )
     cluster = admission_lookup(settings.kubeconfig)
     tls: ServingContext = ServingContext(tls_files)
-    app: WebhookApp = WebhookApp(_enforced(paths, crd_paths), cluster, mode=settings.mode, workers=settings.workers)
+    app: WebhookApp = WebhookApp(enforced(), cluster, mode=settings.mode, workers=settings.workers)
     server, listener = WebhookServer(app, tls, settings.drain_seconds), listen(settings.host, settings.port)
 
     handler = logging.StreamHandler()
@@ -78,8 +81,8 @@ def serve(settings: ServeSettings) -> None:
         _supervise(settings.workers, server, listener, reloaders)
 
 
-def _enforced(paths: tuple[str, ...], crd_paths: tuple[str, ...]) -> PolicySet:
-    return read_policies(paths).for_admission(read_crds(crd_paths))
+def _enforced(paths: tuple[str, ...], crd_paths: tuple[str, ...], packs: tuple[str, ...] = ()) -> PolicySet:
+    return read_policies(paths).requesting(packs).for_admission(read_crds(crd_paths))
 
 
 def _work(

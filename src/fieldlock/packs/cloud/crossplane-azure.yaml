@@ -1,0 +1,28 @@
+# Merged over crossplane.yaml. tables/crossplane-azure.json has the generated locks.
+policy:
+  deletionLoses: the Azure resource
+
+kinds:
+  Account.storage:
+    locks:
+      - path: spec.forProvider.accountReplicationType
+        answer: provider
+        only: [{from: &local [LRS, GRS, RAGRS], to: &zonal [ZRS, GZRS, RAGZRS]}, {from: *zonal, to: *local}]
+      - path: spec.forProvider.accountKind
+        answer: provider
+        default: StorageV2
+        only: [{from: [StorageV2, BlobStorage, BlockBlobStorage, FileStorage], to: [Storage, BlobStorage, BlockBlobStorage, FileStorage]}]
+  FlexibleServer.dbformysql:
+    locks: [{path: spec.forProvider.storage.sizeGb, answer: provider, only: decrease}]
+  FlexibleServer.dbforpostgresql:
+    locks:
+      - {path: spec.forProvider.administratorLogin, answer: provider}
+      - {path: spec.forProvider.storageMb, answer: provider, only: decrease}
+      - {path: spec.forProvider.version, answer: provider, only: decrease}
+  KubernetesCluster.containerservice:
+    locks: [{path: spec.forProvider.oidcIssuerEnabled, answer: provider, only: [{from: [true], to: [false]}]}]
+  RedisCache.cache:
+    locks:
+      - path: spec.forProvider.skuName
+        answer: provider
+        only: [{from: [Premium], to: [Standard, Basic]}, {from: [Standard], to: [Basic]}]
