@@ -27,7 +27,7 @@ _CLAIM_FIELDS = frozenset(
 # An ephemeral volume's claim is made anew for each pod.
 _NEVER_HOLD_ONE = frozenset({"ephemeral", "status", "managedFields"})
 
-_CHANGED = "changes in what looks like a claim spec or claim template, which existing claims do not follow"
+_CHANGED = "is part of what looks like a claim spec or claim template, and existing claims may not follow it"
 _ADDED = "adds what looks like a claim spec or claim template, which an existing StatefulSet cannot take"
 _REMOVED = "removes what looks like a claim spec or claim template"
 _DELETED = "looks like a claim spec or claim template, so the claims and their data may go with the object"
