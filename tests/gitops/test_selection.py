@@ -54,7 +54,7 @@ class Fleet:
 
     def chart(self, name, label="default"):
         self.texts |= chart(f"charts/{name}", values=f"app: {label}\n")
-        return {"chart": f"./charts/{name}", "sourceRef": THIS_REPOSITORY}
+        return {"chart": f"./charts/{name}", "sourceRef": THIS_REPOSITORY, "reconcileStrategy": "Revision"}
 
     def release(self, name, **spec):
         self.deliver(resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, "shop", spec=spec), depth=1)

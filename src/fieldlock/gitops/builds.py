@@ -26,7 +26,6 @@ class BuildOutput(Struct, frozen=True):
     """Why the objects may not be what is really applied."""
     installed_as: Mapping[str, str] = {}
     """What identifies a release. If one of these changes, the old release is uninstalled first."""
-    survives_uninstall: Callable[[Manifest], bool] = lambda manifest: False
 
 
 class BuildInputs(NamedTuple):

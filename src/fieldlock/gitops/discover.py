@@ -6,10 +6,11 @@ from functools import cache
 from typing import Final, NamedTuple
 
 from fieldlock.gitops.builds import Build, BuildInputs
+from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.generators.registry import APPLYING_KINDS, BY_FILE_NAME, BY_KIND, GENERATORS, paths_applied_by
 from fieldlock.gitops.graph import BuildGraph
 from fieldlock.gitops.layout import Layout, PlainFiles
-from fieldlock.gitops.select import BuildContents, Builder, Changes, Selection
+from fieldlock.gitops.select import Builder, Changes, Selection
 from fieldlock.inputs.tree import ancestors, is_within
 from fieldlock.model.objects import GroupKind, id_of
 

@@ -105,7 +105,9 @@ class BuildGraph:
         while pending:
             name, node = pending.popleft()
             if old and node.build.after:
-                node = node._replace(build=self._after(node.build, old.nodes.get(name)))
+                # A chart that is given as a whole side upgrades whatever the other side is.
+                before = old.nodes.get(name) or (None if node.parents else next(iter(old.nodes.values()), None))
+                node = node._replace(build=self._after(node.build, before))
             if self.nodes.setdefault(name, node) is not node:
                 continue
             if node.delivered_by:

@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from msgspec.structs import replace
 
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, Scope
+from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.generators.registry import BY_FILE_NAME, BY_KIND
 from fieldlock.gitops.merge import conflict_gap, is_conflict
-from fieldlock.gitops.select import BuildContents, Changes
+from fieldlock.gitops.select import Changes
 from fieldlock.inputs.files import documents_if_any, is_manifest_name
 from fieldlock.inputs.line_ends import as_applier_reads
 from fieldlock.inputs.objects import manifests_of, repeats_across_folders

@@ -1,106 +1,27 @@
 """Chooses the builds that a change can affect and those that they need, and runs them. When in doubt, it builds."""
 
 import os
-import posixpath
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from functools import cached_property
 from typing import Final, NamedTuple, TypeAlias
 
-from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput
+from fieldlock.gitops.builds import Build, BuildOutput
+from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.departures import Departures
-from fieldlock.gitops.generators.registry import APPLYING_KINDS, BY_KIND
+from fieldlock.gitops.generators.registry import BY_KIND
 from fieldlock.gitops.graph import BuildGraph, BuildId, BuildNode, BuildResult
-from fieldlock.inputs.files import is_manifest_name
 from fieldlock.inputs.objects import kinds_consulted_for
 from fieldlock.inputs.options import Progress
 from fieldlock.inputs.tools import UnavailableError
-from fieldlock.inputs.tree import ancestors
-from fieldlock.inputs.unknown import PLAIN_VARIABLE
 from fieldlock.model.errors import FieldlockError
-from fieldlock.model.objects import CRD, GroupKind, ObjectId, id_of, name_of
+from fieldlock.model.objects import CRD, GroupKind, ObjectId, id_of
 from fieldlock.model.values import same
+from fieldlock.packs.cluster_api import CLUSTER
 from fieldlock.packs.cluster_class.needed import needed_for_topologies
 
 _MAX_ROUNDS: Final = 60
 _READING_KINDS: Final = [kind for kind, generator in BY_KIND.items() if generator.input_kinds]
 _Pending: TypeAlias = list[tuple[BuildGraph, BuildId]]
-
-
-class BuildContents:
-    """What the files of some builds show that they could yield."""
-
-    def __init__(self, inputs: Iterable[BuildInputs]) -> None:
-        self._inputs = list(inputs)
-        self._files = [(part.tree.index, file) for part in self._inputs for file in part.files]
-
-    @cached_property
-    def applies_folders(self) -> bool:
-        return self.templates_may_yield(APPLYING_KINDS) or any(
-            part.tree.index.may_hold(file, APPLYING_KINDS) for part in self._inputs for file in part.resources
-        )
-
-    def templates_may_yield(self, kinds: Collection[GroupKind]) -> bool:
-        """A template or the values name the API group, and either may name the kind."""
-        for part in (each for each in self._inputs if each.has_templates):
-            index = part.tree.index
-            others = filter(is_manifest_name, part.files.difference(part.resources))
-            values = "\n".join((part.edits, *map(index.text, others)))
-            for group, kind in kinds:
-                in_values = group in values and re.search(rf"(?m)^[^#\n]*apiVersion\W+{re.escape(group)}/", values)
-                if in_values or any(index.mentions_api(file, group) for file in part.resources):
-                    texts = (values, *map(index.text, part.resources))
-                    if any(re.search(rf"\b{kind}\b", text) for text in texts):
-                        return True
-        return False
-
-    def names_any(self, paths: Collection[str]) -> bool:
-        """Whether it mentions one of these files, or gives a folder above one as a `path` or a `chart`."""
-        fields = (field for index, file in self._files for field in index.fields(file))
-        folders = {posixpath.normpath(f"/{text}").lstrip("/") for key, text in fields if key in ("path", "chart")}
-        folders.discard("")  # Every probe of `/` would name the root.
-        return any(self.mentions(path) or not folders.isdisjoint(ancestors(path)) for path in paths)
-
-    def mentions(self, text: str) -> bool:
-        return text in self._text
-
-    def may_define(self, sought: Mapping[GroupKind, str | None]) -> bool:
-        """`sought` comes from `_by_kind`. Part of a name is enough, since kustomize may add a prefix or a suffix."""
-        return any(
-            names is None or written in names
-            for kind, names in sought.items()
-            if self.mentions(kind.kind)
-            for written in self.names.get(kind.kind, ())
-        )
-
-    def may_refer_to(self, name: str) -> bool:
-        """Whether a field such as `name` or `clusterName` has this value."""
-        return self.mentions(name) and name in self._referred
-
-    @cached_property
-    def names(self) -> dict[str, set[str]]:
-        """The names of the objects by kind, as the files have them."""
-        names: dict[str, set[str]] = {}
-        for part in self._inputs:
-            objects = (each.value for file in part.resources for each in part.tree.index.objects(file))
-            for kind, name in (*((each["kind"], name_of(each)) for each in objects), *part.generated):
-                names.setdefault(kind, set()).add(self._with_variables(name))
-        return names
-
-    @cached_property
-    def _referred(self) -> set[str]:
-        fields = (field for index, file in self._files for field in index.fields(file))
-        return {self._with_variables(text) for key, text in fields if key.lower().endswith("name")}
-
-    @cached_property
-    def _text(self) -> str:
-        added = (f"{part.edits} {part.generated}" for part in self._inputs)
-        return self._with_variables("\n".join((*(index.text(file) for index, file in self._files), *added)))
-
-    def _with_variables(self, text: str) -> str:
-        values = {name: value for part in self._inputs for name, value in part.variables.items() if value}
-        return PLAIN_VARIABLE.sub(lambda found: values.get(found[1], found[0]), text) if values else text
 
 
 class Changes(NamedTuple):
@@ -180,7 +101,15 @@ class Selection:
 
     def _with_crds_first(self, unbuilt: list[BuildId], templated: Iterable[BuildId]) -> list[BuildId]:
         """The charts that are due. If one may ask which APIs are served, the builds that hold CRDs go before it."""
-        due = [name for name in templated if self._is_due(name) or self._may_template_readers(name)]
+        sought, classes = self._needed_for_topologies(self._changed_objects()[0]) if templated else (set(), set())
+        kinds = {kind for kind, _ in sought} | ({CLUSTER} if classes else set())
+        due = [
+            name
+            for name in templated
+            if self._is_due(name)
+            or self._may_template_readers(name)
+            or self._contents_of(name).templates_may_yield(kinds)
+        ]
         asks = any(node.build.run_with_crds for name in due for node in self.nodes(name))
         return [name for name in unbuilt if asks and self._contents_of(name).mentions(CRD.kind)] or due
 
@@ -215,8 +144,7 @@ class Selection:
             return []
         changed, removed = self._changed_objects()
         consulted = {(kind, None) for each in changed for kind in kinds_consulted_for(each)}
-        built = (each.value for graph in (self.old, self.new) for _, each in graph.objects())
-        of_topologies, classes = needed_for_topologies(changed, built)
+        of_topologies, classes = self._needed_for_topologies(changed)
         sought = _by_kind([*((each.group_kind, each.name) for each in removed), *consulted, *of_topologies])
         families: dict[str, list[ObjectId]] = {}
         for each in changed:
@@ -235,6 +163,10 @@ class Selection:
             )
 
         return [name for name in names if is_related(self._contents_of(name))]
+
+    def _needed_for_topologies(self, changed: list[ObjectId]) -> tuple[set[tuple[GroupKind, str | None]], set[str]]:
+        built = (each.value for graph in (self.old, self.new) for _, each in graph.objects())
+        return needed_for_topologies(changed, built)
 
     def _may_read(self, contents: BuildContents, changed: list[ObjectId]) -> bool:
         """Whether a generator in it may read a change. Any mention counts, since a patch may supply the name."""

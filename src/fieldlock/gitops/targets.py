@@ -10,10 +10,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from fieldlock.gitops.builds import Build, BuildOutput
+from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.departures import is_deleted
 from fieldlock.gitops.graph import BuildId, BuildNode, BuildResult
 from fieldlock.gitops.merge import AppliedObjects, conflict_gap, merged
-from fieldlock.gitops.select import BuildContents, Selection
+from fieldlock.gitops.select import Selection
 from fieldlock.inputs.tools import MissingToolError
 from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import Manifest, Origin, id_of, name_of

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Final
 
 import msgspec
@@ -24,6 +25,7 @@ from fieldlock.gitops.generators.argocd.spec import (
     Parameter,
     Source,
 )
+from fieldlock.gitops.render.helm.capabilities import apis_of
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart, is_chart
 from fieldlock.gitops.render.helm.pull import RemoteChart
 from fieldlock.gitops.render.helm.template import Release, SetOption, template, with_random_unknown
@@ -78,13 +80,20 @@ def _synced(build: Build, application: Manifest, spec: ApplicationSpec) -> Build
     sync = sync_settings(application.value)
     ignored = spec.ignore_differences if "RespectIgnoreDifferences=true" in options else ()
 
-    def run(attempt: int) -> BuildOutput:
-        built = build.run(attempt)
+    def synced(built: BuildOutput) -> BuildOutput:
         manifests = specs.delivered(built.manifests, sync, spec.destination.namespace)
         return replace(built, manifests=[with_unknown(each, _kept_live(each, ignored)) for each in manifests])
 
     key = build.key, specs.fingerprint(sync, spec.destination.namespace, ignored)
-    return replace(build, key=key, run=run, location=None, cascades=cascades(application.value))
+    with_crds = build.run_with_crds
+    return replace(
+        build,
+        key=key,
+        run=lambda attempt: synced(build.run(attempt)),
+        run_with_crds=(lambda attempt, crds: synced(with_crds(attempt, crds))) if with_crds else None,
+        location=None,
+        cascades=cascades(application.value),
+    )
 
 
 def _kept_live(manifest: Manifest, ignored: Sequence[IgnoredDifference]) -> Iterator[FieldPath]:
@@ -172,13 +181,25 @@ def _chart_build(manifest: Manifest, spec: ApplicationSpec, source: Source, char
         chart_values=tuple((posixpath.normpath(environment.filled(each)), is_optional) for each in in_archive),
         api_versions=tuple(helm.api_versions),
         includes_crds=not helm.skip_crds,
+        checks_schema=not helm.skip_schema_validation,
     )
 
-    def run(attempt: int) -> BuildOutput:
-        built = template(release, scope.tools, attempt, scope.repository.tree.parsed, manifest.origin.locate(()))
+    def rendered(own: Release, attempt: int) -> BuildOutput:
+        built = template(own, scope.tools, attempt, scope.repository.tree.parsed, manifest.origin.locate(()))
         return BuildOutput([environment.marked(each) for each in (*built.context, *built.manifests)])
 
-    return Build(key=release.key, run=run, inputs=(*release.inputs, *inputs), merge_attempts=with_random_unknown)
+    def run_with_crds(attempt: int, crds: Sequence[JsonObject]) -> BuildOutput:
+        known = scope.snapshot.api_versions if scope.snapshot and not spec.destination.cluster else ()
+        return rendered(replace(release, api_versions=tuple(sorted(apis_of(crds).union(known)))), attempt)
+
+    return Build(
+        key=release.key,
+        run=partial(rendered, release),
+        # The APIs that an Application lists take the place of its cluster's.
+        run_with_crds=run_with_crds if chart.may_ask_for_apis and not helm.api_versions else None,
+        inputs=(*release.inputs, *inputs),
+        merge_attempts=with_random_unknown,
+    )
 
 
 def _plugin_build(source: Source, tree: Tree, folder: str) -> Build:

@@ -21,7 +21,9 @@ def kustomize_build(
 ) -> Build:
     own = tree.index.value(folder, posixpath.basename(kustomization_in(tree, folder) or ""))
     edits = _edits(options, environment, existing_folders(tree, folder, options.components))
-    build = kustomization_build(tree, folder, scope, edits)
+    build = kustomization_build(
+        tree, folder, scope, edits, kube_version=options.kube_version, api_versions=options.api_versions
+    )
     if cause := _why_edits_fail(options, own):
         return replace(build, key=(build.key, cause), run=failing(InputError(cause)))
     if "${" not in str(edits):
