@@ -5,8 +5,12 @@ import pytest
 from tests.objects import CLUSTER_LABEL, aks_control_plane, aks_pool, arn, binding, capi_cluster
 
 # Each field with two values, neither of them the default where the enum has room for that.
+SSH_KEYS = (
+    "c3NoLWVkMjU1MTkgQUFBQUMzTnphQzFsWkRJMU5URTVBQUFBSUd1R3NuUC9OUHpobld1QVR2OWFQMWRIcmFUcW9pOGRTY0FlVXQyM2gxdEwK",
+    "c3NoLWVkMjU1MTkgQUFBQUMzTnphQzFsWkRJMU5URTVBQUFBSU5Selhqb21YaGJ1NEQ5WmNZdWJYUU1CbkFmWXRzVWZrTm82Wm03c0U2czEK",
+)
 LOCKED = [
-    (aks_control_plane, "sshPublicKey", "a2V5LW9uZQ==", "a2V5LXR3bw=="),
+    (aks_control_plane, "sshPublicKey", *SSH_KEYS),
     (aks_control_plane, "dnsServiceIP", "10.0.0.10", "10.1.0.10"),
     (aks_control_plane, "networkPlugin", "kubenet", "none"),
     (aks_control_plane, "networkPolicy", "calico", "azure"),

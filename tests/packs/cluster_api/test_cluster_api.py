@@ -17,7 +17,6 @@ ANSWERED_BY_WEBHOOKS = [
     case
     for case in cases_in("aks-upstream.jsonl") + cases_in("cluster-api.jsonl")
     if case.values[0]["new"]["kind"] != "Cluster"
-    and case.id not in ("aks-up-165", "aks-up-276", "capi-125")  # These need the CRDs.
 ]
 
 
