@@ -40,6 +40,8 @@ class Project(msgspec.Struct, frozen=True, kw_only=True, rename="camel", forbid_
     """Deprecated kinds that no longer change."""
     coerced: dict[str, list[str]] = {}
     """For each kind, the paths at which a webhook converts a value of the wrong type."""
+    opened: dict[str, list[str]] = {}
+    """For each kind, the paths that are not checked, since the project patches their schemas when it releases them."""
     only_warns_because: str = ""
     fields: dict[str, JsonObject] = {}
     """For each kind, the fields of `spec` that its JSON schemas lack."""

@@ -145,6 +145,7 @@
   repository: k8ssandra/cass-operator
   licence: Apache-2.0
   releases: [v1.32.0, v1.26.0, v1.22.0]
+  opened: {CassandraDatacenter: [spec.config, spec.podTemplateSpec]}
   files: [config/crd/bases/*]
 - name: ceph-csi-operator
   repository: ceph/ceph-csi-operator
@@ -257,6 +258,7 @@
   repository: kedacore/keda
   licence: Apache-2.0
   releases: [v2.20.2, v2.17.2, v2.14.1]
+  opened: {ScaledJob: [spec.jobTargetRef.template.metadata]}
   files: [config/crd/bases/*]
 - name: knative-serving
   repository: knative/serving

@@ -25,6 +25,10 @@ def kind_tables(project: Project, clones: Path) -> dict[GroupKind, KindTable]:
         for served in served_versions(project, release, clones):
             versions = kinds.setdefault(served.kind, _without_versions(project, served)).versions
             facts = facts_of_root(served.schema)
+            for place, node in list(places_in(facts)):
+                if format_path(place) in project.opened.get(served.kind.kind, ()):
+                    node.clear()
+                    node.update(PLAIN_TYPES["anything"])
             if served.version in versions:
                 mark_differences(versions[served.version].schema, facts)
                 continue
