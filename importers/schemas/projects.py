@@ -57,7 +57,6 @@ class ServedVersion(NamedTuple):
 
     kind: GroupKind
     version: str
-    plural: str
     namespaced: bool
     has_status: bool
     schema: JsonObject
@@ -117,7 +116,6 @@ def _of_crd(crd: Json) -> Iterator[ServedVersion]:
             yield ServedVersion(
                 kind=kind_defined_by(crd),
                 version=version["name"],
-                plural=crd["spec"]["names"]["plural"],
                 namespaced=crd["spec"]["scope"] != "Cluster",
                 has_status=value_at(version, ("subresources", "status"), None) is not None,
                 schema=version["schema"]["openAPIV3Schema"],
@@ -128,10 +126,7 @@ def _of_json_schema(project: Project, file: PurePosixPath, schema: JsonObject) -
     name, _, version = file.stem.partition("_")
     for scope, kinds in project.scopes.items():
         for kind in (kind for kind in kinds if kind.lower() == name):
-            plural = f"{name[:-1]}ies" if name.endswith("y") else f"{name}s"
             has_status = "status" in schema["properties"]
             for field, added in project.fields.get(kind, {}).items():
                 schema = with_value(schema, ("properties", "spec", "properties", field), added)
-            yield ServedVersion(
-                GroupKind(file.parent.name, kind), version, plural, scope != "Cluster", has_status, schema
-            )
+            yield ServedVersion(GroupKind(file.parent.name, kind), version, scope != "Cluster", has_status, schema)

@@ -51,7 +51,6 @@ def _without_versions(project: Project, served: ServedVersion) -> KindTable:
     return KindTable(
         project=project.name,
         release=project.version_at(project.releases[0]),
-        plural=served.plural,
         namespaced=served.namespaced,
         mutating_webhook=project.mutating_webhook,
         frozen=served.kind.kind in project.frozen,

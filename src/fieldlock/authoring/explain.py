@@ -1,26 +1,40 @@
 """What is known about a kind's fields: which are locked or derived, by what, and what a change leads to."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import UNSET
 
+from fieldlock.authoring.explain_schemas import ExplainedSchemas
 from fieldlock.embedded.embedding import embeddings_in
-from fieldlock.engine.resources import Resources
-from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin, locks_of
+from fieldlock.engine.resources import Resources, regular_plural
+from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin, kinds_served_by, locks_of
 from fieldlock.kube.crd import locks as crd_locks
 from fieldlock.kube.crd.source import CustomKinds
 from fieldlock.model.errors import InputError, nearest_name
+from fieldlock.model.findings import Enforcer
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import Items, PathSyntaxError, Pattern, format_path, parse_pattern
 from fieldlock.model.rules import Operation
 from fieldlock.model.values import JsonObject, describe
+from fieldlock.packs.load import pack_folders
 from fieldlock.policy.comparisons import LOCK_RULES
 from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.format import Check, Default, Field
 from fieldlock.policy.policy import Policy, PythonCheck
-from fieldlock.policy.policy_set import PolicySet
+from fieldlock.policy.policy_set import SCHEMAS_PACK, PolicySet
 from fieldlock.policy.rules import AllowedValues, Lock
+
+_ENFORCERS: dict[Enforcer, str] = {
+    "crd": "the API server refuses the change, by a rule of the CRD",
+    "webhook422": "the operator's webhook refuses the change",
+    "webhook403": "the operator's webhook refuses the change",
+    "webhookImmutable": "the operator's webhook refuses the change",
+    "webhookPlain": "the operator's webhook refuses the change",
+    "controller": "the change is stored, and the operator does not apply it",
+    "cloud": "the change is stored, and the cloud resource does not follow",
+}
 
 
 class Fact(NamedTuple):
@@ -36,41 +50,76 @@ class Fact(NamedTuple):
 
 
 class Explainer:
-    """Answers `fieldlock explain` from the policies, the built-in kinds and the CRDs."""
+    """Answers `fieldlock explain` from the policies, the built-in kinds, the CRDs and the catalogue."""
 
     def __init__(self, policies: PolicySet, crds: Iterable[JsonObject], kubernetes_version: str) -> None:
         crds = list(crds)
         self._policies = policies
         self._custom = CustomKinds(crds, kubernetes_version)
+        self._schemas = ExplainedSchemas(policies)
         self._resources = Resources(crds)
         self._version = kubernetes_version
 
     def covered(self) -> dict[str, list[GroupKind]]:
-        """The known kinds, under what knows them."""
-        sources = {f"Kubernetes {self._version}": builtin_kinds()}
+        """The known kinds, under what knows them. The cloud families have too many; see `families`."""
+        return self._outside_catalogue() | {f"pack {SCHEMAS_PACK}": self._schemas.kinds}
+
+    def families(self) -> dict[str, list[GroupKind]]:
+        return {f"pack {family.name}": kinds for family in self._policies.families if (kinds := [*family.kinds()])}
+
+    def resolve(self, text: str) -> tuple[list[GroupKind], Pattern]:
+        """Reads `KIND[.GROUP][.PATH]`, where KIND may be in any case, or the plural."""
+        name, _, rest = text.partition(".")
+        own = (kind for policy in self._policies.own for kind in policy.kinds)
+        near = self._named(name, dict.fromkeys((*builtin_kinds(), *self._custom.kinds, *own)))
+        # Operators reuse names such as Service, which means theirs only with their group.
+        if near and rest.partition(".")[0] in ("", "spec", "metadata"):
+            named = near
+        elif not (named := self._named(name, self._known)):
+            nearest = nearest_name(name, sorted({kind.kind for kind in self._known}))
+            advice = f"; did you mean {nearest!r}?" if nearest else ""
+            raise InputError(f"no kind is named {name!r} (a custom one needs --crds or --policy){advice}")
+        grouped = [kind for kind in named if kind.group and f"{rest}.".startswith(f"{kind.group}.")]
+        if kind := max(grouped, key=lambda kind: len(kind.group), default=None):
+            named, rest = [kind], rest[len(kind.group) + 1 :]
+        elif near:
+            named = near
+        try:
+            return named, parse_pattern(rest) if rest else ()
+        except PathSyntaxError as error:
+            raise InputError(str(error)) from None
+
+    def notes(self, kind: GroupKind, below: Pattern = ()) -> list[str]:
+        """Sentences on where the kind's rules come from, and on what deleting an object destroys."""
+        notes = [] if is_builtin(kind) or kind in self._custom.kinds else self._schemas.notes(kind, below)
+        for policy in self._policies.policies_for(kind):
+            if policy.spec.upstream:
+                notes.append(f"Rules: {policy.source}.")
+            if policy.spec.deletion_loses and not below and not policy.is_template(kind):
+                notes.append(f"Deleting it can destroy {policy.spec.deletion_loses}.")
+        return list(dict.fromkeys(notes))
+
+    def _outside_catalogue(self) -> dict[str, list[GroupKind]]:
+        sources = {f"Kubernetes {self._version}": kinds_served_by(self._version)}
         for policy in self._policies.policies:
             name = f"pack {policy.pack}" if policy.pack else f"policy {policy.name}"
             sources.setdefault(name, []).extend(policy.kinds)
         sources["CRDs"] = sorted(self._custom.kinds)
         return {name: list(dict.fromkeys(kinds)) for name, kinds in sources.items() if kinds}
 
-    def resolve(self, text: str) -> tuple[list[GroupKind], Pattern]:
-        """Reads `KIND[.GROUP][.PATH]`, where KIND may be in any case, or the plural."""
-        name, _, rest = text.partition(".")
-        known = list(dict.fromkeys(kind for kinds in self.covered().values() for kind in kinds))
-        named = [kind for kind in known if name.lower() in (kind.kind.lower(), self._resources.of(kind).name)]
-        if not named:
-            nearest = nearest_name(name, (kind.kind for kind in known))
-            advice = f"; did you mean {nearest!r}?" if nearest else ""
-            raise InputError(f"no kind is named {name!r} (a custom one needs --crds or --policy){advice}")
-        for kind in sorted(named, key=lambda kind: -len(kind.group)):
-            if kind.group and f"{rest}.".startswith(f"{kind.group}."):
-                named, rest = [kind], rest[len(kind.group) + 1 :]
-                break
-        try:
-            return named, parse_pattern(rest) if rest else ()
-        except PathSyntaxError as error:
-            raise InputError(str(error)) from None
+    @cached_property
+    def _known(self) -> list[GroupKind]:
+        of_families = (kind for kinds in self.families().values() for kind in kinds)
+        own = (*builtin_kinds(), *self._custom.kinds, *self._policies.kinds)
+        return list(dict.fromkeys((*own, *self._schemas.kinds, *of_families)))
+
+    def _named(self, name: str, kinds: Iterable[GroupKind]) -> list[GroupKind]:
+        def plural(kind: GroupKind) -> str | None:
+            # Looking up each of the catalogue's would take long, and nearly all are regular.
+            return self._resources.of(kind).name if kind in given else regular_plural(kind.kind)
+
+        given = {*self._custom.kinds, *(kind for folder in pack_folders() for kind in folder.kinds)}
+        return [kind for kind in kinds if name.lower() in (kind.kind.lower(), plural(kind))]
 
     def facts(self, kind: GroupKind, below: Pattern = ()) -> list[Fact]:
         """The facts about the field `below`, about the fields in it, and about those that it is in."""
@@ -114,6 +163,9 @@ class Explainer:
                 statement = rule.message or ("cannot change" if rule.is_plain else "its changes are restricted")
                 details = (f"rule on {format_path(rule.rule_on) or 'the object'}: {rule.rule}",)
                 yield Fact(rule.field, "replace", statement, "the CRD", details)
+        else:
+            for lock in self._schemas.locks(kind):
+                yield Fact(*lock)
 
 
 def _field_names(pattern: Pattern) -> list[str]:
@@ -127,12 +179,12 @@ def _of_policy(compiled: CompiledPolicy) -> Iterator[Fact]:
     for field in policy.spec.fields:
         if not field.kinds or compiled.kind.kind in field.kinds:
             yield from _of_field(policy, field)
-    for check in compiled.checks:
+    for check in (*compiled.checks, *compiled.value_checks):
         action = "invalid" if Operation.CREATE in check.operations else check.on_change
         yield _fact(policy, check.entry, action, check.message, f"checked on {' and '.join(sorted(check.operations))}")
     for entry in (check.entry for check in compiled.python_checks):
-        on = f"checked on {' and '.join(entry.operations)}"
-        yield _fact(policy, entry, entry.on_change or "reject", entry.message or "is checked in Python", on)
+        on = () if policy.of_family else (f"checked on {' and '.join(entry.operations)}",)
+        yield _fact(policy, entry, entry.on_change or "reject", entry.message or "is checked in Python", *on)
 
 
 def _of_default(policy: Policy, default: Default) -> Fact:
@@ -157,13 +209,17 @@ def _of_field(policy: Policy, field: Field) -> Iterator[Fact]:
 
 
 def _fact(policy: Policy, entry: Field | Check | PythonCheck, action: str, statement: str, *details: str) -> Fact:
-    details += _conditions(policy.spec.when, entry.when)
+    if not policy.of_family:
+        details += _conditions(policy.spec.when, entry.when)
+    if policy.spec.upstream and (enforcer := _ENFORCERS.get(entry.enforced_by or policy.spec.enforced_by)):
+        details += (enforcer,)
     if entry.versions:
         details += (f"in {', '.join(entry.versions)}",)
     if exempt := [name for by in (policy.spec.exempt, entry.exempt) for name in (*by.users, *by.groups)]:
         details += (f"except for {', '.join(exempt)}",)
     leads_to = "off" if not entry.enabled else "warning" if entry.severity == "warning" else action
-    return Fact(parse_pattern(entry.path), leads_to, statement, policy.rule_id(entry), details, entry.hint)
+    source = ", from ".join(map(str, filter(None, (policy.rule_id(entry), policy.spec.upstream))))
+    return Fact(parse_pattern(entry.path), leads_to, statement, source, details, entry.hint)
 
 
 def _conditions(*sources: str | None) -> tuple[str, ...]:

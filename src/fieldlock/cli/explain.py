@@ -7,7 +7,7 @@ from itertools import groupby
 
 import click
 
-from fieldlock.authoring.explain import Explainer, Fact
+from fieldlock.authoring.explain import Explainer
 from fieldlock.cli.policies import crds_option, policy_option
 from fieldlock.inputs.files import read_crds
 from fieldlock.inputs.policies import read_policies
@@ -48,14 +48,16 @@ def command(
     Examples:
       fieldlock explain StatefulSet
       fieldlock explain Service.spec.clusterIP
+      fieldlock explain Database.postgresql.cnpg.io
     """
     explainer = Explainer(read_policies(policy_paths), read_crds(crd_paths), kubernetes_version)
     paint = Painter(wants_colour(sys.stdout))
     if subject is None:
         sections = [list(_covered(name, kinds, paint)) for name, kinds in explainer.covered().items()]
+        sections += ([paint(name, "bold"), _counted(kinds)] for name, kinds in explainer.families().items())
     else:
         kinds, below = explainer.resolve(subject)
-        sections = [list(_explained(kind, below, explainer.facts(kind, below), paint)) for kind in kinds]
+        sections = [list(_explained(explainer, kind, below, paint)) for kind in kinds]
     print("\n\n".join("\n".join(lines) for lines in sections))
 
 
@@ -66,8 +68,14 @@ def _covered(source: str, kinds: list[GroupKind], paint: Painter) -> Iterator[st
         yield from map(paint, textwrap.wrap(listed, 110, initial_indent="  ", subsequent_indent="      "))
 
 
-def _explained(kind: GroupKind, below: Pattern, facts: list[Fact], paint: Painter) -> Iterator[str]:
+def _counted(kinds: list[GroupKind]) -> str:
+    return f"  {len(kinds):,} kinds in {len({kind.group for kind in kinds})} groups, such as {min(kinds)}"
+
+
+def _explained(explainer: Explainer, kind: GroupKind, below: Pattern, paint: Painter) -> Iterator[str]:
+    facts = explainer.facts(kind, below)
     yield paint(str(kind), "bold")
+    yield from (paint(f"  {note}") for note in explainer.notes(kind, below))
     if not facts:
         yield paint(f"  No known rule locks or derives {format_path(below) or 'any of its fields'}.")
     for place, about_place in groupby(facts, key=lambda fact: fact.place):

@@ -10,8 +10,9 @@ from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import PathSyntaxError, covers, format_path, parse_pattern
 from fieldlock.packs.schemas.tables import KindTable, all_kinds
 from fieldlock.policy.format import Override
+from fieldlock.policy.overrides import unknown_name
 from fieldlock.policy.policy import Policy
-from fieldlock.policy.policy_set import unknown_name
+from fieldlock.policy.policy_set import SCHEMAS_PACK, PolicySet
 
 
 class KindOverrides:
@@ -37,7 +38,11 @@ class KindOverrides:
         return finding if is_on else None
 
 
-def checked_override(author: Policy, index: int) -> Override:
+def checked_overrides(policies: PolicySet) -> list[Override]:
+    return [_checked(author, index) for author, index in policies.overrides_of(SCHEMAS_PACK)]
+
+
+def _checked(author: Policy, index: int) -> Override:
     """Raises InputError if it names nothing. Its path is not looked up, since it may be of a field that we lack."""
     override, kinds = author.spec.overrides[index], all_kinds()
     projects = {table.project for table in kinds.values()}

@@ -33,7 +33,8 @@ class CatalogueSchemaRule:
             return []
         findings = [*self._schema_findings(change, change.new), *self._version_findings(change)]
         if change.old is not None:
-            findings += self._emptied_maps(change.old, change.new, change.context.related)
+            emptied = {each.path: each for each in self._emptied_maps(change.old, change.new, change.context.related)}
+            findings = [*(each for each in findings if each.path not in emptied), *emptied.values()]
             findings += broken_locks(change.old, change.new, self._schemas, self._version)
         kept = (self._overrides.applied_to(replace(finding, upstream=self._upstream)) for finding in findings)
         return [finding for finding in kept if finding]

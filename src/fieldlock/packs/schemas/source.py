@@ -20,10 +20,10 @@ class CatalogueSchemas:
         self._version = kubernetes_version
         self._groups: dict[str, CatalogueGroup] = {}
         self._overrides: list[Override] = []
-        if written := policies.overrides_of(SCHEMAS_PACK):
-            from fieldlock.packs.schemas.overrides import checked_override
+        if policies.overrides_of(SCHEMAS_PACK):
+            from fieldlock.packs.schemas.overrides import checked_overrides
 
-            self._overrides = [checked_override(author, index) for author, index in written]
+            self._overrides = checked_overrides(policies)
 
     def rules_for(self, kind: GroupKind, version: str) -> KindRules | None:
         """For an empty version, only the kind's scope."""

@@ -61,7 +61,6 @@ class KindTable(_Table, frozen=True, kw_only=True):
 
     project: str
     release: str
-    plural: str
     namespaced: bool = True
     mutating_webhook: bool = False
     frozen: bool = False
