@@ -29,8 +29,14 @@ def facts(subject):
             "AzureManagedMachinePool.spec.kubeletDiskType",
             [("spec.kubeletDiskType", "reject"), ("spec.kubeletDiskType", "invalid")],
         ),
-        ("AzureManagedMachinePoolTemplate.spec.template.spec.maxPods", [("spec.template.spec.maxPods", "reject")]),
-        ("AzureManagedControlPlane.spec.extensions[0].version", [("spec.extensions[name].version", "reject")]),
+        (
+            "AzureManagedMachinePoolTemplate.spec.template.spec.maxPods",
+            [("spec.template.spec.maxPods", "reject"), ("spec.template.spec.maxPods", "invalid")],
+        ),
+        (
+            "AzureManagedControlPlane.spec.extensions[0].version",
+            [("spec.extensions[*].version", "invalid"), ("spec.extensions[name].version", "reject")],
+        ),
         ("ManagedClustersAgentPool.spec.count", [("spec.count", "derived")]),
         ("ManagedClustersAgentPool.spec.osSKU", [("spec.osSKU", "off")]),
     ],

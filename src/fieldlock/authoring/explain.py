@@ -24,7 +24,8 @@ from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.format import Check, Default, Field
 from fieldlock.policy.policy import Policy, PythonCheck
 from fieldlock.policy.policy_set import SCHEMAS_PACK, PolicySet
-from fieldlock.policy.rules import AllowedValues, Lock
+from fieldlock.policy.rules import AllowedValues, CelCheck, Lock
+from fieldlock.policy.value_checks import ValueCheck
 
 _ENFORCERS: dict[Enforcer, str] = {
     "crd": "the API server refuses the change, by a rule of the CRD",
@@ -164,8 +165,7 @@ class Explainer:
                 details = (f"rule on {format_path(rule.rule_on) or 'the object'}: {rule.rule}",)
                 yield Fact(rule.field, "replace", statement, "the CRD", details)
         else:
-            for lock in self._schemas.locks(kind):
-                yield Fact(*lock)
+            yield from (Fact(*each) for each in self._schemas.locks(kind))
 
 
 def _field_names(pattern: Pattern) -> list[str]:
@@ -179,7 +179,8 @@ def _of_policy(compiled: CompiledPolicy) -> Iterator[Fact]:
     for field in policy.spec.fields:
         if not field.kinds or compiled.kind.kind in field.kinds:
             yield from _of_field(policy, field)
-    for check in (*compiled.checks, *compiled.value_checks):
+    checks: list[CelCheck | ValueCheck] = [*compiled.checks, *compiled.value_checks]
+    for check in checks:
         action = "invalid" if Operation.CREATE in check.operations else check.on_change
         yield _fact(policy, check.entry, action, check.message, f"checked on {' and '.join(sorted(check.operations))}")
     for entry in (check.entry for check in compiled.python_checks):

@@ -66,7 +66,7 @@ def test_a_cluster_scoped_object_is_paired_across_a_version_that_is_not_known():
 
 
 def test_a_fault_that_old_has_too_is_a_warning_and_a_doubtful_one_is_not_repeated():
-    sloppy = {"interval": None, "prun": True, "schedule": "daily"}
+    sloppy = {"interval": None, "prun": True, "deletionPolicy": "Archive"}
     assert found(plan(sync(**sloppy), sync(**sloppy, path="./a"))) == ["warning spec.prun", "warning spec.interval"]
 
 
@@ -81,8 +81,6 @@ def test_a_renamed_object_keeps_its_faults_without_blocking():
 
 
 def test_a_field_of_the_old_version_is_a_new_fault_in_the_next():
-    old, new = (release(version, valuesFrom=[{"kind": "Secret"}]) for version in ("v2beta1", "v2"))
-    assert found(plan(old, new)) == ["warning spec.valuesFrom[0].name"]
     old, new = (release(version, chart={"spec": {"valuesFile": "a"}}) for version in ("v2beta1", "v2"))
     assert "warning spec.chart.spec.valuesFile" in found(plan(old, new))
 

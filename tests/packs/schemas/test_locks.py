@@ -36,7 +36,7 @@ def jobs(**after):
 
 
 def rollout(**selector):
-    return make("argoproj.io/v1alpha1", "Rollout", **({"selector": selector} if selector else {}))
+    return make("argoproj.io/v1alpha1", "Rollout", replicas=1, selector=selector or None)
 
 
 @pytest.mark.parametrize(
