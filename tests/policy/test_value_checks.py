@@ -2,7 +2,7 @@ import pytest
 
 from fieldlock.model.errors import InputError
 from fieldlock.model.findings import Action
-from tests.policy.support import error_paths, policies, verdict, widget
+from tests.policy.support import error_paths, policies, verdict, warning_paths, widget
 
 SIZES = 'checks: [{path: "spec.disks[*].size", each: self >= parent.?least.orValue(4), message: is too small}]'
 
@@ -22,6 +22,14 @@ def test_an_update_is_judged_unless_the_operations_leave_it_out():
     old, new = widget(disks=[{"size": 4}]), widget(disks=[{"size": 1}])
     assert error_paths(verdict(SIZES, old, new)) == ["spec.disks[0].size"]
     assert verdict(SIZES.replace("message", "operations: [create], message"), old, new).action is Action.UPDATE
+
+
+def test_a_fault_that_an_old_manifest_has_too_only_warns():
+    old, new = widget(disks=[{"size": 1}]), widget(disks=[{"size": 1}], tier="a")
+    assert warning_paths(verdict(SIZES, old, new)) == ["spec.disks[0].size"]
+    assert error_paths(verdict(SIZES, old, new, at_admission=True)) == ["spec.disks[0].size"]
+    by_a_sibling = widget(disks=[{"size": 4}]), widget(disks=[{"size": 4, "least": 5}])
+    assert error_paths(verdict(SIZES, *by_a_sibling)) == ["spec.disks[0].size"]
 
 
 def test_a_value_that_cannot_be_judged_refuses():

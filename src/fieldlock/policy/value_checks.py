@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from fieldlock.model.findings import Action, Finding
-from fieldlock.model.paths import Pattern, fixed_prefix, parse_pattern
+from fieldlock.model.findings import Action, Finding, Severity
+from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, parse_pattern
 from fieldlock.model.rules import Change, Operation
-from fieldlock.model.values import ABSENT, value_at
-from fieldlock.policy.expressions import RULE_VARIABLES, Expression
+from fieldlock.model.values import ABSENT, same, value_at
+from fieldlock.policy.expressions import RULE_VARIABLES, Expression, old_is_stored
 from fieldlock.policy.format import Check
 from fieldlock.policy.places import Place, places
 from fieldlock.policy.policy import Policy
@@ -46,14 +46,27 @@ class ValueCheck(EntryRule[Check]):
         return [finding for place in present if (finding := self._judge(change, place))]
 
     def _judge(self, change: Change, place: Place) -> Finding | None:
-        variables = {"self": place.value, "parent": value_at(change.subject, place.path[:-1])}
         try:
-            if not self.applies(change) or self.environment.holds(self.expression, change, **variables):
+            if self._holds(change, place.path):
                 return None
+            was_there = same(value_at(change.old, place.path), place.value)
+            if was_there and self._old_manifest_fails(change, place.path):
+                message = f"{self.message} (the old manifest breaks this too, so it may not be what was applied)"
+                return self.finding(change, place.path, message, severity=Severity.WARNING, new=place.value)
         except EVALUATION_FAILURES as error:
             return self.failure(change, place.path, error)
         # In a list, the old value at the same index may be another item's.
         is_comparable = self.pattern == self._prefix and not isinstance(place.value, dict | list)
-        old = value_at(change.old, place.path) if is_comparable else ABSENT
+        old = value_at(change.old, place.path) if is_comparable and not was_there else ABSENT
         provisional = not self.spec.defaults_complete
         return self.finding(change, place.path, self.message, old=old, new=place.value, provisional=provisional)
+
+    def _holds(self, change: Change, path: FieldPath) -> bool:
+        variables = {"self": value_at(change.subject, path), "parent": value_at(change.subject, path[:-1])}
+        return not self.applies(change) or self.environment.holds(self.expression, change, **variables)
+
+    def _old_manifest_fails(self, change: Change, path: FieldPath) -> bool:
+        """Then it could not have been created as it stands: it has a placeholder, or another release took it."""
+        if change.new is None or Operation.CREATE not in self.operations or old_is_stored(change):
+            return False
+        return not self._holds(Change(None, change.old, change.context), path)
