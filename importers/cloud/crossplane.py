@@ -29,7 +29,7 @@ _REGIONAL = "Region where this resource will be managed"
 def import_crossplane(cloud: str, checkout: Path, facts_file: Path, version: str) -> Table:
     facts, failed, table = read_facts(facts_file), failed_probes(facts_file), Table()
     resources, named = _resources(checkout), _named_after_the_object(checkout)
-    for file in sorted(checkout.glob(f"package/crds/*.{cloud}.upbound.io_*.yaml")):
+    for file in sorted(checkout.glob(f"package/crds/*{cloud}.upbound.io_*.yaml")):
         crd = read_yaml(file)
         group, names = crd["spec"]["group"], crd["spec"]["names"]
         key = (group.partition(".")[0], names["kind"].lower())

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from itertools import groupby
 from typing import Literal
 
 from cryptography import x509
@@ -212,8 +213,10 @@ def _workload(
 
 
 def _notes(installation: Installation, coverages: list[Coverage], reads: list[Read]) -> Iterator[str]:
-    for kind in sorted({each.kind for each in coverages + reads if each.resource is None}):
-        yield f"the CRD of {kind} was not given, so its whole API group is matched or readable; --crds narrows that"
+    unnamed = sorted({each.kind for each in coverages + reads if each.resource is None})
+    for _, (kind, *others) in groupby(unnamed, key=lambda kind: kind.group):
+        named = f"{kind} (and {len(others)} more of its group)" if others else kind
+        yield f"the CRD of {named} was not given, so its whole API group is matched or readable; --crds narrows that"
     for coverage in coverages:
         if coverage.kind.group == "admissionregistration.k8s.io":
             yield f"the API server calls no webhook for a {coverage.kind.kind}, so only plan applies its rules"

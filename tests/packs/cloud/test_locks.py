@@ -53,13 +53,24 @@ def test_a_default_counts_only_in_a_block_that_the_old_manifest_has():
 
 @pytest.mark.parametrize(
     ("new", "findings"),
-    [(["b", "a"], {}), (["c", "a"], {"selector[0].namespace": ERROR}), (["a", "b", "c"], {"selector": WARNING})],
+    [
+        (["b", "a"], {}),
+        (["c", "a"], {"selector[0].namespace": ERROR}),
+        (["a", "b", "c"], {"selector.namespace": WARNING}),
+    ],
 )
 def test_the_items_of_a_list_may_move(new, findings):
     def profile(names):
         return managed("FargateProfile", "eks.aws", selector=[{"namespace": name} for name in names])
 
     assert found(profile(["a", "b"]), profile(new)) == findings
+
+
+@pytest.mark.parametrize(("location", "findings"), [("West Europe", {}), ("northeurope", {"location": ERROR})])
+def test_an_azure_location_has_two_spellings(location, findings):
+    old, new = (managed("ResourceGroup", "azure.m", location=each) for each in ("westeurope", location))
+
+    assert found(old, new) == findings
 
 
 def test_a_link_to_the_same_name_elsewhere_is_a_warning():

@@ -41,6 +41,6 @@ FAMILIES = (
     CloudFamily("config-connector", (".cnrm.cloud.google.com",)),
     CloudFamily("crossplane", ()),  # Claims, composite resources and other providers' kinds; see shapes.py.
     CloudFamily("crossplane-aws", (".aws.upbound.io", ".aws.m.upbound.io")),
-    CloudFamily("crossplane-azure", (".azure.upbound.io", ".azure.m.upbound.io")),
+    CloudFamily("crossplane-azure", ("azure.upbound.io", "azure.m.upbound.io")),  # ResourceGroup has no service.
     CloudFamily("crossplane-gcp", (".gcp.upbound.io", ".gcp.m.upbound.io")),
 )

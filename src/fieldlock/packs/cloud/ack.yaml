@@ -51,8 +51,24 @@ kinds:
       - {path: spec.kubernetesNetworkConfig.serviceIPv4CIDR, answer: refused}
   Cluster.kafka:
     locks: [{path: spec.brokerNodeGroupInfo.clientSubnets, answer: neverSent, compare: [set]}]
+  DBCluster.rds:
+    locks:
+      - {path: spec.engine, answer: neverSent}
+      - {path: spec.masterUsername, answer: neverSent}
+  GlobalCluster.rds:
+    locks: [{path: spec.databaseName, answer: neverSent}]
+  LoadBalancer.elbv2:
+    locks:
+      - {path: spec.scheme, answer: neverSent, default: internet-facing}
+      - {path: spec.type, answer: neverSent, default: application}
   Policy.iam:
-    locks: [{path: spec.name, answer: neverSent}]
+    locks: [{path: spec.name, answer: neverSent}, &path {path: spec.path, answer: neverSent, default: /}]
+  Role.iam:
+    locks: [*path]
+  TargetGroup.elbv2:
+    locks: [{path: spec.targetType, answer: neverSent, default: instance}]
+  VPC.ec2:
+    locks: [{path: spec.instanceTenancy, answer: neverSent, default: default}]
   Queue.sqs:
     locks: [{path: spec.fifoQueue, answer: refused}]
   SecurityGroup.ec2:

@@ -51,7 +51,7 @@ everyKind:
 
 kinds:
   Component.insights:
-    locks: [{path: spec.application_Type, answer: azure, compare: [ignoreCase]}]
+    locks: [{path: spec.Application_Type, answer: azure, compare: [ignoreCase]}]
   DatabaseAccount.documentdb:
     locks:
       - {path: spec.enableFreeTier, answer: azure, default: false}

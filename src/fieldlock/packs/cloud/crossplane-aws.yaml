@@ -3,6 +3,9 @@
 policy:
   deletionLoses: the AWS resource
 
+# It only writes a kubeconfig.
+notOurs: [ClusterAuth.eks.aws.m.upbound.io, ClusterAuth.eks.aws.upbound.io]
+
 kinds:
   Application.emrserverless:
     unsure: [spec.forProvider.networkConfiguration]

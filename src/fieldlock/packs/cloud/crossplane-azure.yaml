@@ -2,6 +2,15 @@
 policy:
   deletionLoses: the Azure resource
 
+# These share the group of ResourceGroup, and stand for nothing in Azure.
+notOurs:
+  - ClusterProviderConfig.azure.m.upbound.io
+  - ProviderConfig.azure.m.upbound.io
+  - ProviderConfig.azure.upbound.io
+  - ProviderConfigUsage.azure.m.upbound.io
+  - ProviderConfigUsage.azure.upbound.io
+  - StoreConfig.azure.upbound.io
+
 kinds:
   Account.storage:
     locks:

@@ -81,7 +81,7 @@ class LockCheck:
         if len(before) == len(after):
             yield from (edit for pair in zip(before, after, strict=True) for edit in self._judge(change, *pair))
         elif any(each.get(key) is not ABSENT for each in (*before, *after) for key in (self._key, *self._twins)):
-            yield Edit(self._parents, ABSENT, ABSENT, Doubt.OTHER_ITEMS)
+            yield Edit(self._path, ABSENT, ABSENT, Doubt.OTHER_ITEMS)
 
     @property
     def _twins(self) -> tuple[str, ...]:
