@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
@@ -15,6 +15,8 @@ from fieldlock.packs.schemas.tables import NULL_STAYS, PLAIN_TYPES, RETYPED, Kin
 from importers.schemas.facts import facts_of_root, mark_differences, places_in
 from importers.schemas.projects import Project, ServedVersion, left_out_when_empty, served_versions
 from importers.schemas.transitions import rules_on_change
+
+_RESPELT_BY_HABIT = 3
 
 
 def kind_tables(project: Project, clones: Path) -> dict[GroupKind, KindTable]:
@@ -44,7 +46,15 @@ def kind_tables(project: Project, clones: Path) -> dict[GroupKind, KindTable]:
                 locks=_locks_of(project, served),
                 schema=facts,
             )
-    return kinds
+    respells = len(_respelt_values(kinds.values())) >= _RESPELT_BY_HABIT
+    return {kind: replace(table, respells_values=respells) for kind, table in kinds.items()}
+
+
+def _respelt_values(tables: Iterable[KindTable]) -> set[str]:
+    """Those that some enum takes in two letter cases."""
+    nodes = (node for table in tables for version in table.versions.values() for _, node in places_in(version.schema))
+    counts = (Counter(value.lower() for value in set(map(str, node.get("enum", ())))) for node in nodes)
+    return {value for count in counts for value in count if count[value] > 1}
 
 
 def _without_versions(project: Project, served: ServedVersion) -> KindTable:

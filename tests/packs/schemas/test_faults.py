@@ -20,6 +20,10 @@ ROUTE = "gateway.networking.k8s.io/v1"
 LISTENER = {"name": "web", "port": 80, "protocol": "HTTP"}
 
 
+def monitor(**endpoint):
+    return make("monitoring.coreos.com/v1", "ServiceMonitor", selector={}, endpoints=[endpoint])
+
+
 @pytest.mark.parametrize(
     ("new", "expected"),
     [
@@ -48,6 +52,8 @@ LISTENER = {"name": "web", "port": 80, "protocol": "HTTP"}
             ["warning spec.infrastructureRef"],
         ),
         (make("argoproj.io/v1alpha1", "WorkflowTemplate", entrypoint=1), ["warning spec.entrypoint"]),
+        (monitor(scheme="Https"), ["warning spec.endpoints[0].scheme"]),
+        (monitor(scheme="htpps"), ["error spec.endpoints[0].scheme"]),
         (aks_pool(scaleDownMode="Archive"), ["error spec.scaleDownMode"]),
     ],
 )

@@ -83,6 +83,8 @@ class KindSchemas:
             case "enum" | None if self.table.frozen:
                 # A webhook writes the object out again, which may drop an empty value.
                 is_sure = bool(fault.new) and fault.new is not ABSENT and fault.new not in node.get(FORMER, ())
+            case "enum" if self.table.respells_values and str(fault.new).lower() in map(_lower, node["enum"]):
+                pass
             case "enum":
                 return _as_near_miss(fault, fault.new, node["enum"], node)
             case "required" if self.table.mutating_webhook:
@@ -119,6 +121,10 @@ def _as_near_miss(fault: CrdFault, name: Json, known: list[Json], node: JsonObje
     is_new_name = isinstance(name, str) and name not in node.get(FORMER, ())
     meant = meant_by(name, (each for each in known if isinstance(each, str))) if is_new_name else None
     return GradedFault(fault._replace(hint=f"did you mean {meant!r}?")) if meant else GradedFault(fault, _OTHER_RELEASE)
+
+
+def _lower(value: Json) -> str:
+    return str(value).lower()
 
 
 def _is_placeholder(value: Json) -> bool:

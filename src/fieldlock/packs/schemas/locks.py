@@ -45,6 +45,8 @@ def broken_locks(old: JsonObject, new: JsonObject, schemas: KindSchemas, version
                     doubt = f"the object is converted from {version_of(old)}, which may change the old value"
                 elif root.reach(edit.path)[0] < len(edit.path):
                     doubt = "the server may drop this field"
+                elif ABSENT in (edit.old, edit.new) and not schemas.node_at(edit.path, version):
+                    doubt = "a field that the CRD does not declare may count only where both sides have it"
                 elif schemas.table.mutating_webhook and lock.rule == "fixedIfBoth" and ABSENT in (edit.old, edit.new):
                     doubt = "a webhook may fill in the same value"
                 else:

@@ -65,6 +65,8 @@ class KindTable(_Table, frozen=True, kw_only=True):
     mutating_webhook: bool = False
     frozen: bool = False
     """No later release will allow another value."""
+    respells_values: bool = False
+    """The project's enums often take a value in two letter cases, so another release may allow more."""
     only_warns_because: str = ""
     versions: dict[str, VersionTable]
 
