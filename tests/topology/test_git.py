@@ -18,6 +18,21 @@ spec: {path: ./FOLDER, prune: true, sourceRef: {kind: GitRepository, name: flux-
 """
 
 
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    for tool in ("helm", "kustomize"):
+        monkeypatch.setenv("PATH", str(tool_path(tool).parent), prepend=os.pathsep)
+    return Repo(tmp_path)
+
+
+def refusal_of_cluster():
+    plan = json.loads(run("plan", "--git=main", "--offline", "-o", "json").stdout)
+    (cluster,) = (change for change in plan["changes"] if change["kind"] == "Cluster")
+    assert (cluster["action"], cluster["blocks"], plan["gaps"]) == ("reject", True, [])
+    return cluster["findings"][0]["message"]
+
+
 def apart(files):
     """Each file in a folder of its own."""
     return {f"{name.removesuffix('.yaml')}/{name}": text for name, text in files.items()}
@@ -33,17 +48,39 @@ def apart(files):
     ],
     ids=["the Cluster", "the class", "a template", "an identity"],
 )
-def test_a_change_to_one_folder_reaches_the_cluster(new, words, tmp_path, monkeypatch):
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    monkeypatch.setenv("PATH", str(tool_path("kustomize").parent), prepend=os.pathsep)
+def test_a_change_to_one_folder_reaches_the_cluster(new, words, repo):
     folders = [name.partition("/")[0] for name in apart(AKS)]
     syncs = (SYNC.replace("NUMBER", str(number)).replace("FOLDER", name) for number, name in enumerate(folders))
-    repo = Repo(tmp_path)
     repo.commit({**apart(AKS), "management/syncs.yaml": "".join(syncs)})
     repo.write(apart(new))
+    assert words in refusal_of_cluster()
 
-    plan = json.loads(run("plan", "--git=main", "--offline", "-o", "json").stdout)
 
-    (cluster,) = (change for change in plan["changes"] if change["kind"] == "Cluster")
-    assert (cluster["action"], cluster["blocks"], plan["gaps"]) == ("reject", True, [])
-    assert words in cluster["findings"][0]["message"]
+RELEASE = """\
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: part, namespace: fleet}
+spec:
+  chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("in_chart", "edit"),
+    [
+        ("class.yaml", given("size", "large")),
+        ("cluster.yaml", operation("{op: add, path: /spec/template/spec/maxPods, value: 50}")),
+    ],
+)
+def test_a_chart_that_holds_the_class_or_the_cluster_is_rendered(in_chart, edit, repo):
+    def laid_out(files):
+        chart = {
+            "chart/Chart.yaml": "apiVersion: v2\nname: part\nversion: 1.0.0\n",
+            "chart/templates/a.yaml": files[in_chart],
+        }
+        return {**chart, **{f"fleet/{name}": text for name, text in without(files, in_chart).items()}}
+
+    sync = SYNC.replace("NUMBER", "0").replace("FOLDER", "fleet")
+    repo.commit({**laid_out(AKS), "fleet/release.yaml": RELEASE, "management/syncs.yaml": sync})
+    repo.write(laid_out(edited(AKS, edit)))
+    assert "cannot be" in refusal_of_cluster()

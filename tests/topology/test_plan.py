@@ -2,6 +2,12 @@
 
 import pytest
 
+from fieldlock.documents.read import read_documents
+from fieldlock.inputs.objects import manifests_of
+from fieldlock.model.lookup import ObjectSet
+from fieldlock.model.targets import Inputs, Target
+from fieldlock.plan.options import PlanOptions
+from fieldlock.plan.run import run as make_plan
 from tests.topology.fleets import (
     AKS,
     INFRASTRUCTURE,
@@ -92,6 +98,14 @@ def test_a_finding_points_to_the_line_inside_a_go_template():
     )
     (error,) = planned(old, ("podMaxPids: 5", "podMaxPids: 6")).errors()
     assert line_of(error).strip() == "podMaxPids: 6"
+
+
+@pytest.mark.parametrize("applier", ["flux", "kubectl", "argocd"])
+def test_force_deletes_nothing_for_a_generated_object_that_breaks_its_schema(applier):
+    edit = operation("{op: add, path: /spec/template/spec/maxPods, value: many}")
+    plan = planned(AKS, edit, flags=("--applier", applier, "--forced"))
+    assert "topology/crd/schema" in [error["rule"] for error in plan.errors()]
+    assert (plan.cluster["outcome"]["result"], plan.cluster["loses"]) == ("ignored", None)
 
 
 def test_a_stored_default_outlives_a_new_default():
@@ -233,6 +247,16 @@ def test_what_cannot_be_known_is_a_gap_if_an_input_changed(files, reason):
 def test_a_value_that_is_not_substituted_is_not_judged():
     plan = planned(edited(AKS, given("size", "'${SIZE}'")), ("${SIZE}", "${NODE_SIZE}"))
     assert plan.errors() == []
+
+
+def test_a_class_names_the_clusters_that_only_the_cluster_has():
+    def manifests(files):
+        return manifests_of(read_documents(files["class.yaml"].encode(), "class.yaml"))
+
+    stored = ObjectSet(document.value for document in read_documents(AKS["cluster.yaml"].encode(), "stored"))
+    target = Target(old=manifests(AKS), new=manifests(edited(AKS, MAX_PODS)), cluster=stored)
+    (change,) = make_plan(Inputs([target]), PlanOptions()).changes
+    assert "such as Cluster fleet/otter" in change.verdict.warnings[0].message
 
 
 def fleet_of(count):

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import simulate
-from fieldlock.model.findings import Action, Finding, Verdict, worst
+from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
 from fieldlock.model.generated import NO_TOPOLOGY_EFFECT, TopologyEffect
-from fieldlock.model.objects import Manifest, ObjectId
+from fieldlock.model.objects import Manifest, ObjectId, id_of
 from fieldlock.model.rules import Context, KindRules
+from fieldlock.model.values import JsonObject, same
 from fieldlock.packs.cluster_api import CLUSTER
 from fieldlock.packs.cluster_class.parts import CLUSTER_CLASS, clusters_of, has_topology
 from fieldlock.packs.cluster_class.references import DanglingReferences
@@ -58,8 +59,8 @@ class Fleet:
 
     def completed(self, verdict: Verdict, pair: Pair) -> Verdict:
         """The object's own verdict, with what follows for it from the other objects."""
-        if pair.id.group_kind == CLUSTER_CLASS and verdict.errors and self._cannot_be_deleted(pair):
-            verdict = replace(verdict, findings=tuple(map(_without_deletion, verdict.findings)))
+        if pair.id.group_kind == CLUSTER_CLASS and pair.old and pair.new:
+            verdict = self._with_users(verdict, pair.placed(pair.old), pair.new.value)
         effect, dangling = self.effect(pair), self._dangling(pair)
         if effect.cause is None and not dangling:
             return verdict
@@ -79,9 +80,22 @@ class Fleet:
     def _dangling(self, pair: Pair) -> list[Finding]:
         return self._references.findings(pair.placed(pair.new)) if pair.new and self._deleted else []
 
-    def _cannot_be_deleted(self, cluster_class: Pair) -> bool:
-        old = cluster_class.old
-        return old is not None and any(clusters_of(cluster_class.placed(old), self._context.related_before))
+    def _with_users(self, verdict: Verdict, old: JsonObject, new: JsonObject) -> Verdict:
+        """The verdict for an update of a class, given the Clusters that use it. Some may be only in the cluster."""
+        users = set(map(id_of, clusters_of(old, self._context.related_before)))
+        findings = tuple(map(_without_deletion, verdict.findings)) if users else verdict.findings
+        if not same(old.get("spec"), new.get("spec")) and (unplanned := users - self._planned):
+            message = (
+                f"what it generates is not checked for Clusters that are not in the input, such as {min(unplanned)}"
+            )
+            findings += (
+                Finding(path=("spec",), rule="topology/unplanned", message=message, severity=Severity.WARNING),
+            )
+        return replace(verdict, findings=findings)
+
+    @cached_property
+    def _planned(self) -> set[ObjectId]:
+        return {pair.placed_as for pair in self._pairs}
 
     @cached_property
     def _topologies(self) -> "Topologies":

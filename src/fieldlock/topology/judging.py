@@ -150,6 +150,10 @@ def _on_cluster(finding: Finding, generated: GeneratedObject, source: ValueSourc
     moved = replace(
         finding,
         path=source.cluster_path,
+        # A rule of the API server's own would say that the server refuses the Cluster, which force acts on.
+        rule=finding.rule
+        if finding.enforced_by or finding.rule.startswith("topology/")
+        else f"topology/{finding.rule}",
         message=f"in {generated}{place}: {finding.message}{origin}",
         action=Action.REJECT,
         hint=_NO_RECREATION if finding.action is Action.REPLACE else finding.hint,
