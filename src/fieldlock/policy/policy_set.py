@@ -14,8 +14,7 @@ from fieldlock.model.rules import KindRules, combine
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.format import Override
-from fieldlock.policy.overrides import check_names, chooses, kind_names, with_override
-from fieldlock.policy.overrides import unknown_name as unknown_name
+from fieldlock.policy.overrides import check_names, chooses, kind_names, unknown_name, with_override
 from fieldlock.policy.policy import Policy, entry_name
 
 SCHEMAS_PACK = "schemas"

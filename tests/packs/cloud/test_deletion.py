@@ -17,6 +17,11 @@ DEFINITION = cloud(
     "CompositeResourceDefinition",
     {"group": "shop.example", "names": {"kind": "XDatabase"}, "claimNames": {"kind": "Database"}},
 )
+COMPOSITION = cloud(
+    "apiextensions.crossplane.io/v1",
+    "Composition",
+    {"compositeTypeRef": {"apiVersion": "shop.example/v1", "kind": "Database"}},
+)
 
 
 def loses(obj, *context, planner=PLANNER):
@@ -60,6 +65,8 @@ def loses(obj, *context, planner=PLANNER):
         (CLAIM | {"kind": "XDatabase"}, [DEFINITION], True),
         (with_spec(CLAIM, compositionRef={"name": "small"}), [], True),
         (with_spec(CLAIM, crossplane={"compositionSelector": {}}), [], True),
+        (with_spec(CLAIM, writeConnectionSecretToRef={"name": "orders"}), [], True),
+        (CLAIM, [COMPOSITION], True),
         (DEFINITION, [], True),
     ],
 )

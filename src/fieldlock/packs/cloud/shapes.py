@@ -10,9 +10,10 @@ from fieldlock.packs.cloud import FAMILIES
 from fieldlock.policy.policy_set import PolicySet
 
 _DEFINITION = GroupKind("apiextensions.crossplane.io", "CompositeResourceDefinition")
+_COMPOSITION = GroupKind(_DEFINITION.group, "Composition")
 _COMPOSITION_KEYS = frozenset(
     {"compositionRef", "compositionSelector", "compositionRevisionRef", "compositionRevisionSelector"}
-    | {"compositionUpdatePolicy", "compositeDeletePolicy"}
+    | {"compositionUpdatePolicy", "compositeDeletePolicy", "writeConnectionSecretToRef", "publishConnectionDetailsTo"}
 )
 
 
@@ -48,12 +49,15 @@ class CrossplaneShapes:
 
     @cached_property
     def _defined(self) -> set[GroupKind]:
-        """The kinds of claims and composite resources that a definition, or the CRD made from one, names."""
+        """The kinds of claims and composite resources that a definition, its CRD or a Composition names."""
         kinds = set()
         for obj in self._objects:
             if obj.get("kind") == _DEFINITION.kind and group_kind_of(obj) == _DEFINITION:
                 names = (text_at(obj, ("spec", key, "kind")) for key in ("names", "claimNames"))
                 kinds |= {GroupKind(text_at(obj, ("spec", "group")), name) for name in names}
+            elif obj.get("kind") == _COMPOSITION.kind and group_kind_of(obj) == _COMPOSITION:
+                composite = value_at(obj, ("spec", "compositeTypeRef"))
+                kinds |= {group_kind_of(composite)} if isinstance(composite, dict) else set()
             elif is_crd(obj) and isinstance(categories := value_at(obj, ("spec", "names", "categories")), list):
                 kinds |= {kind_defined_by(obj)} if "claim" in categories or "composite" in categories else set()
         return kinds
