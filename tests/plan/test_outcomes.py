@@ -21,7 +21,7 @@ from tests.plan.samples import (
     target,
     thing,
 )
-from tests.plan.test_real_appliers import CRD, widget
+from tests.plan.test_real_appliers import CRD, pull_secrets, widget
 
 FLUX = "kustomize.toolkit.fluxcd.io"
 SELECTOR = deployment(), deployment(app="shop")
@@ -308,3 +308,25 @@ def test_force_on_flux_does_not_reach_the_releases_that_it_applies():
         job(), marked(job(), labels={"a": "b"}), "flux", SyncSettings(applier="helm", through="it"), force=True
     )
     assert gist(found) == ("applied", False)
+
+
+@pytest.mark.parametrize(
+    ("applier", "new", "result", "is_noted"),
+    [
+        (None, [{"name": "a"}], "applied", True),
+        (None, [{}], "applied", False),
+        ("helm", [{"name": "a"}], "refused", False),
+        ("helm", [{}], "applied", True),
+        ("kubectl", [{}], "refused", True),
+    ],
+)
+def test_a_list_item_without_its_key_counts_as_far_as_the_method_is_known(applier, new, result, is_noted):
+    outcome = item(pull_secrets({}), pull_secrets(*new, image="app:2"), applier).outcome
+    assert (outcome.result, bool(outcome.notes)) == (result, is_noted)
+
+
+def test_a_chart_is_not_taken_for_helms_if_the_cluster_shows_only_another_tool():
+    chart = SyncSettings(applier="helm", through="chart web", presumed=True)
+    synced = stored(deployment(), ("argocd-controller", "Update"))
+    assert gist(item(synced, deployment(image="app:2"), sync=chart)) == ("applied", False)
+    assert gist(item(synced, deployment(image="app:2"), "helm", sync=chart)) == ("refused", True)

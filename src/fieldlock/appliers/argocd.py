@@ -89,7 +89,8 @@ class ArgoCD(Applier):
         return _noting(strategy, "3.4", "does not read Prune=false from an Application") if overrides else strategy
 
     def why_not_pruned(self, obj: JsonObject, sync: SyncSettings | None, versions: ToolVersions) -> str | None:
-        if _is_hook(obj) or _is_skipped(obj):
+        # Skip does not count. An object with it is not synced, so what the cluster has lacks the annotation.
+        if _is_hook(obj):
             return "hooks are not pruned"
         return _why_turned_off("Prune", obj, sync, versions) or super().why_not_pruned(obj, sync, versions)
 

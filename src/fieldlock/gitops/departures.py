@@ -40,11 +40,10 @@ class Departures:
         found = ((each, self._of_object(name, each)) for each in manifests)
         return [replace(each, departure=departure) if departure else each for each, departure in found]
 
-    def uninstalled(self, name: BuildId, manifests: Iterable[Manifest]) -> list[Manifest]:
-        """The same for a release that is installed anew."""
-        generator = self._old.nodes[name].delivered_by[-1]
-        deletion = Departure(applier=None, reason=f"{generator} is installed anew", deleted_with=generator)
-        return [replace(each, departure=self._cascaded(each, deletion)) for each in manifests]
+    def is_reinstalled(self, name: BuildId) -> bool:
+        """Whether a release is uninstalled and installed anew, because what identifies it has changed."""
+        old, new = _release_in(self._old.result(name)), _release_in(self._new.result(name))
+        return any(old.get(key, text) != text for key, text in new.items())
 
     def _owner(self, name: BuildId) -> SyncId | None:
         chain = self._old.nodes[name].delivered_by
@@ -93,11 +92,19 @@ class Departures:
             # A generator that only moves is best saved where it moves.
             remedy = own.remedy if owner in self._new.holders else None
             return self._cascaded(manifest, Departure(applier=None, reason=reason, deleted_with=first, remedy=remedy))
+        if self.is_reinstalled(name):
+            reason = f"{owner.generator} is installed anew"
+            sync = manifest.sync
+            remedy = _filled(APPLIERS[sync.applier].pruning_opt_out, sync, manifest) if sync else None
+            deletion = Departure(applier=None, reason=reason, deleted_with=owner.generator, remedy=remedy)
+            return self._cascaded(manifest, deletion)
         if owner not in self._new.builds_of and (heir := self._heir_of(name)):
             owner = heir
         if owner not in self._new.builds_of:
             is_gone = own and own.deletes
-            return _kept(manifest, f"{owner.generator} {'is deleted without its objects' if is_gone else 'stays'}")
+            return _kept(
+                manifest, f"{owner.generator} {'is deleted without its objects' if is_gone else 'is not pruned'}"
+            )
         if all(self._new.nodes[each].cluster != node.cluster for each in self._new.builds_of[owner]):
             return _kept(manifest, f"{owner.generator} now applies to another cluster")
         return None if id_of(manifest.value) in self._held_by(owner) else self._pruned(owner, manifest)

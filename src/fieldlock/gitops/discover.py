@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Final, NamedTuple
 
 from fieldlock.gitops.builds import Build, BuildInputs
@@ -12,7 +12,7 @@ from fieldlock.gitops.graph import BuildGraph
 from fieldlock.gitops.layout import Layout, PlainFiles
 from fieldlock.gitops.select import Builder, Changes, Selection
 from fieldlock.inputs.tree import ancestors, is_within
-from fieldlock.model.objects import GroupKind, id_of
+from fieldlock.model.objects import CRD, GroupKind, id_of
 
 _PLAIN_FILES: Final = "plain files"
 
@@ -187,10 +187,12 @@ def changes_between(
         return objects.union(*(generator.names_for(files, repository) for repository, files in sides))
 
     @cache
-    def generator_names(kind: GroupKind) -> set[str]:
+    def chart_names(texts: frozenset[str], kind: GroupKind) -> set[str]:
         owners = [name for name, each in BY_FILE_NAME.items() if each.owns_subfolders]
-        files = new.tree.index.mentioning(*{each.group for each in BY_KIND})
+        files = new.tree.index.mentioning(*texts)
         owned = [file for file in files if new.tree.is_below(file, owners)]
         return BY_KIND[kind].names_for(owned, new.scope.repository)
 
-    return Changes(is_wanted, lambda: set().union(*differing()), names, generator_names)
+    generator_names = partial(chart_names, frozenset(each.group for each in BY_KIND))
+    crd_names = partial(chart_names, frozenset([CRD.kind]))
+    return Changes(is_wanted, lambda: set().union(*differing()), names, generator_names, crd_names)

@@ -231,4 +231,10 @@ class PlainFiles:
     def _may_deliver_change(self, name: str) -> bool:
         tree, path = self.layouts[1].tree, self.layouts[1].plain[name]
         contents = BuildContents([BuildInputs(tree, "", frozenset([path]))])
-        return tree.index.may_hold(path, BY_KIND) and contents.names_any(self.changes.paths())
+        if not tree.index.may_hold(path, BY_KIND):
+            return False
+        kinds = {kind for generator in BY_KIND.values() for kind in generator.input_kinds}
+        inputs = tree.index.find(kinds, set(self.changes.paths()).intersection(tree.index.files))
+        return contents.names_any(self.changes.paths()) or any(
+            contents.mentions(id_of(each.value).name) for each in inputs
+        )

@@ -35,6 +35,8 @@ class Changes(NamedTuple):
     """The texts by which a generator of a kind would name a changed file, or a changed object that is in no build."""
     generator_names: Callable[[GroupKind], Collection[str]]
     """The same for unchanged files that may hold further generators."""
+    crd_names: Callable[[GroupKind], Collection[str]]
+    """The same for the files of charts that may hold CRDs."""
 
 
 class Selection:
@@ -111,7 +113,11 @@ class Selection:
             or self._contents_of(name).templates_may_yield(kinds)
         ]
         asks = any(node.build.run_with_crds for name in due for node in self.nodes(name))
-        return [name for name in unbuilt if asks and self._contents_of(name).mentions(CRD.kind)] or due
+        return [name for name in unbuilt if asks and self._may_lead_to_crds(self._contents_of(name))] or due
+
+    def _may_lead_to_crds(self, contents: BuildContents) -> bool:
+        charts = (name for kind in _readers_in(contents) for name in self._changes.crd_names(kind))
+        return contents.mentions(CRD.kind) or any(map(contents.mentions, charts))
 
     def _lineage(self, name: BuildId) -> list[BuildId]:
         return [name, *(parent for node in self.nodes(name) for parent in node.parents)]

@@ -90,15 +90,13 @@ class _Results:
         departures = self._selection.departures
         if before and after and after.build.merge_attempts and (edits := _changed_fields(before.build, after.build)):
             new_objects = [replace(each, origin=_ChangedOrigin(each.value, edits)) for each in new_objects]
-        if before and any(old.installed_as.get(key, text) != text for key, text in new.installed_as.items()):
+        old_objects = departures.marked(name, old_objects) if before else old_objects
+        if before and departures.is_reinstalled(name):
             # The deletions are a target of their own, since the same names come back.
             step = ", ".join(filter(None, (before.cluster, f"uninstall of {before.build.subject}")))
-            old_objects = departures.uninstalled(name, old_objects)
             self._add(before._replace(cluster=step), [*filter(is_deleted, old_objects)], None, [])
             self.affected.add(step)
             old_objects = [*filterfalse(is_deleted, old_objects)]
-        elif before:
-            old_objects = departures.marked(name, old_objects)
         self._add(before, old_objects, after, new_objects)
         paired = {id_of(each.value) for each in new_objects} if new.context else ()
         context = [each for each in new.context if id_of(each.value) not in paired]

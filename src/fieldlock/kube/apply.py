@@ -201,21 +201,25 @@ def client_side_apply(old: JsonObject, stored: JsonObject, manifest: JsonObject,
     return merged
 
 
-def lists_without_keys(old: Json, new: Json, shape: Shape, path: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
+def lists_without_keys(
+    old: Json, new: Json, shape: Shape, *, changed_only: bool, path: FieldPath = ()
+) -> Iterator[tuple[FieldPath, str]]:
     """Each list that a strategic merge patch would have to merge and cannot, with the key that an item lacks."""
+    inner: list[tuple[str | int, Json, Json, Shape | None]] = []
     if isinstance(old, dict) and isinstance(new, dict):
-        for key, member in new.items():
-            if isinstance(member, dict | list) and key in old and (below := shape.member(key)) is not None:
-                yield from lists_without_keys(old[key], member, below, (*path, key))
+        inner = [(key, old.get(key), member, shape.member(key)) for key, member in new.items()]
     elif isinstance(old, list) and isinstance(new, list) and old and shape.list_keys:
-        key, item_shape = shape.list_keys[0], shape.item()
-        if any(isinstance(item, dict) and key not in item for item in (*old, *new)):
+        key = shape.list_keys[0]
+        if not all(isinstance(item, dict) for item in (*old, *new)):
+            return
+        if any(key not in item for item in (*old, *new)):
             yield path, key
-        elif item_shape is not None:
-            before = {identity_of(item[key]): item for item in old if isinstance(item, dict)}
-            for index, item in enumerate(new):
-                if isinstance(item, dict):
-                    yield from lists_without_keys(before.get(identity_of(item[key])), item, item_shape, (*path, index))
+            return
+        stored = {identity_of(item[key]): item for item in old}
+        inner = [(index, stored.get(identity_of(item[key])), item, shape.item()) for index, item in enumerate(new)]
+    for step, before, after, below in inner:
+        if below is not None and isinstance(before, dict | list) and not (changed_only and before == after):
+            yield from lists_without_keys(before, after, below, changed_only=changed_only, path=(*path, step))
 
 
 def _patched(stored: Json, applied: Json, new: Json, shape: Shape | None, retain: bool = False) -> Json:

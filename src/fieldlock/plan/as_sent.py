@@ -14,7 +14,7 @@ from fieldlock.kube.field_errors import SCHEMA, UNKNOWN_FIELD, is_unknown_field,
 from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
 from fieldlock.model.objects import is_stored, namespace_of, text_at
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.rules import KindRules
+from fieldlock.model.rules import KindRules, Shape
 from fieldlock.model.values import ABSENT, JsonObject, leaves_in, value_at, with_value
 from fieldlock.plan.applier_warnings import APPLIER_WARNINGS
 from fieldlock.plan.judging import JudgedPair
@@ -133,18 +133,25 @@ def _method_faults(judged: JudgedPair, strategy: Strategy) -> Iterator[Finding]:
         if text_at(applied, path) and not text_at(new, path) and needs_a_resource_version(pair.id.group_kind):
             yield _NULL_RESOURCE_VERSION
     if old and judged.rules and judged.rules.shape and is_builtin(pair.id.group_kind):
-        if strategy.method is Method.CLIENT_SIDE:
-            yield from (_unpatchable(*each) for each in lists_without_keys(old, new, judged.rules.shape))
-        elif (other := strategy.alternative) and other.is_likely and other.method is Method.CLIENT_SIDE:
-            # Mending such a list is the one change that a release which is applied client-side cannot get past.
-            lasting = set(lists_without_keys(new, new, judged.rules.shape))
-            mended = (each for each in lists_without_keys(old, new, judged.rules.shape) if each not in lasting)
-            yield from (_unpatchable(*each) for each in mended)
+        yield from (_unpatchable(*each) for each in _unpatchable_lists(old, new, judged.rules.shape, strategy))
     if strategy.method is Method.SERVER_SIDE:
         if applier.name and value_at(new, _MANAGED_FIELDS, None):
             yield _HAS_MANAGED_FIELDS
         if old and (applier.name or strategy.force) and _has_rules_and_no_crd(judged):
             yield from _new_nulls(old, new, judged.rules)
+
+
+def _unpatchable_lists(
+    old: JsonObject, new: JsonObject, shape: Shape, strategy: Strategy
+) -> list[tuple[FieldPath, str]]:
+    """Where the method is in doubt, such a list that does not change suggests that it is not client-side."""
+    if strategy.method is Method.CLIENT_SIDE:
+        return list(lists_without_keys(old, new, shape, changed_only=strategy.applier.name is None))
+    if not ((other := strategy.alternative) and other.is_likely and other.method is Method.CLIENT_SIDE):
+        return []
+    # Mending the list is the one change that a release which is applied client-side can never get past.
+    changed = lists_without_keys(old, new, shape, changed_only=True)
+    return [each for each in changed if each not in lists_without_keys(new, new, shape, changed_only=False)]
 
 
 def _unpatchable(path: FieldPath, key: str) -> Finding:
