@@ -70,7 +70,7 @@ class EmbeddedObjects(Embedding):
         yield from self._duplicate_findings(after)
         added = {kind for kind, name in after.places if (kind, name) not in old_places}
         for entry in self._dropped(before, after):
-            yield self._pruning_finding(entry, is_renamed=group_kind_of(entry) in added)
+            yield self._pruning_finding(entry, change.context, is_renamed=group_kind_of(entry) in added)
             for finding in self._run_rules(entry, None, change):
                 hidden = without_secrets(finding, ((),))
                 yield _on_owner(replace(hidden, path=()), entry, self.path, None)
@@ -79,11 +79,11 @@ class EmbeddedObjects(Embedding):
         if change.old is None or change.context.at_admission:
             return Effect()
         if change.new is None:
-            return Effect(loses=self._losses(self.entries(change.old)))
+            return Effect(loses=self._losses(self.entries(change.old), change.context))
         before, after = self._sides(change)
         old, new = ([list(it.mutated.drafts), it.mutated.ok, bool(it.pause.paused_by)] for it in (before, after))
         differs = before.is_known and after.is_known and not same(old, new)
-        return Effect(differs, self._losses(self._dropped(before, after)))
+        return Effect(differs, self._losses(self._dropped(before, after), change.context))
 
     def _sides(self, change: Change) -> tuple[_OwnerState, _OwnerState]:
         context = change.context
@@ -137,10 +137,10 @@ class EmbeddedObjects(Embedding):
                 message = f"{kind.kind} {name} is listed twice; only the last is judged"
                 yield _warning((*self.path, index, "metadata", "name"), f"{self.policies[0].name}/embedded", message)
 
-    def _pruning_finding(self, entry: JsonObject, is_renamed: bool) -> Finding:
+    def _pruning_finding(self, entry: JsonObject, context: Context, is_renamed: bool) -> Finding:
         """A warning, so that admission lets it pass. What it loses makes `plan` block."""
         message = f"{entry.get('kind')} {name_of(entry)} is no longer listed, so it will be deleted"
-        message += f", and with it {loses}" if (loses := self._loses(entry)) else ""
+        message += f", and with it {loses}" if (loses := self._loses(entry, context)) else ""
         hint = "Renaming an entry deletes the old object and creates a new one." if is_renamed else None
         return _warning(self.path, f"{self.policies[0].name}/prune", message, hint)
 
@@ -187,15 +187,15 @@ class EmbeddedObjects(Embedding):
         dropped = (index for entry, index in before.places.items() if entry not in kept and entry[0] not in unnamed)
         return [before.mutated.drafts[index] for index in dropped]
 
-    def _loses(self, entry: JsonObject) -> str | None:
+    def _loses(self, entry: JsonObject, context: Context) -> str | None:
         rules, spares = self._rules_of(entry), self.lifecycle.spares
-        if rules and rules.loses and (own := rules.loses(entry)):
+        if rules and (own := rules.deletion_loses(entry, context)):
             return own
         usual = (policy.spec.embedded.deletion_loses for policy in self.policies if policy.spec.embedded)
         return None if spares and spares(entry) else next(filter(None, usual), None)
 
-    def _losses(self, entries: Iterable[JsonObject]) -> str | None:
-        losses = ((entry, self._loses(entry)) for entry in entries)
+    def _losses(self, entries: Iterable[JsonObject], context: Context) -> str | None:
+        losses = ((entry, self._loses(entry, context)) for entry in entries)
         return "; ".join(f"{loss} ({entry.get('kind')} {name_of(entry)})" for entry, loss in losses if loss) or None
 
 

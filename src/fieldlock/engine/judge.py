@@ -40,7 +40,7 @@ def judge(simulation: Simulation, rules: KindRules, context: Context) -> Verdict
     if action is Action.UNCHANGED and may_be_refused:
         action = Action.UPDATE
     destroys = stored is not None and (updated is None or may_be_refused)
-    loses = deletion_loses(stored, rules, context) if stored and destroys else None
+    loses = rules.deletion_loses(stored, context) if stored and destroys else None
     sensitive = rules.sensitive
     if rules.contents:
         effect = Effect() if loses else rules.contents.effect(Change(stored, None if destroys else updated, context))
@@ -49,12 +49,6 @@ def judge(simulation: Simulation, rules: KindRules, context: Context) -> Verdict
         sides = filter(None, simulation if findings else ())
         sensitive += tuple(place for side in sides for place in rules.contents.sensitive(side))
     return Verdict(action, tuple(without_secrets(finding, sensitive) for finding in findings), loses=loses)
-
-
-def deletion_loses(obj: JsonObject, rules: KindRules, context: Context) -> str | None:
-    """What deleting the object destroys."""
-    loses = rules.loses(obj) if rules.loses else None
-    return loses or (rules.loses_in(obj, context) if rules.loses_in else None)
 
 
 def judge_manifests(

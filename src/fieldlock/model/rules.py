@@ -126,10 +126,8 @@ class KindRules(Struct, frozen=True, kw_only=True):
     shape: Shape | None = None
     namespaced: bool | None = None
     sensitive: tuple[Pattern, ...] = ()
-    loses: Callable[[JsonObject], str | None] | None = None
-    """What deleting a given object destroys, as in `the volume's data`; None if nothing of note."""
-    loses_in: Callable[[JsonObject, Context], str | None] | None = None
-    """As `loses`, where other objects have a say, such as the Namespace."""
+    losses: tuple[Callable[[JsonObject, Context], str | None], ...] = ()
+    """Each says what deleting a given object destroys, as in `the volume's data`; None if nothing of note."""
     partial: bool = False
     """Only what a deletion destroys is known, so any other change does not count as checked."""
     carry_over: Callable[[JsonObject, JsonObject], JsonObject] | None = None
@@ -138,6 +136,9 @@ class KindRules(Struct, frozen=True, kw_only=True):
     """Whether an object that is the same on both sides can have findings, through related objects or warnings."""
     contents: Contents | None = None
     """Set if the kind embeds other objects."""
+
+    def deletion_loses(self, obj: JsonObject, context: Context) -> str | None:
+        return next(filter(None, (loss(obj, context) for loss in self.losses)), None)
 
 
 class RuleSource(Protocol):
@@ -151,7 +152,6 @@ def combine(candidates: Iterable[KindRules | None]) -> KindRules | None:
     known = [rules for rules in candidates if rules is not None]
     if len(known) <= 1:
         return known[0] if known else None
-    losses = [rules.loses for rules in known if rules.loses]
     return KindRules(
         rules=tuple(rule for rules in known for rule in rules.rules),
         checked_by=tuple(dict.fromkeys(source for rules in known for source in rules.checked_by)),
@@ -159,8 +159,7 @@ def combine(candidates: Iterable[KindRules | None]) -> KindRules | None:
         shape=next((rules.shape for rules in known if rules.shape is not None), None),
         namespaced=next((rules.namespaced for rules in known if rules.namespaced is not None), None),
         sensitive=tuple(pattern for rules in known for pattern in rules.sensitive),
-        loses=(lambda obj: next(filter(None, (loses(obj) for loses in losses)), None)) if losses else None,
-        loses_in=next((rules.loses_in for rules in known if rules.loses_in), None),
+        losses=tuple(loss for rules in known for loss in rules.losses),
         partial=all(rules.partial for rules in known),
         carry_over=next((rules.carry_over for rules in known if rules.carry_over), None),
         judges_unchanged=any(rules.judges_unchanged for rules in known),

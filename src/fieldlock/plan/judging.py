@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from fieldlock.appliers.applier import Method, Strategy
-from fieldlock.engine.judge import deletion_loses, filtered, judge_manifests
+from fieldlock.engine.judge import filtered, judge_manifests
 from fieldlock.engine.preconditions import Preconditions, has_preconditions
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import Simulation, as_manifest, simulate
@@ -68,7 +68,7 @@ class JudgedPair(Struct, frozen=True, gc=False):
     def deletion_loses(self) -> str | None:
         """What deleting the object destroys, whether or not its verdict foresees a deletion."""
         stored = (self.pair.old or self.pair.manifest).value
-        return deletion_loses(stored, self.rules, self.judge.context) if self.rules else None
+        return self.rules.deletion_loses(stored, self.judge.context) if self.rules else None
 
     def update_loses(self) -> str | None:
         """What is destroyed if the update is stored, by the embedded or generated objects that it drops."""

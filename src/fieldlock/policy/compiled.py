@@ -91,9 +91,7 @@ class CompiledPolicy:
         if self.policy.is_template(self.kind):
             view = _TemplateView(found)
             return replace(found, rules=(view,), defaulters=(view.with_defaults,))
-        if self.policy.spec.deletion_loses_when and self.policy.spec.related:
-            return replace(found, loses_in=self.policy.loses_in)
-        return replace(found, loses=self.policy.loses if self.policy.spec.deletion_loses else None)
+        return replace(found, losses=(self.policy.loses,) if self.policy.spec.deletion_loses else ())
 
 
 class _TemplateView:

@@ -152,13 +152,10 @@ class Policy(Struct, frozen=True, kw_only=True):
         is_owner = self.kinds[:1] == (kind,) and bool(self.spec.embedded or self.spec.derive or self.mutators)
         return is_owner and in_versions(version, self.versions)
 
-    def loses(self, obj: JsonObject) -> str | None:
-        """What deleting the object destroys."""
-        spares = self.lifecycle and self.lifecycle.spares
-        return None if (spares and spares(obj)) or not self._may_lose(obj, Context()) else self.spec.deletion_loses
-
-    def loses_in(self, obj: JsonObject, context: Context) -> str | None:
-        """The same, going by related objects. Those of OLD or of NEW may be there when the object is deleted."""
+    def loses(self, obj: JsonObject, context: Context) -> str | None:
+        """What deleting the object destroys. The related objects of OLD or of NEW may be there at that time."""
+        if self.lifecycle and self.lifecycle.spares and self.lifecycle.spares(obj):
+            return None
         sides = (context, replace(context, related=context.related_before))
         return self.spec.deletion_loses if any(self._may_lose(obj, side) for side in sides) else None
 

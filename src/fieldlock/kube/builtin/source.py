@@ -25,7 +25,7 @@ from fieldlock.kube.releases import (
 from fieldlock.model.findings import Finding
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import parse_pattern
-from fieldlock.model.rules import Change, KindRules
+from fieldlock.model.rules import Change, Context, KindRules
 from fieldlock.model.values import JsonObject
 
 RULE = "kubernetes/api-version"
@@ -62,7 +62,7 @@ class BuiltinKinds:
             shape=rule.root,
             namespaced=served.namespaced,
             sensitive=tuple(map(parse_pattern, kind.sensitive)),
-            loses=_loss_of(kind),
+            losses=_losses_of(kind),
             carry_over=rule.carry_over if kind.carry_over else None,
             judges_unchanged=kind.judges_unchanged,
         )
@@ -79,9 +79,9 @@ class BuiltinKinds:
             return KindRules(rules=(rule,))
         # Under a wrong apiVersion or spelling a Secret is still secret, and an old CRD still holds its objects.
         kind, _ = rules_of(meant, self._minor)
-        loses = None if misspelt else _loss_of(kind)
+        losses = () if misspelt else _losses_of(kind)
         sensitive = tuple(map(parse_pattern, kind.sensitive))
-        return KindRules(rules=(rule,), namespaced=is_namespaced(meant), sensitive=sensitive, loses=loses)
+        return KindRules(rules=(rule,), namespaced=is_namespaced(meant), sensitive=sensitive, losses=losses)
 
 
 @cache
@@ -92,10 +92,8 @@ def _rule_of(group_kind: GroupKind, api_version: str, minor: int) -> BuiltinRule
     return BuiltinRule(kind, KindSchema(minor, types, served.type).root, namespaced=served.namespaced, minor=minor)
 
 
-def _loss_of(kind: BuiltinKind) -> Callable[[JsonObject], str | None] | None:
-    if kind.loses:
-        return lambda _: kind.loses
-    return python_named(kind.find_loss) if kind.find_loss else None
+def _losses_of(kind: BuiltinKind) -> tuple[Callable[[JsonObject, Context], str | None], ...]:
+    return (lambda obj, _: python_named(kind.find_loss)(obj) if kind.find_loss else kind.loses,)
 
 
 class NotServed(NamedTuple):
