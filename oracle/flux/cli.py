@@ -8,6 +8,7 @@ from pathlib import Path
 from fieldlock.cluster.sandbox.tools import tool_path
 
 
+@cache
 def flux_path() -> Path:
     return tool_path("flux")
 

@@ -1,4 +1,4 @@
-"""Random repositories, each with one Flux Kustomization. About one in five is meant not to build."""
+"""Random repositories, each with one Flux Kustomization. About one in seven is meant not to build."""
 
 import json
 from random import Random
@@ -9,7 +9,7 @@ from fieldlock.model.values import Json, JsonObject
 from oracle.flux.expressions import VARIABLES, expression
 
 _GROUP = "kustomize.toolkit.fluxcd.io"
-_IGNORE_RULES = [
+IGNORE_RULES = [
     *("notes.yaml", "/deep/", "deep/er", "*.yml", "**/er/*.yaml", "map-?.yaml", "[a-m]*.yaml", "!map-*", "!deep/er/"),
     *("# a comment", "", "/*.yaml", "er/", "deep/**", "./deep", "de**", "web-*.yaml  "),
 ]
@@ -42,7 +42,7 @@ class GeneratedRepository:
     def _write(self, path: str, *documents: Json) -> None:
         spellings = (
             lambda: yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True),
-            lambda: yaml.safe_dump_all(documents, default_flow_style=True, explicit_start=True),
+            lambda: "".join(f"---\n{yaml.safe_dump(each, default_flow_style=True)}" for each in documents),
             lambda: "\n---\n".join(map(json.dumps, documents)),
         )
         self.files[path] = self._pick(spellings[0], *spellings)()
@@ -91,15 +91,15 @@ class GeneratedRepository:
         for below in ("", "", "/deep", "/deep/er", "/.hidden"):
             if self._sometimes(0.6):
                 self._manifests(folder + below)
-        if self._sometimes(0.3):
+        if has_base := self._sometimes(0.3):
             self._base(f"{folder}/built")
             self._manifests(f"{folder}/built")
         self.files |= self._some(0.15, **{f"{folder}/empty.yaml": "# Nothing yet.\n", f"{folder}/a.json": "{}"})
         self.files |= self._some(0.05, **{f"{folder}/notes.yaml": "owner: shop\n"})
-        # `flux build` reads ignore files only from the path down, and obeys them only in a scan.
-        for below in ("", "/deep"):
-            if self._sometimes(0.4):
-                self.files[f"{folder}{below}/.sourceignore"] = "\n".join(self._chance.sample(_IGNORE_RULES, 3))
+        # Unlike source-controller, `flux build` reads ignore files only from the path down, and not for a base.
+        for below in ("/deep",) if has_base else ("", "/deep"):
+            if self._sometimes(0.5):
+                self.files[f"{folder}{below}/.sourceignore"] = "\n".join(self._chance.sample(IGNORE_RULES, 3))
 
     def _listed(self, folder: str) -> None:
         resources = [self._manifests(folder) for _ in range(self._pick(0, 1, 1, 2))]

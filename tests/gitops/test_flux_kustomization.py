@@ -1,5 +1,8 @@
+import subprocess
+
 import pytest
 
+from fieldlock.model.tool_versions import ToolVersions
 from tests.gitops.repo import URL, claim, config_map, deployment, flux_kustomization, flux_source, job, resource
 
 SYNC = "clusters/prod/apps.yaml"
@@ -259,3 +262,28 @@ def test_a_bad_spec_fails_with_its_cause(repo, spec, reason):
     assert reason in planned.gaps["Kustomization flux-system/apps"]
     assert planned.status != 0
     assert "PersistentVolumeClaim data" not in planned.actions
+
+
+@pytest.mark.parametrize("text", ["", "# Nothing.\n", "kind: Kustomization\nresources:\n", "resources: []\n"])
+def test_an_empty_kustomization_fails_where_kustomize_fails_and_prunes_under_flux(repo, text):
+    repo.commit({"apps/kustomization.yaml": {"resources": ["claim.yaml"]}, "apps/claim.yaml": claim()})
+    repo.write({"apps/kustomization.yaml": text})
+    is_refused = subprocess.run(["kustomize", "build", "apps"], capture_output=True).returncode != 0
+    planned, pruned = repo.plan(), {"PersistentVolumeClaim data": "delete"}
+    assert (planned.status, planned.actions, bool(planned.gaps)) == (1, {} if is_refused else pruned, is_refused)
+    repo.git("checkout", "apps")
+    repo.commit({SYNC: flux_kustomization("apps", "./apps", targetNamespace="shop")})
+    repo.write({"apps/kustomization.yaml": text})
+    assert repo.plan().actions == pruned
+
+
+@pytest.mark.parametrize(("version", "image"), [("2.9.2", "web:2"), ("2.9", "mirror/web:2")])
+def test_an_image_amends_that_of_the_file_from_flux_2_9_3_on(repo, version, image):
+    top = {"resources": ["web.yaml"], "images": [{"name": "web", "newName": "mirror/web"}]}
+    repo.commit({"apps/kustomization.yaml": top, "apps/web.yaml": deployment()})
+    repo.write({SYNC: flux_kustomization("apps", "./apps", images=[{"name": "web", "newTag": "2"}])})
+    objects = [
+        each.value for target in repo.inputs(tool_versions=ToolVersions(flux=version)).targets for each in target.new
+    ]
+    (web,) = (each for each in objects if each["kind"] == "Deployment")
+    assert web["spec"]["template"]["spec"]["containers"][0]["image"] == image

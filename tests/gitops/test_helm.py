@@ -1,9 +1,11 @@
+import json
 import subprocess
 
 import pytest
 
+from fieldlock.documents.write import to_yaml
 from fieldlock.model.errors import FieldlockError
-from tests.gitops.repo import chart, job, plan, resource
+from tests.gitops.repo import chart, config_map, flux_kustomization, helm, job, plan, release, resource
 
 
 def test_plain_charts_take_the_flags(repo):
@@ -95,3 +97,66 @@ def test_a_values_file_that_does_not_parse_is_named_with_its_line(repo):
     repo.write({"prod.yaml": "app:\n\tname: a\n"})
     (gap,) = repo.plan("web", "--values", "prod.yaml").report["gaps"]
     assert (gap["file"], gap["line"]) == ("prod.yaml", 2)
+
+
+def test_a_chart_is_upgraded_unless_it_is_new(repo):
+    upgrading = "{{ if .Release.IsUpgrade }}" + to_yaml(job("migrate")) + "{{ end }}"
+    repo.write({**chart("old"), **chart("new"), "new/templates/job.yaml": upgrading})
+    assert plan("old", "new").actions == {"Job run": "create"}
+    assert plan("/dev/null", "new").actions == {"Deployment release-name": "create"}
+
+
+def test_a_schema_counts_for_values_that_are_given_or_that_met_it(repo):
+    schema = {"web/values.schema.json": '{"required": ["host"], "properties": {"app": {"enum": ["web", "shop"]}}}'}
+    repo.commit({**chart("web"), **schema})
+    repo.write({"web/values.yaml": "app: shop\n"})
+    assert repo.plan().actions == {"Deployment release-name": "replace"}
+    repo.write({"web/values.yaml": "app: till\n"})
+    assert "schema" in repo.plan("web", "--set=host=a").gaps["web"]
+    repo.commit({"web/values.yaml": "app: web\nhost: a\n"})
+    repo.write({"web/values.yaml": "app: web\n"})
+    planned = repo.plan()
+    assert (planned.status, "host" in planned.gaps["web"]) == (1, True)
+
+
+@pytest.mark.parametrize("key", ["$ref", "$schema", "$dynamicRef"])
+def test_a_schema_makes_helm_fetch_nothing(repo, charts, each_helm, key):
+    schema = json.dumps({key: f"{charts.url}/schema.json"})
+    repo.write({**chart("old"), **chart("new", app="shop"), "new/values.schema.json": schema})
+    assert (plan("old", "new", "--set=a=b").actions, charts.requests) == ({"Deployment release-name": "replace"}, [])
+
+
+@pytest.mark.parametrize("version", [">=1.0.0 <2.0.0", "2.x"])
+def test_a_lock_file_counts_until_its_range_changes_but_always_for_flux(repo, charts, each_helm, version):
+    def publish(version):
+        charts.publish(version, templates=[config_map("shown", text=version)])
+
+    publish("1.0.0")
+    own = {"name": "web", "version": ">=1.0.0 <2.0.0", "repository": charts.url, "tags": ["a"], "condition": "b.on"}
+    own["import-values"] = [{"parent": "a", "child": "b"}]
+    repo.write({"app/Chart.yaml": {"apiVersion": "v2", "name": "app", "version": "0.1.0", "dependencies": [own]}})
+    helm("dependency", "update", "app")
+    repo.commit({"app/charts/web-1.0.0.tgz": None})
+    publish("1.1.0")
+    publish("2.0.0")
+    repo.edit("app/Chart.yaml", own["version"], version)
+    repo.edit("app/Chart.yaml", "0.1.0", "0.2.0")
+    assert repo.objects()["ConfigMap shown"].value["data"] == {"text": "2.0.0" if version == "2.x" else "1.0.0"}
+    repo.write(
+        {
+            "cluster/sync.yaml": flux_kustomization("apps", "apps"),
+            "apps/a.yaml": release(source="GitRepository", name="app"),
+        }
+    )
+    assert repo.objects()["ConfigMap shop/shown"].value["data"] == {"text": "1.0.0"}
+
+
+@pytest.mark.parametrize("merge", ["merge", "override", "replace"])
+@pytest.mark.parametrize("file", [{}, {"valuesFile": "own.yaml"}])
+def test_helm_charts_get_the_values_that_kustomize_gives_them(repo, merge, file):
+    entry = {"name": "web", "releaseName": "web", "valuesInline": {"a": "inline", "b": "inline"}, "valuesMerge": merge}
+    shown = config_map("shown", text="{{ .Values.a }} {{ .Values.b }} {{ .Values.c }}")
+    repo.write(chart("app/charts/web", values="{app: web, a: chart, c: chart}", templates=[shown]))
+    repo.write({"app/kustomization.yaml": {"helmCharts": [entry | file]}, "app/own.yaml": "{b: file, c: file}"})
+    repo.write({"built.yaml": subprocess.check_output(["kustomize", "build", "--enable-helm", "app"], text=True)})
+    assert plan("built.yaml", "app").actions == {}

@@ -51,3 +51,13 @@ def test_a_changed_secret_is_a_gap_and_never_a_verdict(repo, sops, file, content
     planned = repo.plan()
     assert (planned.status, planned.actions.get("Secret db", "update"), len(planned.gaps)) == (0, "update", 1)
     assert repo.plan("--strict").status == 1
+
+
+@pytest.mark.parametrize(("annotations", "status"), [({}, 1), ({"kustomize.toolkit.fluxcd.io/decrypt": "Disabled"}, 0)])
+def test_a_secret_needs_decryption_to_be_turned_on(repo, sops, annotations, status):
+    repo.commit({"sync.yaml": flux_kustomization("app", "./app"), "app/web.yaml": deployment()})
+    written = secret("hunter2")
+    repo.write({"app/db.yaml": {**written, "metadata": {**written["metadata"], "annotations": annotations}}})
+    subprocess.run([sops, "--encrypt", "--in-place", f"--age={RECIPIENT}", DATA_ONLY, "app/db.yaml"], check=True)
+    planned = repo.plan()
+    assert (planned.status, "without spec.decryption" in planned.output) == (status, bool(status))

@@ -172,7 +172,9 @@ class DocumentIndex:
         return [path for path in self.files if any(text in self.text(path) for text in texts)]
 
     def mentions_api(self, path: str, group: str) -> bool:
-        """Not as the end of a longer name, such as an annotation's."""
+        """Not as the end of a longer name, such as an annotation's. The core group has no name to look for."""
+        if not group:
+            return True
         return group in self.text(path) and bool(re.search(rf"(?<![\w.-]){re.escape(group)}/", self.text(path)))
 
     def find(self, kinds: Collection[GroupKind], files: Iterable[str] | None = None) -> Iterator[Document]:

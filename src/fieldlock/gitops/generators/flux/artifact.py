@@ -8,9 +8,8 @@ from typing import Final, NamedTuple
 
 from fieldlock.documents.read import Document
 from fieldlock.gitops.generators.flux.globs import go_glob_matches
+from fieldlock.gitops.generators.flux.names import IGNORE_FILE
 from fieldlock.inputs.tree import EntryType, Tree, ancestors, is_within
-
-IGNORE_FILE: Final = ".sourceignore"
 
 # Both are searched for in a path that, for a folder, has a final slash.
 _OF_GIT: Final = re.compile(r"(?:^|/)\.git(?:/|(?:ignore|modules|attributes)(?:/|$))")

@@ -11,10 +11,10 @@ from msgspec import Struct
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import BuildInputs, Scope
 from fieldlock.gitops.generators.flux import sources
-from fieldlock.gitops.generators.flux.installation import Installation
+from fieldlock.gitops.generators.flux.installation import FluxInstallation
 from fieldlock.gitops.generators.flux.sources import Reference, SourceSpec
 from fieldlock.gitops.generators.specs import PartialSpec, fingerprint, read_spec
-from fieldlock.gitops.render.helm.chart import Chart, LocalChart, chart_metadata, values_file
+from fieldlock.gitops.render.helm.chart import Chart, LocalChart, values_file
 from fieldlock.gitops.render.helm.pull import RemoteChart
 from fieldlock.gitops.render.helm.values import merged_values, read_values
 from fieldlock.inputs.archive import CHART_FILE
@@ -100,12 +100,17 @@ class PackagedChart(Struct, frozen=True, kw_only=True):
         return [read_values(files.get(name, b""), name) for name in names]
 
 
+def chart_metadata(chart: Chart, tools: Toolbox) -> JsonObject:
+    name = chart.location_of(CHART_FILE).file if isinstance(chart, LocalChart) else CHART_FILE
+    return read_values(chart.files(tools)[CHART_FILE], name, ends_last_line=True)
+
+
 def packaged_chart(
     release: Manifest,
     spec: HelmChartSpec,
     reference: Reference | None,
     scope: Scope,
-    flux: Installation,
+    flux: FluxInstallation,
     defined_by: list[Manifest],
 ) -> PackagedChart:
     """`spec` and `reference` are the release's `chart.spec` and `chartRef`."""

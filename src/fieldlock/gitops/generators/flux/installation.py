@@ -6,13 +6,12 @@ from collections.abc import Iterable, Mapping
 from typing import Final, NamedTuple
 
 from fieldlock.gitops.builds import Scope
+from fieldlock.gitops.generators.flux.names import BOOTSTRAP_NAME
 from fieldlock.gitops.repository import ObjectQuery
 from fieldlock.inputs.tree import Tree
 from fieldlock.model.objects import NAMESPACE, GroupKind, group_kind_of, label_of, text_at
 from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject, texts_in
-
-BOOTSTRAP_NAME: Final = "flux-system"
 
 _FLUX_INSTANCE: Final = GroupKind("fluxcd.controlplane.io", "FluxInstance")
 _PARTS: Final = (
@@ -28,7 +27,7 @@ _IMAGE: Final = re.compile(r"/kustomize-controller:v1\.(\d+)\.\d+")
 _GATE: Final = re.compile(r"\b([A-Z]\w+)=(true|false)\b")
 
 
-class Installation(NamedTuple):
+class FluxInstallation(NamedTuple):
     stated: str | None
     """The release that the repository states."""
     version: str | None
@@ -40,7 +39,7 @@ class Installation(NamedTuple):
         return ToolVersions(flux=self.version and f"{self.version}.999").is_before("flux", release)
 
 
-def installation_in(scope: Scope) -> Installation:
+def installation_in(scope: Scope) -> FluxInstallation:
     """Going by the cluster's own objects, or else by the whole repository if all of it agrees."""
     # Not through `scope.find`, which would have every build with a Deployment searched for these.
     parts = [each.value for query in _PARTS for each in scope.objects.find(query)]
@@ -49,7 +48,7 @@ def installation_in(scope: Scope) -> Installation:
         tree = scope.repository.tree
         stated, written = scope.tools.once(("flux installation", tree), lambda: _written_in(tree))
         gates = written | gates
-    return Installation(stated, scope.tool_versions.flux or stated, gates)
+    return FluxInstallation(stated, scope.tool_versions.flux or stated, gates)
 
 
 def _written_in(tree: Tree) -> tuple[str | None, dict[str, bool]]:

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from fieldlock.documents.read import read_documents
 from fieldlock.gitops.builds import Scope
 from fieldlock.gitops.generators.flux.envsubst import UNKNOWN_MARK, ValueOf, substitute
-from fieldlock.gitops.generators.flux.installation import Installation
+from fieldlock.gitops.generators.flux.installation import FluxInstallation
 from fieldlock.gitops.generators.flux.sources import Reference, data_of
 from fieldlock.gitops.generators.specs import PartialSpec, fingerprint
 from fieldlock.gitops.render.kustomize.build import Output
@@ -59,7 +59,7 @@ class Substitution:
     """Only the variables that the files use are in its key, so that a change to another one builds nothing."""
 
     def __init__(
-        self, owner: Manifest, spec: PostBuild, scope: Scope, flux: Installation, contents: Iterable[bytes] | None
+        self, owner: Manifest, spec: PostBuild, scope: Scope, flux: FluxInstallation, contents: Iterable[bytes] | None
     ) -> None:
         """Without `contents`, as for a remote base, any variable may be used."""
         namespace = id_of(owner.value).namespace

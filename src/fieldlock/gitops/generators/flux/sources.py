@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from fieldlock.appliers.flux import cascades
 from fieldlock.gitops.builds import Build, Scope
 from fieldlock.gitops.generators.flux.artifact import ArtifactTree
-from fieldlock.gitops.generators.flux.installation import BOOTSTRAP_NAME, Installation, installation_in
+from fieldlock.gitops.generators.flux.installation import FluxInstallation, installation_in
+from fieldlock.gitops.generators.flux.names import BOOTSTRAP_NAME, SOURCE_GROUP
 from fieldlock.gitops.generators.specs import PartialSpec, fingerprint, other_branches, read_spec, unusable
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.patterns import glob_matches
@@ -21,9 +22,8 @@ from fieldlock.inputs.unknown import decoded
 from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.objects import GroupKind, Manifest, id_of, namespace_of, text_at
 from fieldlock.model.tool_versions import ToolVersions
-from fieldlock.model.values import JsonObject, maps_at, value_at, with_value
+from fieldlock.model.values import value_at, with_value
 
-SOURCE_GROUP: Final = "source.toolkit.fluxcd.io"
 ARTIFACT_GENERATOR: Final = GroupKind("source.extensions.fluxcd.io", "ArtifactGenerator")
 
 
@@ -107,7 +107,7 @@ def build_of(
     scope: Scope,
     category: str,
     shape: type[_Applying],
-    follow: Callable[[Manifest, _Applying, Scope, Installation, list[Manifest]], Build],
+    follow: Callable[[Manifest, _Applying, Scope, FluxInstallation, list[Manifest]], Build],
     holders: Sequence[tuple[str, str]],
 ) -> Build:
     """`follow` adds the objects that it finds to its last argument, so that they are known even if it fails.
@@ -137,11 +137,6 @@ def build_of(
 
 def whole_of(tree: Tree) -> Tree:
     return tree.whole if isinstance(tree, ArtifactTree) else tree
-
-
-def holders_named(source: JsonObject, *path: str) -> list[tuple[str, str]]:
-    """The kind and name of each entry in a list of ConfigMaps and Secrets."""
-    return [(text_at(each, ("kind",)), text_at(each, ("name",))) for each in maps_at(source, ("spec", *path))]
 
 
 def find_source(reference: Reference, namespace: str, scope: Scope, defined_by: list[Manifest]) -> Manifest | None:

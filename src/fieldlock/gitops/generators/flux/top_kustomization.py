@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterator
 from typing import Final
 
-from fieldlock.gitops.generators.flux.installation import Installation
+from fieldlock.gitops.generators.flux.installation import FluxInstallation
 from fieldlock.gitops.generators.flux.sources import ApplyingSpec
 from fieldlock.gitops.generators.specs import fingerprint
 from fieldlock.gitops.render.kustomize.stage import edited, kustomization_in
@@ -68,7 +68,7 @@ _NOT_LOCAL: Final = re.compile(r"(?i)git::|gh:|ssh://|https?://|git@|github\.com
 
 
 def top_kustomization(
-    written: JsonObject, settings: KustomizeSettings, tree: Tree, folder: str, flux: Installation
+    written: JsonObject, settings: KustomizeSettings, tree: Tree, folder: str, flux: FluxInstallation
 ) -> JsonObject:
     top: JsonObject
     if kustomization_in(tree, folder) is None:

@@ -11,7 +11,6 @@ from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import BuildInputs
 from fieldlock.gitops.render.helm.lock import is_stale
 from fieldlock.gitops.render.helm.pull import RemoteChart, run_helm
-from fieldlock.gitops.render.helm.values import read_values
 from fieldlock.inputs.archive import CHART_FILE, IGNORE_FILE, ArchiveError, unpack
 from fieldlock.inputs.tools import Toolbox, UnavailableError, scratch_folder
 from fieldlock.inputs.tree import EntryType, Tree
@@ -28,11 +27,6 @@ _ARCHIVE_OF_A_SUBCHART: Final = re.compile(r"(?:charts/[^/]+/)*charts/[^/]+\.tgz
 
 def is_chart(tree: Tree, folder: str) -> bool:
     return CHART_FILE in tree.entries(folder)
-
-
-def is_default_values(path: str) -> bool:
-    """Whether a path, from a chart's folder, is that of its own default values or of a subchart's."""
-    return re.fullmatch(r"(?:charts/[^/]+/)*values\.yaml", path) is not None
 
 
 def is_other_values_file(path: str) -> bool:
@@ -152,11 +146,6 @@ class LocalChart:
 
 
 Chart: TypeAlias = LocalChart | RemoteChart
-
-
-def chart_metadata(chart: Chart, tools: Toolbox) -> JsonObject:
-    name = chart.location_of(CHART_FILE).file if isinstance(chart, LocalChart) else CHART_FILE
-    return read_values(chart.files(tools)[CHART_FILE], name, ends_last_line=True)
 
 
 def _without_ignored(files: Mapping[str, bytes], tools: Toolbox) -> dict[str, bytes]:

@@ -67,7 +67,11 @@ def build_stage(stage: Stage, tools: Toolbox, charts: Mapping[str, bytes] | None
     except ToolError as error:
         for file in stage.resources:
             # Our own reader gives the line, and does not quote the text.
-            list(objects_among(stage.tree.documents(file)))
+            list(objects_among(documents := stage.tree.documents(file)))
+            for each in documents if "missing Resource metadata" in error.cause else ():
+                if isinstance(each.value, dict) and each.value and "kind" not in each.value:
+                    cause = f"{file} is among the resources, and is not a Kubernetes object"
+                    raise InputError(cause, each.locate(())) from None
         if stage.remotes and any(remote in error.cause for remote in stage.remotes):
             raise UnavailableError(error.cause) from None
         raise
