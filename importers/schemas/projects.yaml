@@ -462,7 +462,7 @@
   files: [charts/postgres-operator/crds/*]
 
 # These are read from another project's JSON schemas. Flux Operator and VolSync are under the AGPL, so their own
-# repositories are not read. Cilium's was too large to be had.
+# CRDs are not read. Cilium's are still to be imported from its own repository.
 - name: flux-operator
   version: 0.55.0
   repository: fluxcd/flux-schema

@@ -170,3 +170,9 @@ def test_any_schema_and_any_values_get_a_verdict(schema, old, new):
     verdict = change(record(a=schema, b=frozen(TEXT)), {"a": old, "b": "1"}, {"a": new, "b": "2"})
     assert verdict.action.refused
     assert "spec.b" in places(verdict.errors)
+
+
+@pytest.mark.parametrize(("version", "action"), [("1.35", "create"), ("1.36", "invalid")])
+def test_a_number_must_fit_its_format_from_1_36(version, action):
+    crd = crd_of(record(size=NUMBER | {"format": "int32"}))
+    assert plan(crd, None, widget({"size": 2**31}), kubernetes_version=version).action == action

@@ -124,6 +124,17 @@ def test_a_crd_at_hand_replaces_the_catalogue():
     assert without.verdict.findings
 
 
+def test_a_crd_that_arrives_does_not_meet_the_catalogues_defaults():
+    names = {"kind": "Kustomization", "plural": "kustomizations"}
+    crd = crd_of(record(own={"type": "string"}), group="kustomize.toolkit.fluxcd.io", names=names)
+    crd["metadata"]["name"] = "kustomizations.kustomize.toolkit.fluxcd.io"
+    untouched = Manifest(sync() | {"spec": {"own": "a"}}, ORIGIN)
+
+    change, _ = Planner().plan(Target(old=[untouched], new=[untouched, Manifest(crd, ORIGIN)]))
+
+    assert (change.verdict.action, change.verdict.findings) == (Action.UNCHANGED, ())
+
+
 @pytest.mark.parametrize(
     ("obj", "unwanted"), [(sync(), "fieldlock.cel.library"), (make("example.com/v1", "Widget"), "schemas.tables")]
 )
