@@ -151,7 +151,10 @@ class TargetJudge:
         if rules is None or pair.old is None or not self.redefined or pair.id.group_kind not in self.redefined:
             return rules
         earlier = self._old_rulebook.rules_of(pair.old.value)
-        return replace(rules, earlier_defaulters=earlier.defaulters) if earlier else rules
+        # The catalogue's defaults may be of another release than the CRD that arrives.
+        if earlier is None or any(source.startswith("catalogue ") for source in earlier.checked_by):
+            return rules
+        return replace(rules, earlier_defaulters=earlier.defaulters)
 
     def verdict(self, pair: Pair, rules: KindRules | None, method: Method = Method.SERVER_SIDE) -> Verdict:
         return self._completed(_verdict(pair, rules, self.context, method, self._judges_preconditions(pair)), pair)
