@@ -80,6 +80,11 @@ def test_a_fault_that_old_has_too_does_not_make_a_replacement_invalid():
     assert plan(gateway_class(descripton="a"), gateway_class("example.com/b", descripton="a")).action is Action.REPLACE
 
 
+def test_a_misspelt_kind_that_old_has_too_is_a_warning():
+    old, new = (release(interval=interval) | {"kind": "HelmRelase"} for interval in ("1m", "2m"))
+    assert found(plan(old, new)) == ["warning kind"]
+
+
 def test_a_renamed_object_keeps_its_faults_without_blocking():
     old, new = ([Manifest(sync(name=name, interval=None), ORIGIN)] for name in ("before", "after"))
     created, _ = Planner().plan(Target(old=old, new=new))

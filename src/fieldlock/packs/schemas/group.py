@@ -1,19 +1,22 @@
 """The rules of the kinds of one API group."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from fieldlock.kube.builtin.source import NotServed
-from fieldlock.kube.crd.fault import VERSION
+from msgspec.structs import replace
+
+from fieldlock.kube.crd.fault import VERSION, CrdFault
 from fieldlock.kube.metadata import MetadataRule
 from fieldlock.kube.releases import minor_of
+from fieldlock.model.findings import Finding
 from fieldlock.model.objects import GroupKind
-from fieldlock.model.rules import KindRules
+from fieldlock.model.rules import Change, KindRules
 from fieldlock.model.values import ABSENT, JsonObject, with_value
 from fieldlock.packs.schemas.faults import KindSchemas
 from fieldlock.packs.schemas.near_miss import meant_by, one_edit_apart
 from fieldlock.packs.schemas.overrides import KindOverrides
-from fieldlock.packs.schemas.rule import CatalogueSchemaRule
+from fieldlock.packs.schemas.rule import PREEXISTING, CatalogueSchemaRule
 from fieldlock.packs.schemas.tables import KindTable, table_of
 from fieldlock.policy.format import Override
 
@@ -60,10 +63,25 @@ def _version_meant_by(version: str, table: KindTable) -> str | None:
     return None if _API_VERSION.fullmatch(version) else next(misspelt, None)
 
 
+class _Misspelt(NamedTuple):
+    """The rule for a kind or an API version that is a near miss. If OLD has it too, some cluster knows it."""
+
+    field: str
+    meant: str
+    upstream: str
+
+    def check(self, change: Change) -> Iterator[Finding]:
+        if change.new is not None:
+            written, hint = change.new.get(self.field), f"did you mean {self.meant}?"
+            fault = CrdFault((self.field,), "is not a known name", written, hint=hint, rule=VERSION, undecodable=True)
+            is_preexisting = change.old is not None and change.old.get(self.field) == written
+            fault = fault.as_warning(PREEXISTING) if is_preexisting else fault
+            yield replace(fault.finding(), upstream=self.upstream)
+
+
 def _misspelt(field: str, meant: str, table: KindTable, version: str) -> KindRules:
-    upstream = table.upstream(version)
-    refusal = NotServed(f"is not one that {upstream} has", f"did you mean {meant}?", field, VERSION)
-    return KindRules(rules=(refusal,), checked_by=(f"catalogue {upstream}",), namespaced=table.namespaced)
+    rule = _Misspelt(field, meant, table.upstream(version))
+    return KindRules(rules=(rule,), checked_by=(f"catalogue {rule.upstream}",), namespaced=table.namespaced)
 
 
 def _keep_status(stored: JsonObject, updated: JsonObject) -> JsonObject:

@@ -16,7 +16,7 @@ from fieldlock.packs.schemas.locks import broken_locks
 from fieldlock.packs.schemas.overrides import KindOverrides
 from fieldlock.packs.schemas.tables import NULL_STAYS
 
-_PREEXISTING = "OLD has this too, so your release, or the way it is applied, must let it through"
+PREEXISTING = "OLD has this too, so your release, or the way it is applied, must let it through"
 
 
 class CatalogueSchemaRule:
@@ -48,7 +48,7 @@ class CatalogueSchemaRule:
                 doubt = None
             if doubt is None:
                 is_preexisting = each.sort in own or each.sort in self._sorts_before(change.context.related_before)
-                yield (fault.as_warning(_PREEXISTING) if is_preexisting else fault).finding()
+                yield (fault.as_warning(PREEXISTING) if is_preexisting else fault).finding()
             elif each.sort not in own:
                 message = "is not a known field" if fault.keyword == "properties" else fault.message
                 yield fault._replace(message=message, is_warning=False).as_warning(doubt).finding()
