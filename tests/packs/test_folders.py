@@ -13,8 +13,9 @@ from fieldlock.engine.rulebook import Rulebook
 from fieldlock.export.vap import export_vap
 from fieldlock.model.errors import InputError
 from fieldlock.model.findings import Action
+from fieldlock.model.names import is_kubernetes_group
 from fieldlock.model.objects import GroupKind
-from fieldlock.packs.load import PackFolder
+from fieldlock.packs.load import PackFolder, shipped_packs
 from fieldlock.policy.format import Override
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook import serve
@@ -128,3 +129,8 @@ def test_the_installed_webhook_enforces_the_kinds_that_manifests_was_given(folde
     mounted = tmp_path / "crds.yaml"
     mounted.write_text(by_kind["ConfigMap"]["data"]["crds.yaml"] if is_named else "")
     assert serve._enforced((), (str(mounted),) if is_named else ()).kinds == ([ANVIL] if is_named else [])
+
+
+def test_no_pack_is_about_a_group_of_kubernetes_itself():
+    """`PolicySet` would never ask the pack for that kind."""
+    assert [kind for pack in shipped_packs() for kind in pack.kinds if is_kubernetes_group(kind.group)] == []

@@ -10,6 +10,7 @@ from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.cluster.client import Client
 from fieldlock.cluster.crds import CRD_API_VERSION, CRD_KIND
 from fieldlock.cluster.discovery import APIResource
+from fieldlock.model.names import is_kubernetes_group
 from fieldlock.model.objects import GroupVersionKind, is_terminating, name_of
 from fieldlock.model.values import Json, JsonObject, maps_at, same, value_at
 from fieldlock.policy.expressions import Expression
@@ -39,8 +40,7 @@ def is_ready(live: JsonObject, listed: EmbeddedKind, resource: APIResource) -> b
             return Expression(listed.ready_when, ("object",)).program.evaluate({"object": live}) is True
         except CelEvaluationError:
             return False  # As when the status is not there yet.
-    is_builtin = "." not in listed.group or listed.group.endswith(".k8s.io")
-    if is_builtin and "status" not in resource.subresources:
+    if is_kubernetes_group(listed.group) and "status" not in resource.subresources:
         return True
     condition = _ready_condition(live)
     observed = value_at(condition, ("observedGeneration",), 0)

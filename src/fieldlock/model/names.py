@@ -1,4 +1,4 @@
-"""Kubernetes' rules for the names of objects, the keys and values of labels, and IP addresses."""
+"""Kubernetes' rules for the names of objects and API groups, the keys and values of labels, and IP addresses."""
 
 import re
 from ipaddress import IPv4Address, IPv6Address, ip_address
@@ -31,6 +31,11 @@ def is_qualified_name(text: str) -> bool:
     """The form of a label's key: a name, after an optional prefix such as `example.com/`."""
     prefix, slash, name = text.rpartition("/")
     return bool(name) and is_label_value(name) and (not slash or is_dns_subdomain(prefix))
+
+
+def is_kubernetes_group(group: str) -> bool:
+    """Whether the API group is reserved for Kubernetes itself. A few such groups, like Gateway API's, hold CRDs."""
+    return "." not in group or group.endswith(".k8s.io")
 
 
 def parse_ip(text: str) -> IPv4Address | IPv6Address | None:

@@ -1,6 +1,6 @@
 """Finds the packs: each folder here that has a `pack.yaml`, and each entry point in the group `fieldlock.packs`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -116,8 +116,10 @@ def pack_folders() -> list[PackFolder]:
     return [PackFolder(file.parent) for file in sorted(Path(__file__).parent.glob("*/pack.yaml"))]
 
 
-def shipped_packs() -> list[Pack]:
-    return [folder.pack for folder in pack_folders()]
+def shipped_packs() -> Iterator[Pack]:
+    """Nothing is read until they are iterated."""
+    for folder in pack_folders():
+        yield folder.pack
 
 
 @cache

@@ -12,6 +12,7 @@ from fieldlock.appliers.applier import Method
 from fieldlock.engine.sensitive import without_secrets
 from fieldlock.engine.simulate import simulate
 from fieldlock.model.findings import Finding, Severity, Verdict
+from fieldlock.model.names import is_kubernetes_group
 from fieldlock.model.objects import group_kind_of
 from fieldlock.model.ordered import parse_quantity
 from fieldlock.model.paths import FieldPath, overlaps
@@ -39,7 +40,7 @@ def with_claim_warnings(
     verdict: Verdict, old: JsonObject | None, new: JsonObject | None, rules: KindRules | None, method: Method
 ) -> Verdict:
     """The verdict, with a warning for each claim that changes and that no finding is about yet."""
-    if old is None or old is new or not _is_custom(old) or (new is None and verdict.loses):
+    if old is None or old is new or is_kubernetes_group(group_kind_of(old).group) or (new is None and verdict.loses):
         return verdict
     if next(_changed_claims(old, new, ()), None) is None:
         return verdict
@@ -50,11 +51,6 @@ def with_claim_warnings(
     claims = (claim for claim in _changed_claims(stored, updated, ()) if not any(overlaps(claim.path, p) for p in said))
     warnings = (warning for claim in claims for warning in _warnings(claim, is_deleted=new is None))
     return replace(verdict, findings=(*verdict.findings, *(without_secrets(w, known.sensitive) for w in warnings)))
-
-
-def _is_custom(obj: JsonObject) -> bool:
-    group = group_kind_of(obj).group
-    return "." in group and not group.endswith(".k8s.io")
 
 
 def _is_claim_spec(value: Json) -> bool:

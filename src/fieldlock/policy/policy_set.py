@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from functools import partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
 from fieldlock.model.errors import FieldlockError, InputError, suggest
+from fieldlock.model.names import is_kubernetes_group
 from fieldlock.model.objects import GroupKind, kind_defined_by
 from fieldlock.model.paths import format_path
 from fieldlock.model.rules import KindRules, combine
@@ -56,7 +57,8 @@ class PolicySet:
     def __init__(
         self, policies: Iterable[Policy] = (), packs: Iterable[Pack] = (), families: Iterable[Family] = ()
     ) -> None:
-        self._given, self._packs = list(policies), list(packs)
+        self._given = list(policies)
+        self._listed_packs = cache(lambda: list(packs))
         self.families = list(families)
         """Their kinds are not among `kinds`, nor their policies among `policies`, unless they are requested."""
         self.requested: tuple[str, ...] = ()
@@ -67,10 +69,7 @@ class PolicySet:
         for policy in map(self._register, self._given):
             for kind in dict.fromkeys(policy.kinds):
                 by_kind.setdefault(kind, []).append(policy)
-        self._loaders: dict[GroupKind, list[Pack]] = {}
-        for pack in (*self._packs, Pack("", list(by_kind), by_kind.__getitem__)):
-            for kind in pack.kinds:
-                self._loaders.setdefault(kind, []).append(pack)
+        self._given_by_kind = by_kind
         # By the pack or policy that they name, and numbered, since a later one wins.
         self._overrides: dict[tuple[str | None, str | None], list[tuple[int, Override]]] = {}
         written = ((author, index) for author in self._given for index in range(len(author.spec.overrides)))
@@ -82,6 +81,18 @@ class PolicySet:
         for pack in self._packs if self._overrides else ():
             if any(policy.name.startswith(pack.name) for policy in self._given):
                 self._register_pack(pack)
+
+    @property
+    def _packs(self) -> list[Pack]:
+        return self._listed_packs()
+
+    @cached_property
+    def _loaders(self) -> dict[GroupKind, list[Pack]]:
+        loaders: dict[GroupKind, list[Pack]] = {}
+        for pack in (*self._packs, Pack("", list(self._given_by_kind), self._given_by_kind.__getitem__)):
+            for kind in pack.kinds:
+                loaders.setdefault(kind, []).append(pack)
+        return loaders
 
     @property
     def plan_only_kinds(self) -> set[GroupKind]:
@@ -124,6 +135,8 @@ class PolicySet:
 
     def compiled_for(self, kind: GroupKind) -> list[CompiledPolicy]:
         """The policies of one kind, which are loaded, overridden and compiled on the first call."""
+        if is_kubernetes_group(kind.group) and kind not in self._given_by_kind:
+            return []  # No pack is about such a kind, so a plan of built-in kinds reads none of them.
         # Other kinds are not remembered, since a webhook's callers choose the kinds that it is asked about.
         if kind not in self._compiled:
             loaded = [

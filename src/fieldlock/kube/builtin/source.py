@@ -23,6 +23,7 @@ from fieldlock.kube.releases import (
     removed_in,
 )
 from fieldlock.model.findings import Finding
+from fieldlock.model.names import is_kubernetes_group
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import parse_pattern
 from fieldlock.model.rules import Change, Context, KindRules
@@ -38,7 +39,7 @@ class BuiltinKinds:
         self._known: dict[tuple[GroupKind, str], KindRules | None] = {}
 
     def rules_for(self, kind: GroupKind, version: str) -> KindRules | None:
-        if "." in kind.group and not kind.group.endswith(".k8s.io"):
+        if not is_kubernetes_group(kind.group):
             return None
         if (kind, version) not in self._known:
             rules = self._load(kind, f"{kind.group}/{version}" if kind.group else version)

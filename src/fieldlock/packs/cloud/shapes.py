@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from fieldlock.model.names import is_kubernetes_group
 from fieldlock.model.objects import GroupKind, group_kind_of, is_crd, kind_defined_by, text_at, version_of
 from fieldlock.model.rules import KindRules, combine
 from fieldlock.model.values import JsonObject, value_at
@@ -26,7 +27,7 @@ class CrossplaneShapes:
     def added_to(self, rules: KindRules | None, obj: JsonObject) -> KindRules | None:
         """The object's rules, with its loss if it is one of these."""
         kind, spec = group_kind_of(obj), obj.get("spec")
-        if "." not in kind.group or kind.group.endswith(".k8s.io"):
+        if is_kubernetes_group(kind.group):
             return rules
         fields = spec if isinstance(spec, dict) else {}
         # Crossplane 2 keeps its own fields of a composite resource in one map.
