@@ -17,7 +17,7 @@ inputs:
     description: A file or folder to take as NEW.
     default: ""
   applier:
-    description: flux, argocd, helm or kubectl, for objects whose source does not show it.
+    description: flux, flux-operator, argocd, helm or kubectl, for objects whose source does not show it.
     default: ""
   fail-on:
     description: replace, reject or never.

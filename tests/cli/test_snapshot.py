@@ -99,13 +99,14 @@ def test_the_file_changes_only_with_the_cluster_and_its_age_is_mentioned(control
     assert "dates from" not in plan([], [claim("a", "1Gi")]).stdout
 
 
-def test_of_argo_cds_secrets_only_names_and_labels_are_kept(control_plane, namespace):
+def test_of_argo_cds_secrets_no_credential_is_kept(control_plane, namespace):
     labels = {"argocd.argoproj.io/secret-type": "cluster", "env": "production"}
     metadata = {"name": "one", "namespace": namespace, "labels": labels, "annotations": {"copy": PASSWORD}}
-    data = {"name": "east", "config": PASSWORD}
+    data = {"name": "east", "server": "https://east.example.com", "config": PASSWORD}
     control_plane.client.create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data})
     snapshot(control_plane.kubeconfig, "--argocd-namespace", namespace)
-    assert json.loads(FILE.read_text())["argocdClusters"] == [{"name": "east", "labels": labels}]
+    kept = {"name": "east", "labels": labels, "server": data["server"], "project": "", "annotations": {"copy": None}}
+    assert json.loads(FILE.read_text())["argocdClusters"] == [kept]
     assert PASSWORD not in FILE.read_text()
     assert b64encode(PASSWORD.encode()).decode() not in FILE.read_text()
 

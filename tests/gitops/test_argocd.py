@@ -112,11 +112,11 @@ def test_what_is_not_expanded_is_named_when_it_changes(repo):
     repo.write({"README.md": "2"})
     assert repo.plan().gaps == {}
     repo.write({"web/input.txt": "2", "tanka/main.jsonnet": "2"})
-    repo.edit(APP, "generators: []", "generators: [{}]")
+    repo.edit(APP, "generators: []", "generators: [{scmProvider: {}}]")
     assert repo.plan().gaps == {
         "Application argocd/web": "it uses a config management plugin, and plugins are never run",
         "Application argocd/tanka": "main.jsonnet is Jsonnet, which is not evaluated",
-        "ApplicationSet argocd/all": "ApplicationSets are not expanded",
+        "ApplicationSet argocd/all": "its scmProvider generator needs an API",
     }
 
 

@@ -68,8 +68,10 @@ def test_an_unlisted_application_is_named(repo, spell):
     assert list(repo.plan().gaps) == ["argocd/web/web.yaml"]
 
 
-def test_the_files_of_an_application_set_are_named(repo, spell):
-    spec = {"generators": [{"git": {"files": [{"path": "fleet/*.json"}]}}]}
+def test_the_files_of_an_application_set_that_needs_an_api_are_named(repo, spell):
+    spec = {
+        "generators": [{"matrix": {"generators": [{"plugin": {}}, {"git": {"files": [{"path": "fleet/*.json"}]}}]}}]
+    }
     spell("set.yaml", resource("argoproj.io/v1alpha1", "ApplicationSet", "web", spec=spec))
     repo.commit()
     repo.write({"fleet/prod.json": '{"app": "new"}'})

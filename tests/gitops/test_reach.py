@@ -90,10 +90,12 @@ def test_a_values_file_that_no_release_uses_is_named(repo):
     assert (planned.actions, planned.gaps) == ({"Deployment release-name": "replace"}, {})
 
 
-def test_the_files_that_steer_an_application_set_are_named(repo):
+def test_the_files_that_steer_an_application_set_that_needs_an_api_are_named(repo):
     source = {"repoURL": URL, "path": "charts/web", "helm": {"valueFiles": ["../../envs/{{ .name }}.yaml"]}}
     spec = {
-        "generators": [{"git": {"files": [{"path": "fleet/**/config.json"}]}}],
+        "generators": [
+            {"matrix": {"generators": [{"pullRequest": {}}, {"git": {"files": [{"path": "fleet/**/config.json"}]}}]}}
+        ],
         "template": {"spec": {"source": source}},
     }
     steering = ["envs/prod.yaml", "fleet/eu/prod/config.json"]

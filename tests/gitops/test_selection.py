@@ -8,7 +8,7 @@ import yaml
 
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.select import Selection
-from tests.gitops.repo import application, chart, config_map, deployment, flux_kustomization, flux_source, resource
+from tests.gitops.repo import URL, application, chart, config_map, deployment, flux_kustomization, flux_source, resource
 
 THIS_REPOSITORY = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
 
@@ -107,6 +107,44 @@ class Fleet:
         helm = {"valuesObject": {"chart": f"./charts/{name}"}}
         self.deliver(application(f"outer-{name}", path=f"charts/of-{name[::-1]}", helm=helm))
 
+    def application_set(self, name, generator, **source):
+        template = {"metadata": {"name": name}, "spec": application(**source)["spec"]}
+        spec = {"generators": [generator], "template": template}
+        self.deliver(resource("argoproj.io/v1alpha1", "ApplicationSet", name, "argocd", spec=spec))
+
+    def folder_of_application_set(self, name, label):
+        """A new folder takes the place of the one that the list names."""
+        self.documents |= {f"apps/{name}/{each}/web.yaml": [deployment(each, name)] for each in ("old", label)}
+        listed = {"elements": [{"path[1]": name, "path": f"apps/{name}/old"}]}
+        git = {"repoURL": URL, "directories": [{"path": f"apps/{name}/n*"}]}
+        merge = {"mergeKeys": ["path[1]"], "generators": [{"list": listed}, {"git": git}]}
+        self.application_set(name, {"merge": merge}, path="{{path}}")
+
+    def file_of_application_set(self, name, label):
+        self.chart(name)
+        self.documents[f"fleet/{name}/config.yaml"] = [{"label": label}]
+        git = {"repoURL": URL, "files": [{"path": f"fleet/{name}/*.yaml"}]}
+        helm = {"parameters": [{"name": "app", "value": "{{label}}"}]}
+        self.application_set(name, {"git": git}, path=f"charts/{name}", helm=helm)
+
+    def cluster_of_application_set(self, name, label):
+        self.chart(name)
+        secret = resource(
+            "v1", "Secret", name, "argocd", stringData={"name": name, "server": "https://kubernetes.default.svc"}
+        )
+        secret["metadata"]["labels"] = {"argocd.argoproj.io/secret-type": "cluster", name: label}
+        self.deliver(secret, depth=1)
+        helm = {"parameters": [{"name": "app", "value": f"{{{{metadata.labels.{name}}}}}"}]}
+        generator = {"clusters": {"selector": {"matchExpressions": [{"key": name, "operator": "Exists"}]}}}
+        self.application_set(name, generator, path=f"charts/{name}", helm=helm)
+
+    def provider_of_resource_set(self, name, label):
+        api, web = "fluxcd.controlplane.io/v1", deployment("<< inputs.app >>", name)
+        provided = {"type": "Static", "defaultValues": {"app": label}}
+        self.deliver(resource(api, "ResourceSetInputProvider", name, "flux-system", spec=provided))
+        spec = {"inputsFrom": [{"kind": "ResourceSetInputProvider", "name": name}], "resources": [web]}
+        self.deliver(resource(api, "ResourceSet", name, "flux-system", spec=spec))
+
 
 WAYS = [
     Fleet.base_of_overlay,
@@ -118,6 +156,10 @@ WAYS = [
     Fleet.source_installed_by_hand,
     Fleet.application_from_release,
     Fleet.release_from_application,
+    Fleet.folder_of_application_set,
+    Fleet.file_of_application_set,
+    Fleet.cluster_of_application_set,
+    Fleet.provider_of_resource_set,
 ]
 SPELLINGS = [as_block_yaml, as_flow_yaml, as_json]
 

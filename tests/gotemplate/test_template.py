@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from fieldlock.gitops.generators.sets.dialects import ARGOCD, FLUX_OPERATOR
+from fieldlock.gotemplate.dialect import TextMap
 from fieldlock.gotemplate.errors import TemplateError, UnknownOutputError
 from fieldlock.gotemplate.functions import functions
 from fieldlock.gotemplate.template import parse, render
@@ -69,20 +71,20 @@ def go_render(tmp_path_factory):
             raise
         pytest.skip(f"Go's own template engine is needed: {error}")
 
-    def run(templates):
-        request = json.dumps({"data": VALUES, "templates": templates})
+    def run(templates, values=VALUES, dialect="", option="default"):
+        request = json.dumps({"data": values, "templates": templates, "dialect": dialect, "option": option})
         outputs = subprocess.run([program], input=request, capture_output=True, text=True, check=True).stdout
         return dict(zip(templates, json.loads(outputs), strict=True))
 
     return run
 
 
-def outputs_of(templates):
+def outputs_of(templates, values=VALUES, **options):
     """None where the template fails. One whose output cannot be known is left out."""
     outputs = {}
     for text in templates:
         try:
-            outputs[text] = render(text, VALUES)
+            outputs[text] = render(text, values, **options)
         except TemplateError:
             outputs[text] = None
         except UnknownOutputError:
@@ -92,6 +94,67 @@ def outputs_of(templates):
 
 def test_written_templates_give_what_go_gives(go_render):
     assert outputs_of(WRITTEN) == go_render(WRITTEN)
+
+
+@pytest.mark.parametrize("option", ["default", "zero", "error"])
+def test_argo_cds_templates_give_what_go_gives(go_render, option):
+    templates = [
+        "[{{ .labels.missing }}]",
+        "[{{ .missing }}]",
+        '[{{ index .labels "missing" }}] [{{ index . "labels" "env" }}] [{{ index .map "missing" }}] {{ .labels }}',
+        '{{ index .labels "missing" | default "none" }} {{ range $key, $_ := .labels }}{{ $key }}{{ end }}',
+        "{{ toYaml . }}|{{ toYaml .text }}|{{ toYaml .million }}|{{ toYaml list }}",
+        '{{ (fromYaml "a: [1, yes]").a }} {{ fromYamlArray "- {b: c}" | toJson }} {{ fromYaml "" }}',
+        '{{ fromYaml "- a" }}',
+        '{{ fromYamlArray "a: [" }}',
+        "{{ if false }}{{ now | date .text }}{{ uuidv4 }}{{ end }}{{ .text | kebabcase }}",
+        *(
+            f'{{{{ slugify {most} {smart} "a.long--name-of-it" }}}}'
+            for most in range(1, 20)
+            for smart in ("true", "false")
+        ),
+    ]
+    values = {**VALUES, "labels": TextMap(env="prod")}
+    ours = outputs_of(templates, values, dialect=ARGOCD, strict=option == "error", zero=option == "zero")
+    assert ours == go_render(templates, dialect="argocd", option=option)
+
+
+def test_the_flux_operators_templates_give_what_go_gives(go_render):
+    texts = [
+        "",
+        "1",
+        "1e3",
+        "yes",
+        "~",
+        "0x1F",
+        "1:20",
+        "2024-01-31",
+        "a: b",
+        "a #b",
+        " a",
+        "*a",
+        "it's",
+        "a\nb\n",
+        "a\nb",
+    ]
+    texts += ["<< inputs.a | int >>", '<< get inputs "a" | default "b: c" >>', "word " * 30 + "end", "é", "- a", "${A}"]
+    values = {**VALUES, "texts": texts, "keys": dict.fromkeys(["a10", "a9", "B", "a", "a-b", "_", "1"], None)}
+    templates = [
+        "<< inputs.text >> {{ .text }} <<- inputs.million ->> << inputs.three | int >> << inputs.map.a | quote >>",
+        "<< inputs.missing >>",
+        'inputs.a << "inputs.a >>" >><</* " */>> << print `inputs.a` inputs.text (inputs.map).a >> inputs.a',
+        '<< get inputs "missing" | default "none" >><< range $item := inputs.list >> << $item >><< end >>',
+        "<< inputs.text | kebabcase >>",
+        "<< inputs | toYaml >>",
+        "<< inputs.map | toYaml | nindent 4 >>|<< toYaml inputs.text >>|",
+        '<< slugify inputs.text >> << slugify "R&D_@ it\'s/" >> << repeat 20 "four " | slugify >>',
+    ]
+    ours = outputs_of(templates, values, dialect=FLUX_OPERATOR, strict=True)
+    assert ours == go_render(templates, values, "flux-operator", "error")
+
+
+def test_argo_cds_templates_read_neither_the_host_nor_the_clock():
+    assert outputs_of(['{{ env "HOME" }}', "{{ now }}"], dialect=ARGOCD) == {'{{ env "HOME" }}': None}
 
 
 def test_generated_calls_give_what_go_gives(go_render):

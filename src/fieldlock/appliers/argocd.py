@@ -9,12 +9,13 @@ from fieldlock.appliers.applier import Applier, ApplierFlags, Method, Settings, 
 from fieldlock.model.findings import Finding
 from fieldlock.model.objects import GroupKind, SyncSettings, annotation_of, group_kind_of, id_of, is_crd, label_of
 from fieldlock.model.tool_versions import ToolVersions
-from fieldlock.model.values import JsonObject, same, texts_in, value_at
+from fieldlock.model.values import JsonObject, same, texts_in, value_at, with_value
 
 APPLICATION = GroupKind("argoproj.io", "Application")
+APPLICATION_SET = GroupKind("argoproj.io", "ApplicationSet")
 _HOOK = "argocd.argoproj.io/hook"
 _SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
-_FINALIZER = "resources-finalizer.argocd.argoproj.io"
+FINALIZER = "resources-finalizer.argocd.argoproj.io"
 _SYNC_HOOKS = frozenset({"PreSync", "Sync", "PostSync", "SyncFail"})
 _NOT_RUN = "a sync does not run this sort of hook"
 _FORCE, _REPLACE = "Force=true", "Replace=true"
@@ -36,7 +37,7 @@ class ArgoCD(Applier):
     applies_repeatedly = True
     pruning_opt_out = f"annotate {{object}} with {_SYNC_OPTIONS}: Prune=false"
     cascade_opt_out = (
-        f"take the finalizer {_FINALIZER} off {{sync}}, or annotate {{object}} with {_SYNC_OPTIONS}: Delete=false"
+        f"take the finalizer {FINALIZER} off {{sync}}, or annotate {{object}} with {_SYNC_OPTIONS}: Delete=false"
     )
 
     def recognises(self, obj: JsonObject) -> bool:
@@ -44,6 +45,9 @@ class ArgoCD(Applier):
         return bool(tracking_id or label_of(obj, "argocd.argoproj.io/instance"))
 
     def strategy(self, old: JsonObject, new: JsonObject, settings: Settings) -> Strategy:
+        if settings.sync and settings.sync.is_application_set:
+            keeps = self.why_not_pruned(old, settings.sync, settings.versions)
+            return Strategy(applier=self, method=Method.CLIENT_SIDE, force=False, keeps=keeps)
         strategy, options = self._by_options(old, new, settings), _options_in_force(old, new, settings.versions)
         if _is_skipped(new):
             return replace(strategy, skips=f"it has {_HOOK}: Skip", fault=None)
@@ -89,12 +93,16 @@ class ArgoCD(Applier):
         return _noting(strategy, "3.4", "does not read Prune=false from an Application") if overrides else strategy
 
     def why_not_pruned(self, obj: JsonObject, sync: SyncSettings | None, versions: ToolVersions) -> str | None:
+        if sync and sync.is_application_set:
+            return None if sync.prune else f"the policy of {sync.through} does not let it delete Applications"
         # Skip does not count. An object with it is not synced, so what the cluster has lacks the annotation.
         if _is_hook(obj):
             return "hooks are not pruned"
         return _why_turned_off("Prune", obj, sync, versions) or super().why_not_pruned(obj, sync, versions)
 
     def why_not_cascaded(self, obj: JsonObject, sync: SyncSettings, versions: ToolVersions) -> str | None:
+        if sync.is_application_set:
+            return None
         if is_crd(obj):
             return "CRDs are not deleted with an Application"
         if "keep" in listed_in(obj, helm.RESOURCE_POLICY):
@@ -102,6 +110,8 @@ class ArgoCD(Applier):
         return _why_turned_off("Delete", obj, sync, versions)
 
     def settings_in(self, generator: JsonObject) -> SyncSettings | None:
+        if group_kind_of(generator) == APPLICATION_SET:
+            return set_sync_settings(generator, str(value_at(generator, ("spec", "syncPolicy", "applicationsSync"))))
         return sync_settings(generator) if group_kind_of(generator) == APPLICATION else None
 
     def usage_error(self, flags: ApplierFlags) -> str | None:
@@ -130,7 +140,25 @@ def sync_settings(application: JsonObject) -> SyncSettings:
 def cascades(application: JsonObject) -> bool:
     """Whether deleting the Application deletes its objects."""
     finalizers = texts_in(value_at(application, ("metadata", "finalizers")))
-    return any(text in (_FINALIZER, f"{_FINALIZER}/foreground", f"{_FINALIZER}/background") for _, text in finalizers)
+    return any(text in (FINALIZER, f"{FINALIZER}/foreground", f"{FINALIZER}/background") for _, text in finalizers)
+
+
+def set_sync_settings(application_set: JsonObject, policy: str) -> SyncSettings:
+    """`policy` is a value of `applicationsSync`."""
+    deletes = policy not in ("create-only", "create-update")
+    return SyncSettings(applier="argocd", through=str(id_of(application_set)), prune=deletes, is_application_set=True)
+
+
+def set_cascades(application_set: JsonObject, policy: str) -> bool:
+    """The set owns its Applications. Only a finalizer gives its controller the time to let go of them."""
+    finalizers = value_at(application_set, ("metadata", "finalizers"), None)
+    return set_sync_settings(application_set, policy).prune or not finalizers
+
+
+def without_finalizer(application: JsonObject) -> JsonObject:
+    """As a set's controller leaves an Application before it deletes it, if its cluster is no longer registered."""
+    others = [text for _, text in texts_in(value_at(application, ("metadata", "finalizers"))) if text != FINALIZER]
+    return dict(with_value(application, ("metadata", "finalizers"), others))
 
 
 def _options_in_force(old: JsonObject, new: JsonObject, versions: ToolVersions) -> set[str]:

@@ -5,12 +5,15 @@ from msgspec.structs import replace
 from fieldlock.appliers.applier import Alternative, Applier, Method, Result, Settings, Strategy
 from fieldlock.appliers.argocd import ArgoCD
 from fieldlock.appliers.flux import Flux
+from fieldlock.appliers.flux_operator import FluxOperator
 from fieldlock.appliers.helm import Helm
 from fieldlock.appliers.kubectl import Kubectl
 from fieldlock.model.objects import LAST_APPLIED, ApplierName, annotation_of, is_stored, managed_fields_of
 from fieldlock.model.values import JsonObject
 
-APPLIERS: dict[ApplierName, Applier] = {each.name: each for each in (Flux(), ArgoCD(), Helm(), Kubectl()) if each.name}
+APPLIERS: dict[ApplierName, Applier] = {
+    each.name: each for each in (Flux(), FluxOperator(), ArgoCD(), Helm(), Kubectl()) if each.name
+}
 FIELD_MANAGERS = {manager: name for name, applier in APPLIERS.items() for manager in applier.field_managers}
 RECREATING_ANNOTATIONS = tuple(key for applier in APPLIERS.values() for key in applier.recreating_annotations)
 

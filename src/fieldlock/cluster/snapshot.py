@@ -1,5 +1,6 @@
 """Reads a snapshot from a cluster, with GET requests only. It keeps nothing that changes while the cluster does not."""
 
+import re
 from base64 import b64decode
 from collections.abc import Callable, Iterable
 from datetime import date
@@ -82,8 +83,13 @@ def _webhook_rules(configurations: Iterable[JsonObject]) -> list[WebhookRule]:
 
 
 def _argocd_cluster(secret: JsonObject) -> ArgoCDCluster:
-    name = b64decode(text_at(secret, ("data", "name"))).decode(errors="replace")
-    return ArgoCDCluster(name, value_at(secret, ("metadata", "labels")))
+    """An annotation may hold a credential, or a copy of the whole Secret, so only its key is kept."""
+    name, server, project = (
+        b64decode(text_at(secret, ("data", key))).decode(errors="replace") for key in ("name", "server", "project")
+    )
+    annotations = dict.fromkeys(value_at(secret, ("metadata", "annotations"), {}))
+    labels = value_at(secret, ("metadata", "labels"))
+    return ArgoCDCluster(name, labels, None if re.search("[@?]", server) else server, project, annotations)
 
 
 def _crd(stored: JsonObject) -> JsonObject:

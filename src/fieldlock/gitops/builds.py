@@ -77,6 +77,8 @@ class Build(Struct, frozen=True, kw_only=True):
     """Whether its objects are deleted along with it."""
     tool_versions: ToolVersions = ToolVersions()
     """Those that the repository states for the cluster of its generator."""
+    always_runs: bool = False
+    """Whether it costs nothing to run, and may yield generators that its inputs do not show."""
     is_library: bool = False
     """Whether it is only ever a part of other builds."""
     may_lack_values: bool = False
@@ -108,7 +110,9 @@ class Scope(Struct, frozen=True, kw_only=True):
         return next(iter(self.find_all(kind, namespace, name)), None)
 
     def find_all(self, kind: GroupKind, namespace: str = "", name: str | None = None) -> list[Manifest]:
-        query = ObjectQuery(kind, namespace, name)
+        return self.ask(ObjectQuery(kind, namespace, name))
+
+    def ask(self, query: ObjectQuery) -> list[Manifest]:
         return self.answers.setdefault(query, self.objects.find(query))
 
 

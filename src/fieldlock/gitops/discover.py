@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import Final, NamedTuple
 
 from fieldlock.gitops.builds import Build, BuildInputs
+from fieldlock.gitops.cluster_folders import cluster_folders
 from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.generators.registry import APPLYING_KINDS, BY_FILE_NAME, BY_KIND, GENERATORS, paths_applied_by
 from fieldlock.gitops.graph import BuildGraph
@@ -25,6 +26,7 @@ class _Root(NamedTuple):
     """The old build and the new one."""
     markers: frozenset[str]
     """The files that make it a root. It is none if other targets read all of them."""
+    cluster_folder: str = ""
 
     @property
     def inputs(self) -> list[BuildInputs]:
@@ -34,6 +36,7 @@ class _Root(NamedTuple):
     def target(self) -> str | None:
         parent, name = posixpath.split(self.folder)
         folder = parent if any(name == each.bootstrap_folder for each in GENERATORS) else self.folder
+        folder = self.cluster_folder or folder
         return None if folder in ("", ".") else folder
 
 
@@ -58,6 +61,7 @@ class RootFinder:
         """Roots that apply other folders go first, since what they apply is no root."""
         folders = [(root, BuildContents(root.inputs).applies_folders) for root in self._folder_roots()]
         first = [*(root for root, applies in folders if applies), *self._plain_roots_that_apply_folders()]
+        first = self._with_clusters_joined(first, [root for root, applies in folders if not applies])
         inner = self._probably_applied(first)
         selections = self._build_outermost([each for each in first if each.folder not in inner], builder)
         selections += self._build_outermost([each for each in first if each.folder in inner], builder)
@@ -112,6 +116,23 @@ class RootFinder:
             if (markers := frozenset(filter(applies_folders, names)))
         ]
 
+    def _with_clusters_joined(self, first: list[_Root], others: list[_Root]) -> list[_Root]:
+        """The roots that apply folders, and whatever else lies in the folder of a cluster with them."""
+        tops = {step for root in first for step in (root.folder, *ancestors(root.folder))}
+        near = {root.folder for root in first} | {top for top in tops if posixpath.dirname(top).endswith("clusters")}
+        taken, plain = {root.folder for root in first}, dict[str, list[str]]()
+        for name in self._free_files():
+            if posixpath.dirname(name) not in taken and not near.isdisjoint(filter(None, ancestors(name))):
+                plain.setdefault(posixpath.dirname(name), []).append(name)
+        rest = [root for root in others if not near.isdisjoint(filter(None, ancestors(root.folder)))]
+        rest = [root for root in rest if not any(part.has_templates for part in root.inputs)]
+        if not (plain or rest or len(first) > 1):
+            return first
+        rest += (self._plain_root(folder, names, folder) for folder, names in plain.items())
+        found = cluster_folders(self._layouts, {root.folder: root.inputs for root in (*first, *rest)})
+        joined = (*first, *(root for root in rest if root.folder in found))
+        return [root._replace(cluster_folder=found.get(root.folder, "")) for root in joined]
+
     def _probably_applied(self, roots: list[_Root]) -> set[str]:
         """A guess, from the paths as written, at which roots another one applies. It only spares builds."""
         owners: dict[str, set[str]] = {}
@@ -121,7 +142,7 @@ class RootFinder:
                     owners.setdefault(self._layouts[1].name_of(path).removeprefix("."), set()).add(root.folder)
         return {
             folder
-            for folder, _, _ in roots
+            for folder, *_ in roots
             if any(owner != folder for path in (folder, *ancestors(folder)) for owner in owners.get(path, ()))
         }
 

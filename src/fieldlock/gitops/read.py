@@ -118,6 +118,7 @@ class _TreeReader:
                 tools=tools,
                 kubernetes_version=version,
                 tool_versions=options.tool_versions,
+                snapshot=options.snapshot,
                 chart=options.chart,
             )
             for each in repositories
@@ -184,6 +185,7 @@ class _TreeReader:
         return replace(
             scope,
             chart=target.chart,
+            snapshot=target.snapshot or scope.snapshot,
             kubernetes_version=target.kubernetes_version or scope.kubernetes_version,
             tool_versions=target.tool_versions.over(scope.tool_versions),
         )

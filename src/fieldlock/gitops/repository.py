@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.inputs.tree import EntryType, Tree
 from fieldlock.model.objects import GroupKind, Manifest, id_of
-from fieldlock.model.values import same
+from fieldlock.model.values import same, texts_in
 
 TreeAt = Callable[[str], Tree | None]
 """Gives the files of a tag or commit, if the clone has it."""
@@ -20,6 +20,8 @@ class ObjectQuery(NamedTuple):
     namespace: str
     name: str | None
     """None asks for every object of the kind."""
+    mentions: str = ""
+    """A key or a text that the object must have. Only the builds that mention it are searched."""
 
 
 class ObjectIndex:
@@ -36,13 +38,16 @@ class ObjectIndex:
         """Those in the namespace, and then those that name none and so may be in it."""
         key = (*query.kind, query.name)
         keys = [(*key, query.namespace), (*key, "")] if query.namespace else [(*key, ""), key]
-        return [each for key in keys for each in self._found.get(key, ())]
+        found = [each for key in keys for each in self._found.get(key, ())]
+        if query.mentions:
+            return [each for each in found if any(text == query.mentions for _, text in texts_in(each.value))]
+        return found
 
 
 class Repository:
     def __init__(self, tree: Tree, both_sides: Sequence[Tree], remote_urls: Sequence[str], tree_at: TreeAt) -> None:
         self.tree = tree
-        self._sides = both_sides
+        self.sides = both_sides
         self._names = {_repository_name(url) for url in remote_urls}
         self._tree_at = tree_at
         self._written: dict[GroupKind, ObjectIndex] = {}
@@ -57,7 +62,7 @@ class Repository:
         if url and self._is_named_in_files:
             return False
         types = (EntryType.FILE, EntryType.FOLDER)
-        return any(tree.find("", path.lstrip("/"), each) for tree in self._sides for each in types)
+        return any(tree.find("", path.lstrip("/"), each) for tree in self.sides for each in types)
 
     def at(self, revision: str | None) -> Tree:
         """The files at a pinned tag or commit, or else those of this side."""
@@ -79,7 +84,7 @@ class Repository:
         return any(
             key.lower().endswith("url") and _repository_name(text) == name != text.lower()
             for name in self._names
-            for index in (tree.index for tree in self._sides)
+            for index in (tree.index for tree in self.sides)
             for path in index.mentioning("url", "URL", "Url")
             if name in index.text(path).lower()
             for key, text in index.fields(path)

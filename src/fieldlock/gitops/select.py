@@ -53,6 +53,7 @@ class Selection:
         self.departures = Departures(old, new)
         self._changes = changes
         self._needed: set[BuildId] = set()
+        self._sought_texts: set[str] = set()
         self._contents: dict[int, tuple[Build, BuildContents]] = {}
 
     @property
@@ -92,7 +93,9 @@ class Selection:
         unbuilt = [name for name in self.names if self._unbuilt(name) and not self.is_cut_off(name)]
         templated = dict.fromkeys(name for name in unbuilt if any(n.build.merge_attempts for n in self.nodes(name)))
         others = [name for name in unbuilt if name not in templated]
-        missing = _by_kind((query.kind, query.name) for query in self.old.missing | self.new.missing)
+        queries = self.old.missing | self.new.missing
+        missing = _by_kind((query.kind, query.name) for query in queries if not query.mentions)
+        self._sought_texts = {query.mentions for query in queries if query.mentions}
         chosen = (
             [name for name in others if self._is_due(name) or self._contents_of(name).may_define(missing)]
             or self._related(others)
@@ -136,7 +139,9 @@ class Selection:
             name in self._needed
             or (self.builds_roots and not self.nodes(name)[0].parents)
             or (self.has_changed(name) and self.is_wanted(name))
+            or any(node.build.always_runs for node in self.nodes(name))
             or self._contents_of(name).applies_folders
+            or any(map(self._contents_of(name).mentions, self._sought_texts))
         )
 
     def _may_template_readers(self, name: BuildId) -> bool:

@@ -1,25 +1,25 @@
-"""Go's own template functions and Sprig's hermetic ones, with limits, and with nil treated as Go treats it."""
+"""Go's own template functions and Sprig's, with limits, and with nil treated as Go treats it."""
 
 import inspect
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache, wraps
 from math import prod
-from typing import Any, Final, TypeAlias
+from typing import Any, Final
 
 from gotpl import FunctionResult
-from gotpl.funcs.sprig import hermetic_text_func_map
+from gotpl.funcs import slim_sprig, sprig
 from gotpl.runtime.callables import PreparedFunctionRegistry
 from gotpl.runtime.sync_vm import _builtin_functions
 from gotpl.runtime.values import INVALID, UNTYPED_NIL
 
+from fieldlock.gotemplate.dialect import Dialect, Function, TextMap
 from fieldlock.gotemplate.errors import UnknownOutputError
-
-Function: TypeAlias = Callable[..., Any]
 
 MOST_SIZE: Final = 2_000_000
 """How many characters and items the function calls of one rendering may make in all."""
 size_left: ContextVar[int] = ContextVar("size_left")
+given_values: ContextVar[object] = ContextVar("given_values")
 
 # Sprig counts these as hermetic, although they use chance, the clock or the time zone. derivePassword takes seconds.
 _UNKNOWN: Final = (
@@ -38,10 +38,11 @@ _UNKNOWN: Final = (
 # The result of these can be as large as the product of their arguments' sizes, or as their largest argument.
 _MULTIPLYING: Final = ("indent", "join", "mustRegexReplace", "nindent", "regexReplace", "repeat", "replace", "wrapWith")
 _COUNTING: Final = ("seq", "until")
+_OF_THE_HOST: Final = ("env", "expandenv", "getHostByName")
 
 
 @cache
-def functions(sprig: bool = True) -> PreparedFunctionRegistry:
+def functions(dialect: Dialect = Dialect()) -> PreparedFunctionRegistry:  # noqa: B008
     builtins = _builtin_functions("go")
     equal = builtins["eq"]
 
@@ -51,17 +52,40 @@ def functions(sprig: bool = True) -> PreparedFunctionRegistry:
     def ne(first: object, second: object) -> bool:
         return not eq(first, second)
 
-    every: dict[str, Function] = {**builtins, "eq": eq, "ne": ne, **(hermetic_text_func_map() if sprig else {})}
-    return PreparedFunctionRegistry({name: _adapted(name, it) for name, it in every.items()}, includes_builtins=True)
+    def index(value: object, *keys: Any) -> object:
+        for key in keys:
+            value = value.get(key, "") if isinstance(value, TextMap) else builtins["index"](value, key)
+        return value
+
+    every = {**builtins, "eq": eq, "ne": ne, "index": index, **_library(dialect.library), **dict(dialect.added)}
+    adapted = {name: _adapted(name, it) for name, it in every.items()}
+    if dialect.values_function:
+        adapted[dialect.values_function] = lambda: given_values.get()
+    return PreparedFunctionRegistry(adapted, includes_builtins=True)
+
+
+def _library(name: str) -> dict[str, Function]:
+    if name == "none":
+        return {}
+    hermetic = dict((slim_sprig if name == "slim" else sprig).hermetic_text_func_map())
+    others = (each for each in sprig.text_func_map() if name == "whole" and each not in _OF_THE_HOST)
+    return {**{each: _unknown(each) for each in others}, **hermetic}
+
+
+def _unknown(name: str) -> Function:
+    def call(*arguments: object) -> object:
+        raise UnknownOutputError(f"the result of the function {name} cannot be known")
+
+    return call
 
 
 def _adapted(name: str, function: Function) -> Function:
+    if name.startswith(_UNKNOWN):
+        return _unknown(name)
     takes_map = _map_parameters(name, function)
 
     @wraps(function)
     def call(*given: object) -> object:
-        if name.startswith(_UNKNOWN):
-            raise UnknownOutputError(f"the result of the function {name} cannot be known")
         nil = UNTYPED_NIL if name in ("print", "println") else None
         arguments = [nil if it is None or it is INVALID or it is UNTYPED_NIL else it for it in given]
         arguments = [_as_map(it) if takes_map(index) else it for index, it in enumerate(arguments)]

@@ -8,7 +8,7 @@ from fieldlock.model.errors import Location
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, maps_at, value_at
 
-ApplierName: TypeAlias = Literal["flux", "argocd", "helm", "kubectl"]
+ApplierName: TypeAlias = Literal["flux", "flux-operator", "argocd", "helm", "kubectl"]
 
 
 class GroupKind(NamedTuple):
@@ -185,6 +185,8 @@ class SyncSettings(Struct, frozen=True, kw_only=True):
     """Whether it goes ahead when no object would be left."""
     diffs_server_side: bool = False
     """Whether it compares objects by a server-side dry run, whichever way it applies them."""
+    is_application_set: bool = False
+    """Its controller writes the Applications itself, and reads none of their sync options."""
     release: ReleaseSettings | None = None
     crds: str | None = None
     """For an object of a chart's `crds` folder, what an upgrade does with it: Skip, Create or CreateReplace."""

@@ -23,10 +23,13 @@ class WebhookRule(Struct, frozen=True):
 
 
 class ArgoCDCluster(Struct, frozen=True):
-    """A cluster that Argo CD deploys to."""
+    """A cluster that Argo CD deploys to. None stands for a value that was not recorded."""
 
     name: str
     labels: dict[str, str] = {}
+    server: str | None = None
+    project: str | None = None
+    annotations: dict[str, str | None] | None = None
 
 
 class Snapshot(Struct, frozen=True, kw_only=True, rename="camel"):

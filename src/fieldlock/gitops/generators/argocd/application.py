@@ -9,7 +9,6 @@ from typing import Final
 import msgspec
 from msgspec.structs import replace
 
-from fieldlock.appliers.applier import pointer_path
 from fieldlock.appliers.argocd import APPLICATION, cascades, sync_settings
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, References, Scope
@@ -17,6 +16,7 @@ from fieldlock.gitops.generators import specs
 from fieldlock.gitops.generators.argocd.environment import BuildEnvironment
 from fieldlock.gitops.generators.argocd.kustomize import kustomize_build
 from fieldlock.gitops.generators.argocd.spec import (
+    CLUSTER_VARIABLE_PREFIX,
     ApplicationSpec,
     DirectorySource,
     HelmSource,
@@ -52,6 +52,13 @@ class Application(Generator):
     applies_folders = True
 
     def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
+        if manifest.unknown and any(CLUSTER_VARIABLE_PREFIX in text_at(manifest.value, at) for at in manifest.unknown):
+            from fieldlock.gitops.generators.sets.unknown_cluster import builds_with_placeholders
+
+            return builds_with_placeholders(manifest, scope, self._builds)
+        return self._builds(manifest, scope)
+
+    def _builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
         try:
             spec = specs.read_spec(manifest, ApplicationSpec)
         except FieldlockError as error:
@@ -102,8 +109,7 @@ def _kept_live(manifest: Manifest, ignored: Sequence[IgnoredDifference]) -> Iter
         group, kind, namespace, name = id_of(manifest.value)
         names_it = rule.name in ("", name) and rule.namespace in ("", namespace)
         if names_it and rule.group in (group, "*") and rule.kind in (kind, "*"):
-            plain = [text.replace(".", "/") for text in rule.jq_path_expressions if re.fullmatch(r"(\.\w+)+", text)]
-            yield from map(pointer_path, (*rule.json_pointers, *plain))
+            yield from rule.paths
 
 
 def _source_build(manifest: Manifest, spec: ApplicationSpec, source: Source, scope: Scope) -> Build:

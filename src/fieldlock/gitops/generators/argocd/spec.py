@@ -5,10 +5,15 @@ import re
 from msgspec import field
 from msgspec.structs import replace
 
+from fieldlock.appliers.applier import pointer_path
 from fieldlock.gitops.generators.specs import PartialSpec
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, JsonObject
 
-_OWN_CLUSTER = ("", "in-cluster", "https://kubernetes.default.svc")
+IN_CLUSTER = ("in-cluster", "https://kubernetes.default.svc")
+"""The name and the server of Argo CD's own cluster."""
+CLUSTER_VARIABLE_PREFIX = "${UNKNOWN_CLUSTER_"
+"""How a value starts that an ApplicationSet takes from a cluster, and that is not known."""
 
 
 class Parameter(PartialSpec, frozen=True):
@@ -114,7 +119,7 @@ class Destination(PartialSpec, frozen=True):
     @property
     def cluster(self) -> str:
         cluster = self.name or self.server.rstrip("/")
-        return "" if cluster in _OWN_CLUSTER else cluster.removeprefix("https://")
+        return "" if cluster in ("", *IN_CLUSTER) else cluster.removeprefix("https://")
 
 
 class SyncPolicy(PartialSpec, frozen=True):
@@ -128,6 +133,12 @@ class IgnoredDifference(PartialSpec, frozen=True):
     namespace: str = ""
     json_pointers: tuple[str, ...] = ()
     jq_path_expressions: tuple[str, ...] = ()
+
+    @property
+    def paths(self) -> list[FieldPath]:
+        """A jq expression counts only if it is a plain path."""
+        plain = [text.replace(".", "/") for text in self.jq_path_expressions if re.fullmatch(r"(\.\w+)+", text)]
+        return [*map(pointer_path, (*self.json_pointers, *plain))]
 
 
 class _Hydrator(PartialSpec, frozen=True):

@@ -1,0 +1,221 @@
+"""Runs the generators of an ApplicationSet. Each gives sets of parameters, and each of those makes an Application."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Final
+
+from fieldlock.gitops.builds import Scope
+from fieldlock.gitops.generators.argocd.spec import IN_CLUSTER
+from fieldlock.gitops.generators.sets import argocd_clusters as clusters
+from fieldlock.gitops.generators.sets.argocd_git import GitReader
+from fieldlock.gitops.generators.sets.argocd_spec import (
+    NEED_AN_API,
+    ClusterGenerator,
+    CombiningGenerator,
+    GitGenerator,
+    ListGenerator,
+)
+from fieldlock.gitops.generators.sets.argocd_syntax import TemplateSyntax, flattened
+from fieldlock.gitops.generators.sets.dialects import first_value
+from fieldlock.gitops.generators.sets.label_selector import LabelSelector
+from fieldlock.gitops.generators.sets.placeholders import Placeholders
+from fieldlock.gitops.generators.specs import convert_spec
+from fieldlock.inputs.tools import UnavailableError
+from fieldlock.model.errors import InputError
+from fieldlock.model.values import Json, JsonObject, describe, identity_of, value_at
+
+_TYPES: Final = ("list", "clusters", "git", "matrix", "merge", *NEED_AN_API)
+_MOST_SETS: Final = 10_000
+
+
+def types_of(generator: JsonObject) -> list[str]:
+    return [name for name in _TYPES if generator.get(name) is not None]
+
+
+class ParameterSource:
+    """For one expansion of one set."""
+
+    def __init__(
+        self,
+        spec: Json,
+        scope: Scope,
+        syntax: TemplateSyntax,
+        placeholders: Placeholders,
+        stand_ins: Mapping[str, LabelSelector],
+    ) -> None:
+        """`stand_ins` gives, for the text of a selector, the one whose unknown cluster it takes instead of its own."""
+        self.git = GitReader(scope, syntax)
+        self.selectors: dict[str, LabelSelector] = {}
+        """Those for which there is an unknown cluster."""
+        self.undecided: list[Json] = []
+        """The selectors and overrides whose effect rests on an unknown value."""
+        self.clusters_read: list[Json] = []
+        self._spec = spec
+        self._scope = scope
+        self._syntax = syntax
+        self._placeholders = placeholders
+        self._stand_ins = stand_ins
+        self._overridden: LabelSelector | None = None
+
+    @cached_property
+    def destinations(self) -> clusters.Destinations:
+        return clusters.destinations_in(self._scope)
+
+    def of(self, generator: JsonObject, name: str, depth: int = 0) -> list[JsonObject]:
+        """What the generator of this type gives, less what the `selector` beside it leaves out."""
+        body = generator[name]
+        match name:
+            case "list":
+                found = self._list(body)
+            case "git":
+                git = convert_spec(body, GitGenerator, name)
+                if self._placeholders.are_in([each.path for each in (*git.directories, *git.files)]):
+                    raise UnavailableError("the path of its git generator holds a value that is not known")
+                found = self.git.parameters(git, has_url=not self._placeholders.are_in(git.repo_url))
+            case "clusters":
+                found = self._clusters(convert_spec(body, ClusterGenerator, name))
+            case "matrix" | "merge":
+                convert_spec(body, CombiningGenerator, name)
+                if depth > 1:
+                    raise InputError("a matrix or a merge can be nested only once")
+                children = body.get("generators") or []
+                keys = body.get("mergeKeys") or []
+                found = self._matrix(children, depth) if name == "matrix" else self._merge(children, keys, depth)
+            case _:
+                raise UnavailableError(f"its {name} generator needs an API")
+        if generator.get("selector") is None:
+            return found
+        selector = convert_spec(generator["selector"], LabelSelector, "selector")
+        return [each for each in found if self._passes(selector, flattened(each))]
+
+    def _passes(self, selector: LabelSelector, labels: Mapping[str, str], *, are_all: bool = True) -> bool:
+        """What may pass is taken to."""
+        answer = selector.selects(
+            labels, lambda key: self._placeholders.are_in(labels[key]) if key in labels else not are_all
+        )
+        if answer is None:
+            self.undecided.append(str(selector))
+        return answer is not False
+
+    def _list(self, body: Json) -> list[JsonObject]:
+        generator = convert_spec(body, ListGenerator, "list")
+        if "" in self._placeholders.split(generator.elements_yaml.strip()) and generator.elements_yaml.strip():
+            raise UnavailableError("its elementsYaml is a value that is not known")
+        more = first_value(generator.elements_yaml, [])
+        if not isinstance(more, list) or not all(isinstance(each, dict) for each in more):
+            raise InputError("elementsYaml must be a list of maps")
+        elements = body.get("elements") or []
+        return [*(elements if self._syntax.is_go else map(_as_texts, elements)), *more]
+
+    def _clusters(self, generator: ClusterGenerator) -> list[JsonObject]:
+        selector, known = generator.selector, self.destinations.known
+        named = clusters.metadata_keys_in(self._spec)
+        if known is not None:
+            chosen = [each for each in known if self._passes(selector, self._placeholders.hidden(each.labels))]
+        else:
+            own = self._overridden or self.selectors.setdefault(str(selector), selector)
+            cluster = clusters.unknown_cluster(self._stand_ins.get(str(own), own), named)
+            labels = self._placeholders.hidden(cluster.labels)
+            chosen = [cluster] if str(own) == str(selector) or self._passes(selector, labels, are_all=False) else []
+        self.clusters_read += chosen
+        found = [self._syntax.shaped(clusters.parameters_of(each, named, self._placeholders)) for each in chosen]
+        if known is not None and not selector.requirements and all(each.server != IN_CLUSTER[1] for each in chosen):
+            found.append(clusters.LOCAL)
+        found = [self._syntax.with_values(each, generator.values) for each in found]
+        return [{"clusters": found}] if generator.flat_list else found
+
+    def _child(self, generator: JsonObject, depth: int) -> list[JsonObject]:
+        if len(types := types_of(generator)) != 1:
+            raise InputError("each child of a matrix or a merge must be exactly one generator")
+        return self.of(generator, types[0], depth + 1)
+
+    def _matrix(self, children: Sequence[JsonObject], depth: int) -> list[JsonObject]:
+        if len(children) != 2:
+            raise InputError("a matrix must have exactly two generators")
+        cells: list[JsonObject] = []
+        for first in self._child(children[0], depth):
+            cells += (self._syntax.paired(first, each) for each in self._child(self._filled(children[1], first), depth))
+            if len(cells) > _MOST_SETS:
+                raise UnavailableError(f"its matrix has more than {_MOST_SETS:,} cells")
+        return cells
+
+    def _filled(self, generator: Json, parameters: JsonObject) -> Json:
+        """The second child of a matrix is a template for the parameters of the first."""
+        filled = {}
+        for name, body in generator.items():
+            if name in ("clusters", "git") and isinstance(values := value_at(body, ("values",)), dict):
+                early = {
+                    key: self._syntax.early(each, parameters) if isinstance(each, str) else each
+                    for key, each in values.items()
+                }
+                filled[name] = {**self._syntax.filled({**body, "values": None}, parameters), "values": early}
+            elif name in ("matrix", "merge") and isinstance(body, dict):
+                children = convert_spec(body, CombiningGenerator, name).generators
+                filled[name] = {**body, "generators": [self._filled(each, parameters) for each in children]}
+            else:
+                filled[name] = self._syntax.filled(body, parameters)
+        return filled
+
+    def _merge(self, children: Sequence[JsonObject], keys: Sequence[str], depth: int) -> list[JsonObject]:
+        if len(children) < 2 or not keys:
+            raise InputError("a merge must have mergeKeys, and two generators or more")
+        outer, count = self._overridden, len(self.clusters_read)
+        merged = _by_key(self._child(children[0], depth), keys)
+        # The overrides speak of the same unknown cluster as the base.
+        if self.selectors and len(self.clusters_read) > count:
+            self._overridden = outer or [*self.selectors.values()][-1]
+        for child in children[1:]:
+            start = len(self.undecided)
+            overrides = _by_key(self._child(child, depth), keys)
+            conditions, self.undecided[start:] = self.undecided[start:], []
+            self._override(merged, overrides, keys, conditions)
+        self._overridden = outer
+        return [*merged.values()]
+
+    def _override(
+        self,
+        merged: dict[object, JsonObject],
+        overrides: dict[object, JsonObject],
+        keys: Sequence[str],
+        conditions: Json,
+    ) -> None:
+        """One that only may apply is left out, and what it would alter is noted."""
+
+        def is_open(parameters: JsonObject) -> bool:
+            return self._placeholders.are_in([parameters.get(key) for key in keys])
+
+        open_ones = {key: each for key, each in overrides.items() if is_open(each)}
+        for key, base in merged.items():
+            if key in overrides and not conditions:
+                merged[key] = self._syntax.overridden(base, overrides[key])
+                continue
+            possible = (
+                overrides if is_open(base) else {**open_ones, **({key: overrides[key]} if key in overrides else {})}
+            )
+            for override in possible.values():
+                altered = dict(flattened(override).items() - flattened(base).items())
+                if altered.keys() - set(keys):
+                    self.undecided.append([conditions, altered])
+
+
+def _as_texts(element: JsonObject) -> JsonObject:
+    values = element.get("values", {})
+    if not isinstance(values, dict):
+        raise InputError("the values of a list element must be a map")
+    texts = {
+        **{key: each for key, each in element.items() if key != "values"},
+        **{f"values.{k}": v for k, v in values.items()},
+    }
+    if key := next((key for key, each in texts.items() if not isinstance(each, str)), None):
+        raise InputError(f"without goTemplate, {key} of a list element must be text; put it in quotes")
+    return texts
+
+
+def _by_key(found: list[JsonObject], keys: Sequence[str]) -> dict[object, JsonObject]:
+    by_key: dict[object, JsonObject] = {}
+    for each in found:
+        values = {key: each.get(key) for key in keys}
+        if (identity := identity_of(values)) in by_key:
+            raise InputError(f"a child of a merge gives the mergeKeys {describe(values)} twice")
+        by_key[identity] = each
+    return by_key
