@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"time"
 
@@ -70,6 +71,7 @@ func run(kubeconfig string, sync settings) error {
 	options := ssa.DefaultApplyOptions()
 	options.Force = sync.force
 	options.ForceSelector = map[string]string{owner.Group + "/force": "enabled"}
+	options.ExclusionSelector = map[string]string{owner.Group + "/reconcile": "disabled", owner.Group + "/ssa": "Ignore"}
 	options.WaitInterval = 100 * time.Millisecond
 	if sync.ignore != "" {
 		options.DriftIgnoreRules = []jsondiff.IgnoreRule{{Paths: []string{sync.ignore}}}
@@ -86,6 +88,7 @@ func run(kubeconfig string, sync settings) error {
 		deletion := ssa.DefaultDeleteOptions()
 		deletion.Inclusions = manager.GetOwnerLabels(sync.name, "flux-system")
 		deletion.Exclusions = map[string]string{owner.Group + "/prune": "disabled"}
+		maps.Copy(deletion.Exclusions, options.ExclusionSelector)
 		changes, err = manager.DeleteAll(ctx, objects, deletion)
 	} else {
 		changes, err = manager.ApplyAll(ctx, objects, options)

@@ -100,3 +100,24 @@ def test_an_object_that_moves_is_deleted_if_its_old_kustomization_is_quicker(app
     assert (is_deleted(prune, take_over), results) == (
         (False, {}) if annotations else (True, {"ConfigMap": "recreated"})
     )
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "expected"),
+    [("prune", "disabled", "kept"), ("reconcile", "disabled", "deleted"), ("ssa", "Ignore", "deleted")],
+)
+def test_only_an_annotation_that_is_sent_stops_pruning(apply, planned, namespace, key, value, expected):
+    obj = marked(config_map(a="1"), namespace=namespace)
+    annotated = marked(obj, {f"kustomize.toolkit.fluxcd.io/{key}": value})
+    assert apply.flux(obj, "--kustomization=apps") == ""
+    before = apply.stored(obj)
+
+    assert [apply.flux(annotated, "--kustomization=apps", *flags) for flags in ([], ["--prune"])] == ["", ""]
+    files = {
+        "cluster/sync.yaml": flux_kustomization("apps", "apps"),
+        "apps/map.yaml": annotated,
+        "apps/job.yaml": job(),
+    }
+
+    assert planned(files, {"apps/map.yaml": None}) == {"ConfigMap": expected}
+    assert apply.is_gone(before) is (expected == "deleted")

@@ -1,12 +1,13 @@
 """A generator that yields other generators needs nothing of its own for ownership to be followed through it."""
 
 import pytest
+from click.testing import CliRunner
 
 from fieldlock.gitops.builds import Build, BuildOutput, Generator
 from fieldlock.gitops.generators.registry import BY_KIND
 from fieldlock.gitops.generators.specs import fingerprint
 from fieldlock.model.objects import GroupKind, Manifest, id_of
-from tests.gitops.repo import application, claim, resource
+from tests.gitops.repo import application, claim, command, flux_kustomization, resource
 
 
 class Bundle(Generator):
@@ -48,3 +49,13 @@ def test_the_chain_is_followed_through_any_generator(repo, monkeypatch, old, new
 
     outcomes = [change["outcome"] for change in changes if change["kind"] == "PersistentVolumeClaim"]
     assert [outcome["result"] for outcome in outcomes if outcome] == ([result] if result else [])
+
+
+def test_the_text_does_not_call_an_object_of_a_renamed_sync_an_update(repo):
+    repo.commit({"cluster/sync.yaml": flux_kustomization("apps", "apps"), "apps/a.yaml": claim()})
+    repo.write({"cluster/sync.yaml": flux_kustomization("shop", "apps")})
+
+    text = CliRunner().invoke(command, ["--git", "main"], catch_exceptions=False).output
+
+    assert "may be deleted and created again" in text
+    assert "will be updated" not in text

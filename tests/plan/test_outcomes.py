@@ -111,6 +111,12 @@ def test_flux_reads_force_from_the_live_object_too():
     assert gist(item(marked(SELECTOR[0], FLUX_FORCE), SELECTOR[1], "flux")) == ("recreated", False)
 
 
+def test_flux_leaves_an_object_alone_that_was_annotated_in_the_cluster():
+    old = marked(SELECTOR[0], {f"{FLUX}/reconcile": "disabled"})
+    stored = old | {"metadata": old["metadata"] | {"uid": "1"}}
+    assert [gist(item(each, SELECTOR[1], "flux")) for each in (stored, old)] == [("skipped", False), ("refused", True)]
+
+
 def test_force_on_a_whole_kustomization_is_no_request_for_this_object():
     found = item(*SELECTOR, sync=SyncSettings(applier="flux", through="Kustomization apps", force=True))
     assert (found.outcome.message, found.blocks) == ("Flux deletes and re-creates it", True)

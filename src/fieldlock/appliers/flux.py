@@ -12,6 +12,7 @@ from fieldlock.model.objects import (
     annotation_of,
     group_kind_of,
     id_of,
+    is_stored,
     label_of,
     text_at,
     version_of,
@@ -58,7 +59,7 @@ class Flux(Applier):
             applier=self,
             force=asked or settings.force,
             force_asked=asked,
-            skips=_why_left_alone(old, new) or (_has("ssa", "IfNotPresent", new) if old else None),
+            skips=_why_left_alone_in_cluster(old) or (why_not_updated(new) if old else _why_left_alone(new)),
             keeps=self.why_not_pruned(old, settings.sync, settings.versions),
         )
 
@@ -109,8 +110,8 @@ def sync_settings(kustomization: JsonObject) -> SyncSettings:
     return SyncSettings(
         applier="flux",
         through=str(own),
-        force=value_at(kustomization, ("spec", "force")) is True,
-        prune=value_at(kustomization, ("spec", "prune")) is True,
+        force=_may_be_on(kustomization, "force"),
+        prune=_may_be_on(kustomization, "prune"),
         ignored=tuple(maps_at(kustomization, ("spec", "ignore"))),
         suspended=value_at(kustomization, ("spec", "suspend")) is True,
         source=named_by(source, "source.toolkit.fluxcd.io", text_at(source, ("kind",))),
@@ -125,15 +126,31 @@ def cascades(obj: JsonObject) -> bool:
     if group_kind_of(obj) != KUSTOMIZATION:
         return True
     policy = text_at(obj, ("spec", "deletionPolicy")) or "MirrorPrune"
-    return value_at(obj, ("spec", "prune")) is True if policy == "MirrorPrune" else policy != "Orphan"
+    return _may_be_on(obj, "prune") if policy == "MirrorPrune" else policy != "Orphan"
+
+
+def why_not_updated(manifest: JsonObject) -> str | None:
+    """Why the object in the cluster need not be like its manifest."""
+    return _why_left_alone(manifest) or _has("ssa", "IfNotPresent", manifest)
+
+
+def _may_be_on(kustomization: JsonObject, setting: str) -> bool:
+    """A variable whose value is not known counts as the choice that deletes."""
+    value = value_at(kustomization, ("spec", setting))
+    return value is True or (isinstance(value, str) and "${" in value)
 
 
 def _why_spared(obj: JsonObject) -> str | None:
-    return _has("prune", "disabled", obj) or _why_left_alone(obj)
+    return _has("prune", "disabled", obj) or _why_left_alone_in_cluster(obj)
 
 
-def _why_left_alone(*sides: JsonObject) -> str | None:
-    return _has("reconcile", "disabled", *sides) or _has("ssa", "Ignore", *sides)
+def _why_left_alone(obj: JsonObject) -> str | None:
+    return _has("reconcile", "disabled", obj) or _has("ssa", "Ignore", obj)
+
+
+def _why_left_alone_in_cluster(old: JsonObject) -> str | None:
+    """Flux does not send a manifest that asks to be left alone, so the cluster's object does not get that from it."""
+    return _why_left_alone(old) if is_stored(old) else None
 
 
 def _selects(target: JsonObject, obj: JsonObject) -> bool:

@@ -15,6 +15,8 @@ from fieldlock.gitops.graph import BuildGraph, BuildId, BuildResult, SyncId
 from fieldlock.model.objects import Departure, Manifest, ObjectId, SyncSettings, id_of, name_of
 from fieldlock.model.values import same
 
+_KEEP_PRUNING_OFF = "move {object} without turning pruning on in {sync}"
+
 
 def is_deleted(manifest: Manifest) -> bool:
     return manifest.departure is not None and manifest.departure.deletes
@@ -28,6 +30,7 @@ class Departures:
         self._versions = new.scope.tool_versions
         self._of_generators: dict[SyncId, Departure | None] = {}
         self._held: dict[SyncId, set[ObjectId]] = {}
+        self._held_by_leftovers: dict[SyncId, set[ObjectId] | None] = {}
 
     def is_torn_down(self, name: BuildId) -> bool:
         """Whether a build of OLD has its generator deleted, and its objects with that."""
@@ -77,10 +80,20 @@ class Departures:
 
     def _from_roots(self, owner: SyncId) -> list[Departure | None]:
         """What no sync is known to apply is deleted when it leaves the repository, unless it opts out."""
-        if owner in self._new.holders:
+        if owner in self._new.holders or self._respelt(owner):
             return []
         kept = presumed_strategy(self._old.holders[owner][0][1].value, {}, Settings()).keeps
         return [Departure(applier=None, reason=kept or "", deletes=not kept)]
+
+    def _respelt(self, owner: SyncId) -> SyncId | None:
+        """The same generator in NEW, if one side leaves its namespace to whoever applies it by hand."""
+        old = owner.generator
+        alike = (
+            each
+            for each in self._new.holders.keys() - self._old.holders.keys()
+            if each.home == owner.home and each.generator._replace(namespace=old.namespace) == old
+        )
+        return min((each for each in alike if not (old.namespace and each.generator.namespace)), default=None)
 
     def _of_object(self, name: BuildId, manifest: Manifest) -> Departure | None:
         if (owner := self._owner(name)) is None:
@@ -98,13 +111,12 @@ class Departures:
             remedy = _filled(APPLIERS[sync.applier].pruning_opt_out, sync, manifest) if sync else None
             deletion = Departure(applier=None, reason=reason, deleted_with=owner.generator, remedy=remedy)
             return self._cascaded(manifest, deletion)
-        if owner not in self._new.builds_of and (heir := self._heir_of(name)):
+        if owner not in self._new.builds_of and (heir := self._heir_of(name) or self._respelt(owner)):
             owner = heir
         if owner not in self._new.builds_of:
-            is_gone = own and own.deletes
-            return _kept(
-                manifest, f"{owner.generator} {'is deleted without its objects' if is_gone else 'is not pruned'}"
-            )
+            if own and own.deletes:
+                return _kept(manifest, f"{owner.generator} is deleted without its objects")
+            return self._pruned_by_leftover(owner, manifest) or _kept(manifest, f"{owner.generator} is not pruned")
         if all(self._new.nodes[each].cluster != node.cluster for each in self._new.builds_of[owner]):
             return _kept(manifest, f"{owner.generator} now applies to another cluster")
         return None if id_of(manifest.value) in self._held_by(owner) else self._pruned(owner, manifest)
@@ -142,6 +154,23 @@ class Departures:
         ]
         if all(reasons):
             return _kept(manifest, str(reasons[-1]))
+        is_turned_on = reasons[0] and not sync.prune
+        remedy = _filled(_KEEP_PRUNING_OFF if is_turned_on else applier.pruning_opt_out, sync, manifest)
+        return Departure(applier=sync.applier, reason=reason, deletes=True, remedy=remedy)
+
+    def _pruned_by_leftover(self, owner: SyncId, manifest: Manifest) -> Departure | None:
+        """A sync that left the repository and not the cluster goes on applying its path."""
+        if (sync := manifest.sync) is None or sync.suspended:
+            return None
+        applier = APPLIERS[sync.applier]
+        if applier.why_not_pruned(manifest.value, sync, self._versions):
+            return None
+        if owner not in self._held_by_leftovers:
+            self._held_by_leftovers[owner] = self._new.would_apply(owner, self._old)
+        held = self._held_by_leftovers[owner]
+        if held is None or id_of(manifest.value) in held or not (held or sync.may_prune_all):
+            return None
+        reason = f"{owner.generator} stays in the cluster and prunes it"
         remedy = _filled(applier.pruning_opt_out, sync, manifest)
         return Departure(applier=sync.applier, reason=reason, deletes=True, remedy=remedy)
 

@@ -1,7 +1,8 @@
 """One side of a target: its root builds, the generators among their objects, the builds of those, and so on."""
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from fieldlock.model.values import JsonObject
 from fieldlock.system.temporary import TemporaryFolderError
 
 BuildResult: TypeAlias = BuildOutput | FieldlockError
+_NAMES = (("metadata", "name"), ("metadata", "namespace"))
 
 
 class BuildId(NamedTuple):
@@ -68,16 +70,11 @@ class BuildGraph:
 
     def run(self, name: BuildId, attempt: int) -> BuildResult:
         node = self.nodes[name]
-        try:
-            if node.build.run_with_crds is None:
-                return node.build.run(attempt)
-            # Every attempt gets those of the first, so that the attempts differ only in what is random.
-            crds = [each.value for each in self._indexes[node.cluster].find(ObjectQuery(CRD, "", None))]
-            return node.build.run_with_crds(attempt, self._crds.setdefault(name, crds))
-        except TemporaryFolderError:
-            raise
-        except FieldlockError as error:
-            return error
+        if node.build.run_with_crds is None:
+            return _result_of(partial(node.build.run, attempt))
+        # Every attempt gets those of the first, so that the attempts differ only in what is random.
+        crds = [each.value for each in self._indexes[node.cluster].find(ObjectQuery(CRD, "", None))]
+        return _result_of(partial(node.build.run_with_crds, attempt, self._crds.setdefault(name, crds)))
 
     def result(self, name: BuildId) -> BuildResult | None:
         return self._results.get((name, self.nodes[name].build.key)) if name in self.nodes else None
@@ -93,12 +90,31 @@ class BuildGraph:
             for manifest in self._latest[name].manifests if name in self._latest else ():
                 yield node.cluster, manifest
 
+    def would_apply(self, sync: SyncId, other: "BuildGraph") -> set[ObjectId] | None:
+        """The objects that a sync of the other side finds in this side's files.
+
+        None if they are the same as there, or cannot be told.
+        """
+        manifest = other.holders[sync][0][1]
+        generator = BY_KIND[group_kind_of(manifest.value)]
+        if not generator.applies_folders:
+            return None
+        builds = generator.builds(manifest, replace(self.scope, objects=self._indexes[sync.home], answers={}))
+        if [build.key for build in builds] == [other.nodes[name].build.key for name in other.builds_of[sync]]:
+            return None
+        outputs = [_result_of(partial(build.run, 0)) for build in builds]
+        found = [each for output in outputs if isinstance(output, BuildOutput) for each in output.manifests]
+        is_whole = all(isinstance(output, BuildOutput) and not output.caveat for output in outputs)
+        is_named = all(each.unknown.isdisjoint(_NAMES) for each in found)
+        return {id_of(each.value) for each in found} if is_whole and is_named else None
+
     def expand(self, old: "BuildGraph | None" = None) -> None:
         """Works out the nodes again. Of two generators with one name, the one nearer to a root is kept."""
         by_cluster = defaultdict(list)
         for cluster, manifest in self.objects():
             by_cluster[cluster].append(manifest)
         indexes = defaultdict(lambda: ObjectIndex(()), {key: ObjectIndex(each) for key, each in by_cluster.items()})
+        as_applied = self._applied_generators()
         self.nodes, self.missing, self._indexes = {}, set(), indexes
         self.builds_of, self.holders = {}, {}
         pending = deque((BuildId("", build.subject), BuildNode(build)) for build in self._roots)
@@ -112,7 +128,8 @@ class BuildGraph:
                 continue
             if node.delivered_by:
                 self.builds_of.setdefault(SyncId(name.home, node.delivered_by[-1]), []).append(name)
-            for manifest in self._latest[name].manifests if name in self._latest else ():
+            for written in self._latest[name].manifests if name in self._latest else ():
+                manifest = as_applied.get(id_of(written.value), written) if as_applied and not node.parents else written
                 if not (builds := self._builds_of(manifest, node.cluster, indexes[node.cluster])):
                     continue
                 chain = (*node.delivered_by, id_of(manifest.value))
@@ -120,6 +137,16 @@ class BuildGraph:
                 for build in builds:
                     child = BuildNode(build, build.cluster or node.cluster, (*node.parents, name), chain)
                     pending.append((BuildId(node.cluster, build.subject), child))
+
+    def _applied_generators(self) -> dict[ObjectId, Manifest]:
+        """Those that a root's own sync applies. A root's copy of one lacks that sync's patches and variables."""
+        return {
+            identity: each
+            for name, node in self.nodes.items()
+            if len(node.parents) == 1 and not node.cluster and name in self._latest
+            for each in self._latest[name].manifests
+            if group_kind_of(each.value) in BY_KIND and (identity := id_of(each.value)) not in node.delivered_by
+        }
 
     def _after(self, build: Build, before: BuildNode | None) -> Build:
         old = before.build if before else None
@@ -139,3 +166,12 @@ class BuildGraph:
             self._expanded[cluster, id(manifest)] = scope, builds
         self.missing.update(query for query, found in scope.answers.items() if not found or query.name is None)
         return builds
+
+
+def _result_of(run: Callable[[], BuildOutput]) -> BuildResult:
+    try:
+        return run()
+    except TemporaryFolderError:
+        raise
+    except FieldlockError as error:
+        return error

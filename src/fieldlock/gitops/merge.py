@@ -147,8 +147,9 @@ def with_moves_followed(targets: Sequence[Target]) -> list[Target]:
 
 
 def _arrived(old: Manifest, new: Manifest) -> Manifest:
-    """Generators that moved along with their object only seemed to be deleted."""
-    return replace(old, departure=None) if old.delivered_by == new.delivered_by else old
+    """Generators that moved along with their object only seemed to be deleted, even if another now delivers them."""
+    has_same_syncs = new.delivered_by[-len(old.delivered_by) :] == old.delivered_by
+    return replace(old, departure=None) if has_same_syncs else old
 
 
 def _identities(side: list[Manifest]) -> set[ObjectId]:

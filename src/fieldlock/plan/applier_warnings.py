@@ -11,11 +11,11 @@ from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import GroupKind, Manifest
 from fieldlock.model.values import ABSENT, texts_in
 from fieldlock.plan.judging import JudgedPair
+from fieldlock.plan.result import NEW_OWNER
 
-_NEW_OWNER = "ownership/new-owner"
 _MAY_EXIST = "ownership/may-exist"
 _SERVER_SIDE_DIFF = "argocd/server-side-diff"
-APPLIER_WARNINGS = (_NEW_OWNER, _MAY_EXIST, _SERVER_SIDE_DIFF)
+APPLIER_WARNINGS = (NEW_OWNER, _MAY_EXIST, _SERVER_SIDE_DIFF)
 _CLAIM = GroupKind("", "PersistentVolumeClaim")
 
 
@@ -60,7 +60,7 @@ def _new_owner(judged: JudgedPair, new: Manifest) -> Iterator[Finding]:
     if (departure := judged.pair.departure) and departure.deletes:
         sequel = f"{new.sync.through} applies it" if new.sync else "it is still in the repository"
         hint = departure.remedy and f"first {departure.remedy}; make this change once that has been applied"
-        yield Finding(path=(), rule=_NEW_OWNER, message=f"may be deleted, although {sequel}", hint=hint)
+        yield Finding(path=(), rule=NEW_OWNER, message=f"may be deleted, although {sequel}", hint=hint)
 
 
 def _server_side_diff(judged: JudgedPair, old: Manifest, new: Manifest) -> Iterator[Finding]:

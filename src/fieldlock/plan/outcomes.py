@@ -92,7 +92,7 @@ def _deletion(judged: JudgedPair, strategy: Strategy) -> Outcome:
     if verdict.errors:
         return _refusal(judged, verdict, replace(strategy, force=False))
     outcome = Outcome(result=Result.DELETED, message=applier.when_removed, destroys=verdict.loses)
-    if departure and departure.deleted_with and verdict.loses:
+    if departure and verdict.loses:
         advice = (f"To keep it, first {departure.remedy}, in a change of its own.",) if departure.remedy else ()
         return replace(outcome, message=f"{applier.title} deletes it, as {departure.reason}", notes=advice)
     return outcome

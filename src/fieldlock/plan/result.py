@@ -10,6 +10,9 @@ from fieldlock.model.objects import ApplierName, ObjectId
 from fieldlock.model.targets import Gap
 from fieldlock.model.values import Difference, JsonObject
 
+NEW_OWNER = "ownership/new-owner"
+"""The rule of the warning that one sync may delete an object which another applies."""
+
 
 class Outcome(Struct, frozen=True, kw_only=True):
     """What the applier does about a verdict."""

@@ -13,7 +13,7 @@ from fieldlock.model.objects import GroupKind, ObjectId
 from fieldlock.model.paths import format_path
 from fieldlock.model.targets import Gap
 from fieldlock.model.values import ABSENT, HIDDEN, Json, describe, same
-from fieldlock.plan.result import Plan, PlannedChange
+from fieldlock.plan.result import NEW_OWNER, Plan, PlannedChange
 from fieldlock.report.terminal import Style, printable
 
 CONFIG_FILE = ".fieldlock.yaml"
@@ -44,6 +44,7 @@ _LOOKS_BY_RESULT = {
     Result.SKIPPED: Look("~", "dim", "is not applied", "not applied"),
 }
 _IGNORED = LOOKS[Action.REJECT]._replace(phrase="cannot take effect")
+_HANDED_OVER = LOOKS[Action.UPDATE]._replace(phrase="may be deleted and created again")
 _GUARDED = LOOKS[Action.DELETE]._replace(phrase="cannot be deleted")
 _ORDER = [look.counted_as for look in (*LOOKS.values(), *_LOOKS_BY_RESULT.values())]
 _MARKS = {Action.REPLACE: "forces replacement", Action.REJECT: "rejected", Action.INVALID: "invalid"}
@@ -94,6 +95,8 @@ def look_of(change: PlannedChange) -> Look:
     if not action.refused and change.applied_verdict.refusals and result in (Result.REFUSED, *DELETING):
         phrase = "may be refused" if result is Result.REFUSED else "may be deleted by force"
         return LOOKS[action]._replace(phrase=phrase)
+    if action is Action.UPDATE and any(finding.rule == NEW_OWNER for finding in change.applied_verdict.findings):
+        return _HANDED_OVER
     if result is Result.IGNORED and action is Action.REJECT:
         return _IGNORED
     return _GUARDED if result is Result.GUARDED and action is Action.DELETE else LOOKS[action]

@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 
 from msgspec import Struct, field
 
+from fieldlock.appliers.flux import why_not_updated
 from fieldlock.documents.read import read_documents
 from fieldlock.gitops.builds import Scope
 from fieldlock.gitops.generators.flux.envsubst import UNKNOWN_MARK, ValueOf, substitute
@@ -18,7 +19,7 @@ from fieldlock.inputs.unknown import PLAIN_VARIABLE
 from fieldlock.model.errors import InputError, Location, nearest_name
 from fieldlock.model.objects import GroupKind, Manifest, Origin, annotation_of, id_of, label_of, text_at
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import Json, JsonObject, describe, texts_in, with_texts
+from fieldlock.model.values import Json, JsonObject, describe, texts_in, value_at, with_texts
 
 _SUBSTITUTE: Final = "kustomize.toolkit.fluxcd.io/substitute"
 _NAME: Final = re.compile(r"[_A-Za-z][_A-Za-z0-9]*")
@@ -150,7 +151,11 @@ def _plain_texts(holder: Manifest) -> Collection[str]:
 
 
 def _lists_every_key(holder: Manifest) -> bool:
-    """Not if a variable of its own stands for a key, or for all of its data."""
+    """Not if something in the cluster fills it in, or a variable of its own stands for a key or for all of its data."""
+    # An annotation on an empty one is how a replicator or an injector is asked for the data.
+    is_placeholder = not data_of(holder) and value_at(holder.value, ("metadata", "annotations"), None)
+    if is_placeholder or why_not_updated(holder.value):
+        return False
     return all(len(path) > 1 and "${" not in str(path[-1]) for path in holder.unknown)
 
 
