@@ -27,8 +27,8 @@ def cluster_folders(layouts: Sequence[Layout], roots: Mapping[str, Sequence[Buil
     }
     found: dict[str, str] = {}
     applied: set[str] | None = None
-    for top in sorted({_top_of(folder, holders) for folder in holders} - {"", "."}):
-        members = [folder for folder in roots if is_within(folder, top)]
+    for top in sorted({top for folder in holders for top in _tops_of(folder, holders)} - {"."}):
+        members = [folder for folder in roots if is_within(folder, top) and folder not in found]
         if len(members) < 2 or any(posixpath.basename(folder) in _BOOTSTRAP_FOLDERS for folder in members):
             continue
         if any(top in layout.folders for layout in layouts):
@@ -40,11 +40,10 @@ def cluster_folders(layouts: Sequence[Layout], roots: Mapping[str, Sequence[Buil
     return found
 
 
-def _top_of(folder: str, holders: Collection[str]) -> str:
-    """The folder below one named `clusters`, or else the outermost one that holds a Kustomization."""
-    chain = [each for each in (folder, *ancestors(folder)) if each]
-    conventional = (each for each in chain if posixpath.basename(posixpath.dirname(each)) == "clusters")
-    return next(conventional, None) or next((each for each in reversed(chain) if each in holders), "")
+def _tops_of(folder: str, holders: Collection[str]) -> list[str]:
+    """The folder below one named `clusters`, or any that holds a Kustomization. The outermost is tried first."""
+    chain = (each for each in (folder, *ancestors(folder)) if each)
+    return [each for each in chain if each in holders or posixpath.basename(posixpath.dirname(each)) == "clusters"]
 
 
 def _applied_in(layouts: Sequence[Layout]) -> set[str]:

@@ -54,6 +54,8 @@ class _SetRecord(NamedTuple):
     applications: Mapping[str, Manifest]
     selectors: Mapping[str, LabelSelector]
     undecided: bytes
+    not_run: int
+    """How many of its generators could not be run."""
 
 
 class ApplicationSet(Generator):
@@ -85,7 +87,7 @@ def _after(manifest: Manifest, scope: Scope, build: Build, old: Build | None) ->
     stand_ins = dict(zip(added, gone, strict=True)) if len(gone) == len(added) else {}
     spec = specs.read_spec(manifest, ApplicationSetSpec)
     is_plain = "create-" not in controller_settings(scope).policy_for(spec) and not spec.ignore_application_differences
-    if is_plain and not stand_ins and before.undecided == now.undecided:
+    if is_plain and not stand_ins and before.undecided == now.undecided and not now.not_run:
         return build
     return _build(manifest, scope, before, stand_ins)
 
@@ -103,7 +105,9 @@ def _build(owner: Manifest, scope: Scope, before: _SetRecord | None, stand_ins: 
         applications = _applications(replace(owner, value=written), spec, source, caveats)
         sync = argocd.set_sync_settings(owner.value, policy)
         by_name = {name_of(each.value): replace(each, sync=sync) for each in map(placeholders.restored, applications)}
-        record = _SetRecord(by_name, source.selectors, _undecided(written, spec, source))
+        record = _SetRecord(by_name, source.selectors, _undecided(written, spec, source), len(caveats))
+        if before and len(caveats) > before.not_run and before.applications.keys() - by_name.keys():
+            raise UnavailableError(caveats[-1])  # What seems to be gone may now come from that generator.
         if before:
             by_name = {
                 name: _updated(before.applications.get(name), each, spec, policy) for name, each in by_name.items()
@@ -170,7 +174,7 @@ def _applications(
                 )
                 raise InputError(cause, owner.origin.locate(("spec", "template", "metadata", "name")))
             applications[own_name] = Manifest(value, TemplateOrigin(owner.origin, ("spec", "template")))
-    if caveats and not applications:
+    if caveats and len(caveats) == len(generators):
         raise UnavailableError(caveats[0])
     return [*applications.values()]
 

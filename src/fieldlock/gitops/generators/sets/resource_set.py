@@ -24,6 +24,7 @@ from fieldlock.inputs.tools import UnavailableError
 from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.objects import GroupKind, Manifest, ObjectId, annotation_of, id_of, name_of, namespace_of, text_at
 from fieldlock.model.paths import FieldPath
+from fieldlock.model.unknown import with_unknown
 from fieldlock.model.values import Json, JsonObject, maps_at, value_at
 
 _CATEGORY: Final = "resource set"
@@ -193,7 +194,9 @@ def _with_copied_data(manifest: Manifest, scope: Scope) -> Manifest:
     if not name:
         return manifest
     if (original := scope.find(GroupKind("", value["kind"]), namespace, name)) is None:
-        return replace(manifest, unknown=manifest.unknown | {("data",)})
+        if value["kind"] == "Secret" and "type" not in value:
+            manifest = with_unknown(replace(manifest, value={**value, "type": "${COPIED_TYPE}"}), [("type",)])
+        return with_unknown(manifest, [("data",)])
     copied = {key: original.value[key] for key in ("data", "binaryData", "stringData", "type") if key in original.value}
     unknown = manifest.unknown.union(path for path in original.unknown if path[0] in copied)
     own_type = {"type": value["type"]} if "type" in value else {}
