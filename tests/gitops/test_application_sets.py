@@ -182,12 +182,33 @@ def test_what_goes_with_an_element_and_with_the_set(repo, policy, has_finalizer,
     assert result_for_claim(repo.plan()) == on_deletion
 
 
-def test_the_policy_of_the_controller_outranks_that_of_a_set(repo):
-    settings = config_map("argocd-cmd-params-cm", **{"applicationsetcontroller.policy": "sync"})
-    policy = {"applicationsSync": "create-update"}
+@pytest.mark.parametrize(
+    ("own", "of_set", "result"), [("sync", "create-update", "deleted"), ("create-update", None, "kept")]
+)
+def test_the_policy_of_the_controller_outranks_that_of_a_set(repo, own, of_set, result):
+    settings = config_map("argocd-cmd-params-cm", **{"applicationsetcontroller.policy": own})
+    policy = {"applicationsSync": of_set}
     repo.commit({SET: [application_set(listed("a"), syncPolicy=policy), settings], "web/claim.yaml": claim()})
     repo.write({SET: [application_set(listed(), syncPolicy=policy), settings]})
-    assert result_for_claim(repo.plan()) == "deleted"
+    assert result_for_claim(repo.plan()) == result
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "result"),
+    [(listed("a"), listed(), "kept"), (git("files", "a.json"), git("files", "b.json"), "deleted")],
+)
+def test_a_policy_that_comes_with_the_removal_helps_only_if_nothing_can_be_seen_before_it(repo, old, new, result):
+    repo.commit({SET: application_set(old), "a.json": '{"name": "a"}', "web/claim.yaml": claim()})
+    repo.write({SET: application_set(new, syncPolicy={"applicationsSync": "create-update"})})
+    assert result_for_claim(repo.plan()) == result
+
+
+def test_a_set_that_selects_none_of_the_few_known_clusters_is_a_gap(repo):
+    own = cluster_secret("hub")
+    own["stringData"]["server"] = "https://kubernetes.default.svc"
+    repo.commit({SET: [own, application_set(clusters(env="prod"))]})
+    repo.edit(SET, "path: web", "path: other")
+    assert "selects no cluster" in repo.plan().gaps["ApplicationSet argocd/all"]
 
 
 @pytest.mark.parametrize(

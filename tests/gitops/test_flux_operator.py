@@ -47,6 +47,21 @@ def test_providers_are_selected_and_permuted(repo):
     }
 
 
+def test_a_selected_provider_that_is_applied_by_hand_counts(repo):
+    written = resource_set(in_shop(deployment("<< inputs.app >>")), inputsFrom=[{"selector": {}}])
+    repo.commit({SET: written, "by-hand/a.yaml": provider("a", app="old")})
+    repo.edit("by-hand/a.yaml", "app: old", "app: new")
+    planned = repo.plan()
+    assert (planned.actions["Deployment web"], planned.gaps) == ("replace", {})
+
+
+def test_a_provider_that_its_kustomization_drops_is_a_gap(repo):
+    repo.write({SET: resource_set(in_shop(claim()), inputsFrom=[{"selector": {}}]), "sets/a.yaml": provider("a")})
+    repo.commit({"sets/kustomization.yaml": {"resources": ["set.yaml", "a.yaml"]}})
+    repo.write({"sets/kustomization.yaml": {"resources": ["set.yaml"]}})
+    assert "no longer in its target" in repo.plan().gaps["ResourceSet flux-system/my-set"]
+
+
 def test_steps_objects_that_are_turned_off_and_copied_data(repo):
     steps = [
         {"name": "one", "resources": [in_shop(config_map("off"), reconcile="<< print `disabled` >>")]},

@@ -143,16 +143,20 @@ def cascades(application: JsonObject) -> bool:
     return any(text in (FINALIZER, f"{FINALIZER}/foreground", f"{FINALIZER}/background") for _, text in finalizers)
 
 
+def set_deletes(policy: str) -> bool:
+    """Whether an ApplicationSet with this value of `applicationsSync` deletes what it no longer generates."""
+    return policy not in ("create-only", "create-update")
+
+
 def set_sync_settings(application_set: JsonObject, policy: str) -> SyncSettings:
-    """`policy` is a value of `applicationsSync`."""
-    deletes = policy not in ("create-only", "create-update")
+    deletes = set_deletes(policy)
     return SyncSettings(applier="argocd", through=str(id_of(application_set)), prune=deletes, is_application_set=True)
 
 
 def set_cascades(application_set: JsonObject, policy: str) -> bool:
     """The set owns its Applications. Only a finalizer gives its controller the time to let go of them."""
     finalizers = value_at(application_set, ("metadata", "finalizers"), None)
-    return set_sync_settings(application_set, policy).prune or not finalizers
+    return set_deletes(policy) or not finalizers
 
 
 def without_finalizer(application: JsonObject) -> JsonObject:

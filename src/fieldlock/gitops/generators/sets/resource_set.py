@@ -21,6 +21,7 @@ from fieldlock.gitops.generators.sets.label_selector import LabelSelector
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
 from fieldlock.inputs.objects import objects_among
 from fieldlock.inputs.tools import UnavailableError
+from fieldlock.inputs.unknown import mark_written
 from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.objects import GroupKind, Manifest, ObjectId, annotation_of, id_of, name_of, namespace_of, text_at
 from fieldlock.model.paths import FieldPath
@@ -79,13 +80,27 @@ class ResourceSet(Generator):
             build = not_expanded(
                 _CATEGORY, manifest, error, placeholders, [each.value.get("spec") for each in providers]
             )
-        is_unsure = bool(manifest.unknown)
-        return [replace(build, cascades=not flux_operator.is_paused(manifest.value), may_lack_values=is_unsure)]
+        built = [each for found in scope.answers.values() for each in found]
+        in_target = {name_of(each.value): any(each is other for other in built) for each in providers}
+        cascades = not flux_operator.is_paused(manifest.value)
+        return [
+            replace(build, cascades=cascades, may_lack_values=bool(manifest.unknown), record=in_target, after=_after)
+        ]
 
     def references(self, value: JsonObject) -> References:
         applied = (each for each in maps_at(value, ("spec", "resources")) if each.get("kind") == "Kustomization")
         paths = (re.sub(r"[^/]*<<.*", "", text_at(each, ("spec", "path"))) for each in applied)
         return References([path for path in paths if path.strip("./")])
+
+
+def _after(build: Build, old: Build | None) -> Build:
+    """A provider whose file stays is found all the same, though a kustomization that drops it may have it pruned."""
+    before, now = old and old.record, build.record
+    if isinstance(before, dict) and isinstance(now, dict):
+        for name in (name for name, is_in_target in now.items() if before.get(name) and not is_in_target):
+            error = UnavailableError(f"its {_PROVIDER.kind} {name} is still written, and no longer in its target")
+            return replace(build, key=(build.key, name), run=specs.failing(error))
+    return build
 
 
 def _providers(owner: Manifest, spec: _ResourceSetSpec, scope: Scope) -> list[Manifest]:
@@ -110,9 +125,11 @@ def _providers(owner: Manifest, spec: _ResourceSetSpec, scope: Scope) -> list[Ma
 
 def _all_providers(scope: Scope) -> list[Manifest]:
     built = scope.find_all(_PROVIDER)
-    if not built and not any(each for tree in scope.repository.sides for each in tree.index.find([_PROVIDER])):
+    if built:
+        return built
+    if not any(each for tree in scope.repository.sides for each in tree.index.find([_PROVIDER])):
         raise UnavailableError(f"it selects {_PROVIDER.kind}s, and the repository has none")
-    return built
+    return mark_written([Manifest(each.value, each) for each in scope.repository.tree.index.find([_PROVIDER])])
 
 
 def _inputs_of(source: Manifest, placeholders: Placeholders) -> list[JsonObject]:
