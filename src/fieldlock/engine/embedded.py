@@ -192,7 +192,7 @@ class EmbeddedObjects(Embedding):
         if rules and (own := rules.deletion_loses(entry, context)):
             return own
         usual = (policy.spec.embedded.deletion_loses for policy in self.policies if policy.spec.embedded)
-        return None if spares and spares(entry) else next(filter(None, usual), None)
+        return None if spares and spares(entry, context) else next(filter(None, usual), None)
 
     def _losses(self, entries: Iterable[JsonObject], context: Context) -> str | None:
         losses = ((entry, self._loses(entry, context)) for entry in entries)

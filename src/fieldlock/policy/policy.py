@@ -85,7 +85,7 @@ class Lifecycle(FormatSection, frozen=True, kw_only=True):
     pause: Pause | None = None
     goes_with_parent: Callable[[JsonObject, Lookup], bool] | None = None
     """Whether a deleted owner's resources go with something else that is being deleted, so that it need not wait."""
-    spares: Callable[[JsonObject], bool] | None = None
+    spares: Callable[[JsonObject, Context], bool] | None = None
     """Whether deleting this object, of the policy's kind or embedded in one, leaves what `deletionLoses` names."""
 
 
@@ -154,12 +154,12 @@ class Policy(Struct, frozen=True, kw_only=True):
 
     def loses(self, obj: JsonObject, context: Context) -> str | None:
         """What deleting the object destroys. The related objects of OLD or of NEW may be there at that time."""
-        if self.lifecycle and self.lifecycle.spares and self.lifecycle.spares(obj):
-            return None
         sides = (context, replace(context, related=context.related_before))
         return self.spec.deletion_loses if any(self._may_lose(obj, side) for side in sides) else None
 
     def _may_lose(self, obj: JsonObject, context: Context) -> bool:
+        if self.lifecycle and self.lifecycle.spares and self.lifecycle.spares(obj, context):
+            return False
         if self.spec.deletion_loses_when is None:
             return True
         condition = Expression(self.spec.deletion_loses_when, DELETION_VARIABLES)

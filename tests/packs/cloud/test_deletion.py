@@ -10,6 +10,7 @@ RETAIN = {"services.k8s.aws/deletion-policy": "retain"}
 RDS_RETAIN = {"rds.services.k8s.aws/deletion-policy": "retain"}
 DETACH = {"serviceoperator.azure.com/reconcile-policy": "detach-on-delete"}
 FORCE = {"kustomize.toolkit.fluxcd.io/force": "enabled"}
+RESOURCE_GROUP = cloud("resources.azure.com/v1api20200601", "ResourceGroup")
 RELEASE = cloud("helm.crossplane.io/v1beta1", "Release", {"forProvider": {}})
 CLAIM = cloud("shop.example/v1", "Database", {"size": 20})
 DEFINITION = cloud(
@@ -42,6 +43,10 @@ def loses(obj, *context, planner=PLANNER):
         (aso({"serviceoperator.azure.com/reconcile-policy": "skip"}), [], False),
         (aso(), [namespace(DETACH)], False),
         (aso({"serviceoperator.azure.com/reconcile-policy": "manage"}), [namespace(DETACH)], True),
+        (RESOURCE_GROUP, [], True),
+        (RESOURCE_GROUP, [namespace(DETACH)], False),
+        (RESOURCE_GROUP, [namespace({"serviceoperator.azure.com/reconcile-policy": "manage"})], True),
+        (cloud("portal.azure.com/v20250401preview", "Dashboard"), [], True),
         (cloud("karpenter.azure.com/v1beta1", "AKSNodeClass"), [], False),
         (connector(), [], True),
         (connector({"cnrm.cloud.google.com/deletion-policy": "abandon"}), [], False),

@@ -183,3 +183,36 @@ def test_a_malformed_spec_breaks_no_rule(spec):
 
     for pair in ((good, good | {"spec": spec}), (good | {"spec": spec}, good)):
         assert not any(each.undecided for each in PLANNER.plan_pair(*pair).findings)
+
+
+@pytest.mark.parametrize(
+    ("group", "kind", "field"),
+    [
+        ("resources", "ResourceGroup", "location"),
+        ("containerservice", "ManagedCluster", "dnsPrefix"),
+        ("containerservice", "ManagedClustersAgentPool", "vmSize"),
+    ],
+)
+def test_only_the_webhook_holds_a_skipped_kind_of_the_aso_pack(group, kind, field):
+    def edit(key, policy):
+        annotations = {"serviceoperator.azure.com/reconcile-policy": policy}
+        return [cloud(f"{group}.azure.com/v1api20240901", kind, {key: each}, annotations) for each in "ab"]
+
+    assert (found(*edit(field, "manage")), found(*edit(field, "skip"))) == ({field: ERROR}, {})
+    assert item(*edit("azureName", "skip"), "flux").outcome.result == "refused"
+
+
+@pytest.mark.parametrize(("resizes", "findings"), [(False, {"settings[0].diskSize": ERROR}), (True, {}), (None, {})])
+def test_a_cloud_sql_disk_cannot_shrink_unless_it_resizes_itself(resizes, findings):
+    settings = {} if resizes is None else {"diskAutoresize": resizes}
+    old, new = (managed("DatabaseInstance", "sql.gcp", settings=[settings | {"diskSize": size}]) for size in (20, 10))
+
+    assert (found(old, new), found(new, old)) == (findings, {})
+
+
+def test_a_dynamodb_table_gets_no_first_local_index():
+    table = managed("Table", "dynamodb.aws", hashKey="id")
+    indexed = with_spec(table, forProvider={"localSecondaryIndex": [{"name": "a", "rangeKey": "b"}]})
+
+    assert found(table, indexed)["localSecondaryIndex"] == ERROR
+    assert PLANNER.plan_pair(table, with_spec(table, forProvider={"streamEnabled": True})).checked

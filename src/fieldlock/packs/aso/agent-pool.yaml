@@ -18,27 +18,33 @@ spec:
   # Azure fills in many of these, so a field that only one side has cannot be judged.
   fields:
     - path: spec.azureName
+      enforcedBy: webhookPlain
       when: oldObject.spec.azureName != '' && (object.spec.azureName != '' || oldObject.spec.azureName != object.metadata.name)
       message: cannot be changed after creation (when it is absent, metadata.name stands for it)
       hint: Revert it. Another name in Azure is another resource, and needs another metadata.name.
-    - {path: spec.owner, compare: emptyIsAbsent}
-    - {path: spec.vmSize, rule: fixedIfBoth}
-    - {path: spec.osType}
-    - {path: spec.osDiskType, rule: fixedIfBoth}
-    - {path: spec.osDiskSizeGB, rule: fixedIfBoth}
-    - {path: spec.maxPods, rule: fixedIfBoth}
-    - {path: spec.scaleSetPriority}
-    - {path: spec.enableNodePublicIP, rule: fixedIfBoth}
-    - {path: spec.enableUltraSSD, rule: fixedIfBoth}
-    - {path: spec.enableEncryptionAtHost, rule: fixedIfBoth}
-    - {path: spec.gpuInstanceProfile, rule: fixedIfBoth}
-    - {path: spec.availabilityZones, compare: unordered}
+    - {path: spec.owner, compare: emptyIsAbsent, enforcedBy: webhookPlain}
+    # Under `skip` nothing is sent to Azure, and only ASO's webhook can refuse an edit.
+    - path: spec.vmSize
+      rule: fixedIfBoth
+      when: &sent object.metadata.?annotations[?'serviceoperator.azure.com/reconcile-policy'].orValue('') != 'skip'
+    - {path: spec.osType, when: *sent}
+    - {path: spec.osDiskType, rule: fixedIfBoth, when: *sent}
+    - {path: spec.osDiskSizeGB, rule: fixedIfBoth, when: *sent}
+    - {path: spec.maxPods, rule: fixedIfBoth, when: *sent}
+    - {path: spec.scaleSetPriority, when: *sent}
+    - {path: spec.enableNodePublicIP, rule: fixedIfBoth, when: *sent}
+    - {path: spec.enableUltraSSD, rule: fixedIfBoth, when: *sent}
+    - {path: spec.enableEncryptionAtHost, rule: fixedIfBoth, when: *sent}
+    - {path: spec.gpuInstanceProfile, rule: fixedIfBoth, when: *sent}
+    - {path: spec.availabilityZones, compare: unordered, when: *sent}
 
     # A reference is an ARM ID or an object's name, and one of each may mean the same resource.
     - path: spec.vnetSubnetReference
       rule: fixedIfBoth
       compare: ignoreCase
-      when: object.?spec.?vnetSubnetReference.?armId.hasValue() == oldObject.?spec.?vnetSubnetReference.?armId.hasValue()
+      when: >-
+        object.metadata.?annotations[?'serviceoperator.azure.com/reconcile-policy'].orValue('') != 'skip'
+        && object.?spec.?vnetSubnetReference.?armId.hasValue() == oldObject.?spec.?vnetSubnetReference.?armId.hasValue()
     - path: spec.vnetSubnetReference
       rule: fixedIfBoth
       severity: warning
@@ -47,7 +53,9 @@ spec:
     - path: spec.nodePublicIPPrefixReference
       rule: fixedIfBoth
       compare: ignoreCase
-      when: object.?spec.?nodePublicIPPrefixReference.?armId.hasValue() == oldObject.?spec.?nodePublicIPPrefixReference.?armId.hasValue()
+      when: >-
+        object.metadata.?annotations[?'serviceoperator.azure.com/reconcile-policy'].orValue('') != 'skip'
+        && object.?spec.?nodePublicIPPrefixReference.?armId.hasValue() == oldObject.?spec.?nodePublicIPPrefixReference.?armId.hasValue()
     - path: spec.nodePublicIPPrefixReference
       rule: fixedIfBoth
       severity: warning
@@ -58,6 +66,7 @@ spec:
     - &likely
       path: spec.enableFIPS
       rule: fixedIfBoth
+      when: *sent
       severity: warning
       message: Azure is not likely to let this change after creation
     - {<<: *likely, path: spec.kubeletConfig}

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from fieldlock.model.findings import Finding
-from fieldlock.model.lookup import Lookup, NothingToAsk
-from fieldlock.model.objects import annotation_of, group_kind_of, is_terminating, text_at
-from fieldlock.model.rules import Change
+from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, find_named
+from fieldlock.model.objects import GroupKind, annotation_of, group_kind_of, is_terminating, namespace_of, text_at
+from fieldlock.model.rules import Change, Context
 from fieldlock.model.values import JsonObject, value_at
 from fieldlock.packs.aks.upgrades import is_lower, skipped_minor
 from fieldlock.packs.aso import OWNER_GROUP, POOL, RECONCILE_POLICY
@@ -33,9 +33,21 @@ def goes_with_its_cluster(owner: JsonObject, related: Lookup) -> bool:
         return False
 
 
-def leaves_azure_alone(obj: JsonObject) -> bool:
+def leaves_azure_alone(obj: JsonObject, context: Context) -> bool:
     group = group_kind_of(obj).group
     if group == OWNER_GROUP:
         entries = value_at(obj, ("spec", "resources"), [])
-        return isinstance(entries, list) and all(not isinstance(e, dict) or leaves_azure_alone(e) for e in entries)
-    return not group.endswith(".azure.com") or annotation_of(obj, RECONCILE_POLICY) in ("skip", "detach-on-delete")
+        return isinstance(entries, list) and all(leaves_azure_alone(e, context) for e in entries if isinstance(e, dict))
+    if not group.endswith(".azure.com"):
+        return True
+    return (annotation_of(obj, RECONCILE_POLICY) or _policy_of_namespace(obj, context)) in ("skip", "detach-on-delete")
+
+
+def _policy_of_namespace(obj: JsonObject, context: Context) -> str | None:
+    if context.at_admission:  # The webhook has no right to read Namespaces.
+        return None
+    try:
+        namespace = find_named(context.related, GroupKind("", "Namespace"), None, namespace_of(obj))
+    except (LookupFailed, NothingToAsk):
+        return None
+    return annotation_of(namespace or {}, RECONCILE_POLICY)

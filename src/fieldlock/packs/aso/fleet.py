@@ -47,7 +47,7 @@ def owner_keeps_a_system_pool(change: Change) -> Iterator[Finding]:
         return
     now, after = _embedded_pool(change.new)
     # A mode that is left out stays as it is in Azure.
-    if value_at(after, _MODE, "System") == "System" if after else leaves_azure_alone(before):
+    if value_at(after, _MODE, "System") == "System" if after else leaves_azure_alone(before, change.context):
         return
     related, namespace = change.context.related, namespace_of(change.subject)
     name = _cluster_name(change.subject, related) or _cluster_name(change.subject, change.context.related_before)
@@ -73,7 +73,7 @@ def agent_pool_keeps_a_system_pool(change: Change) -> Iterator[Finding]:
     if value_at(change.old, _MODE) != "System" or (change.new and value_at(pool, _MODE, "System") == "System"):
         return
     namespace, owner = namespace_of(pool), text_at(pool, _OWNER)
-    if _owners_of(pool, namespace, change.context.related_before) or leaves_azure_alone(pool):
+    if _owners_of(pool, namespace, change.context.related_before) or leaves_azure_alone(pool, change.context):
         return
     if find_named(related, MANAGED_CLUSTER, namespace, owner) and not _has_system_pool(
         owner, namespace, name_of(pool), related

@@ -15,22 +15,26 @@ spec:
   # Azure fills in many of these, so a field that only one side has cannot be judged.
   fields:
     - path: spec.azureName
+      enforcedBy: webhookPlain
       when: oldObject.spec.azureName != '' && (object.spec.azureName != '' || oldObject.spec.azureName != object.metadata.name)
       message: cannot be changed after creation (when it is absent, metadata.name stands for it)
       hint: Revert it. Another name in Azure is another resource, and needs another metadata.name.
-    - {path: spec.owner, compare: emptyIsAbsent}
+    - {path: spec.owner, compare: emptyIsAbsent, enforcedBy: webhookPlain}
+    # Under `skip` nothing is sent to Azure, and only ASO's webhook can refuse an edit.
     - path: spec.location
+      when: &sent object.metadata.?annotations[?'serviceoperator.azure.com/reconcile-policy'].orValue('') != 'skip'
       rule: fixedIfBoth
       compare: [ignoreCase, ignoreSpaces]
-    - {path: spec.dnsPrefix, rule: fixedIfBoth}
-    - {path: spec.fqdnSubdomain, rule: fixedIfBoth}
-    - {path: spec.nodeResourceGroup, rule: fixedIfBoth}
-    - {path: spec.networkProfile.dnsServiceIP, rule: fixedIfBoth}
+    - {path: spec.dnsPrefix, rule: fixedIfBoth, when: *sent}
+    - {path: spec.fqdnSubdomain, rule: fixedIfBoth, when: *sent}
+    - {path: spec.nodeResourceGroup, rule: fixedIfBoth, when: *sent}
+    - {path: spec.networkProfile.dnsServiceIP, rule: fixedIfBoth, when: *sent}
 
     # Likely.
     - &likely
       path: spec.networkProfile.serviceCidr
       rule: fixedIfBoth
+      when: *sent
       severity: warning
       message: Azure is not likely to let this change after creation
     - {<<: *likely, path: spec.networkProfile.serviceCidrs}

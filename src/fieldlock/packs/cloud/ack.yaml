@@ -44,6 +44,8 @@ everyKind:
 kinds:
   Alias.kms:
     locks: [{path: spec.name, answer: lookUp}]
+  Bucket.s3:
+    locks: [{path: spec.createBucketConfiguration.locationConstraint, answer: neverSent}]
   Cluster.eks:
     locks:
       - {path: spec.accessConfig.bootstrapClusterCreatorAdminPermissions, answer: neverSent}

@@ -170,57 +170,64 @@ kinds:
 # Other projects have groups under azure.com too. A kind that is not listed here gets the same rules in a plan.
 groups:
   alertsmanagement.azure.com: [PrometheusRuleGroup, SmartDetectorAlertRule]
-  apimanagement.azure.com: [Api, ApiVersionSet, AuthorizationProvider, AuthorizationProvidersAuthorization,
-    AuthorizationProvidersAuthorizationsAccessPolicy, Backend, NamedValue, Policy, PolicyFragment, Product,
-    ProductApi, ProductPolicy, Service, Subscription]
+  apimanagement.azure.com: [Api, ApiDiagnostic, ApiPolicy, ApiVersionSet, AuthorizationProvider,
+    AuthorizationProvidersAuthorization, AuthorizationProvidersAuthorizationsAccessPolicy, Backend, Certificate,
+    Diagnostic, Group, Logger, NamedValue, Policy, PolicyFragment, Product, ProductApi, ProductGroup, ProductPolicy,
+    Service, ServiceGateway, ServiceGatewayApi, ServiceGatewayCertificateAuthority,
+    ServiceGatewayHostnameConfiguration, Subscription, User]
   app.azure.com: [AuthConfig, ContainerApp, Job, ManagedEnvironment]
-  appconfiguration.azure.com: [ConfigurationStore]
+  appconfiguration.azure.com: [ConfigurationStore, KeyValue, Replica, Snapshot]
   authorization.azure.com: [RoleAssignment, RoleDefinition]
   batch.azure.com: [BatchAccount]
-  cache.azure.com: [Redis, RedisEnterprise, RedisEnterpriseDatabase, RedisFirewallRule, RedisLinkedServer,
-    RedisPatchSchedule]
+  botservice.azure.com: [BotService]
+  cache.azure.com: [Redis, RedisAccessPolicy, RedisAccessPolicyAssignment, RedisEnterprise, RedisEnterpriseDatabase,
+    RedisEnterpriseDatabaseAccessPolicyAssignment, RedisFirewallRule, RedisLinkedServer, RedisPatchSchedule]
   cdn.azure.com: [AfdCustomDomain, AfdEndpoint, AfdOrigin, AfdOriginGroup, Profile, ProfilesEndpoint, Route, Rule,
     RuleSet, Secret, SecurityPolicy]
-  cognitiveservices.azure.com: []
-  communication.azure.com: []
-  compute.azure.com: [Disk, DiskAccess, DiskEncryptionSet, Image, Snapshot, VirtualMachine, VirtualMachineScaleSet,
-    VirtualMachineScaleSetsExtension, VirtualMachinesExtension]
+  cognitiveservices.azure.com: [Account, Deployment, Project]
+  communication.azure.com: [CommunicationService, Domain, EmailService, SenderUsername]
+  compute.azure.com: [AvailabilitySet, CapacityReservation, CapacityReservationGroup, Disk, DiskAccess,
+    DiskEncryptionSet, Image, Snapshot, VirtualMachine, VirtualMachineScaleSet, VirtualMachineScaleSetsExtension,
+    VirtualMachinesExtension]
   containerinstance.azure.com: [ContainerGroup]
-  containerregistry.azure.com: [Registry, RegistryReplication]
-  containerservice.azure.com: [Fleet, FleetsMember, FleetsUpdateRun, MaintenanceConfiguration, ManagedCluster,
-    ManagedClustersAgentPool, TrustedAccessRoleBinding]
+  containerregistry.azure.com: [Registry, RegistryCacheRule, RegistryReplication]
+  containerservice.azure.com: [Fleet, FleetsAutoUpgradeProfile, FleetsMember, FleetsUpdateRun, FleetsUpdateStrategy,
+    IdentityBinding, MaintenanceConfiguration, ManagedCluster, ManagedClustersAgentPool, TrustedAccessRoleBinding]
+  databasewatcher.azure.com: [SharedPrivateLink, Target, Watcher]
   datafactory.azure.com: [Factory]
   dataprotection.azure.com: [BackupVault, BackupVaultsBackupInstance, BackupVaultsBackupPolicy]
   dbformariadb.azure.com: [Configuration, Database, Server]
   dbformysql.azure.com: [FlexibleServer, FlexibleServersAdministrator, FlexibleServersConfiguration,
     FlexibleServersDatabase, FlexibleServersFirewallRule, User]
-  dbforpostgresql.azure.com: [FlexibleServer, FlexibleServersAdvancedThreatProtectionSettings, FlexibleServersBackup,
-    FlexibleServersConfiguration, FlexibleServersDatabase, FlexibleServersFirewallRule,
-    FlexibleServersVirtualEndpoint, User]
+  dbforpostgresql.azure.com: [FlexibleServer, FlexibleServersAdministrator,
+    FlexibleServersAdvancedThreatProtectionSettings, FlexibleServersBackup, FlexibleServersConfiguration,
+    FlexibleServersDatabase, FlexibleServersFirewallRule, FlexibleServersVirtualEndpoint, User]
   devices.azure.com: [IotHub]
-  documentdb.azure.com: [DatabaseAccount, MongodbDatabase, MongodbDatabaseCollection,
-    MongodbDatabaseCollectionThroughputSetting, MongodbDatabaseThroughputSetting, MongodbUserDefinition, SqlDatabase,
-    SqlDatabaseContainer, SqlDatabaseContainerStoredProcedure, SqlDatabaseContainerThroughputSetting,
-    SqlDatabaseContainerTrigger, SqlDatabaseContainerUserDefinedFunction, SqlDatabaseThroughputSetting,
-    SqlRoleAssignment]
-  entra.azure.com: []
-  eventgrid.azure.com: [Domain, DomainsTopic, EventSubscription, Topic]
+  documentdb.azure.com: [CassandraCluster, CassandraDataCenter, DatabaseAccount, FirewallRule, MongoCluster,
+    MongodbDatabase, MongodbDatabaseCollection, MongodbDatabaseCollectionThroughputSetting,
+    MongodbDatabaseThroughputSetting, MongodbRoleDefinition, MongodbUserDefinition, SqlDatabase, SqlDatabaseContainer,
+    SqlDatabaseContainerStoredProcedure, SqlDatabaseContainerThroughputSetting, SqlDatabaseContainerTrigger,
+    SqlDatabaseContainerUserDefinedFunction, SqlDatabaseThroughputSetting, SqlRoleAssignment]
+  entra.azure.com: [Application, SecurityGroup, ServicePrincipal]
+  eventgrid.azure.com: [Domain, DomainsTopic, EventSubscription, Namespace, NamespaceTopic, Topic]
   eventhub.azure.com: [Namespace, NamespacesAuthorizationRule, NamespacesEventhub,
     NamespacesEventhubsAuthorizationRule, NamespacesEventhubsConsumerGroup]
-  insights.azure.com: [ActionGroup, AutoscaleSetting, Component, DiagnosticSetting, MetricAlert, ScheduledQueryRule,
-    Webtest]
-  keyvault.azure.com: [Vault]
+  insights.azure.com: [ActionGroup, ActivityLogAlert, AutoscaleSetting, Component, DataCollectionEndpoint,
+    DataCollectionRule, DataCollectionRuleAssociation, DiagnosticSetting, MetricAlert, PricingPlan,
+    ScheduledQueryRule, Webtest, Workbook]
+  keyvault.azure.com: [Vault, VaultKey]
   kubernetesconfiguration.azure.com: [Extension, FluxConfiguration]
-  kusto.azure.com: [Cluster, Database, DataConnection]
+  kusto.azure.com: [Cluster, ClusterPrincipalAssignment, Database, DataConnection, PrincipalAssignment]
   machinelearningservices.azure.com: [Registry, Workspace, WorkspacesCompute, WorkspacesConnection]
   managedidentity.azure.com: [FederatedIdentityCredential, UserAssignedIdentity]
   monitor.azure.com: [Account]
-  network.azure.com: [ApplicationGateway, ApplicationSecurityGroup, BastionHost, DnsForwardingRuleset,
-    DnsForwardingRuleSetsForwardingRule, DnsForwardingRuleSetsVirtualNetworkLink, DnsResolver,
+  network.azure.com: [ApplicationGateway, ApplicationSecurityGroup, AzureFirewall, BastionHost, DdosProtectionPlan,
+    DnsForwardingRuleset, DnsForwardingRuleSetsForwardingRule, DnsForwardingRuleSetsVirtualNetworkLink, DnsResolver,
     DnsResolversInboundEndpoint, DnsResolversOutboundEndpoint, DnsZone, DnsZonesAAAARecord, DnsZonesARecord,
     DnsZonesCAARecord, DnsZonesCNAMERecord, DnsZonesMXRecord, DnsZonesNSRecord, DnsZonesPTRRecord, DnsZonesSRVRecord,
-    DnsZonesTXTRecord, LoadBalancer, LoadBalancersInboundNatRule, NatGateway, NetworkInterface, NetworkSecurityGroup,
-    NetworkSecurityGroupsSecurityRule, PrivateDnsZone, PrivateDnsZonesAAAARecord, PrivateDnsZonesARecord,
+    DnsZonesTXTRecord, FirewallPoliciesRuleCollectionGroup, FirewallPolicy, LoadBalancer, LoadBalancersInboundNatRule,
+    NatGateway, NetworkInterface, NetworkSecurityGroup, NetworkSecurityGroupsSecurityRule, NetworkWatcher,
+    NetworkWatchersFlowLog, PrivateDnsZone, PrivateDnsZonesAAAARecord, PrivateDnsZonesARecord,
     PrivateDnsZonesCNAMERecord, PrivateDnsZonesMXRecord, PrivateDnsZonesPTRRecord, PrivateDnsZonesSRVRecord,
     PrivateDnsZonesTXTRecord, PrivateDnsZonesVirtualNetworkLink, PrivateEndpoint, PrivateEndpointsPrivateDnsZoneGroup,
     PrivateLinkService, PublicIPAddress, PublicIPPrefix, RouteTable, RouteTablesRoute, TrafficManagerProfile,
@@ -231,20 +238,26 @@ groups:
   notificationhubs.azure.com: [Namespace, NamespacesAuthorizationRule, NotificationHub,
     NotificationHubsAuthorizationRule]
   operationalinsights.azure.com: [Workspace]
-  quota.azure.com: []
-  redhatopenshift.azure.com: [OpenShiftCluster]
+  portal.azure.com: [Dashboard]
+  quota.azure.com: [Quota]
+  redhatopenshift.azure.com: [HcpOpenShiftCluster, HcpOpenShiftClustersExternalAuth, HcpOpenShiftClustersNodePool,
+    OpenShiftCluster]
   resources.azure.com: [ResourceGroup]
   search.azure.com: [SearchService]
+  security.azure.com: [DefenderForStorageSetting]
   servicebus.azure.com: [Namespace, NamespacesAuthorizationRule, NamespacesQueue, NamespacesTopic,
-    NamespacesTopicsSubscription, NamespacesTopicsSubscriptionsRule, TopicAuthorizationRule]
+    NamespacesTopicsSubscription, NamespacesTopicsSubscriptionsRule, QueueAuthorizationRule, TopicAuthorizationRule]
+  servicelinker.azure.com: [Linker]
   signalrservice.azure.com: [CustomCertificate, CustomDomain, Replica, SignalR]
-  sql.azure.com: [Server, ServersAdministrator, ServersAdvancedThreatProtectionSetting, ServersAuditingSetting,
-    ServersAzureADOnlyAuthentication, ServersConnectionPolicy, ServersDatabase,
-    ServersDatabasesAdvancedThreatProtectionSetting, ServersDatabasesAuditingSetting,
-    ServersDatabasesBackupLongTermRetentionPolicy, ServersDatabasesBackupShortTermRetentionPolicy,
-    ServersDatabasesSecurityAlertPolicy, ServersDatabasesTransparentDataEncryption,
-    ServersDatabasesVulnerabilityAssessment, ServersElasticPool, ServersFailoverGroup, ServersFirewallRule,
-    ServersIPV6FirewallRule, ServersOutboundFirewallRule, ServersSecurityAlertPolicy, ServersVirtualNetworkRule,
+  sql.azure.com: [InstanceFailoverGroup, ManagedInstance, ManagedInstancesDatabase,
+    ManagedInstancesDatabasesTransparentDataEncryption, Server, ServersAdministrator,
+    ServersAdvancedThreatProtectionSetting, ServersAuditingSetting, ServersAzureADOnlyAuthentication,
+    ServersConnectionPolicy, ServersDatabase, ServersDatabasesAdvancedThreatProtectionSetting,
+    ServersDatabasesAuditingSetting, ServersDatabasesBackupLongTermRetentionPolicy,
+    ServersDatabasesBackupShortTermRetentionPolicy, ServersDatabasesSecurityAlertPolicy,
+    ServersDatabasesTransparentDataEncryption, ServersDatabasesVulnerabilityAssessment, ServersElasticPool,
+    ServersEncryptionProtector, ServersFailoverGroup, ServersFirewallRule, ServersIPV6FirewallRule, ServersKey,
+    ServersOutboundFirewallRule, ServersSecurityAlertPolicy, ServersVirtualNetworkRule,
     ServersVulnerabilityAssessment, User]
   storage.azure.com: [StorageAccount, StorageAccountsBlobService, StorageAccountsBlobServicesContainer,
     StorageAccountsFileService, StorageAccountsFileServicesShare, StorageAccountsManagementPolicy,
@@ -252,4 +265,4 @@ groups:
     StorageAccountsTableServicesTable]
   subscription.azure.com: [Alias]
   synapse.azure.com: [Workspace, WorkspacesBigDataPool]
-  web.azure.com: [ServerFarm, Site]
+  web.azure.com: [ServerFarm, Site, SitesSourcecontrol]

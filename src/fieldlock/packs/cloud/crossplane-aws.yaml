@@ -48,12 +48,22 @@ kinds:
     unsure: [spec.forProvider.endpointDetails]
   ServerlessCache.elasticache:
     unsure: [spec.forProvider.engine, spec.forProvider.majorEngineVersion]
+  # From the provider's internal/service/dynamodb/table.go.
   Table.dynamodb:
+    complete: true
     locks:
       - {path: spec.forProvider.hashKey, answer: provider}
       - {path: spec.forProvider.rangeKey, answer: provider, default: null}
+      - {path: spec.forProvider.importTable.s3BucketSource, answer: provider, compare: [presence], unsure: true}
       - {path: spec.forProvider.localSecondaryIndex.name, answer: provider}
+      - {path: spec.forProvider.localSecondaryIndex.nonKeyAttributes, answer: provider}
+      - {path: spec.forProvider.localSecondaryIndex.projectionType, answer: provider}
       - {path: spec.forProvider.localSecondaryIndex.rangeKey, answer: provider}
+      - {path: spec.forProvider.localSecondaryIndex, answer: provider, compare: [presence], default: null}
+      - {path: spec.forProvider.restoreDateTime, answer: provider}
+      - {path: spec.forProvider.restoreSourceName, answer: provider}
+      - {path: spec.forProvider.restoreSourceTableArn, answer: provider}
+      - {path: spec.forProvider.restoreToLatestTime, answer: provider}
   TaskDefinition.ecs:
     locks: [{path: spec.forProvider.containerDefinitions, answer: provider, unsure: true}]
   VPC.ec2:

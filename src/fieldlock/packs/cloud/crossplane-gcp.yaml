@@ -8,6 +8,13 @@ kinds:
       - {path: spec.forProvider.retentionPolicy.isLocked, answer: provider, default: false, only: [{from: [true], to: [false]}]}
   DatabaseInstance.sql:
     locks:
+      # A disk that resizes itself may be larger than the manifest says.
+      - path: spec.forProvider.settings.diskSize
+        answer: provider
+        only: decrease
+        when: >-
+          [object.spec.?forProvider.?settings.orValue({})].flatten()
+            .exists(settings, !settings.?diskAutoresize.orValue(true))
       - path: spec.forProvider.settings.diskType
         answer: provider
         only: [{from: [PD_SSD], to: [PD_HDD]}, {from: [PD_HDD], to: [PD_SSD]}]

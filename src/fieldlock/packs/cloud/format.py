@@ -36,6 +36,8 @@ class CloudLock(FormatSection, frozen=True, kw_only=True, omit_defaults=True):
     """Fields beside it that lead to the value in a way that a manifest does not show: by labels, or from a Secret."""
     only: Literal["decrease", "narrowerRange"] | tuple[RefusedChange, ...] | None = None
     """The changes that are refused, if not all are."""
+    when: str | None = None
+    """CEL, for a lock that depends on another field."""
     unsure: bool = False
     """Some changes pass, and which is not known, so each is a warning."""
 
@@ -77,6 +79,8 @@ class HandWritten(FormatSection, frozen=True, kw_only=True):
     """Paths that the table or `everyKind` locks, and that can change."""
     unsure: tuple[str, ...] = ()
     """Paths at and below which the table's locks hold only in some cases, and so are warnings."""
+    complete: bool = False
+    """These are all the locks of a kind that the importer could not read."""
     holds_no_state: bool = False
     """What admission refuses is then a `replace`."""
 

@@ -93,7 +93,7 @@ class FamilyPolicies:
             origin=self._origin,
             of_family=True,
             python_checks=tuple(check for lock, check in checks if lock.path not in fields),
-            partial=entry.partial if entry else not self.file.groups,
+            partial=not by_hand.complete and (entry.partial if entry else not self.file.groups),
         )
         return (policy,)
 
@@ -117,11 +117,12 @@ class FamilyPolicies:
         answer = self.file.answers[lock.answer]
         is_stored_first = answer.enforced_by in AFTER_ADMISSION
         on_change: OnChange | None = "replace" if by_hand.holds_no_state and not is_stored_first else None
+        sent = self.file.sends_updates_when if is_stored_first else None
         return PythonCheck(
             path=lock.path,
             function=LockCheck(lock, self.file),
             operations=("update",),
-            when=self.file.sends_updates_when if is_stored_first else None,
+            when=f"({sent}) && ({lock.when})" if sent and lock.when else sent or lock.when,
             compares=True,
             message=_summary(lock, answer.message),
             severity="warning" if lock.unsure else "error",
