@@ -234,6 +234,21 @@ def test_a_cluster_that_is_no_longer_selected_loses_its_objects_unless_it_is_gon
     assert result_for_claim(repo.plan()) == result
 
 
+@pytest.mark.parametrize(("old", "new"), [("ab", "a"), ("a", ""), ("", "a")])
+def test_registering_a_generated_secret_or_removing_it_deletes_no_objects(repo, old, new):
+    def kustomization(names):
+        options = {"labels": {TYPE: "cluster"}}
+        secrets = [{"name": n, "literals": [f"name={n}", f"server=https://{n}"], "options": options} for n in names]
+        return {"argocd/kustomization.yaml": {"resources": ["set.yaml"], "secretGenerator": secrets}}
+
+    repo.commit({SET: application_set(clusters(**{TYPE: "cluster"}), server="{{server}}"), "web/a.yaml": claim()})
+    repo.commit(kustomization(old))
+    repo.write(kustomization(new))
+    planned = repo.plan()
+    results = {each["outcome"]["result"] for each in planned.changes if each["name"] == "data"}
+    assert (planned.status, results - {"applied"}) == (0, {"kept"})
+
+
 def test_clusters_come_from_a_snapshot(repo):
     recorded = [{"name": name, "labels": {TYPE: "cluster", "env": name}, "server": f"https://{name}"} for name in "ab"]
     snapshot = {

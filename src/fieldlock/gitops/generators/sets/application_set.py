@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from fieldlock.appliers import argocd
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, ChangedFile, Generator, References, Scope
 from fieldlock.gitops.generators import specs
+from fieldlock.gitops.generators.argocd.spec import IN_CLUSTER
 from fieldlock.gitops.generators.sets.argocd_git import fixed_folder
 from fieldlock.gitops.generators.sets.argocd_parameters import ParameterSource
 from fieldlock.gitops.generators.sets.argocd_spec import NEED_AN_API, ApplicationSetSpec, controller_settings
 from fieldlock.gitops.generators.sets.argocd_syntax import TemplateSyntax
-from fieldlock.gitops.generators.sets.argocd_template import applications_of
+from fieldlock.gitops.generators.sets.argocd_template import applications_of, destination_of
 from fieldlock.gitops.generators.sets.expansion import expanded, not_expanded
 from fieldlock.gitops.generators.sets.label_selector import LabelSelector
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
@@ -42,6 +43,7 @@ _UNDECIDED: Final = (
     "a selector, an override or a condition changed, and which clusters it applies to is not known; "
     "add their Secrets or a snapshot"
 )
+_NOW_KNOWN: Final = "its clusters were not known before, so their old Applications cannot be compared"
 _NO_CLUSTER: Final = (
     "it selects no cluster, and the repository shows only Argo CD's own; add the others' Secrets or a snapshot"
 )
@@ -60,6 +62,8 @@ class _SetRecord(NamedTuple):
     idle_spec: bytes | None
     """Its spec, if it makes nothing and clusters may be registered elsewhere."""
     reads_only_itself: bool
+    registered: set[str]
+    """The names and servers of the known clusters, if it asked for them."""
 
 
 class ApplicationSet(Generator):
@@ -102,8 +106,13 @@ def _after(owner: Manifest, scope: Scope, build: Build, old: Build | None) -> Bu
         caveats.append(_NO_CLUSTER)
     # The controller may see a file or a Secret change before it sees a new policy.
     spares = not argocd.set_deletes(now.policy) and (now.reads_only_itself or not argocd.set_deletes(before.policy))
+    if before.selectors and now.registered:
+        spares, caveats = True, [*caveats, _NOW_KNOWN]
+    # `_build` sees a Secret go only if it is written out. One from a chart or a secretGenerator shows here.
+    unregistered = before.registered - now.registered - set(IN_CLUSTER) if now.registered or now.selectors else set()
+    stranded = [each for each in dropped if destination_of(each.value) in unregistered and argocd.cascades(each.value)]
     updated = [_updated(before.applications.get(name), each, now) for name, each in now.applications.items()]
-    output = BuildOutput(updated, context=dropped if spares else [], caveat=next(iter(caveats), None))
+    output = BuildOutput(updated, context=dropped if spares else stranded, caveat=next(iter(caveats), None))
     if output == build.run(0):
         return build
     return replace(build, key=(build.key, expanded(_CATEGORY, owner, output).key), run=lambda attempt: output)
@@ -135,6 +144,7 @@ def _build(owner: Manifest, scope: Scope, stand_ins: Mapping[str, LabelSelector]
             selectors=source.selectors,
             undecided=_undecided(written, spec, source),
             idle_spec=specs.fingerprint(written) if source.may_lack_clusters and not made else None,
+            registered=source.registered,
             reads_only_itself=not (source.git.branches or source.clusters_read),
         )
         build = expanded(_CATEGORY, owner, BuildOutput(made, caveat=next(iter(record.caveats), None)))

@@ -50,6 +50,7 @@ class ParameterSource:
         self.undecided: list[Json] = []
         """The selectors and overrides whose effect rests on an unknown value."""
         self.clusters_read: list[Json] = []
+        self.registered: set[str] = set()
         self.may_lack_clusters = False
         """Whether it asked for clusters, and only Argo CD's own is known."""
         self._spec = spec
@@ -113,6 +114,7 @@ class ParameterSource:
         selector, known = generator.selector, self.destinations.known
         named = clusters.metadata_keys_in(self._spec)
         if known is not None:
+            self.registered = {*IN_CLUSTER, *(text for each in known for text in (each.name, each.server) if text)}
             is_recorded = self._scope.snapshot is not None and self._scope.snapshot.argocd_clusters is not None
             self.may_lack_clusters = not is_recorded and all(each.server == IN_CLUSTER[1] for each in known)
             chosen = [each for each in known if self._passes(selector, self._placeholders.hidden(each.labels))]

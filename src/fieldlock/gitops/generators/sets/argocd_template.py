@@ -45,7 +45,7 @@ def applications_of(
         template = _with_defaults(without_nulls(value_at(generator, (name, "template"), {})), spec.template)
         for parameters in found:
             value = _application(owner, spec, template, parameters)
-            if source.clusters_read and _destination_of(value) in source.destinations.leaving:
+            if source.clusters_read and destination_of(value) in source.destinations.leaving:
                 value = argocd.without_finalizer(value)
             if not (own_name := name_of(value)) or own_name in applications:
                 cause = (
@@ -60,7 +60,7 @@ def applications_of(
     return [*applications.values()], caveats
 
 
-def _destination_of(application: JsonObject) -> str:
+def destination_of(application: JsonObject) -> str:
     return text_at(application, ("spec", "destination", "name")) or text_at(
         application, ("spec", "destination", "server")
     )
