@@ -10,13 +10,14 @@ from typing import get_args
 import pytest
 
 from fieldlock.engine.waiver import WAIVE
-from fieldlock.policy.format import ComparisonName, RuleName
+from fieldlock.export.supported import SUPPORTED
+from fieldlock.policy.format import RuleName
 from tests.export.judges import ALLOWED, REJECT, REPLACE, agreed, installed, policy, thing
 from tests.export.values import altered, any_value, scalars_for
 
 ROUNDS = int(os.environ.get("FIELDLOCK_EXPORT_ROUNDS", "3"))
 COMPARISONS = [
-    *([name] for name in get_args(ComparisonName)),
+    *([name] for name in SUPPORTED["Field"]["compare"]),
     ["unordered", "ignoreCase", "emptyIsAbsent"],
     ["set", "duration"],
     ["quantity", "emptyIsAbsent"],

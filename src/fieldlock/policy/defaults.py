@@ -24,6 +24,7 @@ class PolicyDefault:
         self._fans_out = len(self._prefix) < len(self.pattern)
         self._needs_parent = self._fans_out or not entry.create_parents
         self._keeps_values = entry.over != "anything"
+        self._removes = entry.over == "anything" and entry.value is None
         self._when_was_false_for: list[Json] | None = None
         self._spec = policy.spec
         self._when = None if entry.when is None else Expression(entry.when, DEFAULT_VARIABLES)
@@ -37,7 +38,7 @@ class PolicyDefault:
             except CelEvaluationError:
                 continue  # `check` reports it. Raising here would stop a change that fixes a stored object.
             if value is not ABSENT:
-                obj = with_value(obj, place.path, ABSENT if value is None else value)
+                obj = with_value(obj, place.path, ABSENT if self._removes else value)
         return obj
 
     def check(self, change: Change) -> Iterable[Finding]:
