@@ -286,6 +286,12 @@ def test_a_values_file_that_an_unknown_label_picks_is_a_gap(repo):
     assert (planned.status, [*planned.gaps]) == (0, ["Application argocd/web"])
 
 
+def test_an_unknown_value_that_changes_nothing_in_the_objects_is_no_gap(repo):
+    repo.commit({SET: application_set(clusters(), name="web", info="{{name}}"), "web/a.yaml": deployment()})
+    repo.write({SET: application_set(clusters(), name="web", info="{{server}}")})
+    assert repo.plan().gaps == {}
+
+
 def overriding(value):
     return merge("server", clusters({"v": "1"}), clusters({"v": value}, env="prod"))
 

@@ -4,7 +4,7 @@ Flux reads such a folder with its subfolders, so they are one target.
 """
 
 import posixpath
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Final
 
 from fieldlock.gitops.builds import BuildInputs
@@ -18,12 +18,22 @@ _BOOTSTRAPPED_KINDS: Final = [kind for kind, each in BY_KIND.items() if each.boo
 _BOOTSTRAP_FOLDERS: Final = {each.bootstrap_folder for each in BY_KIND.values()}
 
 
-def cluster_folders(layouts: Sequence[Layout], roots: Mapping[str, Sequence[BuildInputs]]) -> dict[str, str]:
-    """The cluster's folder for each of the roots that lie in one. The roots are given by their own folders."""
+def cluster_folders(
+    layouts: Sequence[Layout],
+    applying: Collection[str],
+    roots: Collection[str],
+    inputs_of: Callable[[str], Sequence[BuildInputs]],
+) -> dict[str, str]:
+    """The cluster's folder for each of the roots that lie in one. Roots are given by their own folders.
+
+    `applying` are those that apply other folders. The files of any other are read only if it may belong to a cluster.
+    """
     holders = {
         folder
-        for folder, inputs in roots.items()
-        if any(part.tree.index.may_hold(file, _BOOTSTRAPPED_KINDS) for part in inputs for file in part.resources)
+        for folder in applying
+        if any(
+            part.tree.index.may_hold(file, _BOOTSTRAPPED_KINDS) for part in inputs_of(folder) for file in part.resources
+        )
     }
     found: dict[str, str] = {}
     applied: set[str] | None = None
@@ -35,7 +45,7 @@ def cluster_folders(layouts: Sequence[Layout], roots: Mapping[str, Sequence[Buil
             continue  # A kustomization lists what belongs to it.
         applied = _applied_in(layouts) if applied is None else applied
         members = [folder for folder in members if not any(is_within(folder, path) for path in applied)]
-        if not any(_repeat_each_other(layout, {folder: roots[folder] for folder in members}) for layout in layouts):
+        if not any(_repeat_each_other(layout, {folder: inputs_of(folder) for folder in members}) for layout in layouts):
             found.update(dict.fromkeys(members, top))
     return found
 

@@ -118,19 +118,17 @@ class RootFinder:
 
     def _with_clusters_joined(self, first: list[_Root], others: list[_Root]) -> list[_Root]:
         """The roots that apply folders, and whatever else lies in the folder of a cluster with them."""
-        tops = {step for root in first for step in (root.folder, *ancestors(root.folder))}
-        near = {root.folder for root in first} | {top for top in tops if posixpath.dirname(top).endswith("clusters")}
-        taken, plain = {root.folder for root in first}, dict[str, list[str]]()
+        roots = {root.folder: root for root in (*others, *first) if not any(p.has_templates for p in root.inputs)}
+        plain: dict[str, list[str]] = {}
         for name in self._free_files():
-            if posixpath.dirname(name) not in taken and not near.isdisjoint(filter(None, ancestors(name))):
-                plain.setdefault(posixpath.dirname(name), []).append(name)
-        rest = [root for root in others if not near.isdisjoint(filter(None, ancestors(root.folder)))]
-        rest = [root for root in rest if not any(part.has_templates for part in root.inputs)]
-        if not (plain or rest or len(first) > 1):
-            return first
-        rest += (self._plain_root(folder, names, folder) for folder, names in plain.items())
-        found = cluster_folders(self._layouts, {root.folder: root.inputs for root in (*first, *rest)})
-        joined = (*first, *(root for root in rest if root.folder in found))
+            plain.setdefault(posixpath.dirname(name), []).append(name)
+
+        def root_at(folder: str) -> _Root:
+            return roots.get(folder) or self._plain_root(folder, plain[folder], folder)
+
+        applying = {root.folder for root in first}
+        found = cluster_folders(self._layouts, applying & roots.keys(), {*roots, *plain}, lambda at: root_at(at).inputs)
+        joined = (*first, *map(root_at, sorted(found.keys() - applying)))
         return [root._replace(cluster_folder=found.get(root.folder, "")) for root in joined]
 
     def _probably_applied(self, roots: list[_Root]) -> set[str]:

@@ -107,7 +107,8 @@ def _hidden_changes(target: Target) -> Iterator[Gap]:
     before = {id_of(each.value): each for each in target.old}
     for new in target.new:
         old = before.get(id_of(new.value))
-        if old is None or _is_encrypted_whole(new):
+        # A generated Application is judged by what it builds, which has gaps of its own.
+        if old is None or _is_encrypted_whole(new) or (new.sync and new.sync.is_application_set):
             continue
         for path in sorted(old.unknown | new.unknown, key=format_path):
             if reason := _reason(old, new, path):
