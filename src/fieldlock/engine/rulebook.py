@@ -9,6 +9,7 @@ from fieldlock.engine.embedded import EmbeddedObjects
 from fieldlock.model.objects import GroupKind, group_kind_of, version_of
 from fieldlock.model.rules import KindRules, RuleSource, combine
 from fieldlock.model.values import JsonObject
+from fieldlock.packs.cloud import is_cluster_scoped_managed_resource
 from fieldlock.policy.policy_set import PolicySet
 
 # A webhook's callers choose the kinds that it is asked about.
@@ -31,7 +32,9 @@ class Rulebook:
         if rules is None or rules.namespaced is None:
             # A kind has one scope, so a source that lacks this version may still know it.
             rules = self.rules_for(group_kind_of(obj), "")
-        return rules is not None and rules.namespaced is False
+        if rules is None or rules.namespaced is None:
+            return is_cluster_scoped_managed_resource(obj)
+        return not rules.namespaced
 
     def _gather(self, kind: GroupKind, version: str) -> KindRules | None:
         server = next(filter(None, (source.rules_for(kind, version) for source in self._server)), None)

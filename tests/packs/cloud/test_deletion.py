@@ -119,3 +119,13 @@ def test_a_forced_recreation_blocks_although_the_object_asks_for_it(old, new):
     change = item(old, new, "flux")
 
     assert (change.outcome.result, change.blocks, bool(change.outcome.destroys)) == ("recreated", True, True)
+
+
+@pytest.mark.parametrize(
+    ("obj", "blocks"),
+    [(managed(), False), (RELEASE, False), (managed(group="ec2.aws.m"), True), (ack(), True)],
+)
+def test_another_namespace_is_another_object_only_for_a_namespaced_kind(obj, blocks):
+    moved = obj | {"metadata": {"name": "orders", "namespace": "books"}}
+
+    assert any(change.blocks for change in reviewed(target([obj], [moved]), applier="flux").changes) is blocks

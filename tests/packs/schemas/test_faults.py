@@ -93,7 +93,7 @@ def test_a_renamed_object_keeps_its_faults_without_blocking():
 
 def test_a_field_of_the_old_version_is_a_new_fault_in_the_next():
     old, new = (release(version, chart={"spec": {"valuesFile": "a"}}) for version in ("v2beta1", "v2"))
-    assert "warning spec.chart.spec.valuesFile" in found(plan(old, new))
+    assert "error spec.chart.spec.valuesFile" in found(plan(old, new))
 
 
 def test_writing_out_a_default_changes_nothing():

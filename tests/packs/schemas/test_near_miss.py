@@ -16,6 +16,8 @@ from fieldlock.packs.schemas.near_miss import meant_by
         ("target_namespace", "targetNamespace"),
         ("targetNamspace", "targetNamespace"),
         ("dependsOnn", "dependsOn"),
+        ("dependOn", "dependsOn"),
+        ("value", "values"),
         ("gitrepository", "GitRepository"),
         ("GitRepositry", "GitRepository"),
     ],
@@ -29,7 +31,6 @@ def test_a_slip_is_a_near_miss(written, known):
     [
         ("sourceRefs", "sourceRef"),
         ("secretsRef", "secretRef"),
-        ("component", "components"),
         ("pruned", "prune"),
         ("intervalSeconds", "interval"),
         ("ipv6Pool", "ipv4Pool"),

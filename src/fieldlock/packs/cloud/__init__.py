@@ -1,13 +1,14 @@
 """The catalogue's cloud families: ACK, Config Connector, Azure Service Operator and Crossplane.
 
 Each has a table in `tables/`, which `importers/cloud` generates, and a file here with what is written by hand. This
-module is read at every start, so it only says which API groups a family may have.
+module is read at every start, so it only says what an API group shows.
 """
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from fieldlock.model.objects import GroupKind
+from fieldlock.model.objects import GroupKind, group_kind_of
+from fieldlock.model.values import ABSENT, JsonObject, value_at
 from fieldlock.policy.policy import Policy
 
 if TYPE_CHECKING:
@@ -44,3 +45,15 @@ FAMILIES = (
     CloudFamily("crossplane-azure", ("azure.upbound.io", "azure.m.upbound.io")),  # ResourceGroup has no service.
     CloudFamily("crossplane-gcp", (".gcp.upbound.io", ".gcp.m.upbound.io")),
 )
+
+# Crossplane's namespaced kinds have `.m.` before the domain. Other providers may not keep to that, and are left out.
+_CLUSTER_SCOPED_ENDINGS = (
+    *(f"{cloud}.{domain}" for cloud in ("aws", "azure", "gcp") for domain in ("upbound.io", "crossplane.io")),
+    *("helm.crossplane.io", "kubernetes.crossplane.io", "sql.crossplane.io", "tf.upbound.io"),
+)
+
+
+def is_cluster_scoped_managed_resource(obj: JsonObject) -> bool:
+    """kustomize and Flux write a namespace on these, which means nothing: another one is no other object."""
+    is_provided = group_kind_of(obj).group.endswith(_CLUSTER_SCOPED_ENDINGS)
+    return is_provided and value_at(obj, ("spec", "forProvider")) is not ABSENT

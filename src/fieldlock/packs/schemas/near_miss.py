@@ -41,10 +41,16 @@ def _is_slip(name: str, known: str) -> bool:
         return False
     if re.sub(r"[A-Za-z_-]", "", name) != re.sub(r"[A-Za-z_-]", "", known):
         return False  # As in `ipv4` and `ipv6`.
+    if len(known) > _SHORTEST and any(known[:at] + known[at + 1 :] == name for at in _plural_endings(known)):
+        return True  # A later release may add the plural of a name, and hardly ever the singular.
     known_words = {word.lower() for word in words_in(known)}
     # An abbreviation in capitals is often one letter from another.
     changed = [word.lower() for word in words_in(name) if word.lower() not in known_words and not word.isupper()]
     return any(not _could_be_a_word(word, known_words) for word in changed)
+
+
+def _plural_endings(name: str) -> list[int]:
+    return [match.start() for match in re.finditer(r"s(?![a-z])", name)]
 
 
 def _could_be_a_word(word: str, known_words: set[str]) -> bool:
