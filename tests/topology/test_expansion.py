@@ -8,6 +8,7 @@ import pytest
 
 from tests.topology.fleets import (
     AKS,
+    BOOTSTRAP,
     KUBEADM,
     declared,
     edited,
@@ -15,7 +16,9 @@ from tests.topology.fleets import (
     given,
     operation,
     patch,
+    planned,
     run,
+    template,
     without,
 )
 
@@ -279,3 +282,23 @@ def test_a_cluster_without_a_topology_loads_neither_the_expansion_nor_the_templa
     assert "fieldlock.plan.fleet" in imports
     assert "fieldlock.topology" not in imports
     assert "gotpl" not in imports
+
+
+def test_a_patch_can_replace_an_empty_value_that_the_webhook_stores():
+    objects = generated(AKS, ("name: apps, sku: tiny", "name: apps"))
+    assert objects["machine pool apps", "AzureManagedMachinePool"]["spec"]["sku"] == "small"
+
+
+@pytest.mark.parametrize(("config", "applies"), [("{clusterConfiguration: {}}", True), ("{}", False)])
+def test_a_patch_can_add_to_an_empty_struct_only_if_its_parent_is_stored(config, applies):
+    path = "/spec/template/spec/clusterConfiguration/scheduler/extraArgs"
+    arguments = patch(
+        "arguments",
+        "KubeadmConfigTemplate",
+        "{machinePoolClass: {names: [system]}}",
+        f"{{op: add, path: {path}, value: {{v: '2'}}}}",
+        api_version=BOOTSTRAP,
+    )
+    files = edited(AKS, (template("KubeadmConfigTemplate", "join", api_version=BOOTSTRAP), ""))
+    files["bootstrap.yaml"] = template("KubeadmConfigTemplate", "join", config, BOOTSTRAP)
+    assert planned(files, arguments).cluster["action"] == ("update" if applies else "reject")

@@ -14,6 +14,7 @@ from fieldlock.model.values import ABSENT, HIDDEN, Json, JsonObject, leaves_in, 
 from fieldlock.packs.cluster_class.parts import Part, TemplateRef, items_at, map_at, selects_part, selects_template
 from fieldlock.topology.errors import ExpansionError, UnknownExpansionError
 from fieldlock.topology.json_patch import PointerError, patched
+from fieldlock.topology.zero_values import with_zero_values
 
 _SHORTEST_HIDDEN: Final = 4
 
@@ -41,7 +42,9 @@ class Patcher:
     def run(self, template: JsonObject, reference: TemplateRef) -> tuple[JsonObject, list[PatchWrite]]:
         """Raises ExpansionError or UnknownExpansionError."""
         writes: list[PatchWrite] = []
-        for patch, at, operation in self._operations(reference):
+        operations = list(self._operations(reference))
+        template = with_zero_values(template, [text_at(operation, ("path",)) for _, _, operation in operations])
+        for patch, at, operation in operations:
             op, pointer = text_at(operation, ("op",)), text_at(operation, ("path",))
             if op not in ("add", "replace", "remove") or not pointer.startswith("/spec"):
                 raise self._error(at, "an operation must add, replace or remove something below /spec")
