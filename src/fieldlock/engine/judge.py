@@ -10,6 +10,7 @@ from fieldlock.engine.guard import once_unprotected
 from fieldlock.engine.sensitive import without_secrets
 from fieldlock.engine.simulate import Simulation, as_manifest, simulate
 from fieldlock.engine.waiver import WAIVE, waive
+from fieldlock.kube.field_errors import CRD_SCHEMA
 from fieldlock.model.findings import AFTER_ADMISSION, Action, Finding, Severity, Verdict, worst
 from fieldlock.model.objects import annotation_of, is_terminating
 from fieldlock.model.rules import Change, Context, Effect, EmbeddedFinding, KindRules, Rule
@@ -35,6 +36,7 @@ def judge(simulation: Simulation, rules: KindRules, context: Context) -> Verdict
             findings = _with_possible_recreation(findings, _creation_findings(simulation, rules, context))
 
     error_actions = [finding.action for finding in findings if finding.is_error]
+    findings = _without_repeats_of_schema(findings)
     action = worst(error_actions) if error_actions else _plain_action(stored, updated)
     may_be_refused = any(finding.may_refuse for finding in findings)
     if action is Action.UNCHANGED and may_be_refused:
@@ -154,6 +156,12 @@ def _without_preexisting(
     """An object on its way out must be able to shed its finalizers, whatever rule it already breaks."""
     preexisting = {_identity(finding) for finding in _findings(Change(stored, stored, context), rules)}
     return [finding for finding in findings if _identity(finding) not in preexisting]
+
+
+def _without_repeats_of_schema(findings: list[Finding]) -> list[Finding]:
+    """A policy's `enum` stands in for a schema that may not be at hand, so both can find one fault."""
+    said = {(f.path, f.message) for f in findings if f.is_error and f.rule != CRD_SCHEMA}
+    return [f for f in findings if f.rule != CRD_SCHEMA or (f.path, f.message) not in said]
 
 
 def _identity(finding: Finding) -> object:

@@ -76,6 +76,26 @@ spec:
     - path: spec.dnsPrefix
       kinds: [AzureManagedControlPlane]
       expression: object.metadata.name
+    # Apply replaces the list of extensions, so a plan without a name gets its default on every request. The webhook
+    # then writes the whole object out, and a required field that is missing gets its zero value.
+    - &zero
+      path: spec.aadProfile.managed
+      kinds: [AzureManagedControlPlane]
+      createParents: false
+      when: object.spec.?extensions.orValue([]).exists(each, has(each.plan) && each.plan.?name.orValue('') == '')
+      value: false
+    - {<<: *zero, path: "spec.addonProfiles[*].name", value: ""}
+    - {<<: *zero, path: "spec.addonProfiles[*].enabled"}
+    - {<<: *zero, path: "spec.extensions[*].name", value: ""}
+    - {<<: *zero, path: spec.fleetsMember.managerName, value: ""}
+    - {<<: *zero, path: spec.fleetsMember.managerResourceGroup, value: ""}
+    - {<<: *zero, path: spec.securityProfile.azureKeyVaultKms.enabled}
+    - {<<: *zero, path: spec.securityProfile.azureKeyVaultKms.keyID, value: ""}
+    - {<<: *zero, path: spec.securityProfile.defender.logAnalyticsWorkspaceResourceID, value: ""}
+    - {<<: *zero, path: spec.securityProfile.defender.securityMonitoring, value: {}}
+    - {<<: *zero, path: spec.securityProfile.defender.securityMonitoring.enabled}
+    - {<<: *zero, path: spec.securityProfile.imageCleaner.enabled}
+    - {<<: *zero, path: spec.securityProfile.workloadIdentity.enabled}
     - path: spec.extensions[*].plan.name
       kinds: [AzureManagedControlPlane]
       over: empty
@@ -89,9 +109,6 @@ spec:
     - {path: "spec.extensions[*].plan.version", value: "", createParents: false}
     - {path: spec.sku.tier, value: Free}
     - {path: spec.sku.tier, over: anything, when: "object.spec.sku.?tier.orValue('') == 'Paid'", value: Standard}
-    - path: spec.identity.type
-      kinds: [AzureManagedControlPlane]
-      value: SystemAssigned
 
   fields:
     - {path: spec.subscriptionID, compare: emptyIsAbsent}

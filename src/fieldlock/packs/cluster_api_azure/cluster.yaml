@@ -59,7 +59,9 @@ spec:
           'natGateway': dyn({'name': object.metadata.name + '-node-natgw'})}]
     - <<: *named
       path: spec.networkSpec.subnets[*].name
-      when: &has-defaults item.?role.orValue('') in ['control-plane', 'node', 'cluster']
+      when: &has-defaults |-
+        item.?role.orValue('') in ['node', 'cluster']
+        || (item.?role.orValue('') == 'control-plane' && object.spec[?'controlPlaneEnabled'].orValue(true))
       expression: |-
         object.metadata.name + (item.role == 'cluster' ? '-subnet' : item.role == 'control-plane' ? '-controlplane-subnet'
           : '-node-subnet-' + string(object.spec.networkSpec.subnets.filter(s, s.role == 'node').indexOf(item) + 1))
@@ -129,7 +131,9 @@ spec:
       when: has(object.spec.networkSpec.nodeOutboundLB)
       expression: object.spec.networkSpec.nodeOutboundLB.name + '-outboundBackendPool'
 
-    - {<<: *forced, path: spec.networkSpec.controlPlaneOutboundLB.type}
+    - <<: *forced
+      path: spec.networkSpec.controlPlaneOutboundLB.type
+      when: object.spec[?'controlPlaneEnabled'].orValue(true)
     - {<<: *forced, path: spec.networkSpec.controlPlaneOutboundLB.sku, value: Standard}
     - {path: spec.networkSpec.controlPlaneOutboundLB.idleTimeoutInMinutes, createParents: false, value: 4}
     - {path: spec.networkSpec.controlPlaneOutboundLB.frontendIPsCount, kinds: *cluster, createParents: false, value: 1}
@@ -152,7 +156,14 @@ spec:
     - {<<: *locked, path: spec.subscriptionID}
     - {<<: *locked, path: spec.location}
     - {<<: *locked, path: spec.azureEnvironment}
-    - {<<: *locked, path: spec.cloudProviderConfigOverrides, compare: zeroIsAbsent}
+    - <<: *locked
+      path: spec.cloudProviderConfigOverrides
+      compare: zeroIsAbsent
+      when: has(oldObject.spec.cloudProviderConfigOverrides)
+    - name: no-late-overrides
+      path: spec.cloudProviderConfigOverrides
+      kinds: *cluster
+      when: "!has(oldObject.spec.cloudProviderConfigOverrides)"
     - {<<: *locked, path: spec.networkSpec.privateDNSZoneName}
     - {<<: *locked, path: spec.networkSpec.privateDNSZoneResourceGroup}
     - {<<: *locked, path: spec.networkSpec.privateDNSZone}

@@ -28,24 +28,28 @@ spec:
       expression: "object.spec.?osDisk.?diffDiskSettings.?option.orValue('') == 'Local' ? 'Delete' : 'Deallocate'"
     - {path: spec.diagnostics.boot, kinds: *machine, value: {storageAccountType: Managed}}
 
-    # The two deprecated fields move into a new interface. It has no privateIPConfigs yet, unlike a stored one.
+    # The two deprecated fields move into a new interface. Until the last step, its privateIPConfigs of 0 tells it
+    # from one that is stored or written. Beside one of those, the webhook leaves everything as it is.
     - path: spec.networkInterfaces
       over: anything
       when: size(object.spec.?networkInterfaces.orValue([])) == 0
-      expression: "[{?'subnetName': object.spec.?subnetName, ?'acceleratedNetworking': object.spec.?acceleratedNetworking}]"
+      expression: |-
+        [{?'subnetName': object.spec.?subnetName, ?'acceleratedNetworking': object.spec.?acceleratedNetworking,
+          'privateIPConfigs': 0}]
     - path: spec.subnetName
       over: anything
-      when: |-
-        has(object.spec.subnetName) && !has(object.spec.networkInterfaces[0].privateIPConfigs)
-        && object.spec.networkInterfaces[0].?subnetName == object.spec.?subnetName
+      when: &moved object.spec.networkInterfaces[0].?privateIPConfigs.orValue(1) == 0
       value: null
     - path: spec.acceleratedNetworking
       over: anything
-      when: |-
-        has(object.spec.acceleratedNetworking) && !has(object.spec.networkInterfaces[0].privateIPConfigs)
-        && object.spec.networkInterfaces[0].?acceleratedNetworking == object.spec.?acceleratedNetworking
+      when: *moved
       value: null
-    - {path: "spec.networkInterfaces[*].privateIPConfigs", over: anything, when: "item.?privateIPConfigs.orValue(0) == 0", value: 1}
+    - path: spec.networkInterfaces[*].privateIPConfigs
+      over: anything
+      when: |-
+        item.?privateIPConfigs.orValue(0) == 0
+        && object.spec.?subnetName.orValue('') == '' && !has(object.spec.acceleratedNetworking)
+      value: 1
 
   fields:
     - {path: spec.image}

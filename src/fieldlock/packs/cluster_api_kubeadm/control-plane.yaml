@@ -20,6 +20,8 @@ spec:
     - {path: spec.replicas, kinds: &plane [KubeadmControlPlane], value: 1}
     - {path: spec.rollout.strategy.type, kinds: *plane, versions: [v1beta2], value: RollingUpdate}
     - {path: spec.rollout.strategy.rollingUpdate.maxSurge, kinds: *plane, versions: [v1beta2], value: 1}
+    - {path: spec.rolloutStrategy.type, kinds: *plane, versions: [v1beta1], value: RollingUpdate}
+    - {path: spec.rolloutStrategy.rollingUpdate.maxSurge, kinds: *plane, versions: [v1beta1], value: 1}
 
   fields:
     - &locked {path: spec.kubeadmConfigSpec.clusterConfiguration.controlPlaneEndpoint, kinds: *plane, compare: zeroIsAbsent}

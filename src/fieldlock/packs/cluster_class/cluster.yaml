@@ -32,6 +32,17 @@ spec:
       path: spec
       expression: "['topology', 'controlPlaneRef', 'infrastructureRef'].exists(key, key in object.?spec.orValue({}))"
       message: needs a topology, a controlPlaneRef or an infrastructureRef
+    - &kept
+      name: control-plane-kept
+      path: spec.controlPlaneRef
+      operations: [update]
+      when: oldObject.?spec.?controlPlaneRef.?name.hasValue()
+      each: "['apiVersion', 'apiGroup', 'kind', 'name'].exists(key, self[?key].orValue('') != '')"
+      message: cannot be emptied
+    - <<: *kept
+      name: infrastructure-kept
+      path: spec.infrastructureRef
+      when: oldObject.?spec.?infrastructureRef.?name.hasValue()
     - name: pod-ranges
       path: spec.clusterNetwork.pods.cidrBlocks
       expression: object.?spec.?clusterNetwork.?pods.?cidrBlocks.orValue([]).all(block, isCIDR(block))

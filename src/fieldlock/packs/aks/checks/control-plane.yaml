@@ -78,8 +78,9 @@
   message: "needs `identity.type: UserAssigned`"
 - name: kms-private-vault
   path: spec.securityProfile.azureKeyVaultKms
-  each: (self.keyVaultNetworkAccess == 'Private') == (self.?keyVaultResourceID.orValue('') != '')
-  message: needs a keyVaultResourceID if, and only if, keyVaultNetworkAccess is Private
+  each: |-
+    self.keyVaultNetworkAccess != (self.?keyVaultResourceID.orValue('') == '' ? 'Private' : 'Public')
+  message: needs a keyVaultResourceID if keyVaultNetworkAccess is Private, and cannot have one if it is Public
 
 - name: pinned-extension
   path: spec.extensions[*].version
