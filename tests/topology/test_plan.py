@@ -1,10 +1,12 @@
 """What `plan` says of a Cluster for the objects that its topology generates."""
 
 import pytest
+from msgspec.structs import replace
 
 from fieldlock.documents.read import read_documents
 from fieldlock.inputs.objects import manifests_of
 from fieldlock.model.lookup import ObjectSet
+from fieldlock.model.objects import ObjectId
 from fieldlock.model.targets import Inputs, Target
 from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.run import run as make_plan
@@ -302,3 +304,30 @@ def test_a_failing_template_does_not_quote_a_variable():
     plan = planned(AKS, given("size", "hunter2"), ("{variable: size}", "{template: '{{ fail .size }}'}"))
     assert "patch pools fails" in plan.said()
     assert "hunter2" not in plan.text
+
+
+def test_a_typo_in_an_enum_is_reported_once():
+    plan = planned(AKS, ("{mode: User,", "{mode: user,"))
+    assert [len(change["findings"]) for change in plan.changes if change["findings"]] == [1, 1]
+
+
+def test_a_changed_template_of_a_class_without_clusters_is_not_passed_in_silence():
+    plan = planned(without(KUBEADM, "cluster.yaml"), ("[date]", "[uptime]"))
+    assert "no Cluster in the input uses ClusterClass fleet/vms" in plan.said("KubeadmConfigTemplate")
+    assert planned(KUBEADM, ("[date]", "[uptime]")).said("KubeadmConfigTemplate") == ""
+
+
+@pytest.mark.parametrize(("is_delivered", "action"), [(False, "reject"), (True, "update")])
+def test_a_cluster_uses_the_class_of_another_target_unless_that_is_another_cluster(is_delivered, action):
+    def target(name, *files):
+        def side(texts):
+            documents = (each for file in files for each in read_documents(texts[file].encode(), file))
+            chain = (ObjectId("kustomize.toolkit.fluxcd.io", "Kustomization", "flux-system", name),) * is_delivered
+            return [replace(each, delivered_by=chain) for each in manifests_of(list(documents))]
+
+        return Target(name=name, old=side(AKS), new=side(edited(AKS, given("size", "large"))))
+
+    targets = [target("classes", "class.yaml", "templates.yaml"), target("otter", "cluster.yaml")]
+    plan = make_plan(Inputs(targets), PlanOptions())
+    assert [each.verdict.action for each in plan.changes if each.id.kind == "Cluster"] == [action]
+    assert len(plan.gaps) == is_delivered

@@ -24,6 +24,8 @@ class Target(Struct, frozen=True, kw_only=True):
     snapshot: Snapshot | None = None
     cluster: Lookup | None = None
     """If it is at hand, related objects come from there and not from `old`."""
+    in_other_targets: tuple["Target", ...] = ()
+    """The parts of other targets that are taken to be in the same cluster. They are related objects, and no more."""
 
     @property
     def known_objects(self) -> Lookup | None:

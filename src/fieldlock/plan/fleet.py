@@ -1,6 +1,6 @@
 """What a change does to Cluster API objects through other objects: topologies, and dangling references."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from fieldlock.model.objects import Manifest, ObjectId, id_of
 from fieldlock.model.rules import Context, KindRules
 from fieldlock.model.values import JsonObject, same
 from fieldlock.packs.cluster_api import CLUSTER
-from fieldlock.packs.cluster_class.parts import CLUSTER_CLASS, clusters_of, has_topology
+from fieldlock.packs.cluster_class.parts import CLUSTER_CLASS, clusters_of, has_topology, read_class
 from fieldlock.packs.cluster_class.references import DanglingReferences
 from fieldlock.plan.pairing import Pair
 from fieldlock.plan.strategies import Strategies
@@ -61,6 +61,8 @@ class Fleet:
         """The object's own verdict, with what follows for it from the other objects."""
         if pair.id.group_kind == CLUSTER_CLASS and pair.old and pair.new:
             verdict = self._with_users(verdict, pair.placed(pair.old), pair.new.value)
+        elif pair.old and pair.new and not pair.is_untouched and pair.id.kind.endswith("Template"):
+            verdict = replace(verdict, findings=(*verdict.findings, *self._unused_template(pair)))
         effect, dangling = self.effect(pair), self._dangling(pair)
         if effect.cause is None and not dangling:
             return verdict
@@ -92,6 +94,21 @@ class Fleet:
                 Finding(path=("spec",), rule="topology/unplanned", message=message, severity=Severity.WARNING),
             )
         return replace(verdict, findings=findings)
+
+    def _unused_template(self, pair: Pair) -> Iterator[Finding]:
+        """Without the Clusters, an edit that a template allows would seem to be harmless."""
+        related, (old, new) = self._context.related, pair.values()
+        if related.complete or same(old.get("spec"), new.get("spec")):
+            return
+        for each in self._classes:
+            uses_it = any(template.id == pair.placed_as for template in read_class(each).templates)
+            if uses_it and not any(clusters_of(each, related)):
+                message = f"no Cluster in the input uses {id_of(each)}, so what this template generates is not checked"
+                yield Finding(path=("spec",), rule="topology/unplanned", message=message, severity=Severity.WARNING)
+
+    @cached_property
+    def _classes(self) -> list[JsonObject]:
+        return [pair.placed(pair.new) for pair in self._pairs if pair.new and pair.id.group_kind == CLUSTER_CLASS]
 
     @cached_property
     def _planned(self) -> set[ObjectId]:

@@ -120,9 +120,14 @@ class TargetJudge:
             if pair.new and is_crd(pair.new.value) and not pair.is_untouched
         }
         """The kinds whose CRD is new or changed."""
-        known = target.known_objects
-        before = target.cluster or _LazyObjectSet(lambda: (pair.placed(pair.old) for pair in pairs if pair.old), known)
-        after = _LazyObjectSet(lambda: (pair.placed(pair.new) for pair in pairs if pair.new), known)
+        self._others = [
+            pair
+            for other in target.in_other_targets
+            for pair in pair_up(other.old, other.new, self.rulebook.is_cluster_scoped, options.namespace)
+        ]
+        known, seen = target.known_objects, [*pairs, *self._others]
+        before = target.cluster or _LazyObjectSet(lambda: (pair.placed(pair.old) for pair in seen if pair.old), known)
+        after = _LazyObjectSet(lambda: (pair.placed(pair.new) for pair in seen if pair.new), known)
         self.context = Context(related=after, related_before=before)
 
     @cached_property
@@ -130,7 +135,8 @@ class TargetJudge:
         from fieldlock.plan.fleet import Fleet  # Most plans have no object of Cluster API.
 
         rulebooks = (self._old_rulebook if self.redefined else self.rulebook), self.rulebook
-        return Fleet(self.pairs, self.strategies, self.context, rulebooks, has_new_crds=bool(self.redefined))
+        pairs = [*self._others, *self.pairs]
+        return Fleet(pairs, self.strategies, self.context, rulebooks, has_new_crds=bool(self.redefined))
 
     def judged(self, pair: Pair) -> JudgedPair:
         rules, untouched = self.rules_of(pair, self.rulebook), pair.is_untouched

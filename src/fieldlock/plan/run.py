@@ -25,7 +25,7 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
     """Raises InputError, except that a named target whose objects cannot be planned becomes a gap."""
     planned: list[tuple[JudgedPair, PlannedChange]] = []
     gaps, notices = list(inputs.gaps), list(inputs.notices)
-    for target in inputs.targets:
+    for target in _linked(inputs.targets):
         try:
             judged = _judged(target, options, server)
             changes = [_change(it, outcome) for it, outcome in zip(judged, outcomes_of(judged), strict=True)]
@@ -47,6 +47,15 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
     return Plan(
         changes, gaps, frozenset(filter(gate.fails_on, gaps)), bool(options.gate.allow), [*dict.fromkeys(notices)]
     )
+
+
+def _linked(targets: list[Target]) -> list[Target]:
+    objects = (each.value for target in targets for side in (target.old, target.new) for each in side)
+    if len(targets) < 2 or not any(each["kind"] == "ClusterClass" for each in objects):
+        return targets
+    from fieldlock.plan.shared_classes import with_shared_classes  # Most plans have no object of Cluster API.
+
+    return with_shared_classes(targets)
 
 
 def _judged(target: Target, options: PlanOptions, server: Server | None) -> list[JudgedPair]:
