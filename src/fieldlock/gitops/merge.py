@@ -13,6 +13,8 @@ from fieldlock.model.objects import NAMESPACE, Departure, Manifest, ObjectId, id
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.targets import Gap, Target
 from fieldlock.model.values import same
+from fieldlock.packs.schemas.source import CatalogueSchemas
+from fieldlock.policy.policy_set import PolicySet
 
 
 class AppliedObjects(NamedTuple):
@@ -84,7 +86,7 @@ def object_gap(manifest: Manifest, reason: str, target: str | None, path: FieldP
 
 def _identifier(manifests: list[Manifest], kubernetes_version: str) -> Callable[[Manifest, object], object]:
     """Two builds may put different namespaces on one object of a kind that has none."""
-    built_in = Rulebook(BuiltinKinds(kubernetes_version))
+    known = Rulebook(PolicySet(), [BuiltinKinds(kubernetes_version), CatalogueSchemas(PolicySet(), kubernetes_version)])
     namespaces: dict[ObjectId, set[str]] = defaultdict(set)
     for manifest in manifests:
         identity = id_of(manifest.value)
@@ -101,7 +103,7 @@ def _identifier(manifests: list[Manifest], kubernetes_version: str) -> Callable[
         if not identity.name:
             return place
         is_spread = len(namespaces[bare]) > 1
-        if is_spread and (identity.group_kind in custom or built_in.is_cluster_scoped(manifest.value)):
+        if is_spread and (identity.group_kind in custom or known.is_cluster_scoped(manifest.value)):
             return bare
         return identity._replace(namespace=identity.namespace or "default")
 
