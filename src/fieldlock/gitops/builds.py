@@ -16,6 +16,19 @@ from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
 
 
+class MissingPart(NamedTuple):
+    """A part that a build had to go without, such as a remote base. It is a gap unless it is the same on both sides."""
+
+    reason: str
+    key: Hashable
+    """Equal keys stand for equal objects."""
+    edits: Hashable
+    """What the rest of the build would do to those objects."""
+
+    def after(self, *edits: Hashable) -> "MissingPart":
+        return self._replace(edits=(self.edits, *edits))
+
+
 class BuildOutput(Struct, frozen=True):
     """The objects that a build yields."""
 
@@ -26,6 +39,7 @@ class BuildOutput(Struct, frozen=True):
     """Why the objects may not be what is really applied."""
     installed_as: Mapping[str, str] = {}
     """What identifies a release. If one of these changes, the old release is uninstalled first."""
+    missing: tuple[MissingPart, ...] = ()
 
 
 class BuildInputs(NamedTuple):

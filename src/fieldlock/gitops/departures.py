@@ -177,7 +177,9 @@ class Departures:
     def _why_not_reached(self, owner: SyncId, manifest: Manifest, sync: SyncSettings) -> str | None:
         """Why a sync that would prune the object does not get to it."""
         results = [self._new.result(each) for each in self._new.builds_of[owner]]
-        if not sync.may_prune_all and all(isinstance(each, BuildOutput) and not each.manifests for each in results):
+        if not sync.may_prune_all and all(
+            isinstance(each, BuildOutput) and not (each.manifests or each.missing) for each in results
+        ):
             return f"{sync.through} would be left empty and lacks allowEmpty; its next sync with any object prunes it"
         applier = APPLIERS[sync.applier]
         for first in self._new.builds_of if sync.suspended else (SyncId(owner.home, each) for each in sync.waits_for):

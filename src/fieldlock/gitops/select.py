@@ -24,6 +24,10 @@ _READING_KINDS: Final = [kind for kind, generator in BY_KIND.items() if generato
 _Pending: TypeAlias = list[tuple[BuildGraph, BuildId]]
 
 
+class NestingError(UnavailableError):
+    """A build was due and was not run. Whether it changed or not, what it delivers may have."""
+
+
 class Changes(NamedTuple):
     """What differs in the repository as a whole, and which builds the user wants planned."""
 
@@ -226,7 +230,7 @@ class Builder:
             for graph, name, result in self._run([build for builds in due.values() for build in builds], 0):
                 graph.record(name, result)
         for graph, name in (build for each in active for build in each.next_builds()):
-            graph.record(name, UnavailableError("what it delivers is nested too deeply"))
+            graph.record(name, NestingError("what it delivers is nested too deeply"))
         self._run_again(selections)
 
     def _run_again(self, selections: Sequence[Selection]) -> None:

@@ -14,7 +14,7 @@ from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.departures import is_deleted
 from fieldlock.gitops.graph import BuildId, BuildNode, BuildResult
 from fieldlock.gitops.merge import AppliedObjects, conflict_gap, merged
-from fieldlock.gitops.select import Selection
+from fieldlock.gitops.select import NestingError, Selection
 from fieldlock.inputs.tools import MissingToolError
 from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import Manifest, Origin, id_of, name_of
@@ -76,7 +76,7 @@ class _Results:
             elif selection.builds_roots and isinstance(new, FieldlockError) and after and not after.parents:
                 raise new
             has_failed = isinstance(old, FieldlockError) or isinstance(new, FieldlockError)
-            if has_failed and selection.failure_may_hide_change(name):
+            if isinstance(new, NestingError) or (has_failed and selection.failure_may_hide_change(name)):
                 self._fails(name, old, new)
         elif not self._fails(name, old, new):
             self._take_change(name, *(each if isinstance(each, BuildOutput) else _NOTHING for each in (old, new)))
@@ -87,7 +87,12 @@ class _Results:
         nodes = self._selection.nodes(name)
         before, after = self._selection.old.nodes.get(name), self._selection.new.nodes.get(name)
         old_objects, new_objects = _applied(old, new), _applied(new, old)
+        lacking = _differing_part(old, new)
+        if before and after and lacking:
+            old_objects, new_objects = _comparable(old_objects, old, new_objects, new)
         departures = self._selection.departures
+        if before and old.missing and departures.is_torn_down(name):
+            lacking = old.missing[0].reason
         if before and after and after.build.merge_attempts and (edits := _changed_fields(before.build, after.build)):
             new_objects = [replace(each, origin=_ChangedOrigin(each.value, edits)) for each in new_objects]
         old_objects = departures.marked(name, old_objects) if before else old_objects
@@ -102,7 +107,7 @@ class _Results:
         context = [each for each in new.context if id_of(each.value) not in paired]
         self._add(after, context, after, context)
         self.affected.update(node.cluster for node in nodes)
-        if caveat := (new if after else old).caveat:
+        if caveat := (new if after else old).caveat or lacking:
             self._gap(name, caveat)
         elif len({node.build.secrets for node in nodes}) > 1:
             self._gap(name, "a value that it takes from a Secret changed, and such values are not compared")
@@ -154,6 +159,30 @@ def _applied(output: BuildOutput, other_side: BuildOutput) -> list[Manifest]:
     there = {id_of(each.value) for each in other_side.manifests} if output.context else set()
     there -= {id_of(each.value) for each in output.manifests} if there else set()
     return [*output.manifests, *(each for each in output.context if id_of(each.value) in there)]
+
+
+def _differing_part(old: BuildOutput, new: BuildOutput) -> str | None:
+    """Why a part that is missing may have other objects on the two sides."""
+    for side, other in ((new, old), (old, new)):
+        for part in side.missing:
+            edits = [each.edits for each in other.missing if each.key == part.key]
+            if part.edits not in edits:
+                return f"the change may reach objects that were not built: {part.reason}" if edits else part.reason
+    return None
+
+
+def _comparable(
+    before: list[Manifest], old: BuildOutput, after: list[Manifest], new: BuildOutput
+) -> tuple[list[Manifest], list[Manifest]]:
+    """Both sides, less the objects that may only seem to be gone or new, as they may be in a part that is missing."""
+
+    def kept(own: list[Manifest], output: BuildOutput, others: list[Manifest], other: BuildOutput) -> list[Manifest]:
+        if {part.key for part in other.missing} <= {part.key for part in output.missing}:
+            return own
+        paired = {id_of(each.value) for each in others}
+        return [each for each in own if id_of(each.value) in paired]
+
+    return kept(before, old, after, new), kept(after, new, before, old)
 
 
 def _written_in(node: BuildNode | None) -> set[tuple[str, str]]:

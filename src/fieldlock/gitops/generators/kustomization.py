@@ -1,5 +1,6 @@
 """A folder with a kustomization, and the charts that it names."""
 
+import posixpath
 from collections.abc import Sequence
 from typing import Literal
 
@@ -13,8 +14,10 @@ from fieldlock.gitops.render.helm.chart import Chart, LocalChart, values_file
 from fieldlock.gitops.render.helm.pull import RemoteChart
 from fieldlock.gitops.render.helm.template import Release, template_text, with_random_unknown
 from fieldlock.gitops.render.kustomize.build import build_stage
-from fieldlock.gitops.render.kustomize.stage import KUSTOMIZATION_NAMES, InlineChart, Stage, edited, kustomization_in
+from fieldlock.gitops.render.kustomize.edit import edited
+from fieldlock.gitops.render.kustomize.stage import KUSTOMIZATION_NAMES, InlineChart, Omission, Stage, kustomization_in
 from fieldlock.inputs.line_ends import values_as_written
+from fieldlock.inputs.tools import MissingToolError, UnavailableError
 from fieldlock.inputs.tree import EntryType, Tree
 from fieldlock.inputs.unknown import mark_variables
 from fieldlock.model.errors import FieldlockError, InputError, Location
@@ -74,8 +77,18 @@ def kustomization_build(
     releases: dict[str, Release] = {}
 
     def run(attempt: int) -> BuildOutput:
-        charts = {file: template_text(release, scope.tools, attempt) for file, release in releases.items()}
-        return BuildOutput([output.as_manifest() for output in build_stage(stage, scope.tools, charts)])
+        charts, omitted = {}, []
+        for chart in stage.charts:
+            try:
+                charts[chart.file] = template_text(releases[chart.file], scope.tools, attempt)
+            except MissingToolError:
+                raise
+            except UnavailableError as error:
+                omitted.append(
+                    Omission(chart.folder, posixpath.basename(chart.file), str(error), releases[chart.file].key)
+                )
+        outputs, missing = build_stage(stage, scope.tools, charts, omitted)
+        return BuildOutput([output.as_manifest() for output in outputs], missing=missing)
 
     problem = None
     try:

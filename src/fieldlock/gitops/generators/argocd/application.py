@@ -89,7 +89,9 @@ def _synced(build: Build, application: Manifest, spec: ApplicationSpec) -> Build
 
     def synced(built: BuildOutput) -> BuildOutput:
         manifests = specs.delivered(built.manifests, sync, spec.destination.namespace)
-        return replace(built, manifests=[with_unknown(each, _kept_live(each, ignored)) for each in manifests])
+        manifests = [with_unknown(each, _kept_live(each, ignored)) for each in manifests]
+        missing = tuple(each.after(spec.destination.namespace) for each in built.missing)
+        return replace(built, manifests=manifests, missing=missing)
 
     key = build.key, specs.fingerprint(sync, spec.destination.namespace, ignored)
     with_crds = build.run_with_crds

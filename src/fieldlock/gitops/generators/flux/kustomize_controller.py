@@ -74,11 +74,12 @@ def _build(
     sync = sync_settings(manifest.value)
 
     def run(is_tolerated: Callable[[str], bool]) -> BuildOutput:
-        outputs = build_stage(stage, scope.tools)
+        outputs, missing = build_stage(stage, scope.tools)
         for output in outputs if spec.decryption is None else ():
             _check_not_encrypted(output)
         manifests = substitution.applied_to(outputs, is_tolerated)
-        return BuildOutput(delivered(map(spec.with_common_metadata, manifests), sync))
+        missing = tuple(each.after(substitution.key, fingerprint(spec.common_metadata)) for each in missing)
+        return BuildOutput(delivered(map(spec.with_common_metadata, manifests), sync), missing=missing)
 
     return Build(
         key=(stage.key, substitution.key, fingerprint(spec.common_metadata, spec.decryption is None, sync)),

@@ -9,7 +9,8 @@ from typing import Final
 from fieldlock.gitops.generators.flux.installation import FluxInstallation
 from fieldlock.gitops.generators.flux.sources import ApplyingSpec
 from fieldlock.gitops.generators.specs import fingerprint
-from fieldlock.gitops.render.kustomize.stage import edited, kustomization_in
+from fieldlock.gitops.render.kustomize.edit import edited
+from fieldlock.gitops.render.kustomize.stage import kustomization_in
 from fieldlock.inputs.tree import Tree
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import text_at

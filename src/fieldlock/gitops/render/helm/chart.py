@@ -58,7 +58,11 @@ class LocalChart:
         """The files of the chart and of each `file://` dependency, by the folder that they get in the chart."""
         self._remote: dict[str, RemoteChart] = {}
         self._problem: FieldlockError | None = None
-        self._gather(folder, "", 0)
+        self._too_deep: list[str] = []
+        self._gather(folder, "", ())
+        # Nothing is built then, but a change to these files must still change the key.
+        for number, each in enumerate(self._too_deep):
+            self._gather(each, f"charts/too-deep-{number}/", ())
         self._contents = {name: tree.read(path) for name, path in self._paths.items()}
 
     @property
@@ -94,13 +98,17 @@ class LocalChart:
         """Where a file of the chart is in the repository."""
         return Location(self.tree.shown(self._paths.get(name) or posixpath.join(self.folder, CHART_FILE)))
 
-    def _gather(self, folder: str, prefix: str, depth: int) -> None:
+    def _gather(self, folder: str, prefix: str, above: tuple[str, ...]) -> None:
         location = Location(self.tree.shown(posixpath.join(folder, CHART_FILE)))
-        if not is_chart(self.tree, folder) or depth > _MAX_NESTING:
+        if not is_chart(self.tree, folder) or folder in above:
             lack = self.tree.absence(posixpath.join(folder, CHART_FILE), "")
             lack = f"this file {lack}" if lack else "no such file"
-            cause = "charts depend on each other in a circle" if depth > _MAX_NESTING else lack
+            cause = "charts depend on each other in a circle" if folder in above else lack
             self._problem = self._problem or InputError(cause, location)
+            return
+        if len(above) > _MAX_NESTING or (above and self._too_deep):
+            self._too_deep += [] if folder in self._too_deep else [folder]
+            self._problem = self._problem or UnavailableError(f"its charts are nested more than {_MAX_NESTING} deep")
             return
         paths = {path.removeprefix(folder).lstrip("/"): real for path, real in self.tree.walk(folder)}
         self._local[prefix] = list(paths)
@@ -109,10 +117,10 @@ class LocalChart:
             below = f"{prefix}charts/dependency-{index}/"
             if not repository.startswith("file://"):
                 self._remote[below] = RemoteChart(re.sub("^alias:", "@", repository), name, version)
-            elif self._problem is None:
+            elif self._problem is None or self._too_deep:
                 try:
                     path = self.tree.resolve(folder, repository.removeprefix("file://"), location)
-                    self._gather(path, below, depth + 1)
+                    self._gather(path, below, (*above, folder))
                 except InputError as error:
                     self._problem = error
 

@@ -3,13 +3,14 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Final, NamedTuple
 
 from msgspec import Struct
 
 from fieldlock.documents.read import Document, ParsedTexts, read_documents
-from fieldlock.gitops.render.kustomize.stage import MOVED_IN, Stage, kustomization_in
+from fieldlock.gitops.builds import MissingPart
+from fieldlock.gitops.render.kustomize.stage import MOVED_IN, Omission, Stage, kustomization_in
 from fieldlock.gitops.render.tool_errors import secrets_in_kustomization, shown_error
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.objects import objects_among
@@ -53,17 +54,52 @@ class Output(NamedTuple):
         return mark_encrypted(Manifest(value, self.origin))
 
 
-def build_stage(stage: Stage, tools: Toolbox, charts: Mapping[str, bytes] | None = None) -> list[Output]:
-    """`charts` holds the output of each of the stage's inline charts."""
+class StageOutput(NamedTuple):
+    outputs: list[Output]
+    missing: tuple[MissingPart, ...]
+
+
+def build_stage(
+    stage: Stage, tools: Toolbox, charts: Mapping[str, bytes] | None = None, omitted: Sequence[Omission] = ()
+) -> StageOutput:
+    """`charts` holds the output of each of the stage's inline charts, but for those that are `omitted`."""
     if stage.problem:
         raise stage.problem
-    if stage.remotes and tools.offline:
-        raise UnavailableError(f"it needs {stage.remotes[0]}, and --offline fetches nothing")
     if stage.charts and charts is None:
         raise InputError("Flux cannot build a kustomization that has helmCharts", stage.charts[0].location)
+    omissions, remotes, optional = [*stage.plugins, *omitted], [*stage.remotes], [*stage.remote_resources]
+    while True:
+        try:
+            return _built(stage, tools, charts or {}, omissions, remotes)
+        except _NotFetchedError as error:
+            failed = [(folder, entry) for folder, entry in optional if without_credentials(entry) == error.remote]
+            if not failed:
+                raise
+            omissions += (Omission(folder, entry, str(error), entry) for folder, entry in failed)
+            optional = [each for each in optional if each not in failed]
+            for _ in failed:
+                remotes.remove(error.remote)
+
+
+class _NotFetchedError(UnavailableError):
+    def __init__(self, remote: str, cause: str) -> None:
+        super().__init__(cause)
+        self.remote = remote
+
+
+def _built(
+    stage: Stage, tools: Toolbox, charts: Mapping[str, bytes], omissions: Sequence[Omission], remotes: Sequence[str]
+) -> StageOutput:
+    if remotes and tools.offline:
+        raise _NotFetchedError(remotes[0], f"it needs {remotes[0]}, and --offline fetches nothing")
+    partial = None
+    if omissions:
+        from fieldlock.gitops.render.kustomize.partial import PartialStage
+
+        partial = PartialStage(stage, omissions, charts)
     try:
-        files = {**stage.files, **(charts or {})}
-        documents = kustomize(files, stage.folder, tools, stage.tree.parsed, fetches=bool(stage.remotes))
+        files = {**stage.files, **charts, **(partial.files if partial else {})}
+        documents = kustomize(files, stage.folder, tools, stage.tree.parsed, fetches=bool(remotes))
     except ToolError as error:
         for file in stage.resources:
             # Our own reader gives the line, and does not quote the text.
@@ -72,10 +108,15 @@ def build_stage(stage: Stage, tools: Toolbox, charts: Mapping[str, bytes] | None
                 if isinstance(each.value, dict) and each.value and "kind" not in each.value:
                     cause = f"{file} is among the resources, and is not a Kubernetes object"
                     raise InputError(cause, each.locate(())) from None
-        if stage.remotes and any(remote in error.cause for remote in stage.remotes):
-            raise UnavailableError(error.cause) from None
+        if remote := max((each for each in remotes if each in error.cause), key=len, default=None):
+            raise _NotFetchedError(remote, error.cause) from None
+        if omissions:
+            raise UnavailableError(
+                f"{omissions[0].reason}; the rest does not build without it: {error.cause}"
+            ) from None
         raise
-    return [Output(document, _origin(document.value, stage), stage.keeps_origins) for document in documents]
+    outputs = [Output(document, _origin(document.value, stage), stage.keeps_origins) for document in documents]
+    return StageOutput(outputs, partial.missing(each.value for each in documents) if partial else ())
 
 
 def kustomize(

@@ -6,19 +6,20 @@ load restrictions can stay on, and yet a repository that needs them off builds a
 
 import posixpath
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Final, NamedTuple
 
 from fieldlock.documents.read import Document, read_documents
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import BuildInputs
+from fieldlock.gitops.render.kustomize import plugins
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.inputs.tree import EntryType, Tree, is_within
 from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import text_at
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import Json, JsonObject, merge_patched, value_at, with_value
+from fieldlock.model.values import Json, JsonObject, maps_at, value_at, with_value
 
 KUSTOMIZATION_NAMES: Final = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 MOVED_IN: Final = "_from_repository_root"
@@ -26,16 +27,17 @@ MOVED_IN: Final = "_from_repository_root"
 _EACH: Final = "*"
 _RESOURCE_FIELDS: Final = ("resources", "bases", "components")
 _PLUGIN_FIELDS: Final = ("generators", "transformers", "validators")
-_GENERATED_KINDS: Final = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
+GENERATED_KINDS: Final = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
 _DATA_FILES: Final = (("files", _EACH), ("envs", _EACH), ("env",))
 _FILE_FIELDS: Final = (
     *((field, _EACH) for field in ("crds", "configurations", "patchesStrategicMerge")),
     *((field, _EACH, "path") for field in ("patches", "patchesJson6902", "replacements")),
-    *((field, _EACH, *files) for field in _GENERATED_KINDS for files in _DATA_FILES),
+    *((field, _EACH, *files) for field in GENERATED_KINDS for files in _DATA_FILES),
     ("openapi", "path"),
 )
 _PLUGIN_FILE_FIELDS: Final = (("path",), ("paths", _EACH), ("targetFilePath",), ("replacements", _EACH, "path"))
 _REMOTE: Final = re.compile(r"(?i)(?:git::)?(?:(?:https?|ssh)://|[\w.-]+@[\w.-]+[:/]|github\.com[:/])")
+_FORMER_CHARTS: Final = "helmChartInflationGenerator"
 _MAX_NESTING: Final = 50
 _NOT_A_FILE: Final = "this entry names no file of the repository; if it gives a value, it belongs under literals"
 
@@ -48,6 +50,22 @@ class InlineChart(NamedTuple):
     entry: JsonObject
     file: str
     location: Location
+
+
+class Omission(NamedTuple):
+    """A part of a kustomization that only adds objects, and that the build goes without."""
+
+    folder: str
+    reference: str
+    """Its entry under `resources`, if it has one."""
+    reason: str
+    key: Hashable
+    kinds: frozenset[str] | None = None
+    """Those of its objects, if they are known."""
+
+    @property
+    def may_hold_pods(self) -> bool:
+        return self.kinds is None or not self.kinds <= {"", *GENERATED_KINDS.values()}
 
 
 def kustomization_in(tree: Tree, folder: str) -> str | None:
@@ -68,30 +86,44 @@ class Stage:
         """The files of the tree that were used, from the top kustomization down."""
         self.resources: list[str] = []
         self.generated: list[tuple[str, str]] = []
+        self.kustomizations: dict[str, JsonObject] = {}
+        """As they are staged, by folder."""
+        self.includes: list[tuple[str, str, str]] = []
+        """The folder and field of a kustomization, and the folder that it names there."""
         self.remotes: list[str] = []
+        self.remote_resources: list[tuple[str, str]] = []
+        """The folder and the entry of each remote that is neither a component nor a patch."""
+        self.plugins: list[Omission] = []
         self.charts: list[InlineChart] = []
         self.problem: FieldlockError | None = None
         self.keeps_origins = False
         self._entered: set[str] = set()
         self._edit = edit
+        self._too_deep: list[str] = []
         self._enter(folder, 0)
+        # Nothing is built then, but a change to these files must still change the key.
+        while self._too_deep:
+            self._enter(self._too_deep.pop(), 1)
 
     @property
-    def key(self) -> frozenset[tuple[str, bytes]]:
-        return frozenset([*self.files.items(), ("", f"{self.folder} {self.problem is None}".encode(errors="replace"))])
+    def key(self) -> Hashable:
+        return frozenset(self.files.items()), self.folder, self.problem is None, *(each.key for each in self.plugins)
 
     @property
     def inputs(self) -> BuildInputs:
         return BuildInputs(self.tree, self.folder, frozenset(self.read), tuple(self.resources), tuple(self.generated))
 
     def _with_origins(self, top: JsonObject) -> JsonObject:
-        wanted = _listed(top, "buildMetadata")
+        wanted = listed(top, "buildMetadata")
         self.keeps_origins = "originAnnotations" in wanted
         return top if self.keeps_origins else {**top, "buildMetadata": [*wanted, "originAnnotations"]}
 
     def _enter(self, folder: str, depth: int) -> None:
         if folder in self._entered:
             return
+        if depth > _MAX_NESTING:
+            self._too_deep.append(folder)
+            raise UnavailableError(f"its kustomizations are nested more than {_MAX_NESTING} deep")
         self._entered.add(folder)
         file = kustomization_in(self.tree, folder)
         staged = posixpath.join(folder, KUSTOMIZATION_NAMES[0])
@@ -99,15 +131,14 @@ class Stage:
             if file is not None:
                 self.read[file] = None
                 self.files[staged] = self.tree.read(file)
-            if depth > _MAX_NESTING:
-                raise InputError(f"kustomizations are nested more than {_MAX_NESTING} deep", Location(folder))
             document = self._kustomization(folder, file)
             value = document.value if depth else self._edit(document.value)
             # Asking for origins would hide this from kustomize.
             if all(member in (None, "") for key, member in value.items() if key not in ("apiVersion", "kind")):
                 raise InputError("kustomize refuses a kustomization that is empty", Location(document.file))
             value = value if depth else self._with_origins(value)
-            self.files[staged] = to_yaml(self._rewritten(folder, value, document, depth)).encode()
+            self.kustomizations[folder] = self._rewritten(folder, value, document, depth)
+            self.files[staged] = to_yaml(self.kustomizations[folder]).encode()
         except FieldlockError as error:
             self.problem = self.problem or error
 
@@ -124,6 +155,7 @@ class Stage:
         return documents[0]
 
     def _rewritten(self, folder: str, value: JsonObject, document: Document, depth: int) -> JsonObject:
+        value, charts = self._without_generators(folder, value)
         for pattern in (*((field, _EACH) for field in (*_RESOURCE_FIELDS, *_PLUGIN_FIELDS)), *_FILE_FIELDS):
             for path, reference in _references(value, pattern):
                 try:
@@ -135,28 +167,69 @@ class Stage:
                     self.problem = self.problem or InputError(cause, error.location or document.locate(path))
                 except UnavailableError as error:
                     self.problem = self.problem or error
-        for field, kind in _GENERATED_KINDS.items():
+        for field, kind in GENERATED_KINDS.items():
             self.generated.extend((kind, name) for _, name in _references(value, (field, _EACH, "name")))
-        return self._without_charts(folder, value, document) if "helmCharts" in value else value
+        return self._without_charts(folder, value, document, charts)
 
-    def _without_charts(self, folder: str, value: JsonObject, document: Document) -> JsonObject:
+    def _without_generators(self, folder: str, value: JsonObject) -> tuple[JsonObject, list[Document]]:
+        """Takes out the generators that are plugins, and gives those that template a chart."""
+        kept: list[Json] = []
+        charts = []
+        for entry in listed(value, "generators"):
+            documents = self._configurations(folder, entry) if isinstance(entry, str) else []
+            others = []
+            for document in documents:
+                if not plugins.is_built_in(document.value):
+                    self._omit_plugin(folder, document.value)
+                elif document.value.get("kind") == plugins.HELM_GENERATOR:
+                    charts.append(document)
+                else:
+                    others.append(to_yaml(document.value))
+            kept += [entry] if len(others) == len(documents) else others
+        return {**value, "generators": kept} if "generators" in value else value, charts
+
+    def _configurations(self, folder: str, entry: str) -> list[Document]:
+        if _is_inline(entry):
+            return read_documents(entry.encode(), self.tree.shown(folder), ends_last_line=False)
+        if file := self.tree.find(folder, entry, EntryType.FILE):
+            self.read[file] = None
+        return self.tree.index.documents(file) if file else []
+
+    def _omit_plugin(self, folder: str, plugin: Json) -> None:
+        files = [*plugins.files_named_by(plugin, self.tree, folder)]
+        self.read.update(dict.fromkeys(files))
+        key, kinds = (to_yaml(plugin), *map(self.tree.read, files)), plugins.kinds_yielded_by(plugin, self.tree, files)
+        self.plugins.append(Omission(folder, "", plugins.why_not_run(plugin), key, kinds))
+
+    def _without_charts(
+        self, folder: str, value: JsonObject, document: Document, generators: list[Document]
+    ) -> JsonObject:
         """Charts are templated by us, since --enable-helm would let a kustomization choose helm's arguments."""
-        home, resources = text_at(value, ("helmGlobals", "chartHome")) or "charts", [*_listed(value, "resources")]
-        for index, entry in enumerate(_listed(value, "helmCharts")):
-            resources.append(f"{MOVED_IN}-chart-{index}.yaml")
+        charts = [(each.value, text_at(each.value, ("chartHome",)), each.locate(("version",))) for each in generators]
+        home, defaults = text_at(value, ("helmGlobals", "chartHome")), {"namespace": text_at(value, ("namespace",))}
+        for index, entry in enumerate(listed(value, "helmCharts")):
             location = document.locate(("helmCharts", index, "version"))
             if not isinstance(entry, dict):
                 raise InputError("an entry of helmCharts must be a map", location)
-            entry = {"namespace": text_at(value, ("namespace",)), **entry}
-            self.charts.append(InlineChart(folder, home, entry, posixpath.join(folder, resources[-1]), location))
-            self.files[self.charts[-1].file] = to_yaml(entry).encode()
-        kept = {key: member for key, member in value.items() if key not in ("helmCharts", "helmGlobals")}
+            charts.append((defaults | entry, home, location))
+        for index, entry in enumerate(maps_at(value, (_FORMER_CHARTS,))):
+            location = document.locate((_FORMER_CHARTS, index, "chartVersion"))
+            charts.append((defaults | plugins.as_helm_chart(entry), text_at(entry, ("chartHome",)) or home, location))
+        if not charts:
+            return value
+        resources = [*listed(value, "resources")]
+        for index, (entry, home, location) in enumerate(charts):
+            resources.append(f"{MOVED_IN}-chart-{index}.yaml")
+            file = posixpath.join(folder, resources[-1])
+            self.charts.append(InlineChart(folder, home or "charts", entry, file, location))
+            self.files[file] = to_yaml(entry).encode()
+        kept = {key: each for key, each in value.items() if key not in ("helmCharts", "helmGlobals", _FORMER_CHARTS)}
         return {**kept, "resources": resources}
 
     def _follow(self, folder: str, pattern: tuple[str, ...], reference: str, depth: int) -> str:
         """Stages what `reference` names, and gives the reference to write in its place."""
         field = pattern[0]
-        is_inline = "\n" in reference or reference.lstrip().startswith("{")
+        is_inline = _is_inline(reference)
         if is_inline and field in _PLUGIN_FIELDS:
             documents = read_documents(reference.encode(), self.tree.shown(folder), ends_last_line=False)
             return self._plugins(folder, documents) or reference
@@ -167,6 +240,7 @@ class Stage:
             return f"{key or posixpath.basename(reference)}={self._follow(folder, ('env',), reference, depth)}"
         if _REMOTE.match(reference):
             self.remotes.append(without_credentials(reference))
+            self.remote_resources += [(folder, reference)] if field in ("resources", "bases") else []
             return reference
         path = self.tree.resolve(folder, reference)
         entry = self.tree.entry(path)
@@ -181,6 +255,7 @@ class Stage:
                 raise InputError(f"the kustomization of {reference} {lack}")
             raise InputError(f"the folder {reference} has no kustomization")
         known = len(self.resources)
+        self.includes.append((folder, field, path))
         self._enter(path, depth + 1)
         if field in _PLUGIN_FIELDS:
             for file in self.resources[known:]:
@@ -202,9 +277,10 @@ class Stage:
         values = []
         for document in documents:
             value = document.value
-            kind = text_at(value, ("kind",))
-            if text_at(value, ("apiVersion",)) != "builtin" or kind == "HelmChartInflationGenerator":
-                raise UnavailableError(f"it needs the kustomize plugin {kind}, and plugins are never run")
+            if not plugins.is_built_in(value):
+                raise UnavailableError(plugins.why_not_run(value))
+            if value.get("kind") == plugins.HELM_GENERATOR:
+                raise UnavailableError(f"its {plugins.HELM_GENERATOR} is not listed directly under generators")
             for pattern in (*_PLUGIN_FILE_FIELDS, *_DATA_FILES):
                 for path, reference in _references(value, pattern):
                     value = with_value(value, path, self._follow(folder, pattern, reference, 0))
@@ -212,7 +288,11 @@ class Stage:
         return "---\n".join(map(to_yaml, values)) if values != [document.value for document in documents] else None
 
 
-def _listed(kustomization: JsonObject, field: str) -> list[Json]:
+def _is_inline(reference: str) -> bool:
+    return "\n" in reference or reference.lstrip().startswith("{")
+
+
+def listed(kustomization: JsonObject, field: str) -> list[Json]:
     items = value_at(kustomization, (field,), [])
     if not isinstance(items, list):
         raise InputError(f"{field} of a kustomization must be a list")
@@ -239,30 +319,3 @@ def _relative(path: str, folder: str) -> str:
 
 def existing_folders(tree: Tree, folder: str, references: Sequence[str]) -> list[str]:
     return [each for each in references if tree.find(folder, each, EntryType.FOLDER) is not None]
-
-
-def edited(kustomization: JsonObject, edits: Mapping[str, Json]) -> JsonObject:
-    """As by `kustomize edit`: a text replaces the kustomization's own, and a map or a list adds to it."""
-    result = dict(kustomization)
-    for field in filter(edits.get, edits):
-        if isinstance(edits[field], str | dict):
-            result[field] = merge_patched(kustomization.get(field), edits[field])
-        elif field in ("images", "replicas"):
-            result[field] = _amended(_listed(kustomization, field), edits[field])
-        else:
-            result[field] = [*_listed(kustomization, field), *edits[field]]
-    return result
-
-
-def _amended(own: Sequence[Json], entries: Sequence[JsonObject]) -> list[Json]:
-    """An entry amends the one of the same name. A tag and a digest replace each other."""
-    merged = [*own]
-    for entry in entries:
-        names = [text_at(item, ("name",)) for item in merged]
-        if (name := text_at(entry, ("name",))) and name in names:
-            replaced = ("newTag", "digest") if entry.get("newTag") or entry.get("digest") else ()
-            kept = {key: member for key, member in merged[names.index(name)].items() if key not in replaced}
-            merged[names.index(name)] = {**kept, **entry}
-        else:
-            merged.append(entry)
-    return merged
