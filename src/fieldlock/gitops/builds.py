@@ -1,7 +1,7 @@
 """A generator is an object or a file that yields other objects. A build is one run of it, or a group of plain files."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeAlias
 
 from msgspec import Struct
 
@@ -12,6 +12,7 @@ from fieldlock.inputs.tree import Tree
 from fieldlock.model.errors import Location
 from fieldlock.model.objects import GroupKind, Manifest
 from fieldlock.model.snapshot import Snapshot
+from fieldlock.model.targets import Gap
 from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
 
@@ -97,6 +98,16 @@ class Build(Struct, frozen=True, kw_only=True):
     """Whether it is only ever a part of other builds."""
     may_lack_values: bool = False
     """Whether it may fail merely because whoever installs it gives it more values."""
+    variants: "Callable[[Build | None], list[BuildPair]] | None" = None
+    """On a root of NEW, takes that of OLD. Gives the pairs to run in their place, each with a `cluster` of its own."""
+    with_values: Callable[[str, bytes], "Build"] | None = None
+    """For `variants`: the same chart with a values file, given by its name and content."""
+    unshown: Callable[[Sequence[BuildOutput], Sequence[BuildOutput]], Iterable[Gap]] | None = None
+    """Takes what all its variants yield on OLD and on NEW, and gives the changes that none of them shows."""
+
+
+BuildPair: TypeAlias = tuple[Build | None, Build | None]
+"""The old build and the new one."""
 
 
 class Scope(Struct, frozen=True, kw_only=True):

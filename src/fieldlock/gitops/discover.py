@@ -33,6 +33,11 @@ class _Root(NamedTuple):
         return [part for build in self.builds if build for part in build.inputs]
 
     @property
+    def variants(self) -> Sequence[tuple[Build | None, ...]]:
+        old, new = self.builds
+        return new.variants(old) if new and new.variants and not (old and old.key == new.key) else [self.builds]
+
+    @property
     def target(self) -> str | None:
         parent, name = posixpath.split(self.folder)
         folder = parent if any(name == each.bootstrap_folder for each in GENERATORS) else self.folder
@@ -78,7 +83,7 @@ class RootFinder:
     def as_one(self, name: str | None, given: tuple[Build | None, ...], *, builds_roots: bool) -> Selection:
         """Everything in one target. `given` is what each side has besides its tree."""
         roots = [*self._folder_roots(), self._plain_root("", self._free_files(), _PLAIN_FILES)]
-        return self._selection(name, [*roots, _Root("", given, frozenset())], builds_roots)
+        return self._selection(name, [*roots, _Root("", given, frozenset())], builds_roots, has_variants=False)
 
     def files_read_by(self, selection: Selection) -> set[str]:
         sides = zip(self._layouts, (selection.old, selection.new), strict=True)
@@ -162,9 +167,12 @@ class RootFinder:
     def _is_free(self, root: _Root) -> bool:
         return root.folder in self._named or not root.markers <= self.claimed
 
-    def _selection(self, name: str | None, roots: Sequence[_Root], builds_roots: bool = False) -> Selection:
+    def _selection(
+        self, name: str | None, roots: Sequence[_Root], builds_roots: bool = False, *, has_variants: bool = True
+    ) -> Selection:
+        pairs = [pair for root in roots for pair in (root.variants if has_variants else [root.builds])]
         old, new = (
-            BuildGraph(layout.scope, [build for root in roots if (build := root.builds[side])])
+            BuildGraph(layout.scope, [build for pair in pairs if (build := pair[side])])
             for side, layout in enumerate(self._layouts)
         )
         return Selection(name, old, new, self._files.changes, builds_roots)

@@ -117,12 +117,15 @@ class BuildGraph:
         as_applied = self._applied_generators()
         self.nodes, self.missing, self._indexes = {}, set(), indexes
         self.builds_of, self.holders = {}, {}
-        pending = deque((BuildId("", build.subject), BuildNode(build)) for build in self._roots)
+        pending = deque(
+            (BuildId(build.cluster, build.subject), BuildNode(build, build.cluster)) for build in self._roots
+        )
         while pending:
             name, node = pending.popleft()
             if old and node.build.after:
                 # A chart that is given as a whole side upgrades whatever the other side is.
-                before = old.nodes.get(name) or (None if node.parents else next(iter(old.nodes.values()), None))
+                is_root = not (node.parents or node.cluster)
+                before = old.nodes.get(name) or (next(iter(old.nodes.values()), None) if is_root else None)
                 node = node._replace(build=self._after(node.build, before))
             if self.nodes.setdefault(name, node) is not node:
                 continue

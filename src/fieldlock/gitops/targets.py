@@ -62,6 +62,23 @@ class _Results:
         for name in selection.names:
             if not selection.is_cut_off(name):
                 self._take(name)
+        for name, node in selection.new.nodes.items():
+            if node.build.unshown and selection.is_wanted(name):
+                self._take_unshown(name, node.build)
+
+    def _take_unshown(self, name: BuildId, build: Build) -> None:
+        """If the build itself failed, that is the gap."""
+        graphs = self._selection.old, self._selection.new
+        if build.unshown and all(isinstance(graph.result(name), BuildOutput) for graph in graphs):
+            old, new = (
+                [
+                    output
+                    for each in graph.nodes
+                    if each.subject == name.subject and isinstance(output := graph.result(each), BuildOutput)
+                ]
+                for graph in graphs
+            )
+            self.gaps += (replace(gap, target=self._selection.name) for gap in build.unshown(old, new))
 
     def _take(self, name: BuildId) -> None:
         selection = self._selection

@@ -217,4 +217,6 @@ class Manifest(Struct, frozen=True):
     """Values of Secrets that its chart was given, and that its keys may hold."""
     delivered_by: tuple[ObjectId, ...] = ()
     """The objects that lead to it, outermost first, such as a Kustomization and then a HelmRelease."""
+    next_version: JsonObject | None = None
+    """For an object of a new chart: what the chart gives once its versions are raised."""
     departure: Departure | None = None

@@ -15,7 +15,8 @@ from fieldlock.plan.result import NEW_OWNER
 
 _MAY_EXIST = "ownership/may-exist"
 _SERVER_SIDE_DIFF = "argocd/server-side-diff"
-APPLIER_WARNINGS = (NEW_OWNER, _MAY_EXIST, _SERVER_SIDE_DIFF)
+_NEXT_VERSION = "helm/next-version"
+APPLIER_WARNINGS = (NEW_OWNER, _MAY_EXIST, _SERVER_SIDE_DIFF, _NEXT_VERSION)
 _CLAIM = GroupKind("", "PersistentVolumeClaim")
 
 
@@ -32,6 +33,7 @@ def _warned(judged: JudgedPair, mounted: set[tuple[str, str]]) -> JudgedPair:
     if pair.old is None:
         is_mounted = pair.id.group_kind == _CLAIM and (pair.placed_as.namespace, pair.id.name) in mounted
         warnings, is_changed = [*_may_exist(judged.strategy, pair.new)] if is_mounted else [], False
+        warnings += _next_version(judged, pair.new)
     else:
         warnings = [*_new_owner(judged, pair.new), *_server_side_diff(judged, pair.old, pair.new)]
         is_changed = verdict.action is Action.UNCHANGED and (bool(warnings) or _is_treated_anew(judged, pair.old))
@@ -78,6 +80,21 @@ def _server_side_diff(judged: JudgedPair, old: Manifest, new: Manifest) -> Itera
             rule=_SERVER_SIDE_DIFF,
             message=f"{error.message}, in the dry run of the server-side diff, which keeps the fields that NEW drops",
             hint="Argo CD cannot compare or sync the Application then; turn its server-side diff off for this change",
+        )
+
+
+def _next_version(judged: JudgedPair, new: Manifest) -> Iterator[Finding]:
+    """A chart that writes its version into a field that cannot change installs, and can then never be upgraded."""
+    if new.next_version is None or judged.verdict.errors:
+        return
+    upgrade = judged.pair._replace(old=new, new=replace(new, value=new.next_version))
+    strategy = judged.judge.strategies.of(upgrade)
+    for error in () if strategy.recreates or strategy.skips else judged.judge.verdict(upgrade, judged.rules).errors:
+        yield Finding(
+            path=error.path,
+            rule=_NEXT_VERSION,
+            message="changes with the chart's version, so the upgrade to the next version will be refused",
+            hint="keep .Chart.Version and .Chart.AppVersion out of it before the chart is first released",
         )
 
 

@@ -1,6 +1,8 @@
 """A chart's folder, planned as one release when nothing in the repository installs it."""
 
 import os
+import posixpath
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -9,7 +11,17 @@ from itertools import chain
 from msgspec.structs import replace
 
 from fieldlock.documents.read import read_documents
-from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, ChangedFile, Generator, References, Scope
+from fieldlock.documents.write import to_yaml
+from fieldlock.gitops.builds import (
+    Build,
+    BuildInputs,
+    BuildOutput,
+    BuildPair,
+    ChangedFile,
+    Generator,
+    References,
+    Scope,
+)
 from fieldlock.gitops.generators.specs import delivered, failing
 from fieldlock.gitops.render.helm.capabilities import apis_of
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart, is_other_values_file
@@ -27,9 +39,10 @@ from fieldlock.inputs.options import ValuesFile
 from fieldlock.inputs.tools import ToolError
 from fieldlock.inputs.tree import EntryType, Tree
 from fieldlock.model.errors import FieldlockError, InputError
-from fieldlock.model.objects import Manifest, ReleaseSettings, SyncSettings, is_crd, text_at
+from fieldlock.model.objects import Manifest, ReleaseSettings, SyncSettings, id_of, is_crd, text_at
 from fieldlock.model.values import JsonObject, texts_in
 
+_USES_VERSION = re.compile(rb"\.Chart\.(?:App)?Version")
 _UNUSED_VALUES = "no release that was templated uses these values; give them with --values, or in a target"
 
 
@@ -39,7 +52,24 @@ class ChartFolder(Generator):
 
     def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
         is_library = text_at(manifest.value, ("type",)) == "library"
-        return [replace(_build(scope), is_library=is_library, may_lack_values=True)]
+        chart = LocalChart(scope.repository.tree, scope.folder)
+        subject = posixpath.relpath(f"/{scope.folder}", f"/{scope.base}")
+
+        def with_values(name: str, content: bytes) -> Build:
+            return replace(_build(chart, scope, (content,)), subject=subject, cluster=name, may_lack_values=True)
+
+        def variants(old: Build | None) -> list[BuildPair]:
+            from fieldlock.gitops.generators.chart_testing import ChartSide, planned_with_tests
+
+            new = ChartSide(chart, replace(build, subject=subject), with_values)
+            if old is None:
+                return planned_with_tests(None, new)
+            if old.with_values and isinstance(old.record, Release) and isinstance(old.record.chart, LocalChart):
+                return planned_with_tests(ChartSide(old.record.chart, old, old.with_values), new)
+            return [(old, new.build)]
+
+        build = replace(_build(chart, scope, ()), is_library=is_library, may_lack_values=True, with_values=with_values)
+        return [build if scope.values or scope.chart.settings else replace(build, variants=variants)]
 
     def references(self, value: JsonObject) -> References:
         return References([text.removeprefix("file://") for _, text in texts_in(value)])
@@ -50,9 +80,9 @@ class ChartFolder(Generator):
         return _UNUSED_VALUES if is_unused and is_other_values_file(f"/{file.path}") else None
 
 
-def _build(scope: Scope) -> Build:
+def _build(chart: LocalChart, scope: Scope, test_values: tuple[bytes, ...]) -> Build:
     tree, folder, options = scope.repository.tree, scope.folder, scope.chart
-    chart, read = LocalChart(tree, folder), set[str]()
+    read: set[str] = set()
     location = chart.location_of(CHART_FILE)
     try:
         contents = tuple(_content(file, tree, scope.base, folder, read) for file in scope.values)
@@ -63,7 +93,7 @@ def _build(scope: Scope) -> Build:
         name=options.release_name or "release-name",
         namespace=options.namespace or "",
         kubernetes_version=scope.kubernetes_version,
-        values=contents,
+        values=(*contents, *test_values),
         settings=tuple(SetOption("set", assignment) for assignment in options.settings),
         is_upgrade=True,
     )
@@ -84,10 +114,20 @@ def _build(scope: Scope) -> Build:
             raise
         return installed(objects, sync, own.namespace, "Skip")
 
+    def with_next_version(own: Release, output: BuildOutput, apis: Sequence[str]) -> BuildOutput:
+        with suppress(FieldlockError):
+            bumped = replace(own, changed_files=((CHART_FILE, _next_version(tree.index.value(folder, CHART_FILE))),))
+            later = {id_of(each.value): each.value for each in rendered(bumped, 0, apis).manifests}
+            manifests = [replace(each, next_version=later.get(id_of(each.value))) for each in output.manifests]
+            return replace(output, manifests=manifests)
+        return output
+
     def run_after(old: object, attempt: int, apis: Sequence[str]) -> BuildOutput:
         own = replace(release, is_upgrade=old is not None)
         try:
-            return rendered(own, attempt, apis)
+            output = rendered(own, attempt, apis)
+            is_first = old is None and not test_values and any(map(_USES_VERSION.search, chart.contents.values()))
+            return with_next_version(own, output, apis) if is_first else output
         except ValuesSchemaError:
             # Defaults that never met the schema are meant to be added to by whoever installs the chart.
             if own.values or own.settings or (isinstance(old, Release) and old != own and _builds(old, scope)):
@@ -97,6 +137,16 @@ def _build(scope: Scope) -> Build:
     build = templated_build(chart, scope, partial(run_after, release), run_after, release)
     inputs = (*release.inputs, BuildInputs(tree, folder, frozenset(read)))
     return replace(build, category="chart", key=release.key, location=location, inputs=inputs)
+
+
+def _next_version(metadata: JsonObject) -> bytes:
+    """The chart's file, with the last number of both its versions raised."""
+    raised = {
+        key: re.sub(r"\d+(?=\D*$)", lambda number: str(int(number[0]) + 1), str(metadata[key]))
+        for key in ("version", "appVersion")
+        if key in metadata
+    }
+    return to_yaml(metadata | raised).encode()
 
 
 def _builds(release: Release, scope: Scope) -> bool:

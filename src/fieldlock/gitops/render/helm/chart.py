@@ -63,11 +63,11 @@ class LocalChart:
         # Nothing is built then, but a change to these files must still change the key.
         for number, each in enumerate(self._too_deep):
             self._gather(each, f"charts/too-deep-{number}/", ())
-        self._contents = {name: tree.read(path) for name, path in self._paths.items()}
+        self.contents = {name: tree.read(path) for name, path in self._paths.items()}
 
     @property
     def key(self) -> Hashable:
-        return frozenset(self._contents.items())
+        return frozenset(self.contents.items())
 
     @property
     def inputs(self) -> BuildInputs:
@@ -77,18 +77,18 @@ class LocalChart:
 
     @property
     def may_ask_for_apis(self) -> bool:
-        asks = (b"APIVersions" in content or name.endswith(".tgz") for name, content in self._contents.items())
+        asks = (b"APIVersions" in content or name.endswith(".tgz") for name, content in self.contents.items())
         return bool(self._remote) or any(asks)
 
     def files(self, tools: Toolbox) -> dict[str, bytes]:
         """Every file by its path in the chart, pulling the dependencies that have to be pulled."""
         if self._problem:
             raise self._problem
-        if len(self._local) == 1 and not self._remote and not any(map(_PACKED_SUBCHART.fullmatch, self._contents)):
-            return dict(self._contents)
+        if len(self._local) == 1 and not self._remote and not any(map(_PACKED_SUBCHART.fullmatch, self.contents)):
+            return dict(self.contents)
         files: dict[str, bytes] = {}
         for prefix, names in self._local.items():
-            own = _without_ignored({name: self._contents[prefix + name] for name in names}, tools)
+            own = _without_ignored({name: self.contents[prefix + name] for name in names}, tools)
             files.update((prefix + name, content) for name, content in _with_subcharts_unpacked(own).items())
         for prefix, chart in self._remote.items():
             files.update((f"{prefix}{name}", content) for name, content in chart.files(tools).items())
