@@ -114,11 +114,11 @@ def test_a_move_into_a_build_that_cannot_run_is_no_deletion(repo):
         {
             "clusters/prod/sync.yaml": [flux_kustomization(name, f"./{name}") for name in "ab"],
             "a/all.yaml": [claim(), claim(name="data-old"), config_map("map")],
-            "b/kustomization.yaml": {"resources": [remote]},
+            "b/kustomization.yaml": {"components": [remote]},
         }
     )
     repo.write({"a/all.yaml": config_map("map"), "b/claim.yaml": claim()})
-    repo.write({"b/kustomization.yaml": {"resources": [remote, "claim.yaml"]}})
+    repo.write({"b/kustomization.yaml": {"components": [remote], "resources": ["claim.yaml"]}})
     planned = repo.plan("--offline")
     assert planned.actions == {"PersistentVolumeClaim data-old": "delete"}
     assert list(planned.gaps) == ["Kustomization flux-system/b"]

@@ -60,7 +60,7 @@ def test_a_release_in_a_build_that_fails_is_named_when_its_source_changes(repo):
     repo.commit(
         {
             "clusters/prod/sync.yaml": [flux_kustomization("apps", "./apps"), source],
-            "apps/kustomization.yaml": {"resources": ["release.yaml", "https://git.invalid/base"]},
+            "apps/kustomization.yaml": {"resources": ["release.yaml"], "components": ["https://git.invalid/base"]},
             "apps/release.yaml": release(chartRef={"kind": "OCIRepository", "name": "web-chart"}),
         }
     )
@@ -239,7 +239,7 @@ def test_an_application_that_an_unchanged_chart_yields_is_followed(repo, way):
         ({"sync.yaml": f"{to_yaml(flux_kustomization('envs', './envs'))}\tbroken"}, "sync.yaml"),
         (
             {
-                "argocd/kustomization.yaml": {"resources": ["inner.yaml", "https://git.invalid/base"]},
+                "argocd/kustomization.yaml": {"resources": ["inner.yaml"], "components": ["https://git.invalid/base"]},
                 "argocd/inner.yaml": INNER_APPLICATION,
             },
             "argocd",

@@ -107,6 +107,7 @@ class _Results:
         lacking = _differing_part(old, new)
         if before and after and lacking:
             old_objects, new_objects = _comparable(old_objects, old, new_objects, new)
+            self.moved_to_failed[after.cluster] |= _written_in(after) - _written_in(before)
         departures = self._selection.departures
         if before and old.missing and departures.is_torn_down(name):
             lacking = old.missing[0].reason
