@@ -57,6 +57,8 @@ class BuildInputs(NamedTuple):
     """What the generator adds to the files: its patches, or a chart's values."""
     variables: Mapping[str, str | None] = {}
     has_templates: bool = False
+    has_unknown_parts: bool = False
+    """Whether it yields objects that its files do not show, as a remote base or a plugin does."""
 
 
 class Build(Struct, frozen=True, kw_only=True):

@@ -42,7 +42,10 @@ def read_branch(ref: str, paths: Sequence[str], options: SourceOptions) -> Input
         tops = [reader.existing(_inside(git.root, path), path) for path in paths]
         tops = [] if "" in tops else tops
         values = [ValuesFile(file, _inside(git.root, file)) for file in options.chart.values]
-        inputs = reader.named_targets(tops, changed) if options.targets else reader.all_targets(tops, changed, values)
+        if options.targets:
+            inputs = reader.named_targets(tops, changed)
+        else:
+            inputs = reader.all_targets(tops, changed, values, are_named=bool(paths))
         tops = tops or [path for target in options.targets for path in target.paths] or [""]
         watched = [path for path in changed if any(is_within(path, top) for top in tops) and not reader.excludes(path)]
         unread = unread_files(sorted(watched), old, reader.scopes[1], reader.claimed, submodules)
@@ -85,6 +88,13 @@ def read_paths(old: str | list[Manifest], new: str | list[Manifest], options: So
 
 def _finished(targets: Sequence[Target], gaps: Sequence[Gap]) -> Inputs:
     return with_hidden_changes([with_line_ends_as_applied(each) for each in targets], gaps)
+
+
+def _with_arrivals(target: Target) -> Target:
+    """An object that moves to files which nothing delivers is pruned, and that has to block."""
+    generators = (generator for each in target.old for generator in each.delivered_by)
+    has_arrivals = target.is_undelivered and any(each.group_kind in APPLYING_KINDS for each in generators)
+    return replace(target, is_undelivered=False) if has_arrivals else target
 
 
 def _configured(
@@ -135,7 +145,9 @@ class _TreeReader:
             raise InputError("no such file or folder, now or at the merge base", Location(given))
         return path
 
-    def all_targets(self, tops: Sequence[str], changed: Collection[str], values: Sequence[ValuesFile]) -> Inputs:
+    def all_targets(
+        self, tops: Sequence[str], changed: Collection[str], values: Sequence[ValuesFile], *, are_named: bool
+    ) -> Inputs:
         chart, layouts = self._options.chart, [Layout(replace(scope, values=values)) for scope in self.scopes]
         for layout in layouts:
             layout.add_all("", lambda name: name == ".github/" or self.excludes(name))
@@ -145,7 +157,11 @@ class _TreeReader:
         finder = RootFinder(files, named)
         selections = finder.build_each(self._builder, tops, builds_plain_files=False)
         self.claimed = finder.claimed
-        return self._inputs(selections, files.gaps)
+        if are_named or not any(node.parents for each in selections for node in each.new.nodes.values()):
+            return self._inputs(selections, files.gaps)
+        from fieldlock.gitops.undelivered import undelivered
+
+        return self._inputs(selections, files.gaps, undelivered(selections, self.claimed))
 
     def named_targets(self, tops: Sequence[str], changed: Collection[str]) -> Inputs:
         finders, plain_files = {}, []
@@ -190,7 +206,14 @@ class _TreeReader:
             tool_versions=target.tool_versions.over(scope.tool_versions),
         )
 
-    def _inputs(self, selections: Sequence[Selection], gaps: list[Gap], *, are_named: bool = False) -> Inputs:
+    def _inputs(
+        self,
+        selections: Sequence[Selection],
+        gaps: list[Gap],
+        undelivered: Collection[Selection] = (),
+        *,
+        are_named: bool = False,
+    ) -> Inputs:
         by_cluster: dict[str, list[Target]] = {}
         options, gaps = self._options, list(dict.fromkeys(gaps))
         for number, selection in enumerate(selections):
@@ -198,11 +221,14 @@ class _TreeReader:
             targets, more_gaps = targets_from(
                 selection, (named and named.kubernetes_version) or options.kubernetes_version
             )
+            if selection in undelivered:
+                targets = {cluster: replace(each, is_undelivered=True) for cluster, each in targets.items()}
+                more_gaps = [replace(each, is_undelivered=True) for each in more_gaps]
             for cluster, target in targets.items():
                 by_cluster.setdefault(cluster, []).append(_configured(target, options, named, cluster))
             gaps += more_gaps
         groups = by_cluster.values() if are_named else map(with_moves_followed, by_cluster.values())
-        return _finished([target for group in groups for target in group], gaps)
+        return _finished([_with_arrivals(target) for group in groups for target in group], gaps)
 
 
 def _folder_if_generator(path: str) -> str:

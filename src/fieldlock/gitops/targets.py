@@ -150,7 +150,8 @@ class _Results:
         if isinstance(error, MissingToolError) and not (node.parents and node.build.merge_attempts):
             raise error
         if not isinstance(error, InputError):
-            self._gap(name, str(error))
+            is_lost = name in self._selection.old.nodes and self._selection.departures.is_torn_down(name)
+            self._gap(name, f"its objects are deleted with it, and are not known: {error}" if is_lost else str(error))
         elif error is not new:
             reason = f"the old side does not build, so there is nothing to compare with: {error}"
             self._gap(name, reason, old_side_failed=True)

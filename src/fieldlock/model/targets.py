@@ -9,6 +9,11 @@ from fieldlock.model.snapshot import Snapshot
 from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
 
+UNDELIVERED_NOTE = (
+    "This does not block, since no Kustomization or Application of this repository delivers these files. "
+    "To make it block, name them as a path or in a target of the config file, or pass --strict."
+)
+
 
 class Target(Struct, frozen=True, kw_only=True):
     """One cluster or overlay. Objects pair only within it."""
@@ -19,6 +24,8 @@ class Target(Struct, frozen=True, kw_only=True):
     applier: ApplierName | None = None
     kubernetes_version: str | None = None
     tool_versions: ToolVersions = ToolVersions()
+    is_undelivered: bool = False
+    """The repository delivers its manifests with generators of its own, and none of them delivers these."""
     crds: tuple[JsonObject, ...] = ()
     """CRDs that the cluster has, whether or not either side does."""
     snapshot: Snapshot | None = None
@@ -44,6 +51,8 @@ class Gap(Struct, frozen=True, kw_only=True):
     location: Location | None = None
     broken: bool = False
     """The new side itself does not build, which fails the run even without `--strict`."""
+    is_undelivered: bool = False
+    """As for a target. Even a broken one then fails the run only with `--strict`."""
     old_side_failed: bool = False
     """Only the old side does not build, which never fails the run: nothing else could get the fix merged."""
 

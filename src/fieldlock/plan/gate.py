@@ -10,7 +10,7 @@ from fieldlock.inputs.options import AllowEntry
 from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.objects import ObjectId
 from fieldlock.model.paths import FieldPath, format_path
-from fieldlock.model.targets import Gap
+from fieldlock.model.targets import UNDELIVERED_NOTE, Gap
 from fieldlock.model.values import JsonObject
 from fieldlock.plan.options import FailOn, GateOptions
 from fieldlock.plan.result import Outcome, PlannedChange
@@ -33,9 +33,16 @@ class Gate:
             self._entries.setdefault(" ".join(entry.object.split()), []).append(entry)
 
     def fails_on(self, gap: Gap) -> bool:
-        return not gap.old_side_failed and (self._options.strict or (gap.broken and self._options.fail_on != "never"))
+        is_broken = gap.broken and not gap.is_undelivered and self._options.fail_on != "never"
+        return not gap.old_side_failed and (self._options.strict or is_broken)
 
-    def decided(self, change: PlannedChange, unredacted: PlannedChange) -> PlannedChange:
+    def explained(self, gap: Gap) -> Gap:
+        is_excused = gap.broken and gap.is_undelivered and not self._options.strict
+        return replace(gap, reason=f"{gap.reason.rstrip('.')}. {UNDELIVERED_NOTE}") if is_excused else gap
+
+    def decided(
+        self, change: PlannedChange, unredacted: PlannedChange, *, is_undelivered: bool = False
+    ) -> PlannedChange:
         """The change with whether it blocks, and the ways past. An allow entry may give a path in either form."""
         verdict, outcome, fail_on = change.applied_verdict, change.outcome, self._options.fail_on
         if verdict.action is Action.REJECT:
@@ -50,6 +57,8 @@ class Gate:
         elif level is None:
             return change
         blocks = fail_on != "never" and level in ("reject", fail_on)
+        if blocks and is_undelivered and not self._options.strict:
+            return replace(change, outcome=replace(outcome, notes=(*outcome.notes, UNDELIVERED_NOTE)))
         named = (entry for name in _spellings(change.id) for entry in self._entries.get(name, ()))
         misses = [(e, self._miss(e, change, unredacted)) for e in named if e.target in (None, change.target)]
         entry = next((entry for entry, miss in misses if miss is None), None)

@@ -37,13 +37,16 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
             if target.name is None:
                 raise
             gap = Gap(category="target", subject=target.name, reason=error.cause, location=error.location, broken=True)
-            gaps.append(gap)
+            gaps.append(replace(gap, is_undelivered=target.is_undelivered))
     # A Secret of one target can be copied into an object of another.
     secrets = secrets_of(planned)
     gaps += server.gaps if server else ()
-    gaps = [replace(gap, reason=secrets.hidden_in_name(gap.reason)) for gap in gaps]
     gate = Gate(options.gate)
-    changes = [gate.decided(redacted(change, judged, secrets), change) for judged, change in planned]
+    gaps = [gate.explained(replace(gap, reason=secrets.hidden_in_name(gap.reason))) for gap in gaps]
+    changes = [
+        gate.decided(redacted(change, judged, secrets), change, is_undelivered=judged.judge.target.is_undelivered)
+        for judged, change in planned
+    ]
     return Plan(
         changes, gaps, frozenset(filter(gate.fails_on, gaps)), bool(options.gate.allow), [*dict.fromkeys(notices)]
     )

@@ -214,7 +214,7 @@ def _plugin_build(source: Source, tree: Tree, folder: str) -> Build:
     files = frozenset(real for _, real in tree.walk(folder))
     key = specs.fingerprint(source), frozenset((file, tree.read(file)) for file in files)
     error = UnavailableError("it uses a config management plugin, and plugins are never run")
-    return Build(key=key, run=specs.failing(error), inputs=(BuildInputs(tree, folder, files),))
+    return Build(key=key, run=specs.failing(error), inputs=(BuildInputs(tree, folder, files, has_unknown_parts=True),))
 
 
 def _directory_build(directory: DirectorySource, tree: Tree, folder: str) -> Build:

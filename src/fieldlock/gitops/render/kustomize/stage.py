@@ -111,7 +111,9 @@ class Stage:
 
     @property
     def inputs(self) -> BuildInputs:
-        return BuildInputs(self.tree, self.folder, frozenset(self.read), tuple(self.resources), tuple(self.generated))
+        inputs = BuildInputs(self.tree, self.folder, frozenset(self.read), tuple(self.resources), tuple(self.generated))
+        is_open = self.remotes or self.problem or any(each.may_hold_pods for each in self.plugins)
+        return inputs._replace(has_unknown_parts=bool(is_open))
 
     def _with_origins(self, top: JsonObject) -> JsonObject:
         wanted = listed(top, "buildMetadata")

@@ -1,0 +1,104 @@
+"""A finding in files that nothing delivers does not block, unless there is any doubt of that."""
+
+import pytest
+
+from fieldlock.model.targets import UNDELIVERED_NOTE
+from tests.gitops.repo import application, chart, claim, deployment, flux_kustomization, flux_source, release, resource
+
+SCRATCH = "extras/scratch/kustomization.yaml"
+FILES = {
+    "argocd/web.yaml": application(path="apps/web"),
+    "apps/web/claim.yaml": claim(),
+    SCRATCH: {"resources": ["web.yaml"]},
+    "extras/scratch/web.yaml": deployment(),
+}
+CHARTS = {"repoURL": "https://charts.example.com", "chart": "apps", "targetRevision": "1.0.0"}
+SET = {
+    "generators": [{"pullRequest": {"github": {"owner": "acme", "repo": "fleet"}}}],
+    "template": {"metadata": {"name": "{{branch}}"}, "spec": application(path="{{branch}}")["spec"]},
+}
+FOR_CLUSTERS = {
+    "generators": [{"clusters": {"selector": {"matchLabels": {"env": "prod"}}}}],
+    "template": {"metadata": {"name": "{{name}}"}, "spec": application(cluster="{{name}}", path="apps/web")["spec"]},
+}
+
+
+def changed(repo, files=None):
+    repo.commit(FILES | (files or {}))
+    repo.git("tag", "v1.0.0")
+    repo.write({"extras/scratch/web.yaml": deployment("shop")})
+    return repo
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {},
+        {SCRATCH: "resources: [web.yaml]", "argocd/web.yaml": flux_kustomization("web", "apps/web")},
+        {"argocd/cache.yaml": application("cache", **CHARTS, helm={"valuesObject": {"path": "/healthz"}})},
+    ],
+    ids=["argocd", "flux", "beside a pulled chart"],
+)
+def test_it_is_shown_with_the_reason(repo, files):
+    planned = changed(repo, files).plan("--offline")
+    assert (planned.status, planned.actions) == (0, {"Deployment web": "replace"})
+    assert UNDELIVERED_NOTE in planned.changes[0]["outcome"]["notes"]
+
+
+def test_the_ways_to_make_it_block(repo):
+    changed(repo)
+    assert [repo.plan("--offline", each).status for each in ("--strict", "extras/scratch", ".")] == [1, 1, 1]
+    repo.write({".fieldlock.yaml": {"targets": [{"name": "scratch", "paths": ["extras/scratch"]}]}})
+    assert repo.plan("--offline").status == 1
+
+
+def test_a_broken_build_does_not_block_either(repo):
+    changed(repo).write({SCRATCH: {"resources": ["absent.yaml"]}})
+    planned = repo.plan("--offline")
+    assert (planned.status, repo.plan("--offline", "--strict").status) == (0, 1)
+    assert planned.gaps["extras/scratch"].endswith(UNDELIVERED_NOTE)
+
+
+DOUBTS = {
+    "nothing of the repository is delivered": {"argocd/web.yaml": application(**CHARTS)},
+    "a set needs an API": {"argocd/set.yaml": resource("argoproj.io/v1alpha1", "ApplicationSet", "a", spec=SET)},
+    "a set for an unknown cluster": {
+        "argocd/set.yaml": resource("argoproj.io/v1alpha1", "ApplicationSet", "a", spec=FOR_CLUSTERS)
+    },
+    "another repository": {"argocd/a.yaml": application("a", path="a", repoURL="https://git.example.com/acme/other")},
+    "an artifact": {
+        "argocd/a.yaml": [
+            flux_source("OCIRepository", "all", url="oci://registry.example.com/all"),
+            flux_kustomization("a", "scratch", sourceRef={"kind": "OCIRepository", "name": "all"}),
+        ]
+    },
+    "a pinned revision": {"argocd/a.yaml": application("a", path="extras/scratch", targetRevision="v1.0.0")},
+    "a plugin": {"argocd/a.yaml": application("a", path="apps/web", plugin={"name": "own"})},
+    "a remote base": {"apps/web/kustomization.yaml": {"resources": ["https://git.example.com/acme/other//apps"]}},
+    "a chart's values": {"argocd/a.yaml": application("a", **CHARTS, helm={"values": "apps: [{path: extras/x}]"})},
+    "a release's values": {"argocd/a.yaml": release(values={"kustomization": {"path": "./extras/scratch"}})},
+    "a chart that is installed by hand": chart("root", templates=[application("a", path="{{ .Values.app }}")]),
+    "an unlisted generator": {"extras/scratch/a.yaml": application("a", path="extras/scratch")},
+    "a broken file": {"more/a.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: Application\nspec: ["},
+    "a helmfile": {"helmfile.yaml": {"releases": [{"name": "a", "chart": "extras/scratch"}]}},
+}
+
+
+@pytest.mark.parametrize("doubt", DOUBTS)
+def test_it_blocks_when_in_doubt(repo, doubt):
+    planned = changed(repo, DOUBTS[doubt]).plan("--offline")
+    assert [each["blocks"] for each in planned.changes if each["name"] == "web"] == [True]
+
+
+def test_it_blocks_beside_an_excluded_cluster(repo):
+    changed(repo, {"edge/a.yaml": application("a", path="extras/scratch")})
+    assert repo.plan("--offline", "--exclude=edge").status == 1
+
+
+def test_an_object_that_moves_out_of_what_is_delivered_blocks(repo):
+    sync = application(path="apps/web", spec={"syncPolicy": {"automated": {"prune": True}}})
+    kept = claim()
+    kept["metadata"]["namespace"] = "shop"
+    repo.commit({"argocd/web.yaml": sync, "apps/web/claim.yaml": kept, "apps/web/web.yaml": deployment()})
+    repo.write({"apps/web/claim.yaml": None, "archive/claim.yaml": kept})
+    assert repo.plan("--offline").status == 1
