@@ -123,9 +123,9 @@ class _Requests(BaseHTTPRequestHandler):
             self.send_header(name, value)
         with suppress(ConnectionError):
             self.end_headers()
-            self.wfile.write(body if self.command == "GET" else b"")
+            self.wfile.write(body if self.command != "HEAD" else b"")
 
-    do_HEAD = do_GET
+    do_HEAD = do_POST = do_GET
 
     def log_message(self, *arguments):
         pass

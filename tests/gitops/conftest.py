@@ -31,6 +31,10 @@ def repo(tmp_path, monkeypatch, tool_folders):
         monkeypatch.setenv(name, str(tmp_path / name))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    # The made-up hosts of the tests are never asked.
+    monkeypatch.setenv("GIT_CONFIG_COUNT", "1")
+    monkeypatch.setenv("GIT_CONFIG_KEY_0", "url.refused://.insteadOf")
+    monkeypatch.setenv("GIT_CONFIG_VALUE_0", "https://")
     (tmp_path / "fleet").mkdir()
     monkeypatch.chdir(tmp_path / "fleet")
     return Repo(tmp_path / "fleet")

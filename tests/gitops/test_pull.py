@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from fieldlock.gitops.render.helm.pull import cache_folder
+from fieldlock.inputs.tools import cache_folder
 from tests.gitops.chart_servers import basic
 from tests.gitops.repo import application, flux_source, helm, plan, release
 
@@ -38,7 +38,7 @@ def archives(repo, charts):
 def test_every_kind_of_damage_in_the_cache_is_a_gap_offline_and_is_pulled_again(repo, charts, archives):
     assert selectors() == ("one", "two")
     good = archives[1].read_bytes()
-    (entry,) = (file for file in Path(cache_folder()).iterdir() if file.read_bytes() == good)
+    (entry,) = (file for file in Path(cache_folder("charts")).iterdir() if file.read_bytes() == good)
     damages = {
         "empty": b"",
         "cut in the middle": good[: len(good) // 2],

@@ -47,7 +47,7 @@ _REPORTS = {
     help="Plan the working tree against its merge base with REF. Paths, if any are given, narrow it down.",
 )
 @click.option("--exclude", metavar="PATTERN", multiple=True, help="Skip paths, as in .gitignore. Repeatable.")
-@click.option("--offline", is_flag=True, help="Pull no chart and fetch no remote base; use what is cached.")
+@click.option("--offline", is_flag=True, help="Fetch no chart, remote base or other source; use what is cached.")
 @click.option("--config", metavar="FILE", help="The config file.  [default: .fieldlock.yaml at the repository's root]")
 @click.option("-n", "--namespace", help="The namespace of objects that name none, and of a chart's release.")
 @click.option("-f", "--values", metavar="FILE", multiple=True, help="A values file for a chart. Repeatable.")

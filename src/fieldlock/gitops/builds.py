@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from msgspec import Struct
 
+from fieldlock.gitops.remote import NotFetchedYetError, RemoteSource
 from fieldlock.gitops.repository import ObjectIndex, ObjectQuery, Repository
 from fieldlock.inputs.options import ChartOptions, ValuesFile
 from fieldlock.inputs.tools import Toolbox
@@ -132,6 +133,17 @@ class Scope(Struct, frozen=True, kw_only=True):
     """The objects of the cluster that are built so far."""
     answers: dict[ObjectQuery, list[Manifest]] = {}
     """What the generator has looked up, so that it is asked again only if an answer changes."""
+    sources: dict[RemoteSource, bool] = {}
+    """The remote sources that it has asked for, each with whether it had been fetched."""
+
+    def fetched(self, source: RemoteSource) -> Tree:
+        """A source is fetched only when a build that needs it is run."""
+        if not self.sources.setdefault(source, self.tools.has_begun(source)):
+            raise NotFetchedYetError(source)
+        return source.tree(self.tools)
+
+    def is_remote(self, url: str) -> bool:
+        return any(each.url == url for each in self.sources)
 
     def find(self, kind: GroupKind, namespace: str, name: str) -> Manifest | None:
         return next(iter(self.find_all(kind, namespace, name)), None)

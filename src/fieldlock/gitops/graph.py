@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -9,7 +10,9 @@ from msgspec.structs import replace
 
 from fieldlock.gitops.builds import Build, BuildOutput, Scope
 from fieldlock.gitops.generators.registry import BY_KIND
+from fieldlock.gitops.remote import NotFetchedYetError
 from fieldlock.gitops.repository import ObjectIndex, ObjectQuery
+from fieldlock.inputs.tools import UnavailableError
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import CRD, Manifest, ObjectId, group_kind_of, id_of
 from fieldlock.model.values import JsonObject
@@ -71,7 +74,11 @@ class BuildGraph:
     def run(self, name: BuildId, attempt: int) -> BuildResult:
         node = self.nodes[name]
         if node.build.run_with_crds is None:
-            return _result_of(partial(node.build.run, attempt))
+            result = _result_of(partial(node.build.run, attempt))
+            if isinstance(result, NotFetchedYetError):
+                with suppress(UnavailableError):  # Its generator gets that when it asks again.
+                    result.source.tree(self.scope.tools)
+            return result
         # Every attempt gets those of the first, so that the attempts differ only in what is random.
         crds = [each.value for each in self._indexes[node.cluster].find(ObjectQuery(CRD, "", None))]
         return _result_of(partial(node.build.run_with_crds, attempt, self._crds.setdefault(name, crds)))
@@ -80,6 +87,8 @@ class BuildGraph:
         return self._results.get((name, self.nodes[name].build.key)) if name in self.nodes else None
 
     def record(self, name: BuildId, result: BuildResult) -> None:
+        if isinstance(result, NotFetchedYetError):
+            return
         self._results[name, self.nodes[name].build.key] = result
         if isinstance(result, BuildOutput):
             self._latest[name] = result
@@ -99,7 +108,9 @@ class BuildGraph:
         generator = BY_KIND[group_kind_of(manifest.value)]
         if not generator.applies_folders:
             return None
-        builds = generator.builds(manifest, replace(self.scope, objects=self._indexes[sync.home], answers={}))
+        builds = generator.builds(
+            manifest, replace(self.scope, objects=self._indexes[sync.home], answers={}, sources={})
+        )
         if [build.key for build in builds] == [other.nodes[name].build.key for name in other.builds_of[sync]]:
             return None
         outputs = [_result_of(partial(build.run, 0)) for build in builds]
@@ -163,8 +174,8 @@ class BuildGraph:
         if generator is None:
             return []
         scope, builds = self._expanded.get((cluster, id(manifest)), (None, []))
-        if scope is None or any([*map(id, was)] != [*map(id, objects.find(q))] for q, was in scope.answers.items()):
-            scope = replace(self.scope, objects=objects, answers={})
+        if scope is None or _is_outdated(scope, objects):
+            scope = replace(self.scope, objects=objects, answers={}, sources={})
             builds = generator.builds(manifest, scope)
             self._expanded[cluster, id(manifest)] = scope, builds
         self.missing.update(query for query, found in scope.answers.items() if not found or query.name is None)
@@ -178,3 +189,10 @@ def _result_of(run: Callable[[], BuildOutput]) -> BuildResult:
         raise
     except FieldlockError as error:
         return error
+
+
+def _is_outdated(scope: Scope, objects: ObjectIndex) -> bool:
+    """Whether a generator would now get another answer than it did."""
+    return any([*map(id, was)] != [*map(id, objects.find(query))] for query, was in scope.answers.items()) or any(
+        was_fetched != scope.tools.has_begun(source) for source, was_fetched in scope.sources.items()
+    )

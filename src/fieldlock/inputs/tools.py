@@ -7,7 +7,7 @@ import subprocess
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from fieldlock.documents.limits import MAX_FILE_BYTES
@@ -38,6 +38,9 @@ class Toolbox:
         self.offline = offline
         self._results: dict[Hashable, Future[Any]] = {}
         self._lock = threading.Lock()
+
+    def has_begun(self, key: Hashable) -> bool:
+        return key in self._results
 
     def once(self, key: Hashable, work: Callable[[], _T]) -> _T:
         """The result or the error of `work`, which is done once for each key however many threads ask."""
@@ -108,6 +111,21 @@ def scratch_folder(files: Mapping[str, bytes]) -> Iterator[str]:
             except (OSError, ValueError) as error:
                 raise UnavailableError(f"a working copy of {path} cannot be written: {error}") from None
         yield folder
+
+
+def cache_folder(name: str) -> str:
+    from platformdirs import user_cache_dir
+
+    return os.path.join(os.environ.get("FIELDLOCK_CACHE_DIR") or user_cache_dir("fieldlock"), name)
+
+
+def keep_in_cache(file: str, content: bytes) -> None:
+    """A cache that cannot be written costs only time."""
+    with suppress(OSError, temporary.TemporaryFolderError):
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        with temporary.folder(os.path.dirname(file)) as partial:
+            temporary.write(os.path.join(partial, "content"), content)
+            os.replace(os.path.join(partial, "content"), file)
 
 
 def shortened(message: str) -> str:

@@ -24,6 +24,8 @@ _PACKAGES = {
     "flux": "flux",
     "go": "go-nocgo",
     "crane": "crane",
+    "oras": "oras",
+    "helmfile": "helmfile",
     "sops": "go-sops",
     "actionlint": "actionlint",
 }

@@ -14,7 +14,7 @@ from fieldlock.model.objects import Manifest, SyncSettings, id_of, namespace_of
 from fieldlock.model.values import Json, value_at, with_value
 
 _Spec = TypeVar("_Spec")
-_SOURCE_KEYS = ("url", "ref", "chart", "version", "artifacts")
+_SOURCE_KEYS = ("url", "ref", "chart", "version", "artifacts", "ignore", "sparseCheckout", "layerSelector")
 _FREE_FORM_KEYS = ("values", "valuesObject", "valuesInline")
 
 

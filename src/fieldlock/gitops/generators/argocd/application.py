@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Final
 
@@ -15,6 +16,7 @@ from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, 
 from fieldlock.gitops.generators import specs
 from fieldlock.gitops.generators.argocd.environment import BuildEnvironment
 from fieldlock.gitops.generators.argocd.kustomize import kustomize_build
+from fieldlock.gitops.generators.argocd.sources import is_pulled_chart, tree_of
 from fieldlock.gitops.generators.argocd.spec import (
     CLUSTER_VARIABLE_PREFIX,
     ApplicationSpec,
@@ -68,9 +70,11 @@ class Application(Generator):
         for number, source in enumerate(sources, 1):
             try:
                 build = _synced(_source_build(manifest, spec, source, scope), manifest, spec)
-                build = replace(build, branches=specs.other_branches(*(each.branch for each in (source, *referred))))
+                own = (each for each in (source, *referred) if not scope.is_remote(each.repo_url))
+                build = replace(build, branches=specs.other_branches(*(each.branch for each in own)))
             except FieldlockError as error:
                 build = specs.unusable(_CATEGORY, error, [manifest], (source, referred))
+                build = _with_own_values(build, manifest, spec, source, scope) if scope.sources else build
             subject = f"{id_of(manifest.value)}{f' (source {number})' if number > 1 else ''}"
             build = replace(build, category=_CATEGORY, subject=subject, defined_by=(manifest,))
             builds.append(replace(build, cluster=spec.destination.cluster))
@@ -80,6 +84,19 @@ class Application(Generator):
     def references(self, value: JsonObject) -> References:
         listed = [value_at(value, ("spec", "source")), *maps_at(value, ("spec", "sources"))]
         return References([path for each in listed if (path := text_at(each, ("path",)))])
+
+
+def _with_own_values(build: Build, manifest: Manifest, spec: ApplicationSpec, source: Source, scope: Scope) -> Build:
+    """A source that is not fetched has also changed if its destination has, or a values file of this repository."""
+    tree, files = scope.repository.tree, set[str]()
+    environment, helm = BuildEnvironment(manifest, spec, source), source.helm or HelmSource()
+    for reference in (*helm.value_files, *(each.path for each in helm.file_parameters)):
+        with suppress(FieldlockError):
+            found, pattern = _values_path(reference, environment, spec, None, scope)
+            files.update(_matching_files(tree, pattern) if found is tree else ())
+    key = build.key, spec.destination.namespace, frozenset((file, tree.read(file)) for file in files)
+    inputs = BuildInputs(tree, "", frozenset(files), has_unknown_parts=True)
+    return replace(build, key=key, inputs=(inputs,) if files else (), cascades=cascades(manifest.value))
 
 
 def _synced(build: Build, application: Manifest, spec: ApplicationSpec) -> Build:
@@ -117,13 +134,13 @@ def _kept_live(manifest: Manifest, ignored: Sequence[IgnoredDifference]) -> Iter
 def _source_build(manifest: Manifest, spec: ApplicationSpec, source: Source, scope: Scope) -> Build:
     if any(path[1:2] in (("source",), ("sources",)) and path[-1] in _ADDRESS for path in manifest.unknown):
         raise UnavailableError("its source is named with a variable whose value is not known")
-    if source.plugin is None and (source.chart or source.repo_url.startswith("oci://")):
+    if source.plugin is None and is_pulled_chart(source, scope):
         _type_of(source)
         return _chart_build(manifest, spec, source, _remote_chart(source), scope)
-    tree = _tree_of(source, source.path, scope)
+    tree = tree_of(source, source.path, scope)
     folder = tree.resolve("", source.path)
     if tree.entry(folder) is not EntryType.FOLDER:
-        raise InputError(f"the path {source.path} is not a folder of the repository")
+        raise InputError(f"the path {source.path} {tree.absence(folder, 'is not a folder of the repository')}")
     source = _with_overrides(source, tree, folder, name_of(manifest.value))
     detected = "kustomize" if kustomization_in(tree, folder) else "helm" if is_chart(tree, folder) else "directory"
     match _type_of(source) or detected:
@@ -247,12 +264,6 @@ def _directory_build(directory: DirectorySource, tree: Tree, folder: str) -> Bui
     return Build(key=key, run=run, inputs=(inputs,))
 
 
-def _tree_of(source: Source, path: str, scope: Scope) -> Tree:
-    if not scope.repository.may_be(source.repo_url, path):
-        raise UnavailableError(f"its source is {without_credentials(source.repo_url)}, not this repository")
-    return scope.repository.at(source.pinned_revision)
-
-
 def _remote_chart(source: Source) -> RemoteChart:
     """A repository written with no scheme is an OCI registry."""
     url = source.repo_url if "://" in source.repo_url else f"oci://{source.repo_url}"
@@ -261,14 +272,14 @@ def _remote_chart(source: Source) -> RemoteChart:
 
 
 def _values_path(
-    reference: str, environment: BuildEnvironment, spec: ApplicationSpec, chart: Chart, scope: Scope
+    reference: str, environment: BuildEnvironment, spec: ApplicationSpec, chart: Chart | None, scope: Scope
 ) -> tuple[Tree, str]:
     """Where a path or glob leads: beside the chart, from the root, or into the source `$name`."""
     alias, _, rest = reference.partition("/")
     other = next((source for source in spec.all_sources if f"${source.ref}" == alias), None)
     name = environment.filled(rest if other else reference)
     if other:
-        tree, folder = _tree_of(other, posixpath.dirname(name) or name, scope), ""
+        tree, folder = tree_of(other, posixpath.dirname(name) or name, scope), ""
     elif isinstance(chart, LocalChart) and "://" not in name and "${" not in name:
         tree, folder = chart.tree, "" if name.startswith("/") else chart.folder
     else:

@@ -106,8 +106,12 @@ class Source(PartialSpec, frozen=True):
         return revision if re.fullmatch(r"[0-9a-f]{7,64}|refs/tags/.+|[v^~>=< ]*\d+\.[\d*x].*", revision) else None
 
     @property
+    def is_oci(self) -> bool:
+        return self.repo_url.startswith("oci://")
+
+    @property
     def branch(self) -> str:
-        is_git = not self.chart and not self.repo_url.startswith("oci://")
+        is_git = not self.chart and not self.is_oci
         return str(self.target_revision) if is_git and not self.pinned_revision else ""
 
 

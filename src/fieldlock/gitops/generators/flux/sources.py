@@ -14,6 +14,7 @@ from fieldlock.gitops.generators.flux.artifact import ArtifactTree
 from fieldlock.gitops.generators.flux.installation import FluxInstallation, installation_in
 from fieldlock.gitops.generators.flux.names import BOOTSTRAP_NAME, SOURCE_GROUP
 from fieldlock.gitops.generators.specs import PartialSpec, fingerprint, other_branches, read_spec, unusable
+from fieldlock.gitops.remote import RemoteSource
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.patterns import glob_matches
 from fieldlock.inputs.tools import UnavailableError
@@ -37,6 +38,7 @@ class Revision(PartialSpec, frozen=True):
     branch: str = ""
     tag: str = ""
     semver: str = ""
+    semver_filter: str = ""
     name: str = ""
     commit: str = ""
     digest: str = ""
@@ -46,12 +48,17 @@ class _Included(PartialSpec, frozen=True):
     repository: Reference
 
 
+class _LayerSelector(PartialSpec, frozen=True):
+    media_type: str = ""
+
+
 class SourceSpec(PartialSpec, frozen=True):
     url: str = ""
     ref: Revision = Revision()
     insecure: bool = False
     ignore: str = ""
     sparse_checkout: tuple[str, ...] = ()
+    layer_selector: _LayerSelector = _LayerSelector()
     include: tuple[_Included, ...] = ()
 
 
@@ -117,7 +124,7 @@ def build_of(
     defined_by, spec, flux = [manifest], None, installation_in(scope)
     try:
         spec = read_spec(manifest, shape)
-        build = replace(follow(manifest, spec, scope, flux, defined_by), branches=_branches_of(defined_by))
+        build = replace(follow(manifest, spec, scope, flux, defined_by), branches=_branches_of(defined_by, scope))
     except FieldlockError as error:
         build = unusable(category, error, defined_by, spec)
         found = (scope.find(GroupKind("", kind), namespace_of(manifest.value), name) for kind, name in holders)
@@ -148,21 +155,25 @@ def find_source(reference: Reference, namespace: str, scope: Scope, defined_by: 
 
 
 def checkout(reference: Reference, namespace: str, path: str, scope: Scope, defined_by: list[Manifest]) -> Tree:
-    """The artifact of a source that is this repository. `path` is what is wanted from it."""
+    """The artifact of a source. `path` is what is wanted from it."""
     if reference.kind == "ExternalArtifact":
         return _generated(reference, namespace, scope, defined_by)
     source = find_source(reference, namespace, scope, defined_by)
     spec = read_spec(source, SourceSpec) if source else SourceSpec()
     is_git = reference.kind == "GitRepository"
-    if reference.name != BOOTSTRAP_NAME and not ((is_git or not source) and scope.repository.may_be(spec.url, path)):
+    is_own = reference.name == BOOTSTRAP_NAME or ((is_git or not source) and scope.repository.may_be(spec.url, path))
+    if not is_own and not (source and reference.kind in ("GitRepository", "OCIRepository")):
         place = f"is {without_credentials(spec.url)}, not" if spec.url else "is not in"
         raise UnavailableError(f"its source, {reference.kind} {reference.name}, {place} this repository")
     if spec.include:
         raise UnavailableError(f"its source, {reference.kind} {reference.name}, includes other repositories")
-    if is_git and spec.ref.semver and not spec.ref.commit and not spec.ref.name:
+    if not is_own:
+        tree = scope.fetched(_remote_repository(spec) if is_git else _remote_artifact(spec))
+    elif is_git and spec.ref.semver and not spec.ref.commit and not spec.ref.name:
         raise UnavailableError(f"its source follows the tags {spec.ref.semver}, not a branch")
-    named_tag = spec.ref.name if spec.ref.name.startswith("refs/tags/") else ""
-    tree = scope.repository.at((spec.ref.commit or named_tag or spec.ref.tag or None) if is_git else None)
+    else:
+        named_tag = spec.ref.name if spec.ref.name.startswith("refs/tags/") else ""
+        tree = scope.repository.at((spec.ref.commit or named_tag or spec.ref.tag or None) if is_git else None)
     for index, wanted in enumerate(spec.sparse_checkout):
         if source and tree.entry(tree.resolve("", wanted.lstrip("/"))) is None:
             cause = f"the sparseCheckout of {id_of(source.value)} names {wanted}, which does not exist"
@@ -171,8 +182,25 @@ def checkout(reference: Reference, namespace: str, path: str, scope: Scope, defi
     return scope.tools.once(("artifact", tree, rules), lambda: ArtifactTree(tree, *rules))
 
 
-def _branches_of(defined_by: list[Manifest]) -> frozenset[str]:
+def _remote_repository(spec: SourceSpec) -> RemoteSource:
+    ref = spec.ref
+    named = f"refs/tags/{ref.tag}" if ref.tag else f"refs/heads/{ref.branch or 'master'}"
+    exact = ref.commit or ref.name
+    return RemoteSource("git", spec.url, exact or ref.semver or named, is_range=bool(ref.semver and not exact))
+
+
+def _remote_artifact(spec: SourceSpec) -> RemoteSource:
+    ref = spec.ref
+    is_range = bool(ref.semver and not ref.digest)
+    if is_range and ref.semver_filter:
+        raise UnavailableError("its source picks its tag with a semverFilter, which is not followed")
+    revision = ref.digest or ref.semver or ref.tag or "latest"
+    return RemoteSource("oci", spec.url, revision, is_range, spec.insecure, spec.layer_selector.media_type)
+
+
+def _branches_of(defined_by: list[Manifest], scope: Scope) -> frozenset[str]:
     sources = (each.value for each in defined_by if each.value["kind"] == "GitRepository")
+    sources = (each for each in sources if not scope.is_remote(text_at(each, ("spec", "url"))))
     names = (text_at(each, ("spec", "ref", key)) for each in sources for key in ("branch", "name"))
     return other_branches(*(name for name in names if not name.startswith("refs/tags/")))
 

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 
 from fieldlock.gitops.builds import Scope
+from fieldlock.gitops.generators.argocd.sources import remote_of
 from fieldlock.gitops.generators.argocd.spec import Source
 from fieldlock.gitops.generators.sets.argocd_spec import GitGenerator, GitPattern, controller_settings
 from fieldlock.gitops.generators.sets.argocd_syntax import TemplateSyntax
@@ -37,15 +38,19 @@ class GitReader:
         """A URL that is not known means this repository if the paths are in it."""
         if not (git.directories or git.files):
             raise InputError("a git generator has neither directories nor files")
-        source, repository = Source(target_revision=git.revision), self._scope.repository
-        self.branches.append(source.branch)
+        source, repository = Source(repo_url=git.repo_url, target_revision=git.revision), self._scope.repository
         hints = (
             fixed_folder(each.path) or next(_folders(repository.tree, each.path), "")
             for each in git.directories or git.files
         )
-        if not any(repository.may_be(git.repo_url if has_url else "", hint) for hint in hints):
+        if any(repository.may_be(git.repo_url if has_url else "", hint) for hint in hints):
+            self.branches.append(source.branch)
+            tree = repository.at(source.pinned_revision)
+        elif has_url:
+            # A set is always expanded, so there is no waiting to see whether it changed.
+            tree = remote_of(source).tree(self._scope.tools)
+        else:
             raise UnavailableError(f"its git generator reads {without_credentials(git.repo_url)}, not this repository")
-        tree = repository.at(source.pinned_revision)
         if git.directories:
             folders = _selected(git.directories, lambda pattern: _folders(tree, pattern))
             self.folders += folders

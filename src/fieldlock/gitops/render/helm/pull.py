@@ -8,7 +8,17 @@ from typing import Final, NamedTuple
 
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.archive import ArchiveError, unpack
-from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, find_program, run, scratch_folder, shortened
+from fieldlock.inputs.tools import (
+    Toolbox,
+    ToolError,
+    UnavailableError,
+    cache_folder,
+    find_program,
+    keep_in_cache,
+    run,
+    scratch_folder,
+    shortened,
+)
 from fieldlock.system import temporary
 
 _EXACT_VERSION: Final = re.compile(r"v?\d+\.\d+\.\d+(?:[-+_][\w.+-]+)?|(?:.*@)?sha256:[0-9a-f]{64}")
@@ -57,18 +67,12 @@ def run_helm(arguments: list[str], scratch: str) -> bytes:
         raise ToolError(without_credentials(cause.strip())) from None
 
 
-def cache_folder() -> str:
-    from platformdirs import user_cache_dir
-
-    return os.path.join(os.environ.get("FIELDLOCK_CACHE_DIR") or user_cache_dir("fieldlock"), "charts")
-
-
 def _cached_or_pulled(chart: RemoteChart, tools: Toolbox) -> dict[str, bytes]:
     """A range is resolved anew on every run; offline, it means what it last resolved to."""
     import hashlib
 
     identity = json.dumps([chart.repository.rstrip("/"), chart.name, chart.version])
-    file = os.path.join(cache_folder(), f"{hashlib.sha256(identity.encode()).hexdigest()}.tgz")
+    file = os.path.join(cache_folder("charts"), f"{hashlib.sha256(identity.encode()).hexdigest()}.tgz")
     lack = f"the chart {chart} is not in the cache"
     if tools.offline or _EXACT_VERSION.fullmatch(chart.version):
         try:
@@ -85,12 +89,7 @@ def _cached_or_pulled(chart: RemoteChart, tools: Toolbox) -> dict[str, bytes]:
         raise UnavailableError(f"the chart {chart} could not be pulled: {shortened(error.cause)}") from None
     except ArchiveError as error:
         raise UnavailableError(f"the archive that was pulled for the chart {chart} {error}") from None
-    # A cache that cannot be written costs only time.
-    with suppress(OSError, temporary.TemporaryFolderError):
-        os.makedirs(cache_folder(), exist_ok=True)
-        with temporary.folder(cache_folder()) as partial:
-            temporary.write(os.path.join(partial, "chart"), archive)
-            os.replace(os.path.join(partial, "chart"), file)
+    keep_in_cache(file, archive)
     return files
 
 

@@ -1,0 +1,1 @@
+"""Fetches other git repositories and OCI artifacts with the user's tools and credentials, into the user's cache."""
