@@ -107,15 +107,14 @@ def test_a_difference_that_syncs_respect_is_no_change(repo):
 
 def test_what_is_not_expanded_is_named_when_it_changes(repo):
     generated = resource("argoproj.io/v1alpha1", "ApplicationSet", "all", "argocd", spec={"generators": []})
-    apps = [application(path="web", plugin={}), application("tanka", path="tanka"), generated]
-    repo.commit({APP: apps, "web/input.txt": "1", "tanka/main.jsonnet": "1", "README.md": "1"})
+    apps = [application(path="web", plugin={}), generated]
+    repo.commit({APP: apps, "web/input.txt": "1", "README.md": "1"})
     repo.write({"README.md": "2"})
     assert repo.plan().gaps == {}
-    repo.write({"web/input.txt": "2", "tanka/main.jsonnet": "2"})
+    repo.write({"web/input.txt": "2"})
     repo.edit(APP, "generators: []", "generators: [{scmProvider: {}}]")
     assert repo.plan().gaps == {
         "Application argocd/web": "it uses a config management plugin, and plugins are never run",
-        "Application argocd/tanka": "main.jsonnet is Jsonnet, which is not evaluated",
         "ApplicationSet argocd/all": "its scmProvider generator needs an API",
     }
 

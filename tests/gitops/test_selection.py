@@ -145,8 +145,22 @@ class Fleet:
         spec = {"inputsFrom": [{"kind": "ResourceSetInputProvider", "name": name}], "resources": [web]}
         self.deliver(resource(api, "ResourceSet", name, "flux-system", spec=spec))
 
+    def application_beside_missing_part(self, name, label):
+        self.documents[f"apps/{name}/web.yaml"] = [deployment(label, name)]
+        self.documents[f"of-{name}/app.yaml"] = [application(name, path=f"apps/{name}")]
+        self.documents[f"of-{name}/kustomization.yaml"] = [{"resources": ["app.yaml", "https://git.invalid/base"]}]
+        self.deliver(application(f"outer-{name}", path=f"of-{name}"))
+
+    def application_from_jsonnet(self, name, label):
+        self.texts[f"lib/{name}.libsonnet"] = json.dumps(deployment(label, name))
+        self.texts[f"apps/{name}/main.jsonnet"] = f"import '../../lib/{name}.libsonnet'"
+        self.texts[f"of-{name}/main.jsonnet"] = json.dumps(application(name, path=f"apps/{name}"))
+        self.deliver(application(f"outer-{name}", path=f"of-{name}"))
+
 
 WAYS = [
+    Fleet.application_beside_missing_part,
+    Fleet.application_from_jsonnet,
     Fleet.base_of_overlay,
     Fleet.variable,
     Fleet.values_file_of_application,

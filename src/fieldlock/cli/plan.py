@@ -48,6 +48,7 @@ _REPORTS = {
 )
 @click.option("--exclude", metavar="PATTERN", multiple=True, help="Skip paths, as in .gitignore. Repeatable.")
 @click.option("--offline", is_flag=True, help="Fetch no chart, remote base or other source; use what is cached.")
+@click.option("--helmfile", is_flag=True, help="Template Helmfiles. They can run any command, so you must trust them.")
 @click.option("--config", metavar="FILE", help="The config file.  [default: .fieldlock.yaml at the repository's root]")
 @click.option("-n", "--namespace", help="The namespace of objects that name none, and of a chart's release.")
 @click.option("-f", "--values", metavar="FILE", multiple=True, help="A values file for a chart. Repeatable.")
@@ -181,6 +182,7 @@ def _read(
             applier=given["applier"] or config.applier,
             exclude=(*config.exclude, *given["exclude"]),
             offline=given["offline"],
+            runs_helmfile=given["helmfile"],
             chart=chart,
             targets=tuple(target.as_options(given["kubernetes_version"], given["applier"]) for target in targets),
             progress=bar,

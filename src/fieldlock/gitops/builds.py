@@ -123,6 +123,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     """Those that the config file names."""
     snapshot: Snapshot | None = None
     """That of the cluster which holds the generator."""
+    runs_helmfile: bool = False
     base: str = ""
     """The folder that the user named as this side."""
     chart: ChartOptions = ChartOptions()
@@ -190,6 +191,10 @@ class Generator(Protocol):
     def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
         """What one generator yields. It runs nothing, and a fault is left for `Build.run` to raise."""
         return []
+
+    def build_of_file(self, path: str, scope: Scope) -> Build | None:
+        """For a file that is a generator by itself and may run commands. It is asked only if the user allows that."""
+        return None
 
     def references(self, value: JsonObject) -> References:
         return References()

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, Scope
 from fieldlock.gitops.contents import BuildContents
-from fieldlock.gitops.generators.registry import BY_FILE_NAME, BY_KIND
+from fieldlock.gitops.generators.registry import BY_FILE_NAME, BY_KIND, GENERATORS
 from fieldlock.gitops.merge import conflict_gap, is_conflict
 from fieldlock.gitops.select import Changes
 from fieldlock.inputs.files import documents_if_any, is_manifest_name
@@ -50,7 +50,8 @@ class Layout:
     def add(self, path: str, is_skipped: Callable[[str], bool]) -> None:
         """A path that the user named. If it is a generator, the folders below it are not searched for more."""
         if self.tree.entry(path) is EntryType.FILE:
-            self.plain[self.name_of(path)] = path
+            if not self._add_file(path):
+                self.plain[self.name_of(path)] = path
         elif not self._add_generator(path):
             self.add_all(path, is_skipped)
 
@@ -68,6 +69,10 @@ class Layout:
             is_linked = self.tree.resolve("", folder) != folder
             if not is_linked and closed.isdisjoint(ancestors(folder)):
                 self._add_generator(folder)
+        if self.scope.runs_helmfile:
+            for path, real in self.tree.walk(top, lambda folder: not is_skipped(f"{self.name_of(folder)}/")):
+                if path == real and not is_skipped(self.name_of(path)):
+                    self._add_file(path)
         seen = set(self.plain.values())
         for path, real in sorted(found, key=lambda pair: pair[0] != pair[1]):
             if real not in seen and owners.isdisjoint(ancestors(path)):
@@ -88,6 +93,12 @@ class Layout:
             for file in files & by_marker.keys()
             if by_marker[file] != name and self.markers[name] not in reads[by_marker[file]]
         }
+
+    def _add_file(self, path: str) -> bool:
+        builds = (each.build_of_file(path, self.scope) for each in GENERATORS if self.scope.runs_helmfile)
+        if build := next(filter(None, builds), None):
+            self.folders[build.subject], self.markers[build.subject] = build, build.subject
+        return build is not None
 
     def _add_generator(self, folder: str) -> bool:
         name = self.name_of(folder)

@@ -130,6 +130,7 @@ class _TreeReader:
                 tool_versions=options.tool_versions,
                 snapshot=options.snapshot,
                 chart=options.chart,
+                runs_helmfile=options.runs_helmfile,
             )
             for each in repositories
         ]
@@ -249,7 +250,12 @@ def _needs_tree(path: str, options: SourceOptions) -> bool:
     if not _is_folder(path):
         return path.endswith(ARCHIVE_ENDINGS)
     names = map(os.path.basename, files_below(path))
-    return bool(options.exclude) or _is_generator_folder(path) or not BY_FILE_NAME.keys().isdisjoint(names)
+    return (
+        bool(options.exclude)
+        or options.runs_helmfile
+        or _is_generator_folder(path)
+        or not BY_FILE_NAME.keys().isdisjoint(names)
+    )
 
 
 def _is_one_plain_target(path: str, manifests: list[Manifest]) -> bool:

@@ -54,6 +54,8 @@ class SourceOptions(Struct, frozen=True, kw_only=True):
     applier: ApplierName | None = None
     exclude: tuple[str, ...] = ()
     offline: bool = False
+    runs_helmfile: bool = False
+    """A Helmfile can run any command, so no file of the repository may set this."""
     chart: ChartOptions = ChartOptions()
     targets: tuple[TargetOptions, ...] = ()
     progress: Progress = no_progress

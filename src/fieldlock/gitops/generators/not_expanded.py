@@ -1,14 +1,26 @@
-"""Generators that are recognised and not run, so that a change to one is a gap."""
+"""Files in other languages. A change to one that no build reads is a gap."""
 
 import re
 from typing import Final
 
-from fieldlock.gitops.builds import ChangedFile, Generator, Scope
+from fieldlock.gitops.builds import Build, ChangedFile, Generator, Scope
 
-_OTHER_LANGUAGE: Final = re.compile(r"(?:^|/)helmfile[^/]*(?:/.*)?\.(?:ya?ml|gotmpl)$|\.(?:jsonnet|libsonnet|cue)$")
+_REASONS: Final = {
+    r"(?:^|/)helmfile[^/]*(?:/.*)?\.(?:ya?ml|gotmpl)$": "a Helmfile is templated only with --helmfile",
+    r"\.(?:jsonnet|libsonnet)$": "Jsonnet is evaluated only for an Application, and none reads this file",
+    r"\.cue$": "CUE is not evaluated",
+}
+_HELMFILE: Final = re.compile(r"(?:^|/)helmfile(?:\.d/[^/]+)?\.ya?ml(?:\.gotmpl)?$")
 
 
 class OtherLanguages(Generator):
+    def build_of_file(self, path: str, scope: Scope) -> Build | None:
+        if not _HELMFILE.search(path):
+            return None
+        from fieldlock.gitops.generators.helmfile import helmfile_build
+
+        return helmfile_build(path, scope)
+
     def unchecked(self, file: ChangedFile, scope: Scope) -> str | None:
-        is_unchecked = not file.is_read and _OTHER_LANGUAGE.search(file.path)
-        return "Jsonnet, CUE and Helmfile are not evaluated" if is_unchecked else None
+        reasons = (reason for pattern, reason in _REASONS.items() if re.search(pattern, file.path))
+        return None if file.is_read else next(reasons, None)

@@ -14,6 +14,7 @@ from fieldlock.appliers.argocd import APPLICATION, cascades, sync_settings
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, References, Scope
 from fieldlock.gitops.generators import specs
+from fieldlock.gitops.generators.argocd.directory import directory_build
 from fieldlock.gitops.generators.argocd.environment import BuildEnvironment
 from fieldlock.gitops.generators.argocd.kustomize import kustomize_build
 from fieldlock.gitops.generators.argocd.sources import is_pulled_chart, tree_of
@@ -33,11 +34,9 @@ from fieldlock.gitops.render.helm.pull import RemoteChart
 from fieldlock.gitops.render.helm.template import Release, SetOption, template, with_random_unknown
 from fieldlock.gitops.render.kustomize.stage import kustomization_in
 from fieldlock.gitops.repository import without_credentials
-from fieldlock.inputs.objects import manifests_of
 from fieldlock.inputs.patterns import glob_matches
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.inputs.tree import EntryType, Tree
-from fieldlock.inputs.unknown import mark_written
 from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.objects import Manifest, id_of, name_of, text_at
 from fieldlock.model.paths import FieldPath
@@ -46,7 +45,6 @@ from fieldlock.model.values import JsonObject, describe, maps_at, merge_patched,
 
 _CATEGORY: Final = "application"
 _ADDRESS: Final = ("repoURL", "path", "chart", "targetRevision")
-_SKIP_FILE: Final = b"+argocd:skip-file-rendering"
 
 
 class Application(Generator):
@@ -153,7 +151,9 @@ def _source_build(manifest: Manifest, spec: ApplicationSpec, source: Source, sco
             return kustomize_build(source.kustomize or KustomizeSource(), environment, tree, folder, scope)
         case "helm":
             return _chart_build(manifest, spec, source, LocalChart(tree, folder), scope)
-    return _directory_build(source.directory or DirectorySource(), tree, folder)
+    return directory_build(
+        source.directory or DirectorySource(), BuildEnvironment(manifest, spec, source), tree, folder
+    )
 
 
 def _type_of(source: Source) -> str | None:
@@ -232,36 +232,6 @@ def _plugin_build(source: Source, tree: Tree, folder: str) -> Build:
     key = specs.fingerprint(source), frozenset((file, tree.read(file)) for file in files)
     error = UnavailableError("it uses a config management plugin, and plugins are never run")
     return Build(key=key, run=specs.failing(error), inputs=(BuildInputs(tree, folder, files, has_unknown_parts=True),))
-
-
-def _directory_build(directory: DirectorySource, tree: Tree, folder: str) -> Build:
-    def is_selected(path: str) -> bool:
-        name = path.removeprefix(folder).lstrip("/")
-        is_included = not directory.include or glob_matches(directory.include, name, star_crosses_folders=True)
-        is_excluded = directory.exclude and glob_matches(directory.exclude, name, star_crosses_folders=True)
-        return is_included and not is_excluded
-
-    def is_read(path: str, real: str) -> bool:
-        """Argo CD passes over a file of another type that does not look like a manifest."""
-        if path.endswith((".yaml", ".yml", ".json")):
-            return True
-        may_be_yaml = directory.disable_extension_filter and not path.endswith(".jsonnet")
-        return may_be_yaml and all(key in tree.read(real) for key in (b"apiVersion:", b"kind:", b"metadata:"))
-
-    everything = list(tree.walk(folder, lambda below: directory.recurse))
-    selected = [real for path, real in everything if is_selected(path) and is_read(path, real)]
-    files = tuple(file for file in selected if _SKIP_FILE not in tree.read(file))
-    jsonnet = [real for path, real in everything if path.endswith((".jsonnet", ".libsonnet")) and is_selected(path)]
-
-    def run(attempt: int) -> BuildOutput:
-        manifests = manifests_of(each for file in files for each in tree.documents(file, ends_last_line=True))
-        caveat = f"{posixpath.basename(jsonnet[0])} is Jsonnet, which is not evaluated" if jsonnet else None
-        return BuildOutput(mark_written(manifests, variables=False), caveat=caveat)
-
-    key = frozenset((file, tree.read(file)) for file in (*files, *jsonnet))
-    # What it passes over is claimed too, or it would be planned as files that nothing delivers.
-    inputs = BuildInputs(tree, folder, frozenset(real for _, real in everything), files)
-    return Build(key=key, run=run, inputs=(inputs,))
 
 
 def _remote_chart(source: Source) -> RemoteChart:
