@@ -54,7 +54,7 @@ def _may_deliver_anything(node: BuildNode, result: BuildResult | None) -> bool:
         return True
     if not is_built and contents.applies_folders:
         return True
-    if any(part.has_unknown_parts for part in build.inputs) and _is_delivered(node):
+    if any(part.has_unknown_parts for part in build.inputs) and (_is_delivered(node) or contents.applies_folders):
         return not isinstance(result, BuildOutput) or bool(result.missing or result.caveat)
     if not node.delivered_by or node.delivered_by[-1].group_kind not in APPLYING_KINDS:
         return False

@@ -34,7 +34,7 @@ class _Layer(msgspec.Struct, rename="camel"):
     media_type: str = ""
 
 
-class _Artifact(msgspec.Struct):
+class _ImageManifest(msgspec.Struct):
     layers: list[_Layer] = []
 
 
@@ -55,7 +55,7 @@ def archive_of_artifact(source: RemoteSource) -> bytes:
     if source.is_range:
         revision = newest_in_range(ask("tags", address[1]).decode(errors="replace").split(), revision)
     try:
-        layers = msgspec.json.decode(ask("manifest", _reference(address[1], revision)), type=_Artifact).layers
+        layers = msgspec.json.decode(ask("manifest", _reference(address[1], revision)), type=_ImageManifest).layers
     except msgspec.DecodeError as error:
         raise ToolError(f"its manifest cannot be read: {error}") from None
     layer = next((each for each in layers if source.media_type in each.media_type), None)

@@ -15,7 +15,13 @@ from fieldlock.gitops.render.helm.pull import RemoteChart
 from fieldlock.gitops.render.helm.template import Release, template_text, with_random_unknown
 from fieldlock.gitops.render.kustomize.build import build_stage
 from fieldlock.gitops.render.kustomize.edit import edited
-from fieldlock.gitops.render.kustomize.stage import KUSTOMIZATION_NAMES, InlineChart, Omission, Stage, kustomization_in
+from fieldlock.gitops.render.kustomize.stage import (
+    KUSTOMIZATION_NAMES,
+    InlineChart,
+    OmittedPart,
+    Stage,
+    kustomization_in,
+)
 from fieldlock.inputs.line_ends import values_as_written
 from fieldlock.inputs.tools import MissingToolError, UnavailableError
 from fieldlock.inputs.tree import EntryType, Tree
@@ -85,7 +91,7 @@ def kustomization_build(
                 raise
             except UnavailableError as error:
                 omitted.append(
-                    Omission(chart.folder, posixpath.basename(chart.file), str(error), releases[chart.file].key)
+                    OmittedPart(chart.folder, posixpath.basename(chart.file), str(error), releases[chart.file].key)
                 )
         outputs, missing = build_stage(stage, scope.tools, charts, omitted)
         return BuildOutput([output.as_manifest() for output in outputs], missing=missing)

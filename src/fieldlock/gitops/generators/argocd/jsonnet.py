@@ -81,7 +81,7 @@ class JsonnetFiles:
                 place = next((each for each in _PLACE.finditer(error.cause) if each[1] in self.read), None)
                 location = Location(self._tree.shown(place[1]), int(place[2])) if place else None
                 raise InputError(f"jsonnet: {shown_error(error.cause.splitlines()[0], ())}", location) from None
-        manifests = []
+        manifests: list[Manifest] = []
         for file, value in zip(self._files, read_documents(output, "jsonnet")[0].value, strict=True):
             origin = FixedOrigin(Location(self._tree.shown(file)))
             for each in value if isinstance(value, list) else [value]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from fieldlock.documents.read import Document, ParsedTexts, read_documents
 from fieldlock.gitops.builds import MissingPart
-from fieldlock.gitops.render.kustomize.stage import MOVED_IN, Omission, Stage, kustomization_in
+from fieldlock.gitops.render.kustomize.stage import MOVED_IN, OmittedPart, Stage, kustomization_in
 from fieldlock.gitops.render.tool_errors import secrets_in_kustomization, shown_error
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.objects import objects_among
@@ -60,7 +60,7 @@ class StageOutput(NamedTuple):
 
 
 def build_stage(
-    stage: Stage, tools: Toolbox, charts: Mapping[str, bytes] | None = None, omitted: Sequence[Omission] = ()
+    stage: Stage, tools: Toolbox, charts: Mapping[str, bytes] | None = None, omitted: Sequence[OmittedPart] = ()
 ) -> StageOutput:
     """`charts` holds the output of each of the stage's inline charts, but for those that are `omitted`."""
     if stage.problem:
@@ -75,7 +75,7 @@ def build_stage(
             failed = [(folder, entry) for folder, entry in optional if without_credentials(entry) == error.remote]
             if not failed:
                 raise
-            omissions += (Omission(folder, entry, str(error), entry) for folder, entry in failed)
+            omissions += (OmittedPart(folder, entry, str(error), entry) for folder, entry in failed)
             optional = [each for each in optional if each not in failed]
             for _ in failed:
                 remotes.remove(error.remote)
@@ -88,7 +88,7 @@ class _NotFetchedError(UnavailableError):
 
 
 def _built(
-    stage: Stage, tools: Toolbox, charts: Mapping[str, bytes], omissions: Sequence[Omission], remotes: Sequence[str]
+    stage: Stage, tools: Toolbox, charts: Mapping[str, bytes], omissions: Sequence[OmittedPart], remotes: Sequence[str]
 ) -> StageOutput:
     if remotes and tools.offline:
         raise _NotFetchedError(remotes[0], f"it needs {remotes[0]}, and --offline fetches nothing")

@@ -13,7 +13,7 @@ from typing import Final
 from fieldlock.documents.read import read_documents
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import MissingPart
-from fieldlock.gitops.render.kustomize.stage import GENERATED_KINDS, KUSTOMIZATION_NAMES, Omission, Stage
+from fieldlock.gitops.render.kustomize.stage import GENERATED_KINDS, KUSTOMIZATION_NAMES, OmittedPart, Stage
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import name_of, text_at
 from fieldlock.model.values import Json, JsonObject, maps_at, texts_in, value_at
@@ -27,7 +27,7 @@ _HASHED_NAME: Final = re.compile(r".*-[a-z0-9]{10}")
 class PartialStage:
     """A stage less some parts, and less the entries that kustomize would refuse for want of those parts' objects."""
 
-    def __init__(self, stage: Stage, omissions: Sequence[Omission], charts: Mapping[str, bytes]) -> None:
+    def __init__(self, stage: Stage, omissions: Sequence[OmittedPart], charts: Mapping[str, bytes]) -> None:
         """`charts` holds the output of the inline charts that are not left out."""
         self._charts = charts
         self._stage = stage
@@ -80,7 +80,7 @@ class PartialStage:
     def _amends_missing(self, field: str, entry: Json) -> bool:
         return _amends(entry) and not self._may_be_built(GENERATED_KINDS[field], text_at(entry, ("name",)))
 
-    def _edits_of(self, part: Omission) -> Iterator[Hashable]:
+    def _edits_of(self, part: OmittedPart) -> Iterator[Hashable]:
         """Equal on two sides only if the same is done to the part's objects."""
         for folder in self._folders_that_edit(part.folder):
             for field, member in sorted(self._stage.kustomizations.get(folder, {}).items()):
@@ -100,7 +100,7 @@ class PartialStage:
             folders += (path for path in own if path not in folders)
         return folders
 
-    def _reaches(self, folder: str, field: str, entry: Json, part: Omission) -> bool:
+    def _reaches(self, folder: str, field: str, entry: Json, part: OmittedPart) -> bool:
         if field in _PATCH_FIELDS:
             target = value_at(entry, ("target",), None)
             named = ({"kind": each.get("kind"), "name": name_of(each)} for each in self._documents(folder, entry))
@@ -114,7 +114,7 @@ class PartialStage:
             return part.may_hold_pods and not any(name == text_at(entry, ("name",)) for _, name in self._built)
         return field != "components" and (part.may_hold_pods or field != "images")
 
-    def _may_select(self, selector: Json, part: Omission) -> bool:
+    def _may_select(self, selector: Json, part: OmittedPart) -> bool:
         """Both fields are regular expressions. One that names an object that was built is taken to mean only that."""
         kind, name = text_at(selector, ("kind",)), text_at(selector, ("name",))
         is_other_kind = part.kinds is not None and kind.isalnum() and kind not in part.kinds

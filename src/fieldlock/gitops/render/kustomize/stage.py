@@ -52,7 +52,7 @@ class InlineChart(NamedTuple):
     location: Location
 
 
-class Omission(NamedTuple):
+class OmittedPart(NamedTuple):
     """A part of a kustomization that only adds objects, and that the build goes without."""
 
     folder: str
@@ -93,7 +93,7 @@ class Stage:
         self.remotes: list[str] = []
         self.remote_resources: list[tuple[str, str]] = []
         """The folder and the entry of each remote that is neither a component nor a patch."""
-        self.plugins: list[Omission] = []
+        self.plugins: list[OmittedPart] = []
         self.charts: list[InlineChart] = []
         self.problem: FieldlockError | None = None
         self.keeps_origins = False
@@ -201,7 +201,7 @@ class Stage:
         files = [*plugins.files_named_by(plugin, self.tree, folder)]
         self.read.update(dict.fromkeys(files))
         key, kinds = (to_yaml(plugin), *map(self.tree.read, files)), plugins.kinds_yielded_by(plugin, self.tree, files)
-        self.plugins.append(Omission(folder, "", plugins.why_not_run(plugin), key, kinds))
+        self.plugins.append(OmittedPart(folder, "", plugins.why_not_run(plugin), key, kinds))
 
     def _without_charts(
         self, folder: str, value: JsonObject, document: Document, generators: list[Document]
