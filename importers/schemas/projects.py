@@ -36,6 +36,8 @@ class Project(msgspec.Struct, frozen=True, kw_only=True, rename="camel", forbid_
     mutating_webhook: bool = False
     pack_has_defaults: bool = False
     """Whether a pack knows what the webhook fills in. The Go types then tell which nulls it leaves."""
+    drops_nulls: dict[str, list[str]] = {}
+    """For each kind, the API versions that lose their nulls, as its webhook changes and converts every request."""
     frozen: list[str] = []
     """Deprecated kinds that no longer change."""
     coerced: dict[str, list[str]] = {}

@@ -81,6 +81,7 @@
   files: [config/crd/bases/*, core/config/crd/bases/*, "*/kubeadm/config/crd/bases/*"]
   mutatingWebhook: true
   packHasDefaults: true
+  dropsNulls: {MachineDeployment: [v1beta1]}
 - name: capz
   repository: kubernetes-sigs/cluster-api-provider-azure
   licence: Apache-2.0

@@ -34,11 +34,16 @@ def kind_tables(project: Project, clones: Path) -> dict[GroupKind, KindTable]:
             if served.version in versions:
                 mark_differences(versions[served.version].schema, facts)
                 continue
+            keeps_nulls = served.version not in project.drops_nulls.get(served.kind.kind, ())
             for place, node in places_in(facts):
                 if format_path(place) in project.coerced.get(served.kind.kind, ()):
                     node[RETYPED] = True
-                is_field = left_out is not None and place and node.get("type") == "object"
-                if is_field and ("additionalProperties" in node or (served.version, place[-1]) in left_out):
+                if (
+                    left_out is not None
+                    and place
+                    and keeps_nulls
+                    and _null_stays(place[-1], node, served.version, left_out)
+                ):
                     node[NULL_STAYS] = True
             versions[served.version] = VersionTable(
                 last_seen_in=project.version_at(release) if number else "",
@@ -48,6 +53,16 @@ def kind_tables(project: Project, clones: Path) -> dict[GroupKind, KindTable]:
             )
     respells = len(_respelt_values(kinds.values())) >= _RESPELT_BY_HABIT
     return {kind: replace(table, respells_values=respells) for kind, table in kinds.items()}
+
+
+def _null_stays(name: object, node: JsonObject, version: str, left_out: set[tuple[str, str]]) -> bool:
+    """A member that Go always writes out is stored too, and keeps apply from emptying the map."""
+
+    def is_left_out(key: object, schema: JsonObject) -> bool:
+        return "additionalProperties" in schema or (version, key) in left_out
+
+    maps = {key: member for key, member in node.get("properties", {}).items() if member.get("type") == "object"}
+    return node.get("type") == "object" and is_left_out(name, node) and all(map(is_left_out, maps, maps.values()))
 
 
 def _respelt_values(tables: Iterable[KindTable]) -> set[str]:
@@ -63,6 +78,7 @@ def _without_versions(project: Project, served: ServedVersion) -> KindTable:
         release=project.version_at(project.releases[0]),
         namespaced=served.namespaced,
         mutating_webhook=project.mutating_webhook,
+        pack_has_defaults=project.pack_has_defaults,
         frozen=served.kind.kind in project.frozen,
         only_warns_because=project.only_warns_because,
         versions={},

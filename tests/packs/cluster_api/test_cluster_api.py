@@ -25,6 +25,11 @@ def test_what_the_running_webhooks_answered(case):
     assert_right(case, PLANNER.plan_pair(old_of(case), case["new"], case.get("context", [])))
 
 
+@pytest.mark.parametrize("case", cases_in("cluster-api-edges.jsonl"))
+def test_emptied_and_required_fields_as_the_running_webhooks_answered(case):
+    assert_right(case, PLANNER.plan_pair(case["old"], case["new"], case.get("context", [])))
+
+
 @pytest.mark.parametrize("file", sorted(Path(__file__).parent.glob("*.yaml")), ids=lambda file: file.stem)
 def test_what_the_source_says(file):
     result = run_suite([str(file)], [], "1.34")

@@ -99,6 +99,10 @@ class KindSchemas:
                 is_sure = not holder.get(RETYPED)
         return GradedFault(fault, None if is_sure else _OTHER_RELEASE)
 
+    def needs_value(self, path: FieldPath, version: str) -> bool:
+        """Whether a field has always been required, and the zero value that a webhook may write is refused too."""
+        return bool(path) and _needs_value(self.node_at(path[:-1], version), path[-1])
+
     def node_at(self, path: FieldPath, version: str) -> JsonObject:
         """As it is written, with our own keywords. It is empty where the schema has no such place."""
         node = self._versions[version][0]
@@ -115,6 +119,14 @@ def refuses_null(root: Schema, path: FieldPath) -> bool:
         schema = schema and (schema.item() if isinstance(step, int) else schema.member(step))
     keywords = schema.keywords if schema else None
     return bool(keywords and (keywords.type or keywords.int_or_string) and not keywords.nullable)
+
+
+def _needs_value(parent: JsonObject, name: object) -> bool:
+    if name not in parent.get("required", ()) or name in parent.get(NEWLY_REQUIRED, ()):
+        return False
+    node = parent.get("properties", {}).get(name, {})
+    refuses_empty_text = bool(node.get("minLength")) or "" not in node.get("enum", [""])
+    return refuses_empty_text or any(_needs_value(node, member) for member in node.get("required", ()))
 
 
 def _as_near_miss(fault: CrdFault, name: Json, known: list[Json], node: JsonObject) -> GradedFault:

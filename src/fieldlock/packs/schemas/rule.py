@@ -9,6 +9,7 @@ from fieldlock.kube.crd.structure import explaining_emptied
 from fieldlock.model.findings import Action, Finding
 from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, Query, find_named
 from fieldlock.model.objects import is_stored, name_of, namespace_of, version_of
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, JsonObject, differences, value_at
 from fieldlock.packs.schemas.faults import KindSchemas, refuses_null
@@ -44,7 +45,7 @@ class CatalogueSchemaRule:
         own = self._sorts_in(change.old) if graded and change.old else set()
         for each in graded:
             fault, doubt = each
-            if self._table.frozen and fault.keyword == "required" and value_at(change.old, fault.path) is not ABSENT:
+            if self._drops_required_value(fault, change.old):
                 doubt = None
             if doubt is None:
                 is_preexisting = each.sort in own or each.sort in self._sorts_before(change.context.related_before)
@@ -52,6 +53,15 @@ class CatalogueSchemaRule:
             elif each.sort not in own:
                 message = "is not a known field" if fault.keyword == "properties" else fault.message
                 yield fault._replace(message=message, is_warning=False).as_warning(doubt).finding()
+
+    def _drops_required_value(self, fault: CrdFault, old: JsonObject | None) -> bool:
+        """Whether the field had a value, and no webhook gives it another."""
+        if value_at(old, fault.path) is ABSENT:
+            return False
+        if self._table.frozen and fault.keyword == "required":
+            return True
+        is_dropped = fault.keyword == "required" or fault.new == ""
+        return is_dropped and self._table.pack_has_defaults and self._schemas.needs_value(fault.path, self._version)
 
     def _version_findings(self, change: Change) -> Iterator[Finding]:
         versions = self._table.versions
@@ -69,11 +79,16 @@ class CatalogueSchemaRule:
             if is_gone and value_at(self._manifest_of(new, related), path) == {}:
                 fault = explaining_emptied(CrdFault(path, "", None), old)
                 finding = fault.finding()
-                if self._table.mutating_webhook and not self._schemas.node_at(path, self._version).get(NULL_STAYS):
+                if self._may_be_filled_in(path):
                     finding = fault.as_warning("its webhook may fill the field in").finding()
                     finding = replace(finding, refused_if="if the null stays")
                 # The server answers 422, yet the remedy is a second change and not a re-creation.
                 yield replace(finding, action=Action.REJECT, on_update=Action.REPLACE)
+
+    def _may_be_filled_in(self, path: FieldPath) -> bool:
+        null_stays = self._schemas.node_at(path, self._version).get(NULL_STAYS)
+        needs_value = self._table.pack_has_defaults and self._schemas.needs_value(path, self._version)
+        return self._table.mutating_webhook and not (null_stays or needs_value)
 
     def _manifest_of(self, obj: JsonObject, related: Lookup) -> JsonObject | None:
         try:

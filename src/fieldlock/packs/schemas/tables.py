@@ -63,6 +63,8 @@ class KindTable(_Table, frozen=True, kw_only=True):
     release: str
     namespaced: bool = True
     mutating_webhook: bool = False
+    pack_has_defaults: bool = False
+    """A pack fills in what the mutating webhook does, apart from the zero values of Go."""
     frozen: bool = False
     """No later release will allow another value."""
     respells_values: bool = False
