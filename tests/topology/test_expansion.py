@@ -17,6 +17,7 @@ from tests.topology.fleets import (
     operation,
     patch,
     planned,
+    ref,
     run,
     template,
     without,
@@ -302,3 +303,15 @@ def test_a_patch_can_add_to_an_empty_struct_only_if_its_parent_is_stored(config,
     files = edited(AKS, (template("KubeadmConfigTemplate", "join", api_version=BOOTSTRAP), ""))
     files["bootstrap.yaml"] = template("KubeadmConfigTemplate", "join", config, BOOTSTRAP)
     assert planned(files, arguments).cluster["action"] == ("update" if applies else "reject")
+
+
+def test_a_patch_can_replace_a_default_of_the_crd_inside_an_empty_struct():
+    aws = "infrastructure.cluster.x-k8s.io/v1beta2"
+    files = {**KUBEADM, "aws.yaml": template("AWSClusterTemplate", "infra", api_version=aws)}
+    zones = "{op: replace, path: /spec/template/spec/network/vpc/availabilityZoneUsageLimit, value: 1}"
+    objects = generated(
+        files,
+        (ref("AzureClusterTemplate", "infra"), ref("AWSClusterTemplate", "infra", aws)),
+        patch("zones", "AWSClusterTemplate", "{infrastructureCluster: true}", zones, api_version=aws),
+    )
+    assert objects["the infrastructure", "AWSCluster"]["spec"]["network"]["vpc"]["availabilityZoneUsageLimit"] == 1

@@ -123,7 +123,7 @@ class Expander:
         variables = {name: each for name, each in given.items() if name in self._class.variables}
         values = {name: each.value for name, each in variables.items()}
         values["builtin"] = {"cluster": builtins, **part_builtins(part, heads, self._version)}
-        patcher = Patcher(self._class_manifest, made_from, part, values)
+        patcher = Patcher(self._class_manifest, made_from, part, values, self._inputs)
         for use, template in templates.items():
             generated = GeneratedObject(value=heads[use], part=part, template=template, variables=variables)
             filled = _copy if keys[use].is_copy else self._instance

@@ -10,6 +10,7 @@ from fieldlock.model.errors import Location
 from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, find_named
 from fieldlock.model.objects import FixedOrigin, Manifest, ObjectId
 from fieldlock.model.rules import KindRules
+from fieldlock.model.values import JsonObject
 from fieldlock.topology.errors import ExpansionError, UnknownExpansionError
 
 _IN_CLUSTER = FixedOrigin(Location("(cluster)"))
@@ -56,6 +57,8 @@ class TopologyInputs:
     def stored(self, key: ObjectId) -> Manifest | None:
         """With its defaults, since a patch applies to the template that the API server holds."""
         if key not in self._stored and (found := self.find(key)):
-            created = simulate(None, found.value, self.rulebook.rules_of(found.value) or KindRules()).recreated
-            self._stored[key] = replace(found, value=created or found.value)
+            self._stored[key] = replace(found, value=self.defaulted(found.value))
         return self._stored.get(key)
+
+    def defaulted(self, obj: JsonObject) -> JsonObject:
+        return simulate(None, obj, self.rulebook.rules_of(obj) or KindRules()).recreated or obj

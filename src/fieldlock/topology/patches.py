@@ -13,6 +13,7 @@ from fieldlock.model.unknown import ENCRYPTED, VARIABLE
 from fieldlock.model.values import ABSENT, HIDDEN, Json, JsonObject, leaves_in, value_at
 from fieldlock.packs.cluster_class.parts import Part, TemplateRef, items_at, map_at, selects_part, selects_template
 from fieldlock.topology.errors import ExpansionError, UnknownExpansionError
+from fieldlock.topology.inputs import TopologyInputs
 from fieldlock.topology.json_patch import PointerError, patched
 from fieldlock.topology.zero_values import with_zero_values
 
@@ -36,14 +37,19 @@ def is_unknown_text(value: Json) -> bool:
 class Patcher:
     """The patches of one class, with the variables of one part. `part` is the class's, and `subject` the topology's."""
 
-    def __init__(self, cluster_class: Manifest, part: Part, subject: Part, variables: JsonObject) -> None:
+    def __init__(
+        self, cluster_class: Manifest, part: Part, subject: Part, variables: JsonObject, inputs: TopologyInputs
+    ) -> None:
+        self._inputs = inputs
         self._class, self._part, self._subject, self._variables = cluster_class, part, subject, variables
 
     def run(self, template: JsonObject, reference: TemplateRef) -> tuple[JsonObject, list[PatchWrite]]:
         """Raises ExpansionError or UnknownExpansionError."""
         writes: list[PatchWrite] = []
         operations = list(self._operations(reference))
-        template = with_zero_values(template, [text_at(operation, ("path",)) for _, _, operation in operations])
+        filled = with_zero_values(template, [text_at(operation, ("path",)) for _, _, operation in operations])
+        if filled is not template:
+            template = self._inputs.defaulted(filled)  # The CRD's defaults reach into what the webhook has added.
         for patch, at, operation in operations:
             op, pointer = text_at(operation, ("op",)), text_at(operation, ("path",))
             if op not in ("add", "replace", "remove") or not pointer.startswith("/spec"):
