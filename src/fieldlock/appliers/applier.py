@@ -163,6 +163,10 @@ class Applier:
         """Why the object stays when its sync is deleted and takes its other objects along."""
         return None
 
+    def opt_out(self, sync: SyncSettings, *, is_cascade: bool) -> str | None:
+        """What keeps an object of this sync from being pruned, or from being deleted with it."""
+        return self.cascade_opt_out if is_cascade else self.pruning_opt_out
+
     def objection_to_taking_over(self, sync: SyncSettings | None) -> Finding | None:
         """Why it would refuse a new object that turns out to exist already."""
         return None

@@ -109,6 +109,12 @@ class ArgoCD(Applier):
             return f"it has {helm.RESOURCE_POLICY}: keep"
         return _why_turned_off("Delete", obj, sync, versions)
 
+    def opt_out(self, sync: SyncSettings, *, is_cascade: bool) -> str | None:
+        # A set's controller reads no sync options.
+        if sync.is_application_set:
+            return "set preserveResourcesOnDeletion: true on {sync}, with no finalizer in its template"
+        return super().opt_out(sync, is_cascade=is_cascade)
+
     def settings_in(self, generator: JsonObject) -> SyncSettings | None:
         if group_kind_of(generator) == APPLICATION_SET:
             return set_sync_settings(generator, str(value_at(generator, ("spec", "syncPolicy", "applicationsSync"))))

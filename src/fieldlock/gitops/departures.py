@@ -138,7 +138,7 @@ class Departures:
         applier = APPLIERS[sync.applier]
         if kept := applier.why_not_cascaded(manifest.value, sync, self._versions):
             return _kept(manifest, kept)
-        remedy = deletion.remedy or _filled(applier.cascade_opt_out, sync, manifest)
+        remedy = deletion.remedy or _filled(applier.opt_out(sync, is_cascade=True), sync, manifest)
         return replace(deletion, applier=sync.applier, deletes=True, remedy=remedy)
 
     def _pruned(self, owner: SyncId, manifest: Manifest) -> Departure:
@@ -155,7 +155,7 @@ class Departures:
         if all(reasons):
             return _kept(manifest, str(reasons[-1]))
         is_turned_on = reasons[0] and not sync.prune
-        remedy = _filled(_KEEP_PRUNING_OFF if is_turned_on else applier.pruning_opt_out, sync, manifest)
+        remedy = _filled(_KEEP_PRUNING_OFF if is_turned_on else applier.opt_out(sync, is_cascade=False), sync, manifest)
         return Departure(applier=sync.applier, reason=reason, deletes=True, remedy=remedy)
 
     def _pruned_by_leftover(self, owner: SyncId, manifest: Manifest) -> Departure | None:
@@ -171,7 +171,7 @@ class Departures:
         if held is None or id_of(manifest.value) in held or not (held or sync.may_prune_all):
             return None
         reason = f"{owner.generator} stays in the cluster and prunes it"
-        remedy = _filled(applier.pruning_opt_out, sync, manifest)
+        remedy = _filled(applier.opt_out(sync, is_cascade=False), sync, manifest)
         return Departure(applier=sync.applier, reason=reason, deletes=True, remedy=remedy)
 
     def _why_not_reached(self, owner: SyncId, manifest: Manifest, sync: SyncSettings) -> str | None:
