@@ -84,3 +84,44 @@ def test_a_chart_that_holds_the_class_or_the_cluster_is_rendered(in_chart, edit,
     repo.commit({**laid_out(AKS), "fleet/release.yaml": RELEASE, "management/syncs.yaml": sync})
     repo.write(laid_out(edited(AKS, edit)))
     assert "cannot be" in refusal_of_cluster()
+
+
+def as_roots(files, *class_folders):
+    """The Cluster is one kustomization, and the class with its templates another in each folder."""
+    roots = {"otter": ["cluster.yaml"]} | {folder: ["class.yaml", "templates.yaml"] for folder in class_folders}
+    listed = {f"{folder}/kustomization.yaml": f"resources: {json.dumps(names)}\n" for folder, names in roots.items()}
+    return listed | {f"{folder}/{name}": files[name] for folder, names in roots.items() for name in names}
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        (given("size", "large"), "spec.sku"),
+        (operation("{op: add, path: /spec/template/spec/maxPods, value: 50}"), "spec.maxPods"),
+        (("name: apps, sku", "name: apps, maxPods: 50, sku"), "spec.maxPods"),
+    ],
+    ids=["the Cluster", "the class", "a template"],
+)
+def test_a_class_and_its_cluster_in_separate_roots_meet(edit, words, repo):
+    repo.commit(as_roots(AKS, "classes"))
+    repo.write(as_roots(edited(AKS, edit), "classes"))
+    assert words in refusal_of_cluster()
+
+
+def test_a_class_that_two_other_roots_have_is_not_guessed(repo):
+    repo.commit(as_roots(AKS, "staging", "prod"))
+    repo.write(as_roots(edited(AKS, given("size", "large")), "staging", "prod"))
+    result = run("plan", "--git=main", "--offline", "-o", "json")
+    assert result.exit_code == 0
+    assert [gap["reason"] for gap in json.loads(result.stdout)["gaps"]] == [
+        "ClusterClass fleet/aks is not in the input"
+    ]
+
+
+def test_a_change_to_one_of_two_classes_is_not_blamed_on_a_cluster_that_may_use_the_other(repo):
+    repo.commit(as_roots(AKS, "staging", "prod"))
+    changed = edited(AKS, operation("{op: add, path: /spec/template/spec/maxPods, value: 50}"))
+    repo.write({"staging/class.yaml": changed["class.yaml"]})
+    result = run("plan", "--git=main", "--offline")
+    assert result.exit_code == 0
+    assert "no Cluster in the input uses this class" in result.stdout

@@ -10,6 +10,7 @@ from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.departures import Departures
 from fieldlock.gitops.generators.registry import BY_KIND
 from fieldlock.gitops.graph import BuildGraph, BuildId, BuildNode, BuildResult
+from fieldlock.gitops.shared_classes import SharedClasses, shared_classes
 from fieldlock.inputs.objects import kinds_consulted_for
 from fieldlock.inputs.options import Progress
 from fieldlock.inputs.tools import UnavailableError
@@ -54,6 +55,8 @@ class Selection:
         self.new = new
         self.builds_roots = builds_roots
         """Whether the roots are built even if they did not change."""
+        self.shares_classes = False
+        """Whether it is built for the Clusters or a ClusterClass of another target."""
         self.departures = Departures(old, new)
         self._changes = changes
         self._needed: set[BuildId] = set()
@@ -107,6 +110,14 @@ class Selection:
         )
         self._needed.update(name for name in chosen if name not in templated)
         return [each for name in chosen for each in self._unbuilt(name)]
+
+    def add_builds_for(self, classes: SharedClasses) -> bool:
+        """Whether it has builds that have not run, and that the topologies of another target need."""
+        names = {name for name in self.names if self._unbuilt(name) and classes.are_met_in(self._contents_of(name))}
+        names -= self._needed
+        self._needed |= names
+        self.shares_classes |= bool(names)
+        return bool(names)
 
     def _with_crds_first(self, unbuilt: list[BuildId], templated: Iterable[BuildId]) -> list[BuildId]:
         """The charts that are due. If one may ask which APIs are served, the builds that hold CRDs go before it."""
@@ -215,6 +226,13 @@ def _helps_to_judge(contents: BuildContents, custom: ObjectId) -> bool:
     return contents.may_refer_to(custom.name) or (contents.mentions(custom.kind) and contents.may_define({CRD: None}))
 
 
+def _sharing_classes(selections: Sequence[Selection]) -> list[Selection]:
+    """Those with more to build, as a ClusterClass and its Clusters may be in separate roots."""
+    if len(selections) < 2 or not any(classes := shared_classes((each.old, each.new) for each in selections)):
+        return []
+    return [each for each in selections if each.add_builds_for(classes)]
+
+
 class Builder:
     """Runs the builds of many targets together, on every core."""
 
@@ -226,7 +244,9 @@ class Builder:
         active = selections
         for _ in range(_MAX_ROUNDS):
             due = {each: builds for each in active if (builds := each.next_builds())}
-            active = list(due)
+            active = list(due) or _sharing_classes(selections)
+            if not active:
+                break
             for graph, name, result in self._run([build for builds in due.values() for build in builds], 0):
                 graph.record(name, result)
         for graph, name in (build for each in active for build in each.next_builds()):

@@ -55,7 +55,7 @@ class _Results:
     def __init__(self, selection: Selection) -> None:
         self.gaps: list[Gap] = []
         self.applied: dict[str, list[AppliedObjects]] = defaultdict(list)
-        self.affected = {""} if selection.builds_roots else set()
+        self.affected = {""} if selection.builds_roots or selection.shares_classes else set()
         self.moved_to_failed: dict[str, set[tuple[str, str]]] = defaultdict(set)
         """What moved into a build that fails, by kind and name. It is not deleted from the one that it left."""
         self._selection = selection
