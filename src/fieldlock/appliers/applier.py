@@ -125,6 +125,8 @@ class Applier:
     when_removed: str | None = None
     """What there is to say of an object that left the source, besides that it is deleted."""
     field_managers: frozenset[str] = frozenset()
+    service_accounts: tuple[str, ...] = ()
+    """Those that its controller deletes as unless it impersonates another, in any namespace. A `*` is any text."""
     exempting_annotations: tuple[str, ...] = ()
     """Whoever exempts an object with one of these most likely uses this tool."""
     recreating_annotations: tuple[str, ...] = ()

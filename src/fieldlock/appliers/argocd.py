@@ -32,6 +32,8 @@ class ArgoCD(Applier):
     title = "Argo CD"
     when_refused = "the sync stalls, and Argo CD marks it as failed"
     field_managers = frozenset({"argocd-controller"})
+    # Its operator puts the instance's name in front, and `argocd cluster add` makes the second in another cluster.
+    service_accounts = ("*argocd-application-controller", "argocd-manager")
     exempting_annotations = (_HOOK, _SYNC_OPTIONS)
     recreating_annotations = (_HOOK,)
     applies_repeatedly = True

@@ -6,6 +6,7 @@ from fieldlock.appliers.applier import Applier, ApplierFlags, Response, Result, 
 from fieldlock.model.objects import (
     CRD,
     NAMESPACE,
+    UNKNOWN_USER,
     GroupKind,
     ObjectId,
     SyncSettings,
@@ -37,6 +38,7 @@ class Flux(Applier):
     title = "Flux"
     when_refused = "the sync stalls, and Flux keeps retrying"
     field_managers = frozenset({"kustomize-controller"})
+    service_accounts: tuple[str, ...] = ("kustomize-controller",)
     exempting_annotations = tuple(f"{GROUP}/{key}" for key in ("force", "prune", "reconcile", "ssa"))
     recreating_annotations = (f"{GROUP}/force",)
     deletes_on = Response.FORBIDDEN_AS_IMMUTABLE
@@ -110,6 +112,7 @@ def sync_settings(kustomization: JsonObject) -> SyncSettings:
     return SyncSettings(
         applier="flux",
         through=str(own),
+        user=impersonated_by(kustomization),
         force=_may_be_on(kustomization, "force"),
         prune=_may_be_on(kustomization, "prune"),
         ignored=tuple(maps_at(kustomization, ("spec", "ignore"))),
@@ -117,6 +120,15 @@ def sync_settings(kustomization: JsonObject) -> SyncSettings:
         source=named_by(source, "source.toolkit.fluxcd.io", text_at(source, ("kind",))),
         waits_for=tuple(named_by(each, *KUSTOMIZATION) for each in dependencies),
     )
+
+
+def impersonated_by(sync: JsonObject) -> str | None:
+    """The user that a Kustomization, a HelmRelease or a ResourceSet applies as, if not its controller's own."""
+    if value_at(sync, ("spec", "kubeConfig"), None) and not text_at(sync, ("spec", "serviceAccountName")):
+        return UNKNOWN_USER
+    if name := text_at(sync, ("spec", "serviceAccountName")):
+        return f"system:serviceaccount:{id_of(sync).namespace}:{name}"
+    return None
 
 
 def cascades(obj: JsonObject) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from fieldlock.appliers.applier import ApplierFlags, Settings, Strategy
-from fieldlock.appliers.flux import Flux
+from fieldlock.appliers.flux import Flux, impersonated_by
 from fieldlock.model.objects import GroupKind, ObjectId, SyncSettings, annotation_of, group_kind_of, id_of, label_of
 from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
@@ -21,6 +21,7 @@ class FluxOperator(Flux):
     title = "the Flux Operator"
     when_refused = "the ResourceSet stalls, and the Flux Operator keeps retrying"
     field_managers = frozenset({"flux-operator"})
+    service_accounts = ("flux-operator",)
     exempting_annotations = (_FORCE, _PRUNE)
     recreating_annotations = (_FORCE,)
     ends_last_line = True
@@ -58,7 +59,9 @@ class FluxOperator(Flux):
 
 def sync_settings(owner: JsonObject) -> SyncSettings:
     is_forced = (annotation_of(owner, _FORCE) or "").lower() == "enabled"
-    return SyncSettings(applier="flux-operator", through=str(id_of(owner)), force=is_forced)
+    return SyncSettings(
+        applier="flux-operator", through=str(id_of(owner)), user=impersonated_by(owner), force=is_forced
+    )
 
 
 def is_paused(resource_set: JsonObject) -> bool:

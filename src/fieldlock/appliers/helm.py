@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from fieldlock.appliers.applier import Alternative, Applier, Method, Settings, Strategy, listed_in
+from fieldlock.appliers.flux import impersonated_by
 from fieldlock.model.findings import Finding, Severity
 from fieldlock.model.objects import ReleaseSettings, SyncSettings, annotation_of, id_of, is_crd, is_stored, label_of
 from fieldlock.model.tool_versions import ToolVersions
@@ -27,6 +28,7 @@ class Helm(Applier):
     title = "Helm"
     when_refused = "the Helm upgrade fails"
     field_managers = frozenset({"helm", "helm-controller"})
+    service_accounts = ("helm-controller",)
     # None of its annotations exempts an object by itself. They stay on what `helm template` wrote or someone copied
     # out of a chart, and the tool that applies such a file ignores them.
     recreating_annotations = (HOOK,)
@@ -165,6 +167,7 @@ def sync_settings(helm_release: JsonObject, name: str, namespace: str) -> SyncSe
     return SyncSettings(
         applier="helm",
         through=str(id_of(helm_release)),
+        user=impersonated_by(helm_release),
         force=setting("upgrade.force") is True,
         server_side={"enabled": True, "disabled": False}.get(str(setting("upgrade.serverSideApply"))),
         release=ReleaseSettings(

@@ -13,6 +13,7 @@ from fieldlock.engine.simulate import simulate
 from fieldlock.engine.waiver import waive
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.lookup import CachingLookup, Lookup
+from fieldlock.model.names import is_kubernetes_group
 from fieldlock.model.objects import GroupKind, group_kind_of, is_terminating, name_of, namespace_of
 from fieldlock.model.paths import FieldPath, overlaps
 from fieldlock.model.rules import Change, Context, Effect, EmbeddedFinding, KindRules
@@ -221,6 +222,9 @@ def _on_owner(
         hint=finding.hint or (_RECREATE_HINT if finding.action is Action.REPLACE else None),
         enforced_by="cloud",
         on_update=None,
+        # The webhook has the rules of built-in kinds, but no CRD's.
+        plan_only=finding.plan_only
+        or (finding.enforced_by is None and not is_kubernetes_group(group_kind_of(entry).group)),
     )
     return EmbeddedFinding(**{"entry_enforced_by": finding.enforced_by, **asdict(moved)})
 

@@ -78,6 +78,7 @@ def _explanation(finding: Finding) -> str:
 
 
 def _ask_for_recreation(errors: tuple[Finding, ...], subject: ObjectId) -> Refusal:
+    errors, more = errors[:_MOST_EXPLAINED], len(errors) - _MOST_EXPLAINED
     # kubectl prints the causes and not the message, so both carry the words.
     causes = [
         {
@@ -90,6 +91,7 @@ def _ask_for_recreation(errors: tuple[Finding, ...], subject: ObjectId) -> Refus
         for finding in errors
     ]
     listed = "; ".join(f"{format_path(finding.path)}: {REPLACE_CAUSE}: {_explanation(finding)}" for finding in errors)
+    listed += f"; and {more} more" if more > 0 else ""
     message = one_line(f"{subject}: {REPLACE_LEAD}; delete and re-create the object: {listed}")
     details = {"group": subject.group, "kind": subject.kind, "name": one_line(subject.name), "causes": causes}
     return Refusal(422, "Invalid", message, details)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fieldlock.embedded.embedding import embeddings_in
 from fieldlock.engine.resources import Resources
+from fieldlock.engine.versions import version_sets
 from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin
 from fieldlock.model.errors import InputError, suggest
 from fieldlock.model.objects import GroupKind
@@ -17,13 +18,13 @@ from fieldlock.policy.policy_set import PolicySet
 
 
 class Coverage(NamedTuple):
-    """The requests that the rules of one kind need."""
+    """The requests that the rules of one kind need, in one of `versions`."""
 
     kind: GroupKind
     resource: str | None
     """None if the plural is not known. Then match all of the group's resources, and narrow by kind."""
     versions: tuple[str, ...]
-    """Empty for all."""
+    """Empty for any. The API server converts a request that came through another version to one of these."""
     operations: tuple[str, ...]
     subresources: tuple[str, ...]
     """Those whose updates can change what a rule is about. `scale` sends a Scale, the rest the whole object."""
@@ -38,10 +39,20 @@ class Read(NamedTuple):
 
 
 def coverage_of(policies: PolicySet, crds: Sequence[JsonObject] = ()) -> list[Coverage]:
-    """One entry for each kind that has a rule at admission. Raises InputError for a kind that no cluster can have."""
+    """An entry for each kind that has a rule at admission, and for each set of versions that its rules name.
+
+    Raises InputError for a kind that no cluster can have.
+    """
     policies, resources = policies.for_admission(crds), Resources(crds)
-    found = (_cover(kind, policies.compiled_for(kind), resources) for kind in policies.kinds)
-    return [coverage for coverage in found if coverage.operations]
+    return [coverage for kind in policies.kinds for coverage in _cover(kind, policies.compiled_for(kind), resources)]
+
+
+def by_versions(coverages: Iterable[Coverage]) -> dict[tuple[str, ...], list[Coverage]]:
+    """Each of these needs a webhook of its own: the API server converts nothing if any rule names the version."""
+    groups: dict[tuple[str, ...], list[Coverage]] = {}
+    for coverage in coverages:
+        groups.setdefault(coverage.versions, []).append(coverage)
+    return dict(sorted(groups.items()))
 
 
 def reads_of(policies: PolicySet, crds: Sequence[JsonObject] = ()) -> list[Read]:
@@ -88,13 +99,12 @@ def match_conditions(coverages: Iterable[Coverage]) -> list[JsonObject]:
     return [{"name": "kind-has-rules", "expression": expression}]
 
 
-def _cover(kind: GroupKind, policies: list[CompiledPolicy], resources: Resources) -> Coverage:
+def _cover(kind: GroupKind, policies: list[CompiledPolicy], resources: Resources) -> list[Coverage]:
     for compiled in policies:
         _refuse_impossible(kind, compiled.policy, ("spec", "match", "kind"))
     at_admission = [compiled for compiled in policies if compiled.operations]
     needed = {operation for compiled in at_admission for operation in compiled.operations}
     watched = [path for compiled in at_admission for path in compiled.watched]
-    versions = {version for compiled in at_admission for version in compiled.policy.versions or ("*",)}
     resource = resources.of(kind)
     subresources = {
         name for name, paths in resource.writes.items() if any(overlaps(p, path) for p in watched for path in paths)
@@ -104,8 +114,10 @@ def _cover(kind: GroupKind, policies: list[CompiledPolicy], resources: Resources
     if is_builtin(kind) and "metadata" in roots:
         subresources.add("status")
     operations = tuple(operation.upper() for operation in Operation if operation in needed)
-    in_versions = () if "*" in versions else tuple(sorted(versions))
-    return Coverage(kind, resource.name, in_versions, operations, tuple(sorted(subresources)))
+    return [
+        Coverage(kind, resource.name, versions, operations, tuple(sorted(subresources)))
+        for versions in version_sets(policies)
+    ]
 
 
 def _refuse_impossible(kind: GroupKind, policy: Policy, at: FieldPath) -> None:

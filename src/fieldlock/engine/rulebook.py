@@ -10,6 +10,7 @@ from fieldlock.model.objects import GroupKind, group_kind_of, version_of
 from fieldlock.model.rules import KindRules, RuleSource, combine
 from fieldlock.model.values import JsonObject
 from fieldlock.packs.cloud import is_cluster_scoped_managed_resource
+from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.policy_set import PolicySet
 
 # A webhook's callers choose the kinds that it is asked about.
@@ -17,15 +18,25 @@ _MOST_REMEMBERED = 4096
 
 
 class Rulebook:
-    """A kind's rules from the policies, and from the first of `server` (built-in kinds, CRDs) that knows it."""
+    """A kind's rules from the policies, and from the first of `server` (built-in kinds, CRDs) that knows it.
 
-    def __init__(self, policies: RuleSource, server: Sequence[RuleSource] = ()) -> None:
+    Embedded objects are judged with `for_embedded`, if that is given.
+    """
+
+    def __init__(
+        self, policies: RuleSource, server: Sequence[RuleSource] = (), for_embedded: "Rulebook | None" = None
+    ) -> None:
+        self._for_embedded = for_embedded or self
         self._policies = policies
         self._server = server
         self.rules_for = lru_cache(_MOST_REMEMBERED)(self._gather)
 
     def rules_of(self, obj: JsonObject) -> KindRules | None:
         return self.rules_for(group_kind_of(obj), version_of(obj))
+
+    def policies_of(self, kind: GroupKind) -> list[CompiledPolicy]:
+        """In all versions."""
+        return self._policies.compiled_for(kind) if isinstance(self._policies, PolicySet) else []
 
     def is_cluster_scoped(self, obj: JsonObject) -> bool:
         rules = self.rules_of(obj)
@@ -45,7 +56,7 @@ class Rulebook:
             policies = self._policies.rules_for(kind, version)
         rules = combine((server, policies))
         if rules and isinstance(self._policies, PolicySet):
-            embedded = EmbeddedObjects(self._policies, kind, version, self.rules_of)
+            embedded = EmbeddedObjects(self._policies, kind, version, self._for_embedded.rules_of)
             rules = replace(rules, rules=(*rules.rules, embedded), contents=embedded) if embedded.policies else rules
         if rules and server and policies and policies.defaulters:
             # The server fills in its defaults again after the mutating webhooks.

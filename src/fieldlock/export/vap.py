@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from fieldlock.documents.write import to_yaml
 from fieldlock.engine.registration import Coverage, coverage_of, match_conditions, resource_rules
 from fieldlock.engine.resources import Resources
+from fieldlock.engine.versions import may_be_refused_elsewhere, version_sets
 from fieldlock.export import messages
 from fieldlock.export.guard import GUARDED, REFUSE_DELETION
 from fieldlock.export.judgement import Judgement
@@ -51,6 +52,7 @@ _CONTAINERS = Omission(
 )
 _IN_A_SCALE: tuple[FieldPath, ...] = (("metadata", "name"), ("metadata", "namespace"))
 _NO_CRD = "if the kind has a scale subresource, its rules do not hold there; give its CRD with --crds"
+_IN_OTHER_VERSIONS = "answered with a 403 in {}, where the rules for other versions cannot be evaluated"
 _WITHHELD = "answered with a 403 wherever a rule that is not exported might refuse the change or the new object"
 
 
@@ -75,43 +77,58 @@ class Export(NamedTuple):
 def export_vap(policies: PolicySet, crds: Sequence[JsonObject] = ()) -> Export:
     """Exports the policies that hold at admission. Raises InputError for a kind that no cluster can have."""
     policies, resources = policies.for_admission(crds), Resources(crds)
-    covered = {coverage.kind: coverage for coverage in coverage_of(policies, crds)}
+    covered: dict[GroupKind, list[Coverage]] = {}
+    for coverage in coverage_of(policies, crds):
+        covered.setdefault(coverage.kind, []).append(coverage)
     export = Export([], [])
     for kind in policies.kinds:
-        coverage = covered.get(kind, Coverage(kind, None, (), (), ()))
-        _add_kind(export, coverage, policies.compiled_for(kind))
-        if "scale" in coverage.subresources:
-            _add_scale(export, coverage, policies.compiled_for(kind), resources)
+        # An admission policy sees a write in one version, so each set of versions has its own.
+        for number, coverage in enumerate(covered.get(kind) or [Coverage(kind, None, (), (), ())]):
+            suffix = "".join(f"-{version}" for version in coverage.versions) if number else ""
+            _add_kind(export, coverage, policies.compiled_for(kind), suffix)
+            if "scale" in coverage.subresources:
+                _add_scale(export, coverage, policies.compiled_for(kind), resources, suffix)
     export.objects.extend(_pair("fieldlock-delete-guard", GUARDED, [], [REFUSE_DELETION], PolicyVariables()))
     return Export(export.objects, [*dict.fromkeys(export.omissions), _CONTAINERS])
 
 
-def _add_kind(export: Export, coverage: Coverage, policies: Sequence[CompiledPolicy]) -> None:
+def _add_kind(export: Export, coverage: Coverage, policies: Sequence[CompiledPolicy], suffix: str) -> None:
     kind = coverage.kind
     whole = coverage._replace(subresources=tuple(name for name in coverage.subresources if name != "scale"))
     match = {"resourceRules": resource_rules([whole])}
     conditions = [*match_conditions([whole]), {"name": "not-a-template-probe", "expression": negated(_IS_PROBE)}]
+    if not coverage.versions and (named := sorted({each for versions in version_sets(policies) for each in versions})):
+        # In those versions another admission policy has all of these rules too.
+        conditions.append({"name": "other-version", "expression": f"!(request.resource.version in {named!r})"})
     errors, warnings = Judgement(kind, policies, "error"), Judgement(kind, policies, "warning")
     export.omissions.extend((*errors.omissions, *warnings.omissions))
     if errors.withholds_replace:
         export.omissions.append(Omission(kind.kind, "onChange: replace", _WITHHELD))
+    is_partial = any(may_be_refused_elsewhere(policies, version) for version in coverage.versions or ("",))
+    if errors.may_replace and is_partial:
+        versions = " and ".join(coverage.versions) or "the versions that no policy names"
+        export.omissions.append(Omission(kind.kind, "onChange: replace", _IN_OTHER_VERSIONS.format(versions)))
     if errors.findings != EMPTY_LIST:
         validations = messages.refusals(
-            errors.findings, errors.may_replace, errors.waiver.unreadable, errors.variables, policies
+            errors.findings, errors.may_replace and not is_partial, errors.waiver.unreadable, errors.variables, policies
         )
         if kind.group in _GROUPS_WITH_FREE_NAMES:
             creates = whole._replace(operations=tuple(dict.fromkeys(("CREATE", *whole.operations))))
             guarded = {"resourceRules": resource_rules([creates])}, [*conditions, _SAFE_TO_REFUSE]
-            export.objects.extend(_pair(_name("", kind), *guarded, [_SAFE_NAME, *validations], errors.variables))
+            export.objects.extend(_pair(_name(suffix, kind), *guarded, [_SAFE_NAME, *validations], errors.variables))
             export.omissions.append(Omission(kind.kind, "every rule", _UNSAFE_NAME))
         else:
-            export.objects.extend(_pair(_name("", kind), match, conditions, validations, errors.variables))
+            export.objects.extend(_pair(_name(suffix, kind), match, conditions, validations, errors.variables))
     if warnings.findings != EMPTY_LIST:
         validations = messages.warnings(warnings.findings, warnings.variables)
-        export.objects.extend(_pair(_name("-warn", kind), match, conditions, validations, warnings.variables, "Warn"))
+        export.objects.extend(
+            _pair(_name(f"-warn{suffix}", kind), match, conditions, validations, warnings.variables, "Warn")
+        )
 
 
-def _add_scale(export: Export, coverage: Coverage, policies: Sequence[CompiledPolicy], resources: Resources) -> None:
+def _add_scale(
+    export: Export, coverage: Coverage, policies: Sequence[CompiledPolicy], resources: Resources, suffix: str
+) -> None:
     """The rules on the scale subresource, whose requests hold the replica count and nothing else of the object."""
     kind, paths = coverage.kind, resources.of(coverage.kind).writes["scale"]
     if coverage.resource is None or len(paths) != 1:
@@ -124,7 +141,7 @@ def _add_scale(export: Export, coverage: Coverage, policies: Sequence[CompiledPo
     if errors.findings != EMPTY_LIST:
         match = {"resourceRules": resource_rules([coverage], ["scale"])[1:]}
         validations = messages.refusals(errors.findings, False, FALSE, errors.variables, policies)
-        export.objects.extend(_pair(_name("-scale", kind), match, [], validations, errors.variables))
+        export.objects.extend(_pair(_name(f"-scale{suffix}", kind), match, [], validations, errors.variables))
 
 
 def _as_object(scale: str, replicas: FieldPath) -> str:

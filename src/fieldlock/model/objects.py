@@ -157,12 +157,17 @@ class ReleaseSettings(Struct, frozen=True, kw_only=True):
     """Whether it answers a failed upgrade by uninstalling the release."""
 
 
+UNKNOWN_USER = "(unknown)"
+
+
 class SyncSettings(Struct, frozen=True, kw_only=True):
     """The settings of the Kustomization, Application or release that applies an object."""
 
     applier: ApplierName
     through: str
     """What applies it, as in `Kustomization flux-system/apps`."""
+    user: str | None = None
+    """Who it applies as, if it says so: a service account that it impersonates, or UNKNOWN_USER for a kubeconfig."""
     force: bool = False
     """Whether the applier's force option is on for every object."""
     replace: bool = False

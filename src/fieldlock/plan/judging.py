@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from fieldlock.appliers.applier import Method, Strategy
+from fieldlock.engine.claim_shapes import with_claim_warnings
 from fieldlock.engine.judge import filtered, judge_manifests
 from fieldlock.engine.preconditions import Preconditions, has_preconditions
 from fieldlock.engine.rulebook import Rulebook
@@ -23,7 +24,6 @@ from fieldlock.model.targets import Gap, Target
 from fieldlock.model.unknown import drop_unknown_findings
 from fieldlock.model.values import JsonObject, same
 from fieldlock.packs.cloud.shapes import CrossplaneShapes
-from fieldlock.plan.claim_shapes import with_claim_warnings
 from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.pairing import Pair, pair_up
 from fieldlock.plan.strategies import Strategies

@@ -11,17 +11,27 @@ from fieldlock.engine.refusal import defuse, explain, forbidden, refusal_for
 from fieldlock.engine.resources import REPLICAS, kind_served_as, replicas_paths
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import Simulation, with_defaults
+from fieldlock.engine.versions import may_be_refused_elsewhere, version_sets
 from fieldlock.model.findings import Action, Finding, Severity, Verdict
 from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, find_named
-from fieldlock.model.objects import CRD, GroupKind, id_of, kind_defined_by, name_of, namespace_of, version_of
+from fieldlock.model.objects import (
+    CRD,
+    GroupKind,
+    group_kind_of,
+    id_of,
+    kind_defined_by,
+    name_of,
+    namespace_of,
+    version_of,
+)
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Context, KindRules, User
 from fieldlock.model.values import JsonObject, value_at, with_value
 from fieldlock.packs.cluster_api import is_template_probe
-from fieldlock.webhook.deletion import guard_findings
+from fieldlock.webhook.deletion import guard_findings, kind_guard_finding
 from fieldlock.webhook.review import AdmissionResponse, GroupVersionResource, Request
 
-Phase: TypeAlias = Literal["early", "validate"]
+Phase: TypeAlias = Literal["early", "validate", "guard"]
 
 _ALLOWED = AdmissionResponse()
 _NO_RULES = Verdict(Action.UPDATE, checked=False)
@@ -31,7 +41,10 @@ _log = logging.getLogger(__name__)
 
 
 def admit(request: Request, phase: Phase, rulebook: Rulebook, related: Lookup) -> AdmissionResponse:
-    """`early` runs before other defaulters, so it refuses only what no default can mend. `validate` decides."""
+    """`early` runs before other defaulters, so it refuses only what no default can mend. `validate` decides.
+
+    `guard` is the guard by kind, and judges nothing else.
+    """
     try:
         return _admit(request, phase, rulebook, related)
     except Exception as error:
@@ -52,6 +65,8 @@ def _admit(request: Request, phase: Phase, rulebook: Rulebook, related: Lookup) 
         # The server has not yet dropped the fields that the subresource cannot write.
         return _ALLOWED
     user = User(request.user_info.username, request.user_info.groups or ())
+    if phase == "guard":
+        return _guard_by_kind(request, user, rulebook, related)
     context = Context(related=related, related_before=related, user=user, at_admission=True)
     if request.sub_resource == "scale":
         subject, verdict = _judge_scale(request, rulebook, context)
@@ -66,11 +81,31 @@ def _admit(request: Request, phase: Phase, rulebook: Rulebook, related: Lookup) 
     if verdict.action is Action.REPLACE and (request.sub_resource or request.operation == "DELETE"):
         # Whoever sent this holds no manifest to create the object from again.
         verdict = replace(verdict, action=Action.REJECT)
+    if verdict.action is Action.REPLACE and phase == "validate":
+        verdict = _unless_refused_elsewhere(verdict, subject, rulebook)
     if phase == "early" and verdict.action not in (Action.REJECT, Action.INVALID):
         return _ALLOWED
     warnings = tuple(defuse(explain(finding)) for finding in verdict.warnings[:_MOST_WARNINGS])
     refusal = refusal_for(verdict, id_of(subject)) if verdict.action.refused else None
     return AdmissionResponse(refusal, warnings, verdict)
+
+
+def _guard_by_kind(request: Request, user: User, rulebook: Rulebook, related: Lookup) -> AdmissionResponse:
+    stored = request.old_object if request.operation == "DELETE" else None
+    if not stored or not (finding := kind_guard_finding(stored, user, rulebook, related)):
+        return _ALLOWED
+    verdict = Verdict(Action.REJECT, (finding,))
+    return AdmissionResponse(refusal_for(verdict, id_of(stored)), (), verdict)
+
+
+def _unless_refused_elsewhere(verdict: Verdict, subject: JsonObject, rulebook: Rulebook) -> Verdict:
+    """Another review judges this write in another version. Our 422 could arrive before its 403."""
+    version = version_of(subject)
+    if not may_be_refused_elsewhere(rulebook.policies_of(group_kind_of(subject)), version):
+        return verdict
+    message = f"the kind has rules for versions other than {version}, so re-creating the object is not known to work"
+    doubt = Finding(path=("apiVersion",), rule="versions", message=message, undecided=True)
+    return replace(verdict, action=Action.REJECT, findings=(*verdict.findings, doubt))
 
 
 def _rules_for(request: Request, subject: JsonObject, phase: Phase, rulebook: Rulebook) -> KindRules | None:
@@ -124,7 +159,11 @@ def _judge_scaled_object(
     rules, path = rulebook.rules_for(kind, version), REPLICAS if paths is None else paths.get(version)
     if not (parent and rules and path):
         raise LookupFailed(f"the {kind.kind} could not be read in a version that they apply to")
-    return parent, _judge_replicas(parent, path, request, rules, context)
+    verdict = _judge_replicas(parent, path, request, rules, context)
+    if any(versions and version not in versions for versions in version_sets(rulebook.policies_of(kind))):
+        caveat = _not_checked(f"rules for versions other than {version}, in which the cluster gave the {kind.kind}")
+        verdict = replace(verdict, findings=(*verdict.findings, caveat))
+    return parent, verdict
 
 
 def _scaled_kind(

@@ -7,37 +7,49 @@ from typing import Any
 
 import kopf
 
+from fieldlock.engine.guard import PROTECT, PROTECTED, UNGUARDED
 from fieldlock.engine.registration import coverage_of
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.model.lookup import Lookup, NoLookup
 from fieldlock.model.objects import GroupKind
-from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook.admit import Phase, admit
 from fieldlock.webhook.review import Request, UserInfo
+from fieldlock.webhook.rulebook import AdmissionRulebook
 
 
 def register_handlers(
-    policies: PolicySet, kinds: Collection[GroupKind], related: Lookup | None, registry: kopf.OperatorRegistry | None
+    rulebook: AdmissionRulebook,
+    kinds: Collection[GroupKind],
+    related: Lookup | None,
+    registry: kopf.OperatorRegistry | None,
 ) -> None:
     """Both phases, as for `serve`: without the early one, the operator's other handlers could answer 422 first."""
-    rulebook = Rulebook(policies.for_admission())
-    phases: dict[Phase, Callable[..., Any]] = {"early": kopf.on.mutate, "validate": kopf.on.validate}
-    for coverage in coverage_of(policies):
-        if coverage.kind not in kinds:
-            continue
+
+    def register(name: str, phase: Phase, kind: GroupKind, **filters: Any) -> None:
+        parts = ("fieldlock", name, str(kind).lower(), filters.get("version"), filters.get("subresource"))
+        on: Callable[..., Any] = kopf.on.mutate if phase == "early" else kopf.on.validate
+        decorator = on(group=kind.group, kind=kind.kind, id="-".join(filter(None, parts)), registry=registry, **filters)
+        decorator(_handler(phase, rulebook, related or NoLookup()))
+
+    # kopf makes a webhook of each handler, so the API server converts a write to the version of each.
+    covered = {
+        (coverage.kind, version): coverage
+        for coverage in coverage_of(rulebook.policies)
+        for version in coverage.versions or (None,)
+        if coverage.kind in kinds
+    }
+    phases: tuple[Phase, ...] = ("early", "validate")
+    for (kind, version), coverage in covered.items():
         # kopf cannot hand over the parent of a Scale.
         subresources = [name for name in coverage.subresources if name != "scale"]
-        for phase, version, subresource in product(phases, coverage.versions or (None,), (None, *subresources)):
-            register = phases[phase](
-                group=coverage.kind.group,
-                kind=coverage.kind.kind,
-                version=version,
-                subresource=subresource,
-                operations=["UPDATE"] if subresource else list(coverage.operations),
-                id="-".join(filter(None, ("fieldlock", phase, str(coverage.kind).lower(), version, subresource))),
-                registry=registry,
-            )
-            register(_handler(phase, rulebook, related or NoLookup()))
+        for phase, subresource in product(phases, (None, *subresources)):
+            operations = ["UPDATE"] if subresource else list(coverage.operations)
+            register(phase, phase, kind, version=version, subresource=subresource, operations=operations)
+    for kind in sorted(kinds):
+        if kind not in UNGUARDED:
+            register("protect", "validate", kind, operations=["DELETE"], labels={PROTECT: PROTECTED})
+        if rulebook.guarded_users:
+            register("guard", "guard", kind, operations=["DELETE"])
 
 
 def _handler(phase: Phase, rulebook: Rulebook, related: Lookup) -> Callable[..., Coroutine[Any, Any, None]]:

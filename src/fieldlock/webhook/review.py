@@ -20,6 +20,10 @@ class MalformedReview(Exception):
     """The body is not a review. The message never quotes it."""
 
 
+class NestedTooDeeply(MalformedReview):
+    """The body may be a true review, but the rules cannot walk its objects."""
+
+
 class GroupVersionResource(Struct, frozen=True, gc=False):
     group: str = ""
     version: str = ""
@@ -75,7 +79,7 @@ def decode_review(body: bytes | bytearray) -> Request:
     except msgspec.DecodeError:
         raise MalformedReview("the body is not JSON") from None
     except RecursionError:
-        raise MalformedReview(_TOO_DEEP) from None
+        raise NestedTooDeeply(_TOO_DEEP) from None
     if request.operation in ("CREATE", "UPDATE") and request.object is None:
         raise MalformedReview("the request has no object")
     if request.operation in ("UPDATE", "DELETE") and request.old_object is None:
@@ -83,7 +87,7 @@ def decode_review(body: bytes | bytearray) -> Request:
     if not all(isinstance(obj.get("metadata"), dict | None) for obj in (request.object, request.old_object) if obj):
         raise MalformedReview("not an admission.k8s.io/v1 AdmissionReview: an object's metadata is not a map")
     if _may_be_too_deep(body) and is_nested_deeper([request.object, request.old_object], MAX_DEPTH + 1):
-        raise MalformedReview(_TOO_DEEP)
+        raise NestedTooDeeply(_TOO_DEEP)
     return request
 
 

@@ -5,7 +5,7 @@ No rules are read until a kind is asked for.
 
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -31,21 +31,21 @@ from fieldlock.model.values import JsonObject
 
 RULE = "kubernetes/api-version"
 _TYPO_LIKENESS = 0.8
+# At admission, whoever writes an owner chooses the kinds that it embeds.
+_MOST_REMEMBERED = 1024
 
 
 class BuiltinKinds:
     def __init__(self, kubernetes_version: str = DEFAULT_KUBERNETES_VERSION) -> None:
         self._minor = minor_of(kubernetes_version)
-        self._known: dict[tuple[GroupKind, str], KindRules | None] = {}
+        self._known = lru_cache(_MOST_REMEMBERED)(self._named)
 
     def rules_for(self, kind: GroupKind, version: str) -> KindRules | None:
-        if not is_kubernetes_group(kind.group):
-            return None
-        if (kind, version) not in self._known:
-            rules = self._load(kind, f"{kind.group}/{version}" if kind.group else version)
-            release = f"kubernetes 1.{nearest_supported(self._minor)}"
-            self._known[kind, version] = rules and replace(rules, checked_by=(release,))
-        return self._known[kind, version]
+        return self._known(kind, version) if is_kubernetes_group(kind.group) else None
+
+    def _named(self, kind: GroupKind, version: str) -> KindRules | None:
+        rules = self._load(kind, f"{kind.group}/{version}" if kind.group else version)
+        return rules and replace(rules, checked_by=(f"kubernetes 1.{nearest_supported(self._minor)}",))
 
     def _load(self, group_kind: GroupKind, api_version: str) -> KindRules | None:
         # A group with a dot may be a CRD's, and may use a built-in kind's name for its own.
@@ -91,6 +91,12 @@ def _rule_of(group_kind: GroupKind, api_version: str, minor: int) -> BuiltinRule
     served = facts_for(minor).kinds[f"{api_version} {group_kind.kind}"]
     kind, types = rules_of(group_kind, minor)
     return BuiltinRule(kind, KindSchema(minor, types, served.type).root, namespaced=served.namespaced, minor=minor)
+
+
+def may_lose_data(builtin: GroupKind) -> bool:
+    """Whether deleting some object of this kind does."""
+    kind, _ = rules_of(builtin, minor_of(DEFAULT_KUBERNETES_VERSION))
+    return bool(kind.loses or kind.find_loss)
 
 
 def _losses_of(kind: BuiltinKind) -> tuple[Callable[[JsonObject, Context], str | None], ...]:

@@ -36,6 +36,10 @@ class CatalogueSchemas:
         return self._groups[kind.group].rules_for(kind, version)
 
 
+def catalogue_groups() -> list[str]:
+    return [name.removesuffix(".json") for name in _files() if name.endswith(".json")]
+
+
 @cache
 def _files() -> frozenset[str]:
     return frozenset(os.listdir(os.path.join(os.path.dirname(__file__), "data")))

@@ -1,7 +1,7 @@
 """Warns of changes to anything in a custom resource that is shaped like a claim spec or a claim template.
 
 Operators copy these into a PersistentVolumeClaim or a StatefulSet, where they cannot change. Each answers that in its
-own way, so this is advice: it refuses nothing, and no kind counts as checked for it.
+own way, so this is advice: it refuses no update, and no kind counts as checked for it.
 """
 
 from collections.abc import Iterator
@@ -51,6 +51,11 @@ def with_claim_warnings(
     claims = (claim for claim in _changed_claims(stored, updated, ()) if not any(overlaps(claim.path, p) for p in said))
     warnings = (warning for claim in claims for warning in _warnings(claim, is_deleted=new is None))
     return replace(verdict, findings=(*verdict.findings, *(without_secrets(w, known.sensitive) for w in warnings)))
+
+
+def holds_claim(obj: JsonObject) -> bool:
+    """Whether it is a custom resource, and anything in it is shaped like a claim spec or a claim template."""
+    return not is_kubernetes_group(group_kind_of(obj).group) and next(_changed_claims(obj, None, ()), None) is not None
 
 
 def _is_claim_spec(value: Json) -> bool:
