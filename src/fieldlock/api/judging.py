@@ -124,7 +124,9 @@ def plan_changes(
     build, or if nothing at all could be compared.
     """
     before, after = (os.fspath(s) if isinstance(s, str | os.PathLike) else manifests_in(s) for s in (old, new))
-    inputs = read_paths(before, after, SourceOptions(kubernetes_version=kubernetes_version, offline=offline))
+    related = policies._set.related_kinds
+    source = SourceOptions(kubernetes_version=kubernetes_version, offline=offline, related_kinds=related)
+    inputs = read_paths(before, after, source)
     plan = run(inputs, PlanOptions(policies._set, kubernetes_version=kubernetes_version))
     for gap in plan.gaps:
         error = InputError(f"{gap.subject} was not checked: {gap.reason}", gap.location)

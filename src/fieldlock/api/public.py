@@ -4,6 +4,7 @@ from fieldlock.api.admission import add_to_kopf, webhook_app
 from fieldlock.api.deriving import Conflict, Derived, DerivedField, derive, mutate
 from fieldlock.api.judging import Finding, Verdict, judge, plan_changes
 from fieldlock.api.policies import Change, Policies, Rule, build_policy, load_policies, rule
+from fieldlock.api.reconciling import Reconciled, Reconciler
 from fieldlock.embedded.adapters import Adapter, DataclassAdapter, RawJsonAdapter, WrongShape
 from fieldlock.embedded.mutation import Mutation, MutatorError, Resource
 from fieldlock.model.errors import FieldlockError, InputError
@@ -26,6 +27,8 @@ __all__ = [
     "MutatorError",
     "Policies",
     "RawJsonAdapter",
+    "Reconciled",
+    "Reconciler",
     "Resource",
     "Rule",
     "Verdict",

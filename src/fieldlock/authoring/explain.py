@@ -15,7 +15,7 @@ from fieldlock.kube.crd.source import CustomKinds
 from fieldlock.model.errors import InputError, nearest_name
 from fieldlock.model.findings import Enforcer
 from fieldlock.model.objects import GroupKind
-from fieldlock.model.paths import Items, PathSyntaxError, Pattern, format_path, parse_pattern
+from fieldlock.model.paths import Items, PathSyntaxError, Pattern, format_path, parse_derived_path, parse_pattern
 from fieldlock.model.rules import Operation
 from fieldlock.model.values import JsonObject, describe
 from fieldlock.packs.load import pack_folders
@@ -139,10 +139,11 @@ class Explainer:
                 target = step.entry.target
                 if target is None or not step.entry.path:
                     continue
-                inside = parse_pattern(step.entry.path)
+                inside = parse_derived_path(step.entry.path)
                 verb = "defaults to" if getattr(step.entry, "rule", None) == "default" else "comes from"
                 details = _conditions(step.policy.spec.when, step.entry.when)
-                fact = Fact(inside, "derived", f"{verb} {step.source}", step.rule, details, step.entry.hint)
+                when = ", only at creation" if getattr(step.entry, "create_only", False) else ""
+                fact = Fact(inside, "derived", f"{verb} {step.source}{when}", step.rule, details, step.entry.hint)
                 if kind == embedding.kind:
                     place = (*embedding.path, Items(), *inside)
                     yield fact._replace(place=place, details=(f"in the embedded {target.kind}", *details))

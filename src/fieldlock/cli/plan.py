@@ -185,6 +185,7 @@ def _read(
             runs_helmfile=given["helmfile"],
             chart=chart,
             targets=tuple(target.as_options(given["kubernetes_version"], given["applier"]) for target in targets),
+            related_kinds=options.policies.related_kinds,
             progress=bar,
         )
         return read_branch(given["git"], paths, source) if given["git"] else read_paths(paths[0], paths[1], source)

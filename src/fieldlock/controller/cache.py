@@ -13,7 +13,13 @@ from fieldlock.cluster.client import Client, Watch
 from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.errors import ApiError, ClusterError, Unreachable, WatchExpired
 from fieldlock.cluster.waiting import Backoff
-from fieldlock.controller.records import PAUSE_MANAGER, is_marked_paused, resource_version_of
+from fieldlock.controller.records import (
+    OWNER_LABEL,
+    PAUSE_MANAGER,
+    controller_of,
+    is_marked_paused,
+    resource_version_of,
+)
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.lookup import LookupFailed, Query
 from fieldlock.model.objects import ObjectId, id_of
@@ -215,7 +221,7 @@ class Informer:
 
 
 class Cache:
-    """The informers, each started when it is first asked for."""
+    """A Reader that answers from informers, each started when it is first asked for."""
 
     def __init__(self, client: Client, namespace: str | None, enqueue: Callable[[ObjectId], None]) -> None:
         self.client = client
@@ -235,6 +241,17 @@ class Cache:
                 indexer = Indexer(self._enqueue, holds_owners)
                 self._informers[key] = Informer(self.client, resource, indexer, self.namespace, labels)
             return self._informers[key]
+
+    def related(self, owner: ObjectId) -> "InformerLookup":
+        return InformerLookup(self, owner)
+
+    def children(self, resource: APIResource, owner: ObjectId, uid: str) -> list[JsonObject]:
+        # Only the objects that the controller made are watched, so that other Secrets are not held in memory.
+        return self.informer(resource, OWNER_LABEL).select(controller_of, uid, owner)
+
+    def remember(self, written: JsonObject, is_child: bool) -> None:
+        resource = self.client.discovery.resource(written["apiVersion"], written["kind"])
+        self.informer(resource, OWNER_LABEL if is_child else None).indexer.remember(written)
 
     def forget(self, reader: ObjectId) -> None:
         for informer in list(self._informers.values()):
@@ -261,6 +278,8 @@ class InformerLookup(Struct):
             raise LookupFailed(f"cannot read {query.kind.kind} objects: {error}") from error
         if resource.namespaced and self.cache.namespace not in (None, query.namespace):
             raise LookupFailed(f"cannot read {query.kind.kind} objects outside the namespace {self.cache.namespace}")
-        where = query.where if query.namespace is None else (*query.where, (("metadata", "namespace"), query.namespace))
+        where = query.where
+        if resource.namespaced and query.namespace is not None:
+            where += ((("metadata", "namespace"), query.namespace),)
         index, key = FieldIndex(tuple(path for path, _ in where)), tuple(wanted for _, wanted in where)
         return self.cache.informer(resource).select(index, key, self.reader)

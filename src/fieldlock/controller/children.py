@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping
 
 from fieldlock.cluster.client import address_of
 from fieldlock.cluster.discovery import APIResource
-from fieldlock.cluster.errors import ApiError, KindNotServed
+from fieldlock.cluster.errors import ApiError, ClusterError, KindNotServed
 from fieldlock.controller import records
-from fieldlock.controller.cache import Cache, Informer
 from fieldlock.controller.owner import Owner, StaleRead
+from fieldlock.controller.reader import DirectReader, Reader
 from fieldlock.controller.records import CannotApply, resource_version_of, uid_of
-from fieldlock.model.objects import GroupVersionKind, ObjectId, annotation_of, id_of, is_terminating, name_of
+from fieldlock.model.lookup import LookupFailed
+from fieldlock.model.objects import GroupKind, GroupVersionKind, ObjectId, annotation_of, id_of, is_terminating, name_of
 from fieldlock.model.values import JsonObject, value_at
 
 # No object has this resource version, so an apply that names it can create an object but never change one.
@@ -22,35 +23,41 @@ _log = logging.getLogger(__name__)
 class Children:
     """One owner's objects. `applied_versions` has their resource versions after the last apply, in any reconcile."""
 
-    def __init__(self, owner: Owner, cache: Cache, applied_versions: dict[str, str]) -> None:
+    def __init__(self, owner: Owner, reader: Reader, applied_versions: dict[str, str]) -> None:
         self._owner = owner.id
         self._uid = uid_of(owner.value)
         self._writer = owner.writer
-        self._client = cache.client
-        self._cache = cache
+        self._client = reader.client
+        self._reader = reader
         self._applied_versions = applied_versions
 
     def cached(self, kinds: Iterable[GroupVersionKind]) -> dict[ObjectId, JsonObject]:
-        """The owner's objects in the cache. Where two versions of a kind are given, each object is in the later one."""
-        informers = map(self._informer, self._served(kinds))
-        found = (each.select(records.controller_of, self._uid, self._owner) for each in informers)
-        return self._ours(obj for objects in found for obj in objects)
+        """The owner's objects. Where two versions of a kind are given, each object is in the later one."""
+        return self._read(self._reader, kinds)
 
     def listed(self, kinds: Iterable[GroupVersionKind]) -> dict[ObjectId, JsonObject]:
-        """As `cached`, but from the server: for the moment before a kind is forgotten."""
-        selector = f"{records.OWNER_LABEL}={self._uid}"
-        listings = (
-            self._client.list(resource.api_version, resource.kind, self._owner.namespace, labels=selector)
-            for resource in self._served(kinds)
-        )
-        return self._ours(obj for listing in listings for obj in listing.items)
+        """As `cached`, but always from the server: for the moment before a kind is forgotten."""
+        return self._read(DirectReader(self._client), kinds)
+
+    def existing(self, api_version: str, kind: GroupKind, name: str) -> JsonObject | None:
+        """The object that an entry was applied as. That there is none is never taken from the cache."""
+        served = GroupVersionKind(kind.group, api_version.rpartition("/")[2], kind.kind)
+        key = ObjectId(*kind, self._owner.namespace, name)
+        try:
+            return self.cached([served]).get(key) or self.fetched(served, name).get(key)
+        except ClusterError as error:
+            raise LookupFailed(f"cannot read {kind.kind} {name}: {error}") from error
 
     def fetched(self, kind: GroupVersionKind, name: str) -> dict[ObjectId, JsonObject]:
         found = (self._client.find(r.api_version, r.kind, name, self._owner.namespace) for r in self._served([kind]))
         return self._ours(filter(None, found))
 
-    def apply(self, wanted: JsonObject, live: JsonObject | None) -> JsonObject:
-        """Gives the live object. Nothing is sent if it already is as wanted."""
+    def apply(self, wanted: JsonObject, live: JsonObject | None, kept_from: JsonObject | None) -> JsonObject:
+        """Gives the live object. Nothing is sent if it already is as wanted.
+
+        If `wanted` has values that are kept from a copy of the object, it is applied only over that very copy.
+        """
+        live = live or kept_from
         if live is None:
             try:
                 return self._send(wanted, resourceVersion=_ONLY_IF_ABSENT)
@@ -63,7 +70,8 @@ class Children:
                 raise CannotApply(cause)
         if is_terminating(live) or records.contains(live, wanted) or self._is_unchanged_since_apply(wanted, live):
             return live
-        return self._send(wanted, uid=uid_of(live))
+        unchanged = {"resourceVersion": resource_version_of(kept_from)} if kept_from else {}
+        return self._send(wanted, uid=uid_of(live), **unchanged)
 
     def delete(self, live: JsonObject) -> bool:
         """Gives False if it had gone. Raises StaleRead if it has changed, as it may have been released since."""
@@ -121,12 +129,12 @@ class Children:
 
     def _apply(self, body: JsonObject, manager: str, force: bool) -> JsonObject:
         live = self._writer().apply(body, force=force, manager=manager)
-        self._informer(self._client.discovery.resource(live["apiVersion"], live["kind"])).indexer.remember(live)
+        self._reader.remember(live, is_child=True)
         return live
 
-    def _informer(self, resource: APIResource) -> Informer:
-        """Watches only the objects that the controller made, so that other Secrets are not held in memory."""
-        return self._cache.informer(resource, records.OWNER_LABEL)
+    def _read(self, reader: Reader, kinds: Iterable[GroupVersionKind]) -> dict[ObjectId, JsonObject]:
+        found = (reader.children(resource, self._owner, self._uid) for resource in self._served(kinds))
+        return self._ours(obj for objects in found for obj in objects)
 
     def _ours(self, objects: Iterable[JsonObject]) -> dict[ObjectId, JsonObject]:
         ours = (obj for obj in objects if records.was_applied_for(obj, self._uid))

@@ -11,10 +11,9 @@ from typing import Self
 from fieldlock.cluster.client import Client
 from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.waiting import Backoff
-from fieldlock.controller.cache import Cache, FieldIndex
+from fieldlock.controller.cache import Cache, FieldIndex, Informer
 from fieldlock.controller.owner import StaleRead
-from fieldlock.controller.reconcile import OwnerKind, OwnerState, Reconciliation
-from fieldlock.controller.status import StatusSchema
+from fieldlock.controller.reconcile import OwnerState, Reconciliation, owner_kind, require_namespaced
 from fieldlock.embedded.embedding import Embedding, embedding_for, embeddings_in
 from fieldlock.model.errors import FieldlockError, InputError, suggest
 from fieldlock.model.lookup import NAME
@@ -50,8 +49,7 @@ def owners_named(names: Iterable[str], policies: PolicySet) -> list[Embedding]:
 def served_owner(client: Client, policies: PolicySet, kind: GroupKind) -> APIResource:
     """The version of an owner kind to watch. Raises KindNotServed or InputError."""
     resource = client.discovery.preferred(kind)
-    if not resource.namespaced:
-        raise InputError(f"{kind} is cluster-scoped, and resources are applied only in their owner's namespace")
+    require_namespaced(resource)
     if embedding_for(policies, kind, resource.api_version.rpartition("/")[2]):
         return resource
     matches = (policy.spec.match for policy in policies.policies_for(kind) if policy.embeds(kind))
@@ -128,18 +126,18 @@ class Controller:
         backoff: Backoff = _BACKOFF,
     ) -> None:
         self._client = client
-        self._policies = policies
         self._resources = {kind: served_owner(client, policies, kind) for kind in kinds}
         self._may_write = may_write
         self._queue = WorkQueue(backoff)
         self._cache = Cache(client, namespace, self._queue.add)
-        self._kinds: dict[GroupKind, OwnerKind] = {}
+        self._kinds = {kind: owner_kind(client, policies, resource) for kind, resource in self._resources.items()}
+        self._informers: dict[GroupKind, Informer] = {}
         self._states: dict[ObjectId, OwnerState] = {}
         self._workers = [threading.Thread(target=self._work, daemon=True) for _ in range(_WORKERS)]
 
     @property
     def is_watching(self) -> bool:
-        return all(kind.informer.failure is None for kind in self._kinds.values())
+        return all(informer.failure is None for informer in self._informers.values())
 
     @property
     def is_idle(self) -> bool:
@@ -147,12 +145,7 @@ class Controller:
 
     def __enter__(self) -> Self:
         for kind, resource in self._resources.items():
-            version = resource.api_version.rpartition("/")[2]
-            rules, embedding = self._policies.rules_for(kind, version), embedding_for(self._policies, kind, version)
-            assert rules is not None
-            assert embedding is not None
-            informer = self._cache.informer(resource, holds_owners=True)
-            self._kinds[kind] = OwnerKind(rules, embedding, informer, StatusSchema(self._client, resource))
+            self._informers[kind] = self._cache.informer(resource, holds_owners=True)
         for worker in self._workers:
             worker.start()
         return self
@@ -185,9 +178,9 @@ class Controller:
     def _reconcile(self, key: ObjectId) -> bool:
         kind = self._kinds[key.group_kind]
         self._cache.forget(key)
-        for owner in kind.informer.select(_BY_NAME, (key.namespace, key.name), key):
+        for owner in self._informers[key.group_kind].select(_BY_NAME, (key.namespace, key.name), key):
             state = self._states.setdefault(key, OwnerState())
-            return Reconciliation(owner, kind, state, self._cache, self._writer).run()
+            return not Reconciliation(owner, kind, state, self._cache, self._writer).run().retry
         self._cache.forget(key)
         self._states.pop(key, None)
         return True

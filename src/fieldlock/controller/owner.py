@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from fieldlock.cluster.client import Client, address_of
 from fieldlock.cluster.errors import ApiError, ClusterError
-from fieldlock.controller.cache import Informer
+from fieldlock.controller.reader import Reader
 from fieldlock.controller.records import FINALIZER, MANAGER, finalizers_of, resource_version_of, uid_of
 from fieldlock.controller.status import timestamp
 from fieldlock.model.objects import annotation_of, id_of, is_terminating
@@ -32,11 +32,11 @@ def patch_if_unchanged(client: Client, obj: JsonObject, patch: JsonObject, subre
 class Owner:
     """The owner in one reconcile. `writer` gives the client for a write, or raises if this replica no longer leads."""
 
-    def __init__(self, value: JsonObject, writer: Callable[[], Client], informer: Informer) -> None:
+    def __init__(self, value: JsonObject, writer: Callable[[], Client], reader: Reader) -> None:
         self.value = value
         self.id = id_of(value)
         self.writer = writer
-        self._informer = informer
+        self._reader = reader
 
     def record(self, annotations: Mapping[str, str | None], finalizer: bool | None = None) -> None:
         """Sets annotations and the finalizer. None takes an annotation off, and leaves the finalizer as it is."""
@@ -86,4 +86,4 @@ class Owner:
     def _patch(self, patch: JsonObject, subresource: str = "") -> None:
         self.value = patch_if_unchanged(self.writer(), self.value, patch, subresource)
         if finalizers_of(self.value) or not is_terminating(self.value):
-            self._informer.indexer.remember(self.value)
+            self._reader.remember(self.value, is_child=False)

@@ -7,27 +7,31 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from fieldlock.cluster.client import Client
+from fieldlock.cluster.discovery import APIResource
 from fieldlock.cluster.errors import ApiError, Unreachable
 from fieldlock.controller import records
-from fieldlock.controller.cache import Cache, Informer, InformerLookup
 from fieldlock.controller.children import Children
 from fieldlock.controller.owner import Owner, StaleRead, patch_if_unchanged
+from fieldlock.controller.reader import Reader
 from fieldlock.controller.records import CannotApply
 from fieldlock.controller.status import ReconcileResult, StatusSchema, is_ready, reported_resources, resource_entry
 from fieldlock.embedded.derivation import Derivation
-from fieldlock.embedded.embedding import Embedding, derive, sensitive_places, sentence_for
+from fieldlock.embedded.embedding import Embedding, derive, embedding_for, entry_id, sensitive_places, sentence_for
+from fieldlock.embedded.mutation import EntryId, Existing
 from fieldlock.engine.refusal import one_line
 from fieldlock.engine.simulate import with_defaults
-from fieldlock.model.errors import FieldlockError
+from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.lookup import LookupFailed
-from fieldlock.model.objects import GroupVersionKind, ObjectId, group_kind_of, id_of, is_terminating, name_of
+from fieldlock.model.objects import GroupKind, GroupVersionKind, ObjectId, group_kind_of, id_of, is_terminating, name_of
 from fieldlock.model.paths import format_path
 from fieldlock.model.rules import KindRules
 from fieldlock.model.values import JsonObject
+from fieldlock.policy.policy_set import PolicySet
 
 _LONGEST_MESSAGE = 4000
 _STALE_SECONDS = 15
 _WARNINGS = ("Conflict", "RelatedObjectMissing", "Failed")
+DELETED = ReconcileResult("Deleted", "the owner is deleted, and nothing is left to do for it")
 
 
 class OwnerKind(NamedTuple):
@@ -35,8 +39,24 @@ class OwnerKind(NamedTuple):
 
     rules: KindRules
     embedding: Embedding
-    informer: Informer
     status: StatusSchema
+
+
+def require_namespaced(owners: APIResource) -> None:
+    if not owners.namespaced:
+        kind = GroupKind(owners.api_version.rpartition("/")[0], owners.kind)
+        raise InputError(f"{kind} is cluster-scoped, and resources are applied only in their owner's namespace")
+
+
+def owner_kind(client: Client, policies: PolicySet, resource: APIResource) -> OwnerKind:
+    """Raises InputError if objects of this kind cannot be owners."""
+    group, _, version = resource.api_version.rpartition("/")
+    kind = GroupKind(group, resource.kind)
+    require_namespaced(resource)
+    rules, embedding = policies.rules_for(kind, version), embedding_for(policies, kind, version)
+    if rules is None or embedding is None:
+        raise InputError(f"no policy says that a {kind} in the version {version} embeds resources")
+    return OwnerKind(rules, embedding, StatusSchema(client, resource))
 
 
 class OwnerState(Struct):
@@ -51,23 +71,24 @@ class Reconciliation:
     """One reconcile of the owner `value`."""
 
     def __init__(
-        self, value: JsonObject, kind: OwnerKind, state: OwnerState, cache: Cache, writer: Callable[[], Client]
+        self, value: JsonObject, kind: OwnerKind, state: OwnerState, reader: Reader, writer: Callable[[], Client]
     ) -> None:
         self._kind = kind
         self._embedding = kind.embedding
         self._state = state
-        self._discovery = cache.client.discovery
-        self._owner = Owner(value, writer, kind.informer)
-        self._children = Children(self._owner, cache, state.applied_versions)
-        self._related = InformerLookup(cache, self._owner.id)
+        self._discovery = reader.client.discovery
+        self._owner = Owner(value, writer, reader)
+        self._children = Children(self._owner, reader, state.applied_versions)
+        self._related = reader.related(self._owner.id)
+        self._existing: dict[EntryId, JsonObject | None] = {}
         self._awaits_unwatched = False
 
-    def run(self) -> bool:
-        """Gives False if it must be tried again later. Raises StaleRead, or ClusterError if it cannot report."""
+    def run(self) -> ReconcileResult:
+        """Raises StaleRead, or ClusterError if it cannot report."""
         if is_terminating(self._owner.value) and records.FINALIZER not in records.finalizers_of(self._owner.value):
-            return True
-        derivation = derive(with_defaults(self._owner.value, self._kind.rules), self._embedding, self._related)
-        report: ReconcileResult | None
+            return DELETED
+        owner = with_defaults(self._owner.value, self._kind.rules)
+        derivation = derive(owner, self._embedding, self._related, Existing(self._find_existing))
         is_stale = any(fault.category == "unanswered" for fault in derivation.faults)
         if not derivation.ok:
             report = self._refusal(derivation)
@@ -80,11 +101,17 @@ class Reconciliation:
                 report, is_stale = ReconcileResult("Failed", str(error)), isinstance(error, LookupFailed)
         # Watches come back one by one after an outage, and that should not make every owner unready.
         self._state.stale_since = (self._state.stale_since or time.monotonic()) if is_stale else None
+        report = report._replace(message=one_line(report.message)[:_LONGEST_MESSAGE])
         if self._state.stale_since and time.monotonic() < self._state.stale_since + _STALE_SECONDS:
-            return False
-        if report:
-            self._publish(report._replace(message=one_line(report.message)[:_LONGEST_MESSAGE]))
-        return report is None or not (report.reason == "Failed" or self._awaits_unwatched)
+            return report._replace(retry=True)
+        if report != DELETED:
+            self._publish(report)
+        return report._replace(retry=report.reason == "Failed" or (self._awaits_unwatched and report != DELETED))
+
+    def _find_existing(self, api_version: str, kind: GroupKind, name: str) -> JsonObject | None:
+        if (kind, name) not in self._existing and kind in self._embedding.kinds:
+            self._existing[kind, name] = self._children.existing(api_version, kind, name)
+        return self._existing.get((kind, name))
 
     def _refusal(self, derivation: Derivation) -> ReconcileResult:
         problems = "; ".join(sentence_for(each, self._embedding) for each in derivation.problems)
@@ -111,8 +138,8 @@ class Reconciliation:
         self._owner.record(dict.fromkeys(pause.until_paused))
         return ReconcileResult("Paused", "the owner is paused")
 
-    def _converge(self, derivation: Derivation) -> ReconcileResult | None:
-        """Applies and prunes. Gives None once the finalizer of a deleted owner has been removed."""
+    def _converge(self, derivation: Derivation) -> ReconcileResult:
+        """Applies and prunes. It removes the finalizer of a deleted owner once its objects have gone."""
         deleting, lifecycle = is_terminating(self._owner.value), self._embedding.lifecycle
         wanted = self._wanted(derivation)
         wanted_kinds = list(dict.fromkeys(map(GroupVersionKind.of, wanted.values())))
@@ -135,7 +162,7 @@ class Reconciliation:
         applied, obsolete = (list(map(self._children.resume, objects)) for objects in (applied, obsolete))
         if deleting and (not obsolete or self._leaves_children()):
             self._owner.record({}, finalizer=False)
-            return None
+            return DELETED
         self._prune(obsolete)
         kinds = records.format_kinds([*wanted_kinds, *map(GroupVersionKind.of, obsolete)])
         self._owner.record({records.OWNED_KINDS: kinds})
@@ -164,7 +191,7 @@ class Reconciliation:
 
     def _apply(self, derivation: Derivation, index: int, wanted: JsonObject, live: JsonObject | None) -> JsonObject:
         try:
-            return self._children.apply(wanted, live)
+            return self._children.apply(wanted, live, self._existing.get(entry_id(wanted)))
         except ApiError as error:
             if error.code == 409:
                 raise StaleRead from None

@@ -26,6 +26,8 @@ class ReconcileResult(NamedTuple):
     message: str
     resources: Sequence[JsonObject] | None = None
     """None leaves `status.resources` as it is."""
+    retry: bool = False
+    """Whether to reconcile again later, even if no watched object changes."""
 
     @property
     def ready(self) -> bool:

@@ -20,6 +20,8 @@ class DerivedValue(Struct, frozen=True, kw_only=True):
     rule: str
     required: bool = True
     """False for a default."""
+    kept: bool = False
+    """It is derived only at creation, and this is the value that the existing object has."""
     sensitive: bool = False
 
 

@@ -1,40 +1,44 @@
 """What the policies of one owner kind derive in the objects that it embeds, with `derive` entries or in Python."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.embedded.adapters import wrong_type
+from fieldlock.embedded.cel_mutator import CelMutator, only_when
 from fieldlock.embedded.derivation import Derivation, MutatorFailure, ValueConflict
 from fieldlock.embedded.mutation import (
+    NONE_EXISTING,
     SECRET_PATHS,
     EntryId,
+    Existing,
     Mutation,
     Mutator,
-    MutatorError,
     MutatorRun,
-    Resource,
-    Unusable,
-    missing,
 )
 from fieldlock.model.errors import InputError
-from fieldlock.model.lookup import NAME, Lookup, Query
-from fieldlock.model.objects import SECRET, GroupKind, group_kind_of, is_terminating, name_of, text_at, version_of
-from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, format_path, overlaps, parse_path, parse_pattern
-from fieldlock.model.rules import Change, Context, KindRules
-from fieldlock.model.values import Json, JsonObject, value_at
-from fieldlock.policy.expressions import DERIVE_VARIABLES, Environment, Expression, as_truth, expressions_of
+from fieldlock.model.lookup import Lookup, find_named
+from fieldlock.model.objects import (
+    SECRET,
+    GroupKind,
+    group_kind_of,
+    is_terminating,
+    name_of,
+    namespace_of,
+    text_at,
+    version_of,
+)
+from fieldlock.model.paths import FieldPath, Pattern, format_path, overlaps, parse_derived_path, parse_path
+from fieldlock.model.rules import Change, KindRules
+from fieldlock.model.values import JsonObject, value_at
+from fieldlock.policy.expressions import Environment, expressions_of
 from fieldlock.policy.format import Derive, EmbeddedKind
-from fieldlock.policy.places import Place, places
 from fieldlock.policy.policy import Lifecycle, Pause, Policy, PythonMutator
 from fieldlock.policy.policy_set import PolicySet
 
 DEFAULT_PATH = "spec.resources"
-_PLAIN_PATH = re.compile(r"(?:object|resource|item|params|related)(?:\.[A-Za-z_][A-Za-z0-9_]*)+")
 
 
 class PolicyMutator(NamedTuple):
@@ -102,14 +106,32 @@ class Embedding:
         return [entry if isinstance(entry, dict) else {} for entry in written] if isinstance(written, list) else []
 
     def mutate(
-        self, owner: JsonObject, related: Lookup, created: Collection[EntryId] = (), outer: tuple[GroupKind, ...] = ()
+        self,
+        owner: JsonObject,
+        related: Lookup,
+        created: Collection[EntryId] = (),
+        outer: tuple[GroupKind, ...] = (),
+        existing: Existing = NONE_EXISTING,
     ) -> Derivation:
         """Runs every mutator, even if the owner is paused or being deleted. `outer` are the owner kinds that ask."""
         run = self._start(owner, related, created, outer)
+        run.existing = existing
         for step in self.steps:
             run.call(step.rule, step.function, step.sensitive)
         self._check_entries(run)
         return run.result()
+
+    def mutate_both(self, change: Change) -> tuple[Derivation, Derivation]:
+        """The old and the new owner's resources. An entry of the old one counts as created, as that one derives it."""
+        context, before, after = change.context, Derivation(), Derivation()
+        created = frozenset(map(entry_id, self.entries(change.old)))
+        if change.old is not None:
+            before = self.mutate(change.old, context.related_before, created, existing=Existing(all_assumed=True))
+        if change.new is not None:
+            drafts = {entry_id(draft): draft for draft in before.drafts}
+            existing = Existing(lambda _, kind, name: drafts.get((kind, name)))
+            after = self.mutate(change.new, context.related, created, existing=existing)
+        return before, after
 
     def pause(self, owner: JsonObject, related: Lookup) -> Derivation:
         """The resources under a pause. If there is none, or it cannot be known, `paused_by` is None."""
@@ -148,7 +170,7 @@ class Embedding:
             secret = compiled.reads_sensitive((*self._sensitive_of(self.kind), self.path), self._sensitive_of)
             source, sensitive, when = compiled.source(), entry.sensitive or secret, None
         if conditions := expressions_of(policy.spec.when, when):
-            function = partial(_only_when, conditions, Environment(policy.spec), function)
+            function = partial(only_when, conditions, Environment(policy.spec), function)
         return PolicyMutator(policy.rule_id(entry), entry, policy, function, source, sensitive)
 
     def _start(
@@ -181,80 +203,7 @@ class Embedding:
     def unknown_in(self, kind: GroupKind, unfinished: Collection[str]) -> list[Pattern]:
         """The places in an entry of this kind that these rules would have derived."""
         entries = (step.entry for step in self.steps if step.rule in unfinished and step.entry.path)
-        return [parse_pattern(e.path) for e in entries if e.target and (e.target.group, e.target.kind) == kind]
-
-
-class CelMutator:
-    """The mutator of one `derive` entry."""
-
-    def __init__(self, policy: Policy, entry: Derive) -> None:
-        self._entry, self._policy = entry, policy
-        self._environment = Environment(policy.spec)
-        self._pattern = parse_pattern(entry.path)
-        self._when = None if entry.when is None else Expression(entry.when, DERIVE_VARIABLES)
-        source = entry.expression
-        self._expression = None if source is None else Expression(_optional(source), DERIVE_VARIABLES)
-
-    def __call__(self, mutation: Mutation) -> None:
-        target = self._entry.target
-        change = _change_for(mutation)
-        for resource in mutation.all(target.group, target.kind):
-            if target.name is None or target.name == resource.name:
-                self._derive(resource, change)
-
-    def reads_sensitive(self, of_owner: Iterable[Pattern], of_kind: Callable[[GroupKind], Sequence[Pattern]]) -> bool:
-        """Whether the value could hold a sensitive one of the owner or of a related object."""
-        if self._expression is None:
-            return False
-        if any(overlaps(pattern, path) for pattern in of_owner for path in self._expression.reads("object")):
-            return True
-        for name, paths in self._environment.related_read_by(self._expression).items():
-            related = self._policy.spec.related[name]
-            kind = GroupKind(related.group, related.kind)
-            if kind == SECRET or any(overlaps(pattern, path) for pattern in of_kind(kind) for path in paths):
-                return True
-        return False
-
-    def source(self, change: Change | None = None) -> str:
-        """What the expression reads. With a change at hand, the objects are named."""
-        sources = []
-        if expression := self._expression:
-            owner = self._policy.kinds[0].kind + (f"/{name_of(change.subject)}" if change else "")
-            sources += [_of(owner, path) for path in expression.reads("object")]
-            for name, paths in self._environment.related_read_by(expression).items():
-                sources += [_of(self._related_title(name, change), path) for path in paths]
-            sources += [_of("its own", path) for path in expression.reads("resource") if path]
-            sources += [_of(f"Policy/{self._policy.name}", ("params", *path)) for path in expression.reads("params")]
-        return ", ".join(sources) or f"Policy/{self._policy.name}"
-
-    def _related_title(self, name: str, change: Change | None) -> str:
-        related = self._policy.spec.related[name]
-        if related.name is None:
-            return f"the {related.kind} objects"
-        return f"{related.kind}/{self._environment.text(related.name, change)}" if change else related.kind
-
-    def _derive(self, resource: Resource, change: Change) -> None:
-        verb = resource.require if self._entry.rule == "require" else resource.default
-        for place in self._places(resource):
-            try:
-                if self._when is None or as_truth(self._evaluate(self._when, resource, place, change)):
-                    value = self._entry.value
-                    if self._expression:
-                        value = self._evaluate(self._expression, resource, place, change)
-                    verb(place.path, value, source=self.source(change))
-            except CelEvaluationError as error:
-                raise Unusable(resource.index, place.path, f"the value could not be evaluated: {error}") from None
-
-    def _places(self, resource: Resource) -> list[Place]:
-        prefix = fixed_prefix(self._pattern)
-        if len(prefix) == len(self._pattern):
-            return [Place(prefix, None, None)]
-        return list(places(self._pattern[len(prefix) :], resource.get(prefix), prefix))
-
-    def _evaluate(self, expression: Expression, resource: Resource, place: Place, change: Change) -> Json:
-        # Reading a resource that holds anything sensitive makes the result so, so it is read only if it is needed.
-        whole = resource.get(()) if expression.reads("resource") else None
-        return self._environment.evaluate(expression, change, resource=whole, item=place.item)
+        return [parse_derived_path(e.path) for e in entries if e.target and (e.target.group, e.target.kind) == kind]
 
 
 def embedding_for(policies: PolicySet, kind: GroupKind, version: str | None = None) -> Embedding | None:
@@ -273,14 +222,22 @@ def embedding_of(rules: KindRules | None) -> Embedding | None:
     return rules.contents if rules and isinstance(rules.contents, Embedding) else None
 
 
-def derive(owner: JsonObject, embedding: Embedding, related: Lookup) -> Derivation:
-    """What is to be applied for one owner. A pause outranks deletion, and deletion needs no related object."""
+def entry_id(entry: JsonObject) -> EntryId:
+    return group_kind_of(entry), name_of(entry)
+
+
+def derive(owner: JsonObject, embedding: Embedding, related: Lookup, existing: Existing | None = None) -> Derivation:
+    """What is to be applied for one owner. A pause outranks deletion, and deletion needs no related object.
+
+    Without `existing`, a related object of an entry's kind and name stands for the one that it was applied as.
+    """
     pause = embedding.pause(owner, related)
     if pause.paused_by:
         return pause
     if is_terminating(owner):
         return Derivation(faults=tuple(fault for fault in pause.faults if fault.category == "unanswered"))
-    return embedding.mutate(owner, related).with_problems_of(pause)
+    existing = existing or Existing(lambda _, kind, name: find_named(related, kind, namespace_of(owner), name))
+    return embedding.mutate(owner, related, existing=existing).with_problems_of(pause)
 
 
 def place_of(problem: ValueConflict | MutatorFailure, embedding: Embedding) -> FieldPath:
@@ -318,40 +275,3 @@ def _pause(pause: Pause, note: Callable[[str], None], mutation: Mutation) -> Non
         for resource in mutation.resources:
             for key, value in pause.annotations.items():
                 resource.require(("metadata", "annotations", key), value, source=reason)
-
-
-def _only_when(conditions: list[Expression], environment: Environment, mutator: Mutator, mutation: Mutation) -> None:
-    try:
-        applies = all(environment.holds(condition, _change_for(mutation)) for condition in conditions)
-    except CelEvaluationError as error:
-        raise MutatorError(f"the condition could not be evaluated: {error}") from None
-    if applies:
-        mutator(mutation)
-
-
-def _change_for(mutation: Mutation) -> Change:
-    """The owner, in the form that a policy's expressions are evaluated on."""
-    return Change(None, mutation.owner, Context(related=_RequiringLookup(mutation.related)))
-
-
-class _RequiringLookup:
-    """An object that is asked for by name must be there. Deriving without it would strip fields from live objects."""
-
-    def __init__(self, lookup: Lookup) -> None:
-        self._lookup = lookup
-        self.complete = lookup.complete
-
-    def find(self, query: Query) -> Sequence[JsonObject]:
-        found = self._lookup.find(query)
-        if not found and (name := dict(query.where).get(NAME)) is not None:
-            raise missing(f"{query.kind.kind} {name}", self._lookup)
-        return found
-
-
-def _optional(source: str) -> str:
-    """A plain path that leads nowhere is an absent source, where CEL would make it an error."""
-    return source.strip().replace(".", ".?") if _PLAIN_PATH.fullmatch(source.strip()) else source
-
-
-def _of(subject: str, path: FieldPath) -> str:
-    return f"{subject} {format_path(path)}".rstrip()

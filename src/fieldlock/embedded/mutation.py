@@ -1,17 +1,28 @@
 """Running mutators. A mutator is a plain function of one Mutation, through which it changes Resources."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
 from fieldlock.embedded.adapters import Adapter, RawJsonAdapter, WrongShape, has_type, wrong_type
 from fieldlock.embedded.derivation import Derivation, DerivedValue, MutatorFailure, ValueConflict, WriteBack
+from fieldlock.embedded.list_items import existing_value, indexes_of
 from fieldlock.model.errors import FieldlockError
-from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, ObjectSet, Query, find_named
+from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, ObjectSet, Query, find_named, not_found
 from fieldlock.model.objects import SECRET, GroupKind, annotation_of, id_of, namespace_of
-from fieldlock.model.paths import FieldPath, Pattern, covers, overlaps, parse_path
+from fieldlock.model.paths import (
+    FieldPath,
+    Items,
+    PathSyntaxError,
+    Pattern,
+    covers,
+    format_path,
+    overlaps,
+    parse_derived_path,
+)
 from fieldlock.model.values import ABSENT, HIDDEN, Json, JsonObject, same
 
 Mutator: TypeAlias = Callable[["Mutation"], None]
@@ -23,6 +34,18 @@ SECRET_PATHS: tuple[Pattern, ...] = (("data",), ("stringData",))
 
 class MutatorError(FieldlockError):
     """A mutator raises this when its input cannot be used. The text is shown, so it must hold no sensitive value."""
+
+
+class Existing(NamedTuple):
+    """The objects that an owner's entries were applied as, for the fields that are derived only at creation."""
+
+    find: Callable[[str, GroupKind, str], JsonObject | None] = lambda api_version, kind, name: None
+    """Takes an entry's API version, kind and name. Raises LookupFailed."""
+    all_assumed: bool = False
+    """Every entry is taken to exist, with what it has written and otherwise with what it derives now."""
+
+
+NONE_EXISTING = Existing()
 
 
 @dataclass
@@ -38,6 +61,7 @@ class MutatorRun:
     sensitive: Callable[[int, Any], Iterable[Pattern]] = lambda index, resource: ()
     """The places that policies call sensitive in the resource at this index. A Secret's values always are."""
     derive_other: Callable[[JsonObject, Lookup], Derivation | None] = lambda owner, related: None
+    existing: Existing = NONE_EXISTING
 
     def __post_init__(self) -> None:
         self.complete = self.related.complete
@@ -99,11 +123,16 @@ class Unusable(MutatorError):
         self.path = path
 
 
+class NoSuchItem(Unusable):
+    """A list lacks the item that a path chooses by key."""
+
+
 class Resource:
     """One embedded object, as a mutator reads and changes it.
 
-    A path is text, as in `spec.ports[0].name`, or a tuple of steps. `source` says where a value comes from, as in
-    `Size/small spec.replicas`. A value of None means that the source is absent, and then nothing happens.
+    A path is text, as in `spec.ports[0].name` or `spec.ports[name=http].port`, or a tuple of steps. `source` says
+    where a value comes from, as in `Size/small spec.replicas`. A value of None means that the source is absent, and
+    then nothing happens.
     """
 
     def __init__(self, run: MutatorRun, index: int) -> None:
@@ -127,18 +156,43 @@ class Resource:
         """The object that this entry was applied as, if there is one."""
         return find_named(self._run, self.kind, namespace_of(self._run.owner), self.name)
 
-    def get(self, path: str | FieldPath, of_type: type = object) -> Json:
+    def keep(self, path: str | Pattern) -> bool:
+        """Gives False if the field is yet to be created. Otherwise it keeps its existing value, unless it is written.
+
+        To derive a field only at creation, derive it only if this gives False.
+        """
+        existing, pattern = self._run.existing, _pattern(path)
+        try:
+            steps = self._steps(pattern)
+        except NoSuchItem:
+            return False
+        if not self.name:
+            raise Unusable(self.index, steps, "is derived only at creation, so the object's name must come first")
+        is_default = any(covers(each.path, steps) and not each.required for each in self._derived())
+        is_written = not is_default and self._read(steps) not in (ABSENT, None)
+        found = existing.find(self._text(("apiVersion",)), self.kind, self.name)
+        if found is None:
+            return existing.all_assumed and is_written
+        value = existing_value(found, pattern, steps, self._read)
+        if value is not None and value is not ABSENT and not is_written:
+            self._write(steps, value, f"the existing {self.kind.kind}/{self.name}", required=False, kept=True)
+        return value is not None
+
+    def get(self, path: str | Pattern, of_type: type = object) -> Json:
         """The value, or None. One of another type ends the mutator with an error. Do not change what you get."""
-        steps = _steps(path)
+        try:
+            steps = self._steps(path)
+        except NoSuchItem:
+            return None
         self._run.read_sensitive |= self._is_sensitive(steps)
         value = self._read(steps, of_type)
         return None if value is ABSENT else value
 
-    def require(self, path: str | FieldPath, value: Json, *, source: str) -> None:
+    def require(self, path: str | Pattern, value: Json, *, source: str) -> None:
         """Sets the field. If the user wrote something else there, that is a conflict."""
         if value is None or value is ABSENT:
             return
-        steps = _steps(path)
+        steps = self._steps(path)
         earlier = next((each for each in reversed(self._derived()) if covers(each.path, steps)), None)
         written = self._read(steps, object if earlier else type(value))
         if written is ABSENT or (earlier and not earlier.required):
@@ -146,20 +200,42 @@ class Resource:
         elif not same(written, value):
             self._conflict(steps, written, value, source, earlier.source if earlier else None)
 
-    def default(self, path: str | FieldPath, value: Json, *, source: str) -> None:
+    def default(self, path: str | Pattern, value: Json, *, source: str) -> None:
         """Sets the field, unless the user did."""
-        if value is not None and value is not ABSENT and self._read(_steps(path)) in (ABSENT, None):
-            self._write(_steps(path), value, source, required=False)
+        if value is not None and value is not ABSENT and self._read(steps := self._steps(path)) in (ABSENT, None):
+            self._write(steps, value, source, required=False)
 
-    def forbid(self, path: str | FieldPath, *, source: str) -> None:
+    def forbid(self, path: str | Pattern, *, source: str) -> None:
         """Any value that the user wrote there is a conflict."""
-        if (written := self._read(_steps(path))) is not ABSENT:
-            self._conflict(_steps(path), written, ABSENT, source)
+        with suppress(NoSuchItem):
+            if (written := self._read(steps := self._steps(path))) is not ABSENT:
+                self._conflict(steps, written, ABSENT, source)
 
-    def overwrite(self, path: str | FieldPath, value: Json, *, source: str) -> None:
+    def overwrite(self, path: str | Pattern, value: Json, *, source: str) -> None:
         """Sets the field, whatever it held: for a default whose mutator decides for itself when the user wins."""
         if value is not None and value is not ABSENT:
-            self._write(_steps(path), value, source, required=False)
+            self._write(self._steps(path), value, source, required=False)
+
+    def _steps(self, path: str | Pattern) -> FieldPath:
+        """The path, with the index of each item that it chooses by key."""
+        steps: FieldPath = ()
+        for step in _pattern(path):
+            if not isinstance(step, Items):
+                steps += (step,)
+            elif not step.values:
+                raise PathSyntaxError("the path must name one place, not every item of a list")
+            else:
+                steps += (self._index(steps, step),)
+        return steps
+
+    def _index(self, path: FieldPath, chosen: Items) -> int:
+        items = self._read(path, list)
+        found = indexes_of(chosen, [] if items is ABSENT else items)
+        if not found:
+            raise NoSuchItem(self.index, path, f"has no item {format_path((chosen,))}, and one is never made up")
+        if len(found) > 1:
+            raise Unusable(self.index, path, f"has more than one item {format_path((chosen,))}")
+        return found[0]
 
     def _text(self, path: FieldPath) -> str:
         try:
@@ -177,7 +253,7 @@ class Resource:
             raise Unusable(self.index, path, wrong_type(of_type, value))
         return value
 
-    def _write(self, path: FieldPath, value: Json, source: str, required: bool) -> None:
+    def _write(self, path: FieldPath, value: Json, source: str, required: bool, kept: bool = False) -> None:
         run = self._run
         try:
             run.drafts[self.index] = run.adapter.set(run.drafts[self.index], path, value)
@@ -190,6 +266,7 @@ class Resource:
             source=source,
             rule=run.rule,
             required=required,
+            kept=kept,
             sensitive=run.read_sensitive or self._is_sensitive(path),
         )
         superseded = [other for other in self._derived() if covers(path, other.path)]
@@ -223,8 +300,8 @@ class Resource:
         return any(overlaps(pattern, path) for pattern in (*declared, *of_secret, *inherited))
 
 
-def _steps(path: str | FieldPath) -> FieldPath:
-    return parse_path(path) if isinstance(path, str) else path
+def _pattern(path: str | Pattern) -> Pattern:
+    return parse_derived_path(path) if isinstance(path, str) else path
 
 
 class Mutation:
@@ -251,10 +328,11 @@ class Mutation:
         raise MutatorError(f"there is no {GroupKind(group, kind)} among the embedded resources")
 
     def find(self, group: str, kind: str, name: str) -> JsonObject:
-        """A related object in the owner's namespace. If it is not there, nothing is applied until it is."""
-        found = find_named(self.related, GroupKind(group, kind), namespace_of(self.owner), name)
+        """A related object in the owner's namespace, or a cluster-scoped one. Nothing is applied until it is there."""
+        address = (GroupKind(group, kind), namespace_of(self.owner), name)
+        found = find_named(self.related, *address)
         if found is None:
-            raise missing(f"{kind} {name}", self.related)
+            raise not_found(self.related, *address)
         return found
 
     def annotate(self, related: JsonObject, key: str, value: str | None) -> None:

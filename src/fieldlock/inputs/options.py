@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from msgspec import Meta, Struct
 
-from fieldlock.model.objects import ApplierName
+from fieldlock.model.objects import ApplierName, GroupKind
 from fieldlock.model.snapshot import Snapshot
 from fieldlock.model.tool_versions import ToolVersions
 
@@ -58,6 +58,8 @@ class SourceOptions(Struct, frozen=True, kw_only=True):
     """A Helmfile can run any command, so no file of the repository may set this."""
     chart: ChartOptions = ChartOptions()
     targets: tuple[TargetOptions, ...] = ()
+    related_kinds: frozenset[tuple[GroupKind, GroupKind]] = frozenset()
+    """Pairs of a kind and one that its policies read. A change to either needs the builds that hold the other."""
     progress: Progress = no_progress
 
 

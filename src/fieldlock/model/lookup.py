@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from fieldlock.model.errors import FieldlockError
+from fieldlock.model.names import is_kubernetes_group
 from fieldlock.model.objects import GroupKind, group_kind_of, namespace_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import JsonObject, value_at
@@ -18,11 +19,12 @@ class Query(NamedTuple):
 
     kind: GroupKind
     namespace: str | None = None
-    """None is every namespace, and is also right for a cluster-scoped kind."""
+    """None is every namespace. For a cluster-scoped kind it makes no difference."""
     where: tuple[tuple[FieldPath, str], ...] = ()
 
     def matches(self, obj: JsonObject) -> bool:
-        in_scope = self.namespace is None or namespace_of(obj) == self.namespace
+        """For a stored object, which lacks a namespace only if it is cluster-scoped."""
+        in_scope = self.namespace is None or namespace_of(obj) in (self.namespace, "")
         return in_scope and all(value_at(obj, path) == wanted for path, wanted in self.where)
 
 
@@ -47,6 +49,16 @@ class Lookup(Protocol):
 
 def find_named(lookup: Lookup, kind: GroupKind, namespace: str | None, name: str) -> JsonObject | None:
     return next(iter(lookup.find(Query(kind, namespace, ((NAME, name),)))), None)
+
+
+def not_found(lookup: Lookup, kind: GroupKind, namespace: str | None, name: str) -> NothingToAsk:
+    """The error for an object that was asked for by name, and not found."""
+    if lookup.complete:
+        return NothingToAsk(f"{kind.kind} {name} does not exist")
+    message = f"{kind.kind} {name} is not in the input"
+    if namespace and not is_kubernetes_group(kind.group) and find_named(lookup, kind, None, name):
+        message += f" for the namespace {namespace}; if the kind is cluster-scoped, give its CRD"
+    return NothingToAsk(message)
 
 
 class NoLookup:
@@ -81,12 +93,22 @@ class CachingLookup:
         return result
 
 
+def _has_no_namespace(obj: JsonObject) -> bool:
+    return not namespace_of(obj)
+
+
 class ObjectSet:
-    """Answers from a set of manifests. Each form of query is indexed on first use, so a plan stays linear."""
+    """Answers from a set of manifests. Each form of query is indexed on first use, so a plan stays linear.
+
+    Give `is_cluster_scoped` unless the objects have the namespaces that the server would give them.
+    """
 
     complete = False
 
-    def __init__(self, objects: Iterable[JsonObject]) -> None:
+    def __init__(
+        self, objects: Iterable[JsonObject], is_cluster_scoped: Callable[[JsonObject], bool] = _has_no_namespace
+    ) -> None:
+        self._is_cluster_scoped = is_cluster_scoped
         self._by_kind: dict[GroupKind, list[JsonObject]] = {}
         self._indexes: dict[object, dict[tuple[str | None, ...], list[JsonObject]]] = {}
         for obj in objects:
@@ -100,7 +122,8 @@ class ObjectSet:
             for obj in self._by_kind.get(query.kind, ()):
                 values = [value_at(obj, path) for path in paths]
                 if all(isinstance(value, str) for value in values):
-                    namespace = None if query.namespace is None else namespace_of(obj)
+                    namespace = None if query.namespace is None or self._is_cluster_scoped(obj) else namespace_of(obj)
                     index.setdefault((namespace, *values), []).append(obj)
             self._indexes[form] = index
-        return self._indexes[form].get((query.namespace, *(wanted for _, wanted in query.where)), ())
+        index, wanted = self._indexes[form], [text for _, text in query.where]
+        return index.get((query.namespace, *wanted)) or index.get((None, *wanted), ())

@@ -11,6 +11,8 @@ class Items(NamedTuple):
     """Every item of a list, paired by these keys (`[name]`), or every item or map value by its place (`[*]`)."""
 
     keys: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+    """If given, only the one item whose keys have these values (`[name=app]`). Only a derived path may have them."""
 
 
 Pattern: TypeAlias = tuple[str | int | Items, ...]
@@ -23,6 +25,9 @@ _STEP = re.compile(
            | (?P<keys>{PLAIN_NAME}(?:,\ ?{PLAIN_NAME})*) ) \]""",
     re.VERBOSE,
 )
+_KEY_VALUE = re.compile(rf"""({PLAIN_NAME}(?:\.{PLAIN_NAME})*) ?= ?(?:"([^"]*)"|'([^']*)'|([^\s,=\[\]"']+))""")
+# kustomize writes a dot before the bracket.
+_ITEM_BY_KEY = re.compile(rf"\.?\[{_KEY_VALUE.pattern}(?:, ?{_KEY_VALUE.pattern})*\]")
 
 
 class PathSyntaxError(ValueError):
@@ -33,7 +38,8 @@ def format_path(path: Pattern) -> str:
     parts: list[str] = []
     for step in path:
         if isinstance(step, Items):
-            parts.append(f"[{','.join(step.keys) or '*'}]")
+            terms = map(_format_key_value, step.keys, step.values) if step.values else step.keys
+            parts.append(f"[{','.join(terms) or '*'}]")
         elif isinstance(step, int):
             parts.append(f"[{step}]")
         elif _PLAIN_KEY.fullmatch(step):
@@ -43,29 +49,46 @@ def format_path(path: Pattern) -> str:
     return "".join(parts)
 
 
-def read_pattern(text: str, start: int = 0) -> tuple[Pattern, int]:
+def _format_key_value(key: str, value: str) -> str:
+    quote = "" if _PLAIN_KEY.fullmatch(value) else "'" if '"' in value else '"'
+    return f"{key}={quote}{value}{quote}"
+
+
+def read_pattern(text: str, start: int = 0, *, by_key: bool = False) -> tuple[Pattern, int]:
     """The longest pattern at `start`, and where it ends."""
     steps: list[str | int | Items] = []
     position = start
-    while match := _STEP.match(text, position):
-        if match["name"] is not None and bool(match["dot"]) != bool(steps):
+    while match := _STEP.match(text, position) or (_ITEM_BY_KEY.match(text, position) if by_key else None):
+        if match.re is _ITEM_BY_KEY:
+            terms = _KEY_VALUE.findall(match[0])
+            steps.append(Items(tuple(term[0] for term in terms), tuple("".join(term[1:]) for term in terms)))
+        elif match["name"] is not None and bool(match["dot"]) != bool(steps):
             break
-        steps.append(_step(match))
+        else:
+            steps.append(_step(match))
         position = match.end()
     return tuple(steps), position
 
 
-def parse_pattern(text: str) -> Pattern:
-    """A path that may also fan out over lists and maps."""
-    pattern, end = read_pattern(text)
+def parse_pattern(text: str, *, by_key: bool = False) -> Pattern:
+    """A path that may also fan out over lists and maps. With `by_key`, it may choose a list item by its key."""
+    pattern, end = read_pattern(text, by_key=by_key)
     if not text:
         raise PathSyntaxError("a path cannot be empty")
     if end < len(text):
+        if _ITEM_BY_KEY.match(text, end):
+            raise PathSyntaxError(f"cannot read the path {text!r}: only a derived path can choose an item by its key")
+        keyed = "spec.containers[name=app].image" if by_key else "spec.users[name].role"
         raise PathSyntaxError(
-            f"cannot read the path {text!r} from {text[end:]!r} on; write spec.name, spec.users[name].role, "
+            f"cannot read the path {text!r} from {text[end:]!r} on; write spec.name, {keyed}, "
             'spec.ports[0] or metadata.labels["a.b/c"]'
         )
     return pattern
+
+
+def parse_derived_path(text: str) -> Pattern:
+    """A path inside an embedded object."""
+    return parse_pattern(text, by_key=True)
 
 
 def parse_path(text: str) -> FieldPath:

@@ -6,7 +6,24 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from fieldlock.model.objects import GroupKind
-from fieldlock.model.values import JsonObject
+from fieldlock.model.paths import FieldPath, overlaps
+from fieldlock.model.values import ABSENT, JsonObject, value_at
+
+_NOT_RECORDED = (
+    *((key,) for key in ("parameters", "mountOptions", "allowedTopologies")),
+    *(("metadata", key) for key in ("labels", "annotations")),
+)
+
+
+class RecordedStorageClass(JsonObject):
+    """A StorageClass from a snapshot, which has only some of its fields."""
+
+    def unknown_at(self, path: FieldPath) -> list[FieldPath]:
+        """The fields above, at or below `path` that the real class may have, and this one lacks."""
+        if path and str(path[-1]).endswith("/is-default-class"):
+            return []
+        near = (field for field in _NOT_RECORDED if overlaps(field, path))
+        return [field for field in near if value_at(self, max(field, path, key=len)) is ABSENT]
 
 
 class WebhookRule(Struct, frozen=True):

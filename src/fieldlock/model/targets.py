@@ -5,7 +5,7 @@ from msgspec import Struct
 from fieldlock.model.errors import Location
 from fieldlock.model.lookup import Lookup, ObjectSet
 from fieldlock.model.objects import ApplierName, Manifest
-from fieldlock.model.snapshot import Snapshot
+from fieldlock.model.snapshot import RecordedStorageClass, Snapshot
 from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
 
@@ -37,7 +37,9 @@ class Target(Struct, frozen=True, kw_only=True):
     @property
     def known_objects(self) -> Lookup | None:
         """What the cluster is known to hold, besides the objects of the two sides."""
-        return self.cluster or (ObjectSet(self.snapshot.storage_classes or ()) if self.snapshot else None)
+        if self.cluster or not self.snapshot:
+            return self.cluster
+        return ObjectSet(map(RecordedStorageClass, self.snapshot.storage_classes or ()))
 
 
 class Gap(Struct, frozen=True, kw_only=True):

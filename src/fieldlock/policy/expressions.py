@@ -1,13 +1,15 @@
 """CEL in a policy: what an expression may read, and how it gets those values."""
 
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from fieldlock.cel.errors import CelEvaluationError
-from fieldlock.model.lookup import NAME, NothingToAsk, Query
-from fieldlock.model.objects import GroupKind, id_of, is_stored, namespace_of
-from fieldlock.model.paths import FieldPath, parse_path
+from fieldlock.model.lookup import NAME, NothingToAsk, Query, not_found
+from fieldlock.model.objects import GroupKind, id_of, is_stored, name_of, namespace_of
+from fieldlock.model.paths import FieldPath, format_path, parse_path
 from fieldlock.model.rules import Change
+from fieldlock.model.snapshot import RecordedStorageClass
 from fieldlock.model.values import Json
 from fieldlock.policy.format import PolicySpec, Related
 
@@ -19,6 +21,8 @@ DEFAULT_VARIABLES = ("object", "item", "params")
 RELATED_VARIABLES = ("object", "params")
 DELETION_VARIABLES = ("object", "params", "related")
 DERIVE_VARIABLES = ("object", "resource", "item", "params", "related")
+
+_PLAIN_PATH = re.compile(r"(?:object|resource|item|params|related)(?:\.[A-Za-z_][A-Za-z0-9_]*)+")
 
 
 class Expression:
@@ -48,6 +52,11 @@ def paths_read(*sources: str | None, variables: tuple[str, ...] = RULE_VARIABLES
     """The paths that these expressions read in the object, old or new."""
     expressions = expressions_of(*sources, variables=variables)
     return [path for expression in expressions for path in expression.reads("object", "oldObject")]
+
+
+def optional(source: str) -> str:
+    """Makes a plain path give null if it leads nowhere, which in CEL is an error. Other expressions stay."""
+    return source.strip().replace(".", ".?") if _PLAIN_PATH.fullmatch(source.strip()) else source
 
 
 def as_truth(value: Json) -> bool:
@@ -84,10 +93,21 @@ class Environment:
             user = change.context.user
             user_info = {"username": user.name, "groups": list(user.groups)}
             values["request"] = {"operation": change.operation.upper(), "userInfo": user_info}
-        if reads.get("related"):
-            found = {name: self._find(self._related[name], change) for name in self.related_read_by(expression)}
-            values["related"] = {name: value for name, value in found.items() if value is not None}
-        return expression.program.evaluate(values)
+        if not reads.get("related"):
+            return expression.program.evaluate(values)
+        found = {
+            name: _as_read(self._find(self._related[name], change), expression, paths)
+            for name, paths in self.related_read_by(expression).items()
+        }
+        values["related"] = {name: value for name, value in found.items() if value is not None}
+        try:
+            return expression.program.evaluate(values)
+        except CelEvaluationError as error:
+            for name in (name for name, value in found.items() if value is None):
+                if str(error).split()[:4] == ["no", "such", "key:", name]:
+                    cause = f"there is no related {self._related[name].kind}; test for it with has(related.{name})"
+                    raise CelEvaluationError(cause) from None
+            raise
 
     def holds(self, condition: Expression, change: Change, /, **more: Json) -> bool:
         return as_truth(self.evaluate(condition, change, **more))
@@ -103,23 +123,39 @@ class Environment:
         sources = (cel for each in self._related.values() for cel in (each.name, each.namespace, *each.where.values()))
         return paths_read(*sources, variables=RELATED_VARIABLES)
 
-    def text(self, source: str, change: Change) -> str:
-        """The value of CEL that gives a related object's name, namespace or field."""
-        return as_text(self.evaluate(Expression(source, RELATED_VARIABLES), change))
+    def reference(self, source: str, change: Change) -> str | None:
+        """The value of CEL that gives a related object's name, namespace or field; None if that is not set."""
+        value = self.evaluate(Expression(optional(source), RELATED_VARIABLES), change)
+        return None if value is None else as_text(value)
 
     def _find(self, related: Related, change: Change) -> Json:
         """A list of other objects; or, by name, one object or None."""
         namespace = None if related.all_namespaces else namespace_of(change.subject)
-        if related.namespace is not None:
-            namespace = self.text(related.namespace, change)
+        if related.namespace is not None and (given := self.reference(related.namespace, change)) is not None:
+            namespace = given
         sources = {parse_path(path): source for path, source in related.where.items()}
         sources |= {} if related.name is None else {NAME: related.name}
-        where = {path: self.text(source, change) for path, source in sources.items()}
-        lookup = change.context.related
-        found = lookup.find(Query(GroupKind(related.group, related.kind), namespace, tuple(where.items())))
+        where = {path: text for path, cel in sources.items() if (text := self.reference(cel, change)) is not None}
+        if len(where) < len(sources) or (related.name is not None and not where[NAME]):
+            return [] if related.name is None else None
+        lookup, kind = change.context.related, GroupKind(related.group, related.kind)
+        found = lookup.find(Query(kind, namespace, tuple(where.items())))
         if related.name is None:
             itself = id_of(change.subject)
             return [other for other in found if id_of(other) != itself]
         if not found and not lookup.complete:
-            raise NothingToAsk(f"{related.kind} {where[NAME]} is not in the input")
+            raise not_found(lookup, kind, namespace, where[NAME])
         return found[0] if found else None
+
+
+def _as_read(found: Json, expression: Expression, paths: list[FieldPath]) -> Json:
+    """Raises NothingToAsk if the expression may read a field that a snapshot leaves out."""
+    if isinstance(found, list):
+        return [_as_read(each, expression, [()]) for each in found]
+    if not isinstance(found, RecordedStorageClass):
+        return found
+    for field in (field for path in paths for field in found.unknown_at(path)):
+        # `has(related.NAME)` reads the whole object, so only the text shows which of its fields matter.
+        if re.search(rf"\b{field[-1]}\b", expression.source):
+            raise NothingToAsk(f"the snapshot does not record {format_path(field)} of StorageClass {name_of(found)}")
+    return dict(found)

@@ -68,13 +68,13 @@ class Related(FormatSection, frozen=True, kw_only=True):
     group: str = ""
     kind: str
     name: str | None = None
-    """CEL for the object's name."""
+    """CEL for the object's name. If that is unset or empty, there is no related object."""
     where: dict[str, str] = {}
     """Paths in the related object, each with CEL for the string that it must hold."""
     namespace: str | None = None
-    """CEL for the namespace to look in. By default, the object's own."""
+    """CEL for the namespace to look in. By default, the object's own. A cluster-scoped kind needs none."""
     all_namespaces: bool = False
-    """Look everywhere. Also right for a cluster-scoped kind."""
+    """Look in every namespace."""
 
 
 class PolicyEntry(FormatSection, frozen=True, kw_only=True):
@@ -186,12 +186,14 @@ class Derive(RuleEntry, frozen=True, kw_only=True):
 
     target: DeriveTarget
     path: str
-    """Inside the embedded object."""
+    """Inside the embedded object. `[name=app]` is the list item that has this name, and `[*]` is every item."""
     expression: str | None = None
     """CEL for the value. `resource` is the embedded object. If it gives null, the user may write anything."""
     value: Any = UNSET
     rule: Literal["require", "default"] = "require"
     """Whether another value that the user wrote is a conflict, or wins."""
+    create_only: bool = False
+    """Derives the value only when the object is created. Afterwards the field keeps the value that it has."""
     sensitive: bool = False
     """Keeps the value out of all output."""
 

@@ -95,6 +95,16 @@ class PolicySet:
         return loaders
 
     @property
+    def related_kinds(self) -> frozenset[tuple[GroupKind, GroupKind]]:
+        """Each kind of the user's policies, paired with each kind in their `related`."""
+        return frozenset(
+            (kind, GroupKind(related.group, related.kind))
+            for policy in self._given
+            for kind in policy.kinds
+            for related in policy.spec.related.values()
+        )
+
+    @property
     def plan_only_kinds(self) -> set[GroupKind]:
         """The kinds of packs with `admission: false`."""
         return {kind for kind, packs in self._loaders.items() if not all(pack.admission for pack in packs)}

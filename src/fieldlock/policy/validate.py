@@ -7,7 +7,16 @@ from msgspec import UNSET
 
 from fieldlock.cel.errors import CelCompileError
 from fieldlock.model.errors import InputError, nearest_name, suggest
-from fieldlock.model.paths import FieldPath, Items, PathSyntaxError, Pattern, format_path, parse_path, parse_pattern
+from fieldlock.model.paths import (
+    FieldPath,
+    Items,
+    PathSyntaxError,
+    Pattern,
+    format_path,
+    parse_derived_path,
+    parse_path,
+    parse_pattern,
+)
 from fieldlock.policy.comparisons import ORDERED
 from fieldlock.policy.expressions import DELETION_VARIABLES, RELATED_VARIABLES, RULE_VARIABLES, Expression
 from fieldlock.policy.format import Check, Default, Derive, Embedded, Field, Match, Override, Related
@@ -129,11 +138,11 @@ class _Validator:
         for name in entry.kinds:
             if name not in matched:
                 self.fail((*at, "kinds"), f"the policy does not match {name!r}; {suggest(name, matched)}")
-        self.path(
-            (*at, "path"), entry.path, parse_path if isinstance(entry, Check) and not entry.each else parse_pattern
-        )
         if isinstance(entry, Derive):
             self._derive(at, entry)
+        else:
+            is_one_place = isinstance(entry, Check) and not entry.each
+            self.path((*at, "path"), entry.path, parse_path if is_one_place else parse_pattern)
         if isinstance(entry, Default | Derive) and (entry.value is UNSET) == (entry.expression is None):
             self.fail(at, "give either 'value' or 'expression'")
         if isinstance(entry, Field):
@@ -174,7 +183,11 @@ class _Validator:
 
     def _derive(self, at: FieldPath, derive: Derive) -> None:
         self._kind((*at, "target"), derive.target.group, derive.target.kind)
-        if parse_pattern(derive.path) in (("apiVersion",), ("kind",), ("metadata",), ("metadata", "namespace")):
+        self.path((*at, "path"), derive.path, parse_derived_path)
+        path = parse_derived_path(derive.path)
+        if derive.create_only and path == ("metadata", "name"):
+            self.fail((*at, "createOnly"), "the name is what finds the existing object, so it is always derived")
+        if path in (("apiVersion",), ("kind",), ("metadata",), ("metadata", "namespace")):
             self.fail((*at, "path"), "this cannot be derived: the entry gives its kind, and the owner its namespace")
         if derive.on_change is not None:
             self.fail((*at, "onChange"), "a conflict always rejects; 'onChange' belongs to fields and checks")
