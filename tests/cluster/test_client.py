@@ -8,6 +8,8 @@ from fieldlock.cluster.client import Client
 from fieldlock.cluster.crds import install_crd, remove_crd
 from fieldlock.cluster.errors import ApiError, KindNotServed, Unreachable, WatchExpired
 from fieldlock.cluster.kubeconfig import Access, Cluster
+from fieldlock.cluster.sandbox.control_plane import ControlPlane
+from fieldlock.cluster.waiting import wait_for
 from fieldlock.model.objects import GroupKind, name_of
 from tests.cluster.objects import config_map, deployment, new_group, widget, widget_crd
 
@@ -74,6 +76,37 @@ def test_threads_share_a_client_and_a_list_is_paged(client, namespace):
     items = client.list("v1", "ConfigMap", namespace, page_size=5).items
     assert [(item["kind"], name_of(item)) for item in items] == [("ConfigMap", name) for name in names]
     assert len(client.list("v1", "ConfigMap", namespace, labels="last=1").items) == 2
+
+
+def test_a_list_starts_again_when_etcd_is_compacted_between_two_pages(monkeypatch):
+    with ControlPlane(flags=["--etcd-compaction-interval=200ms", "--watch-cache=false"]) as plane:
+        client, request = plane.client, plane.client.request
+        for name in "abcd":
+            client.create(config_map("default", name))
+
+        def is_expired(path, query):
+            try:
+                request("GET", path, query=query)
+            except WatchExpired:
+                return True
+
+        def late(method, path, *body, query=None, **options):
+            if query and query.get("continue"):
+                client.delete("v1", "ConfigMap", "a", "default")
+                wait_for(lambda: is_expired(path, query), "the compaction")
+            return request(method, path, *body, query=query, **options)
+
+        monkeypatch.setattr(client, "request", late)
+        listing = client.list("v1", "ConfigMap", "default", page_size=2)
+
+    assert [name_of(item) for item in listing.items] == ["b", "c", "d"]
+
+
+def test_a_watch_has_tcp_keep_alive(client, namespace):
+    with client.watch("v1", "ConfigMap", namespace) as watch:
+        connection = watch._response.connection.sock
+        assert connection.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+        assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL) == 10
 
 
 def test_a_watch_resumes_from_a_list_and_can_be_stopped_from_another_thread(client, namespace):

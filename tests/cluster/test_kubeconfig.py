@@ -104,6 +104,29 @@ def test_files_are_relative_to_the_kubeconfig(control_plane, write, tmp_path):
     assert whoami(connect(write(user, certificate_authority_data=None, certificate_authority="ca"))) == "from-files"
 
 
+def test_a_rotated_client_certificate_is_picked_up_once_both_files_are_written(
+    control_plane, write, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(kubeconfig, "_REREAD_SECONDS", 0)
+    control_plane.authority.issue_client("first").write(tmp_path, "me")
+    client = connect(write({"client-certificate": "me.crt", "client-key": "me.key"}))
+    assert whoami(client) == "first"
+    second = control_plane.authority.issue_client("second")
+    (tmp_path / "me.crt").write_bytes(second.certificate)
+    assert whoami(client) == "first"
+    (tmp_path / "me.key").write_bytes(second.key)
+    assert whoami(client) == "second"
+
+
+def test_a_client_certificate_that_is_refused_is_read_again_at_once(control_plane, write, tmp_path):
+    CertificateAuthority().issue_client("stranger").write(tmp_path, "me")
+    client = connect(write({"client-certificate": "me.crt", "client-key": "me.key"}))
+    with pytest.raises(ApiError, match="401"):
+        whoami(client)
+    control_plane.authority.issue_client("renewed").write(tmp_path, "me")
+    assert whoami(client) == "renewed"
+
+
 def test_impersonation(write, token):
     assert whoami(connect(write({"token": token, "as": "jane", "as-groups": ["a", "b"]}))) == "jane"
 

@@ -10,7 +10,7 @@ import msgspec
 import urllib3
 
 from fieldlock.cluster.discovery import Discovery
-from fieldlock.cluster.errors import ApiError, Unreachable, error_from
+from fieldlock.cluster.errors import ApiError, Unreachable, WatchExpired, error_from
 from fieldlock.cluster.kubeconfig import Access, find_access
 from fieldlock.cluster.transport import Transport, failure_of, warnings_of
 from fieldlock.kube.releases import minor_of
@@ -269,9 +269,16 @@ class Client(AbstractContextManager["Client"]):
         """Every match, with apiVersion and kind. `labels` and `fields` are selectors; `timeout` is for each page."""
         path = self.discovery.resource(api_version, kind, timeout).path(namespace)
         query = {"labelSelector": labels, "fieldSelector": fields, "limit": str(page_size)}
-        items = []
+        items: list[JsonObject] = []
         while True:
-            page = self.request("GET", path, query=query, timeout=timeout)
+            try:
+                page = self.request("GET", path, query=query, timeout=timeout)
+            except WatchExpired:
+                if not query.get("continue"):
+                    raise
+                # etcd was compacted between two pages, and could be again. As client-go does, ask for all at once.
+                query, items = {**query, "limit": None, "continue": None}, []
+                continue
             items += [{"apiVersion": api_version, "kind": kind, **item} for item in page.get("items") or ()]
             query["continue"] = text_at(page, ("metadata", "continue"))
             if not query["continue"]:

@@ -24,7 +24,7 @@ SERVICE_ACCOUNT_FOLDER = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _EXEC_VERSIONS = ("client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1")
 _EXEC_EXTENSION = "client.authentication.k8s.io/exec"
-_TOKEN_FILE_SECONDS = 60
+_REREAD_SECONDS = 60
 _RENEW_EARLY_SECONDS = 10
 _PLUGIN_SECONDS = 300
 """Long enough for a person to sign in through a browser."""
@@ -229,7 +229,8 @@ class Credentials:
 
     @property
     def renewable(self) -> bool:
-        return bool(self._access.user.token_file or self._access.user.exec)
+        user = self._access.user
+        return bool(user.token_file or user.client_certificate or user.exec)
 
     def current(self) -> Credential:
         with self._lock:
@@ -246,10 +247,10 @@ class Credentials:
         user = self._access.user
         certificate = user.client_certificate_data or read_file(user.client_certificate)
         key = user.client_key_data or read_file(user.client_key)
-        authorization, expires = "", math.inf
+        authorization = ""
+        expires = time.time() + _REREAD_SECONDS if user.token_file or user.client_certificate else math.inf
         if user.token_file:
             authorization = _bearer(read_file(user.token_file).decode(errors="replace"))
-            expires = time.time() + _TOKEN_FILE_SECONDS
         elif user.token:
             authorization = _bearer(user.token)
         elif user.username:

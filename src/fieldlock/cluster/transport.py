@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import re
+import socket
 import ssl
 import threading
 import time
@@ -15,6 +16,7 @@ from urllib.parse import quote, unquote
 
 import msgspec
 import urllib3
+from urllib3.connection import HTTPConnection
 from urllib3.exceptions import HTTPError, InsecureRequestWarning, LocationParseError, ProtocolError
 from urllib3.util import Url, parse_url
 
@@ -25,6 +27,14 @@ from fieldlock.system import temporary
 
 _KEPT_CONNECTIONS = 32
 _ATTEMPTS = 10
+# A connection that dies in silence is noticed after a minute. Without these, a watch would wait out its whole time.
+# Each system has only some of the names: macOS calls the first TCP_KEEPALIVE.
+_KEEP_ALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
+_SOCKET_OPTIONS = [
+    *HTTPConnection.default_socket_options,
+    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
+    *((socket.IPPROTO_TCP, getattr(socket, name), n) for name, n in _KEEP_ALIVE.items() if hasattr(socket, name)),
+]
 _WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 
 
@@ -39,7 +49,7 @@ class Transport:
         self._credentials = Credentials(access if self._url.scheme == "https" else Access(access.cluster))
         self._impersonation = _impersonation(access.user)
         self._lock = threading.Lock()
-        self._pools: dict[bytes, urllib3.PoolManager] = {}
+        self._pools: dict[tuple[bytes, bytes], urllib3.PoolManager] = {}
 
     def send(
         self, method: str, target: str, headers: Mapping[str, str], body: bytes | None, timeout: float, stream: bool
@@ -91,13 +101,20 @@ class Transport:
                 pool.clear()
 
     def _pool(self, credential: Credential) -> urllib3.PoolManager:
+        pair = credential.certificate, credential.key
         with self._lock:
-            if credential.certificate not in self._pools:
-                self._pools = {credential.certificate: self._new_pool(credential)}
-            return self._pools[credential.certificate]
+            if pair not in self._pools:
+                try:
+                    self._pools = {pair: self._new_pool(credential)}
+                except ClusterError:
+                    # In a rotation, one file may have been written and the other not yet.
+                    self._credentials.discard(credential)
+                    if not self._pools:
+                        raise
+            return next(iter(self._pools.values()))
 
     def _new_pool(self, credential: Credential) -> urllib3.PoolManager:
-        options: dict[str, Any] = {"maxsize": _KEPT_CONNECTIONS}
+        options: dict[str, Any] = {"maxsize": _KEPT_CONNECTIONS, "socket_options": _SOCKET_OPTIONS}
         if self._url.scheme == "https":
             options["ssl_context"] = _tls_context(self._cluster, credential)
             if self._cluster.tls_server_name:
