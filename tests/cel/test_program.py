@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fieldlock.cel import program
+from fieldlock.cel import cost
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError, CelLimitError
 from fieldlock.cel.program import compile_expression
 
@@ -108,7 +108,7 @@ def test_long_lists_are_fine():
 
 
 def test_a_runaway_loop_is_stopped_and_no_operator_absorbs_that(monkeypatch):
-    monkeypatch.setattr(program, "MOST_ITERATIONS", 1000)
+    monkeypatch.setattr(cost, "COST_LIMIT", 1000)
     with pytest.raises(CelLimitError):
         evaluate("object.all(x, object.all(y, true)) || true", list(range(100)))
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TypeAlias
 
 from fieldlock.cel import access, library  # noqa: F401 (importing it declares the functions)
+from fieldlock.cel.cost import METER, SIZE_COSTS, SIZED, cost_of_equality, cost_of_turn
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError, CelLimitError
 from fieldlock.cel.functions import FUNCTIONS, Function, Signature
 from fieldlock.cel.macros import MACRO_NAMES, Scope, Step, build_macro, macro_of
@@ -24,8 +25,6 @@ _ACCESSORS: dict[str, Callable[[Value, Value], Value]] = {
     "_?._": access.select_optional,
     "_[_]": access.index,
     "_[?_]": access.index_optional,
-    "_==_": equal,
-    "_!=_": lambda left, right: not equal(left, right),
 }
 
 
@@ -84,7 +83,8 @@ def _selection(node: Select, names: Names) -> Step:
 def _call(call: Call, names: Names) -> Step:
     if macro := macro_of(call):
         inner = {**names, **dict.fromkeys(macro.variables, macro.name == "bind")}
-        return build_macro(macro, build(macro.subject, names), [build(body, inner) for body in macro.bodies])
+        subject, bodies = build(macro.subject, names), [build(body, inner) for body in macro.bodies]
+        return build_macro(macro, subject, bodies, cost_of_turn(macro.name, macro.bodies, frozenset(inner)))
     if call.function == "has" and call.target is None:
         return _presence(call, names)
     name, target = call.function, call.target
@@ -96,6 +96,8 @@ def _call(call: Call, names: Names) -> Step:
     signature = Signature(name, target is not None, len(steps))
     if signature in _LAZY_FORMS:
         return _LAZY_FORMS[signature](*steps)
+    if name in ("_==_", "_!=_"):
+        return _equality(name == "_==_", *steps)
     if name in _ACCESSORS:
         (left, right), operate = steps, _ACCESSORS[name]
         return lambda scope: operate(left(scope), right(scope))
@@ -104,7 +106,31 @@ def _call(call: Call, names: Names) -> Step:
         raise _unknown_function(signature)
     if name == "matches" and isinstance(pattern := call.arguments[-1], Literal):
         _check_pattern(function, pattern.value)
+    # The server makes a set of a list of constants, in which looking something up is free.
+    is_free = name == "@in" and isinstance(call.arguments[-1], ListOf)
+    if name in SIZE_COSTS and not is_free:
+        return _charged_application(function, steps, SIZE_COSTS[name])
     return _application(function, steps)
+
+
+def _equality(wanted: bool, left_step: Step, right_step: Step) -> Step:
+    def step(scope: Scope) -> bool:
+        left, right = left_step(scope), right_step(scope)
+        if isinstance(left, SIZED) and (cost := cost_of_equality(left, right)):
+            scope[METER].charge(cost)
+        return equal(left, right) is wanted
+
+    return step
+
+
+def _charged_application(function: Function, steps: list[Step], cost_of: Callable[..., int]) -> Step:
+    def step(scope: Scope) -> Value:
+        arguments = [each(scope) for each in steps]
+        if cost := cost_of(*arguments):
+            scope[METER].charge(cost)
+        return function(*arguments)
+
+    return step
 
 
 def _application(function: Function, steps: list[Step]) -> Step:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import Final, NamedTuple, TypeAlias
 
+from fieldlock.cel.cost import METER
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError, CelLimitError
 from fieldlock.cel.library.lists import sorted_by
 from fieldlock.cel.syntax import Call, Name, Node, dotted_name
@@ -12,11 +13,6 @@ from fieldlock.cel.values import Value, no_overload
 Scope: TypeAlias = dict[str, Value]
 Step: TypeAlias = Callable[[Scope], Value]
 """A compiled piece of an expression, which gives its value from the variables."""
-
-MOST_ITERATIONS: Final = 1_000_000
-"""Each costs the API server at least one unit, and it stops an expression at this many units."""
-BUDGET: Final = "#iterations"
-"""Where a scope keeps, in a list of one, how many are left."""
 
 
 class Macro(NamedTuple):
@@ -44,7 +40,8 @@ def _names(call: Call, count: int) -> tuple[str, ...]:
     return names
 
 
-def build_macro(macro: Macro, subject: Step, bodies: list[Step]) -> Step:
+def build_macro(macro: Macro, subject: Step, bodies: list[Step], cost: int) -> Step:
+    """`cost` is that of one turn of a loop."""
     name, variables = macro.name, macro.variables
     if name == "bind":
         # The value is worked out on first use, so its error counts only if it is needed.
@@ -55,7 +52,7 @@ def build_macro(macro: Macro, subject: Step, bodies: list[Step]) -> Step:
 
     def loop(scope: Scope) -> Value:
         inner = scope.copy()
-        keys = _iterate(name, subject(scope), variables, inner)
+        keys = _iterate(name, subject(scope), variables, inner, cost)
         if test is not None:
             keys = (key for key in keys if _condition(name, test(inner)))
         return fold(keys, body, inner)
@@ -63,7 +60,7 @@ def build_macro(macro: Macro, subject: Step, bodies: list[Step]) -> Step:
     return loop
 
 
-def _iterate(name: str, subject: Value, variables: tuple[str, ...], scope: Scope) -> Iterator[Value]:
+def _iterate(name: str, subject: Value, variables: tuple[str, ...], scope: Scope, cost: int) -> Iterator[Value]:
     """Sets the variables in `scope` for each turn, and yields the first of them."""
     if not isinstance(subject, list | dict):
         raise no_overload(name, subject)
@@ -72,11 +69,9 @@ def _iterate(name: str, subject: Value, variables: tuple[str, ...], scope: Scope
         pairs = zip(subject, subject, strict=True)
     else:
         pairs = subject.items() if isinstance(subject, dict) else enumerate(subject)
-    first, last, budget = variables[0], variables[-1], scope[BUDGET]
+    first, last, charge = variables[0], variables[-1], scope[METER].charge
     for scope[first], scope[last] in pairs:
-        budget[0] -= 1
-        if budget[0] < 0:
-            raise CelLimitError(f"the expression was stopped after {MOST_ITERATIONS:,} iterations")
+        charge(cost)
         yield scope[first]
 
 

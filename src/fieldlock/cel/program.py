@@ -9,10 +9,12 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from fieldlock.cel.compiler import build
+from fieldlock.cel.cost import METER, Meter
 from fieldlock.cel.errors import CelCompileError, CelLimitError
-from fieldlock.cel.macros import BUDGET, MOST_ITERATIONS, macro_of
+from fieldlock.cel.macros import macro_of
 from fieldlock.cel.syntax import Call, Literal, Name, Node, Select, check_operators, children, parse
 from fieldlock.cel.values import Value, to_json
+from fieldlock.model.cpu_limit import check_cpu_limit
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json
 
@@ -38,10 +40,11 @@ class Program:
 
         Only what the expression reaches is looked at, however large the input. A NUL is a character like any other.
         """
+        check_cpu_limit()
         try:
-            result = self._run({**values, BUDGET: [MOST_ITERATIONS]})
+            result = self._run({**values, METER: Meter()})
             return result if type(result) is bool else to_json(result)
-        except (RecursionError, MemoryError, OverflowError):
+        except (RecursionError, OverflowError):
             raise CelLimitError("a value is too large or nested too deeply") from None
 
 

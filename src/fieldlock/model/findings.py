@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
+from fieldlock.model.cpu_limit import check_cpu_limit
 from fieldlock.model.errors import Location
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Json
@@ -91,6 +92,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     """For a warning: when something other than fieldlock refuses the change even so, as in "if the lock is real"."""
     quoting: Quoting | None = None
     location: Location | None = None
+
+    def __post_init__(self) -> None:
+        # Any rule can find fault with each item of a long list, and then that is where the time goes.
+        check_cpu_limit()
 
     @property
     def is_error(self) -> bool:

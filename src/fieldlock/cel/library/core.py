@@ -21,7 +21,7 @@ _BOOLEANS |= dict.fromkeys(("0", "f", "F", "false", "False", "FALSE"), False)
 
 
 def check_length(length: int) -> None:
-    """Values can double at each step, far faster than iterations are counted."""
+    """Values can double at each step, and adding two lists costs nothing."""
     if length > _LONGEST:
         raise CelLimitError("the expression builds a value that is too large")
 
