@@ -22,6 +22,7 @@ from fieldlock.webhook.admit import Phase, admit, as_warning
 from fieldlock.webhook.lookups import NonBlockingLookup, ReviewLookup, WouldBlock
 from fieldlock.webhook.metrics import CONTENT_TYPE, Metrics
 from fieldlock.webhook.review import AdmissionResponse, Request
+from fieldlock.webhook.rulebook import AdmissionRulebook
 
 Message: TypeAlias = MutableMapping[str, Any]
 Receive: TypeAlias = Callable[[], Awaitable[Message]]
@@ -31,7 +32,7 @@ Mode: TypeAlias = Literal["enforce", "warn"]
 UNAUTHENTICATED = "fieldlock.unauthenticated"
 """A key of the ASGI scope's `state`: the client lacks the certificate that reviews need."""
 
-PHASES: dict[str, Phase] = {"/validate": "validate", "/early": "early"}
+PHASES: dict[str, Phase] = {"/validate": "validate", "/early": "early", "/guard": "guard"}
 _LARGE_BODY_BYTES = 256 * 2**10
 _MAX_BUFFERED_BYTES = 4 * review.MAX_BODY_BYTES
 _LOOKUPS_AT_ONCE = 32
@@ -54,10 +55,17 @@ Pending: TypeAlias = Coroutine[None, None, HttpResponse]
 
 class WebhookApp:
     def __init__(
-        self, policies: PolicySet, related: Lookup | None = None, *, mode: Mode = "enforce", workers: int = 1
+        self,
+        policies: PolicySet,
+        related: Lookup | None = None,
+        *,
+        mode: Mode = "enforce",
+        workers: int = 1,
+        rulebook: Callable[[PolicySet], Rulebook] = AdmissionRulebook,
     ) -> None:
         self.metrics = Metrics(workers)
         self.ready = True
+        self._make_rulebook = rulebook
         self.use(policies)
         self._related = related or NoLookup()
         self._non_blocking: Lookup = self._related if related is None else NonBlockingLookup()
@@ -67,7 +75,7 @@ class WebhookApp:
 
     def use(self, policies: PolicySet) -> None:
         """From any thread. A review that has begun ends under the policies that it began with."""
-        rulebook = Rulebook(policies := policies.for_admission())
+        rulebook = self._make_rulebook(policies := policies.for_admission())
         # Packs compile on first use, which here would be while the API server waits.
         for policy in policies.policies:
             if policy.pack:
@@ -176,7 +184,7 @@ class WebhookApp:
         if answer.refusal or answer.warnings:
             self._log_review(request, phase, answer, outcome)
             if self._mode == "warn":
-                answer = as_warning(answer) if phase == "validate" else AdmissionResponse()
+                answer = as_warning(answer) if phase != "early" else AdmissionResponse()
         body = review.encode_response(request.uid, answer)
         self.metrics.count("reviews", phase, request.operation, outcome)
         self.metrics.observe(phase, perf_counter() - began)

@@ -11,7 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 CONTENT_TYPE = b"text/plain; version=0.0.4; charset=utf-8"
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0)
 _LABEL_VALUES = {
-    "phase": ("early", "validate"),
+    "phase": ("early", "validate", "guard"),
     "operation": ("CREATE", "UPDATE", "DELETE", "CONNECT"),
     "outcome": ("allowed", "warned", "replace", "reject", "invalid", "error"),
     "status": ("400", "403", "404", "405", "408", "413", "431", "503"),
