@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from fieldlock.embedded.derivation import Derivation, DerivedValue, MutatorFailure, ValueConflict
-from fieldlock.embedded.embedding import Embedding, place_of, sensitive_places, sentence_for
+from fieldlock.embedded.embedding import Embedding, entry_id, place_of, sensitive_places, sentence_for
 from fieldlock.embedded.mutation import EntryId
 from fieldlock.engine.sensitive import without_secrets
 from fieldlock.engine.simulate import simulate
@@ -33,7 +33,7 @@ class _OwnerState(NamedTuple):
 
     @property
     def places(self) -> dict[EntryId, int]:
-        return {_id_of(draft): index for index, draft in enumerate(self.mutated.drafts) if name_of(draft)}
+        return {entry_id(draft): index for index, draft in enumerate(self.mutated.drafts) if name_of(draft)}
 
     @property
     def problems(self) -> tuple[ValueConflict | MutatorFailure, ...]:
@@ -90,14 +90,13 @@ class EmbeddedObjects(Embedding):
         context = change.context
         related = CachingLookup(context.related)
         related_before = related if context.related_before is context.related else CachingLookup(context.related_before)
-        created = frozenset(map(_id_of, self.entries(change.old)))
+        cached = replace(change, context=replace(context, related=related, related_before=related_before))
+        before, after = self.mutate_both(cached)
 
-        def side(owner: JsonObject | None, lookup: Lookup) -> _OwnerState:
-            if owner is None:
-                return _OwnerState(Derivation(), Derivation())
-            return _OwnerState(self.mutate(owner, lookup, created), self.pause(owner, lookup))
+        def side(owner: JsonObject | None, mutated: Derivation, lookup: Lookup) -> _OwnerState:
+            return _OwnerState(mutated, Derivation() if owner is None else self.pause(owner, lookup))
 
-        return side(change.old, related_before), side(change.new, related)
+        return side(change.old, before, related_before), side(change.new, after, related)
 
     def _problem_findings(self, change: Change, before: _OwnerState, after: _OwnerState) -> Iterator[Finding]:
         """Conflicts and failures cannot be waived: the controller would still apply nothing."""
@@ -133,7 +132,7 @@ class EmbeddedObjects(Embedding):
 
     def _duplicate_findings(self, side: _OwnerState) -> Iterator[Finding]:
         first_places: dict[EntryId, int] = {}
-        for index, (kind, name) in enumerate(map(_id_of, side.mutated.drafts)):
+        for index, (kind, name) in enumerate(map(entry_id, side.mutated.drafts)):
             if name and first_places.setdefault((kind, name), index) != index:
                 message = f"{kind.kind} {name} is listed twice; only the last is judged"
                 yield _warning((*self.path, index, "metadata", "name"), f"{self.policies[0].name}/embedded", message)
@@ -198,10 +197,6 @@ class EmbeddedObjects(Embedding):
     def _losses(self, entries: Iterable[JsonObject], context: Context) -> str | None:
         losses = ((entry, self._loses(entry, context)) for entry in entries)
         return "; ".join(f"{loss} ({entry.get('kind')} {name_of(entry)})" for entry, loss in losses if loss) or None
-
-
-def _id_of(entry: JsonObject) -> EntryId:
-    return group_kind_of(entry), name_of(entry)
 
 
 def _on_owner(
