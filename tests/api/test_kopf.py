@@ -12,6 +12,8 @@ from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.waiting import wait_for
 from tests.admission.crds import crd, one_of
 from tests.objects import make
+from tests.plan.samples import claim, marked
+from tests.webhook.reviews import PROTECTED
 
 GROUP = "kopf.example.com"
 OPERATOR = """
@@ -27,8 +29,10 @@ spec = {
         {"path": "status.id", "rule": "setOnce", "onChange": "replace"},
         {"path": "spec.note", "severity": "warning"},
     ],
+    "deletionLoses": "the tables",
+    "embedded": {"kinds": [{"kind": "PersistentVolumeClaim"}]},
 }
-fieldlock.add_to_kopf(fieldlock.build_policy("database", spec))
+fieldlock.add_to_kopf(fieldlock.build_policy("database", spec), guard_users=["ci"])
 
 @kopf.on.startup()
 def configure(settings, **_):
@@ -113,3 +117,26 @@ def test_a_write_to_the_status_is_never_told_to_recreate(apply, control_plane, n
     refused = set_id("second").stderr
     assert "status.id: cannot be changed" in refused
     assert "is immutable" not in refused
+
+
+def test_an_embedded_object_is_held_to_its_built_in_rules(apply, namespace):
+    def holding(storage_class):
+        return database(namespace, resources=[marked(claim(storage_class), namespace=namespace)])
+
+    uid = apply(holding("fast")).stdout
+    assert "spec.resources[0].spec.storageClassName" in apply(holding("slow"), "--force").stderr
+    assert apply(holding("fast")).stdout == uid
+
+
+def test_the_delete_guard_stops_a_forced_apply(apply, namespace):
+    uid = apply(marked(database(namespace), **PROTECTED)).stdout
+    assert "protected from deletion" in apply(database(namespace, region="us"), "--force").stderr
+    assert apply(database(namespace)).stdout == uid
+    assert apply(database(namespace, region="us"), "--force").returncode == 0
+
+
+def test_the_guard_by_kind_holds_back_the_named_user(apply, namespace):
+    uid = apply(database(namespace)).stdout
+    as_ci = ("--as=ci", "--as-group=system:masters")
+    assert "would delete the tables" in apply(database(namespace, region="us"), "--force", *as_ci).stderr
+    assert apply(database(namespace)).stdout == uid

@@ -11,7 +11,11 @@ def start_pod(plane, namespace, name, folder):
     pod = client.get("apps/v1", "Deployment", name, namespace)["spec"]["template"]["spec"]
     (container,) = pod["containers"]
     assert container["command"] == ["fieldlock"]
-    rewrites = {"$(POD_IP)": "127.0.0.1", f"port={container['ports'][0]['containerPort']}": "port=0"}
+    rewrites = {
+        "--host=": "--host=127.0.0.1",
+        "$(POD_IP)": "127.0.0.1",
+        f"port={container['ports'][0]['containerPort']}": "port=0",
+    }
     volumes = {volume["name"]: volume for volume in pod.get("volumes", ())}
     for mount in container.get("volumeMounts", ()):
         volume = Volume(folder / mount["name"], _files_of(client, namespace, volumes[mount["name"]]))

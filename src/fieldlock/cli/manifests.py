@@ -5,7 +5,14 @@ from typing import Any
 import click
 
 from fieldlock.cli.policies import crds_option, pack_option, policy_option
-from fieldlock.cli.serve import FILE, client_ca_option, mode_option
+from fieldlock.cli.serve import (
+    FILE,
+    client_ca_option,
+    guard_kinds_option,
+    guard_user_option,
+    mode_option,
+    version_option,
+)
 from fieldlock.report.terminal import printable
 
 
@@ -37,6 +44,16 @@ from fieldlock.report.terminal import printable
     show_default=True,
     help="What the delete guard covers: labelled objects, and with all the Namespaces and CRDs that hold them.",
 )
+@guard_kinds_option
+@guard_user_option
+@click.option(
+    "--guard-groups",
+    type=click.Choice(["all", "known"]),
+    default="all",
+    show_default=True,
+    help="The API groups that both guards cover. known uses no wildcard for them, which GKE Autopilot refuses.",
+)
+@version_option
 @click.option(
     "--tls",
     type=click.Choice(["self-signed", "cert-manager", "existing"]),

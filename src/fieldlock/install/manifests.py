@@ -20,8 +20,9 @@ from fieldlock.engine.registration import Coverage, Read, coverage_of, reads_of
 from fieldlock.inputs.files import read_bytes
 from fieldlock.install.rbac import GUARD_RULES, LEASE_RULES, controller_rules, webhook_rules
 from fieldlock.install.registration import WebhookOptions, fill, webhook_configurations
+from fieldlock.kube.releases import minor_of
 from fieldlock.model.errors import FieldlockError, InputError, Location
-from fieldlock.model.objects import kind_defined_by, name_of
+from fieldlock.model.objects import NAMESPACE, kind_defined_by, name_of
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.policy_set import PolicySet
 
@@ -51,6 +52,7 @@ class Installation(WebhookOptions, frozen=True, kw_only=True):
     ca_bundle: str | None
     """A file of authorities to trust; with `self-signed`, beside the new one."""
     client_ca: str | None
+    kubernetes_version: str | None = None
     reconcile: tuple[str, ...]
     """The owner kinds that the controller runs. With none, there is no controller."""
 
@@ -62,6 +64,9 @@ def manifests_for(
     _check(installation)
     namespace = installation.namespace
     coverages, reads = coverage_of(policies, crds), reads_of(policies, crds)
+    if installation.guarded_users:
+        # A Namespace can set the deletion policy of the cloud resources in it.
+        reads.append(Read(NAMESPACE, "namespaces", ("get", "list")))
     files = _policy_files(policies)
     certificates, ca_bundle = _certificates(installation)
     injection = None if ca_bundle else {"cert-manager.io/inject-ca-from": f"{namespace}/{_WEBHOOK}"}
@@ -77,12 +82,14 @@ def manifests_for(
         *certificates,
         *_webhook(installation, webhook_rules(coverages, reads), files, _crd_names(policies, crds), policies.requested),
         *(_controller(installation, policies, crds, files) if installation.reconcile else ()),
-        *webhook_configurations("fieldlock", coverages, client_config, options, injection),
+        *webhook_configurations("fieldlock", policies, crds, client_config, options, injection),
     ]
     return objects, list(_notes(installation, coverages, reads))
 
 
 def _check(installation: Installation) -> None:
+    if installation.kubernetes_version is not None:
+        minor_of(installation.kubernetes_version)
     if not re.fullmatch(r"[!-~]+", installation.image):
         raise FieldlockError(f"{installation.image!r} is not an image reference")
     for name in (installation.namespace, *installation.excluded_namespaces):
@@ -151,10 +158,16 @@ def _webhook(
     if installation.guard == "all":
         yield from _role("ClusterRole", "fieldlock-guard", GUARD_RULES, _WEBHOOK, namespace)
     volumes = {"tls": {"secret": {"secretName": _SECRET}}}
-    args = ["serve", "--host=$(POD_IP)", f"--port={_WEBHOOK_PORT}"]
+    # Every address, since `kubectl port-forward` dials the pod's loopback.
+    args = ["serve", "--host=", f"--port={_WEBHOOK_PORT}"]
     args += [f"--tls-cert={_MOUNTS}/tls/tls.crt", f"--tls-key={_MOUNTS}/tls/tls.key"]
     args += [f"--mode={installation.mode}", f"--drain-seconds={_DRAIN_SECONDS}"]
     args += (f"--pack={name}" for name in packs)
+    if users := installation.guarded_users:
+        # Kubernetes would expand $(NAME) in an argument.
+        args += ("--guard-kinds", *(f"--guard-user={user.replace('$', '$$')}" for user in users.more))
+    if installation.kubernetes_version:
+        args.append(f"--kubernetes-version={installation.kubernetes_version}")
     if files:
         volumes["policies"] = {"configMap": {"name": _POLICIES}}
         args.append(f"--policy={_MOUNTS}/policies")
@@ -222,6 +235,15 @@ def _notes(installation: Installation, coverages: list[Coverage], reads: list[Re
             yield f"the API server calls no webhook for a {coverage.kind.kind}, so only plan applies its rules"
     if installation.guard == "all":
         yield "to guard Namespaces and CRDs the webhook may list every kind, Secrets too; --guard objects drops both"
+    if installation.guarded_users:
+        yield "a sync that impersonates a service account is guarded only if --guard-user names that account"
+    if installation.guarded_users and (installation.mode == "warn" or installation.failure_policy == "Ignore"):
+        when = (
+            "in --mode warn" if installation.mode == "warn" else "while the webhook is down (--failure-policy Ignore)"
+        )
+        yield f"the guard by kind stops no deletion {when}"
+    if installation.guard_groups == "known" and (installation.guard != "off" or installation.guarded_users):
+        yield "a custom kind is guarded only if the catalogue, a policy or --crds has its API group"
     if installation.tls == "self-signed":
         yield "the output holds a new private key: apply it, and do not commit it"
         if installation.ca_bundle is None:

@@ -4,16 +4,17 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from fieldlock.cluster.errors import ApiError
 from fieldlock.cluster.sandbox.control_plane import ControlPlane
 from fieldlock.cluster.waiting import wait_for
-from fieldlock.engine.registration import coverage_of
 from fieldlock.install.registration import WebhookOptions, fill, webhook_configurations
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook.app import WebhookApp
 from fieldlock.webhook.lookups import AdmissionLookup
+from fieldlock.webhook.rulebook import AdmissionRulebook
 from fieldlock.webhook.server import ServingContext, TlsFiles, WebhookServer, listen
 
 # On a busy machine, and with packs that compile on first use, a cluster's limits would be too tight.
@@ -22,11 +23,14 @@ _LOOKUP_SECONDS = 20
 
 
 @contextmanager
-def webhook_in(plane: ControlPlane, policies: PolicySet) -> Iterator[str]:
+def webhook_in(plane: ControlPlane, policies: PolicySet, options: WebhookOptions = _OPTIONS) -> Iterator[str]:
     """Gives the webhook's URL once the API server calls it. On leaving, it is unregistered and stopped."""
     name = f"fieldlock-{secrets.token_hex(3)}"
     tls = ServingContext(TlsFiles(*map(str, plane.authority.issue_serving().write(plane.folder, name))))
-    server = WebhookServer(WebhookApp(policies, AdmissionLookup(plane.client, _LOOKUP_SECONDS)), tls)
+    rulebook = partial(
+        AdmissionRulebook, guarded_users=options.guarded_users, kubernetes_version=plane.client.server_version()
+    )
+    server = WebhookServer(WebhookApp(policies, AdmissionLookup(plane.client, _LOOKUP_SECONDS), rulebook=rulebook), tls)
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(listen("127.0.0.1", 0))
         url = f"https://127.0.0.1:{listener.getsockname()[1]}"
@@ -41,7 +45,7 @@ def webhook_in(plane: ControlPlane, policies: PolicySet) -> Iterator[str]:
         def client_config(path: str) -> JsonObject:
             return {"url": url + path, "caBundle": plane.authority.certificate}
 
-        for configuration in webhook_configurations(name, coverage_of(policies), client_config, _OPTIONS):
+        for configuration in webhook_configurations(name, policies, (), client_config, options):
             cleanup.enter_context(registered(plane, configuration))
         yield url
 

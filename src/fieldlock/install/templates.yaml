@@ -197,8 +197,7 @@ webhook:
 
 # The delete guard, for labelled objects of any kind.
 guard-objects:
-  rules:
-    - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [DELETE]}
+  rules: $rules
   objectSelector:
     matchLabels: $label
   matchConditions:
@@ -216,6 +215,14 @@ guard-namespaces-and-crds:
       operations: [DELETE]
   # It takes one request for each kind in the cluster, and such deletions are rare.
   timeoutSeconds: 30
+
+# The guard by kind, for the deletions that appliers ask for.
+guard-kinds:
+  rules: $rules
+  objectSelector:
+    matchExpressions:
+      - {key: $label, operator: NotIn, values: [$opted_out]}
+  matchConditions: $conditions
 
 # The sandbox's way to tell that a configuration is in force: a webhook that has no server, and the one object for
 # whose deletion it is called.

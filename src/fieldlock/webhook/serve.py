@@ -16,13 +16,16 @@ from functools import partial
 
 from msgspec import Struct
 
+from fieldlock.engine.kind_guard import guarded_users
 from fieldlock.inputs.files import STANDARD_INPUT, read_crds
 from fieldlock.inputs.policies import read_policies
+from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.model.errors import FieldlockError
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook.app import Mode, WebhookApp
 from fieldlock.webhook.lookups import admission_lookup
 from fieldlock.webhook.reload import POLL_SECONDS, Reloader
+from fieldlock.webhook.rulebook import AdmissionRulebook
 from fieldlock.webhook.server import ServingContext, TlsFiles, WebhookServer, listen
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -45,6 +48,9 @@ class ServeSettings(Struct, frozen=True, kw_only=True):
     mode: Mode
     workers: int
     drain_seconds: float
+    guard_kinds: bool = False
+    guard_users: tuple[str, ...] = ()
+    kubernetes_version: str | None = None
 
 
 def serve(settings: ServeSettings) -> None:
@@ -62,14 +68,18 @@ def serve(settings: ServeSettings) -> None:
     )
     cluster = admission_lookup(settings.kubeconfig)
     tls: ServingContext = ServingContext(tls_files)
-    app: WebhookApp = WebhookApp(enforced(), cluster, mode=settings.mode, workers=settings.workers)
-    server, listener = WebhookServer(app, tls, settings.drain_seconds), listen(settings.host, settings.port)
+    users = guarded_users(settings.guard_kinds, settings.guard_users)
+    version = settings.kubernetes_version or DEFAULT_KUBERNETES_VERSION
+    rulebook = partial(AdmissionRulebook, guarded_users=users, kubernetes_version=version)
+    app: WebhookApp = WebhookApp(enforced(), cluster, mode=settings.mode, workers=settings.workers, rulebook=rulebook)
+    address = settings.host or ("::" if socket.has_dualstack_ipv6() else "0.0.0.0")
+    server, listener = WebhookServer(app, tls, settings.drain_seconds), listen(address, settings.port)
 
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("fieldlock").setLevel(logging.INFO)
-    host, port = f"[{settings.host}]" if ":" in settings.host else settings.host, listener.getsockname()[1]
+    host, port = f"[{address}]" if ":" in address else address, listener.getsockname()[1]
     fields = {"port": port, "mode": settings.mode, "workers": settings.workers, "cluster": cluster is not None}
     _log.info("serving on https://%s:%d", host, port, extra={"fields": fields})
     # What is loaded by now stays, so the collector need not walk it, and workers keep sharing its pages.
