@@ -88,6 +88,7 @@ class Strategy(Struct, frozen=True, kw_only=True):
     """How an applier treats one object. Each reason is a phrase that can follow "as"."""
 
     applier: "Applier"
+    sync: SyncSettings | None = None
     applier_presumed: bool = False
     """Only an annotation on the object suggests this applier."""
     method: Method = Method.SERVER_SIDE
@@ -144,6 +145,10 @@ class Applier:
     """What keeps `{object}` from being pruned by `{sync}`: a phrase that can follow "first"."""
     cascade_opt_out: str | None = None
     """The same for the deletion of `{sync}`."""
+
+    def own_account(self, sync: SyncSettings | None) -> str | None:
+        """The service account that it applies as by default. None for a tool that people run themselves."""
+        return next(iter(self.service_accounts), None)
 
     def is_own_kind(self, kind: GroupKind) -> bool:
         """Whether objects of this kind configure the tool, which then most likely applies them too."""

@@ -61,6 +61,9 @@ class Helm(Applier):
             return replace(strategy, recreates="it is a hook" if is_recreated else None)
         return replace(strategy, fault=_ownership_fault(old, settings) if old and new and not crds else None)
 
+    def own_account(self, sync: SyncSettings | None) -> str | None:
+        return super().own_account(sync) if sync and sync.through.startswith("HelmRelease") else None
+
     def why_not_pruned(self, obj: JsonObject, sync: SyncSettings | None, versions: ToolVersions) -> str | None:
         if is_hook(obj):
             return _NOT_IN_RELEASE

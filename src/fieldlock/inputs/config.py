@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from fieldlock.documents.read import Document
 from fieldlock.inputs.files import documents_in
+from fieldlock.inputs.installed import Installed
 from fieldlock.inputs.options import AllowEntry, ChartOptions, TargetOptions
 from fieldlock.inputs.snapshot import read_snapshot
 from fieldlock.model.errors import InputError
@@ -37,6 +38,7 @@ class TargetConfig(_Section, frozen=True, kw_only=True):
     kubernetes_version: _Version | None = None
     tool_versions: ToolVersions = ToolVersions()
     snapshot: _SnapshotFile | None = None
+    installed: Installed | None = None
     namespace: Annotated[str | None, Meta(description="The release namespace of the charts among the paths.")] = None
     release_name: Annotated[str | None, Meta(description="The release name of the charts among the paths.")] = None
     values: Annotated[tuple[_Text, ...], Meta(description="Values files for the charts among the paths.")] = ()
@@ -71,7 +73,13 @@ class Config(_Section, frozen=True, kw_only=True):
     kubernetes_version: _Version | None = None
     tool_versions: ToolVersions = ToolVersions()
     snapshot: _SnapshotFile | None = None
+    installed: Installed = Installed()
     allow: tuple[AllowEntry, ...] = ()
+
+    @property
+    def installed_by_target(self) -> dict[str | None, Installed]:
+        """Under None, that of every other target."""
+        return {None: self.installed, **{each.name: each.installed for each in self.targets if each.installed}}
 
 
 def read_config(file: str) -> Config:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from fieldlock.appliers.applier import Result
+from fieldlock.appliers.applier import DELETING, Result
 from fieldlock.model.findings import AFTER_ADMISSION, Action
+from fieldlock.plan.guards import kind_guard_answer
 from fieldlock.plan.judging import JudgedPair
 from fieldlock.plan.result import Outcome
 
@@ -38,18 +39,24 @@ def with_failed_syncs(target: Sequence[JudgedPair], outcomes: Sequence[Outcome |
 
 
 def _surely_fails(judged: JudgedPair, outcome: Outcome) -> bool:
-    """With or without our webhook, and once the sync is under way."""
-    if outcome.result not in (Result.REFUSED, Result.LOST) or judged.strategy.fault:
+    """Once the sync is under way, and without our webhook unless that is known to be installed."""
+    has_webhook = judged.installed.has_webhook
+    is_guarded = outcome.result in DELETING and kind_guard_answer(judged).refuses
+    if not (is_guarded or outcome.result in (Result.REFUSED, Result.LOST)) or judged.strategy.fault:
         return False
     errors = (outcome.verdict or judged.verdict).errors
-    return any(error.enforced_by not in ("fieldlock", *AFTER_ADMISSION) for error in errors)
+    return any(
+        (has_webhook and not error.plan_only) or error.enforced_by not in ("fieldlock", *AFTER_ADMISSION)
+        for error in errors
+    )
 
 
 def _left_deleted(judged: JudgedPair, outcome: Outcome, failed: list[JudgedPair]) -> Outcome:
     """Flux deletes a forced object during its dry runs, and sends nothing of a stage in which one fails."""
     applier = judged.strategy.applier
     stage = applier.stage_of(judged.pair.manifest.value)
-    other = next((each for each in failed if applier.stage_of(each.pair.manifest.value) == stage), None)
+    others = (each for each in failed if each is not judged)
+    other = next((each for each in others if applier.stage_of(each.pair.manifest.value) == stage), None)
     if stage is None or other is None:
         return outcome
     message = f"{applier.title} deletes it, and does not create it again for as long as {other.pair.id} fails"

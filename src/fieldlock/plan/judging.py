@@ -14,17 +14,19 @@ from fieldlock.engine.judge import filtered, judge_manifests
 from fieldlock.engine.preconditions import Preconditions, has_preconditions
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import Simulation, as_manifest, simulate
+from fieldlock.inputs.installed import Installed
 from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.generated import NO_TOPOLOGY_EFFECT, TopologyEffect
 from fieldlock.model.lookup import Lookup, ObjectSet, Query
-from fieldlock.model.objects import id_of, is_crd, kind_defined_by
+from fieldlock.model.objects import NAMESPACE, id_of, is_crd, kind_defined_by
 from fieldlock.model.rules import Change, Context, KindRules
 from fieldlock.model.targets import Gap, Target
 from fieldlock.model.unknown import drop_unknown_findings
 from fieldlock.model.values import JsonObject, same
 from fieldlock.packs.cloud.shapes import CrossplaneShapes
 from fieldlock.plan.options import PlanOptions
+from fieldlock.plan.other_versions import with_other_versions
 from fieldlock.plan.pairing import Pair, pair_up
 from fieldlock.plan.strategies import Strategies
 
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
     from fieldlock.plan.fleet import Fleet
 
 _CLUSTER_API = "cluster.x-k8s.io"
+_NO_WEBHOOK_IS_CALLED = "admissionregistration.k8s.io"
+_NOT_KNOWN = Installed()
 _UNCHANGED = Verdict(Action.UNCHANGED)
 _UNCHANGED_UNCHECKED = Verdict(Action.UNCHANGED, checked=False)
 
@@ -61,6 +65,21 @@ class JudgedPair(Struct, frozen=True, gc=False):
     def topology(self) -> TopologyEffect:
         """What the change does through the object's topology, if it is a Cluster with one."""
         return self.judge.fleet.effect(self.pair) if self.pair.id.group == _CLUSTER_API else NO_TOPOLOGY_EFFECT
+
+    @property
+    def installed(self) -> Installed:
+        """What sees the object's requests in its cluster."""
+        by_target, key = self.judge.options.installed, self.pair.placed_as
+        installed = by_target.get(self.judge.target.name) or by_target.get(None, _NOT_KNOWN)
+        namespace = key.name if key.group_kind == NAMESPACE else key.namespace
+        is_seen = namespace not in installed.excluded_namespaces and key.group != _NO_WEBHOOK_IS_CALLED
+        return installed if is_seen else _NOT_KNOWN
+
+    @property
+    def deletion_rules(self) -> KindRules | None:
+        """Those of the stored object, whatever becomes of its manifest."""
+        stored = (self.pair.old or self.pair.manifest).value
+        return self.judge.shapes.added_to(self.judge.rulebook.rules_of(stored), stored)
 
     def simulated(self, method: Method = Method.SERVER_SIDE) -> Simulation:
         return simulate(*self.pair.sides(), self.rules or KindRules(), method)
@@ -111,7 +130,8 @@ class TargetJudge:
         self.server_rules = options.server_rules(crds, target.kubernetes_version)
         self.rulebook = Rulebook(options.policies, self.server_rules)
         manifests = (target.old, target.new)
-        self._shapes = CrossplaneShapes(options.policies, chain(crds, (each.value for each in chain(*manifests))))
+        self._crds = [*options.crds, *crds]
+        self.shapes = CrossplaneShapes(options.policies, chain(crds, (each.value for each in chain(*manifests))))
         self.pairs = pairs = pair_up(target.old, target.new, self.rulebook.is_cluster_scoped, options.namespace)
         self.strategies = Strategies(pairs, options.flags, target.applier, target.tool_versions)
         self.redefined = {
@@ -153,7 +173,9 @@ class TargetJudge:
         """An object whose CRD changes was stored with the defaults of the old one."""
         rules = rulebook.rules_of(pair.manifest.value)
         if pair.old and not pair.is_untouched:
-            rules = self._shapes.added_to(rules, pair.old.value)
+            rules = self.shapes.added_to(rules, pair.old.value)
+        if pair.new and not pair.is_untouched:
+            rules = with_other_versions(rules, *pair.values(), rulebook, self._crds)
         if rules is None or pair.old is None or not self.redefined or pair.id.group_kind not in self.redefined:
             return rules
         earlier = self._old_rulebook.rules_of(pair.old.value)

@@ -1,6 +1,6 @@
 """Everything that a plan depends on besides its objects."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
 from typing import Literal, TypeAlias
@@ -9,6 +9,7 @@ from msgspec import Struct, field
 
 from fieldlock.appliers.applier import ApplierFlags
 from fieldlock.engine.rulebook import Rulebook
+from fieldlock.inputs.installed import Installed
 from fieldlock.inputs.options import AllowEntry
 from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
@@ -44,6 +45,8 @@ class PlanOptions(Struct, frozen=True):
     """For objects that name none."""
     flags: ApplierFlags = ApplierFlags()
     gate: GateOptions = GateOptions()
+    installed: Mapping[str | None, Installed] = {}
+    """What each target's cluster runs, by the target's name; under None, what the others run."""
     diff: bool = False
     old_is_commit: bool = False
     """Even an old object with a uid in it is then a manifest that was applied, and not a copy of the stored one."""

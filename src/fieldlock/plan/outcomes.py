@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from fieldlock.appliers.applier import DELETING, Method, Result, Strategy
 from fieldlock.appliers.registry import APPLIERS, UNKNOWN
 from fieldlock.engine import preconditions
-from fieldlock.engine.guard import PROTECT, UNGUARDED, UNPROTECT_HINT, is_protected
+from fieldlock.engine.guard import PROTECT, UNGUARDED, is_protected
 from fieldlock.engine.waiver import IF_THE_LOCK_IS_REAL
 from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.objects import NAMESPACE, Departure, GroupKind, is_crd, kind_defined_by
@@ -15,6 +15,7 @@ from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.values import differences
 from fieldlock.plan.as_sent import LAST_APPLIED_TOO_LONG, NO_MERGE_KEY, verdict_as_sent, verdict_by_alternative
 from fieldlock.plan.failed_syncs import with_failed_syncs
+from fieldlock.plan.guards import kind_guard_answer, protected, unless_guarded_by_kind, unless_protected
 from fieldlock.plan.judging import JudgedPair
 from fieldlock.plan.pairing import Pair
 from fieldlock.plan.reactions import Reaction, can_be_created, describe_result, reaction_to, sentence_for
@@ -38,9 +39,12 @@ def outcomes_of(target: Sequence[JudgedPair]) -> list[Outcome | None]:
     """One for each pair of a target: None where applying the object changes nothing."""
     own = [_own_outcome(judged) if judged.affected else None for judged in target]
     after = with_failed_syncs(target, own)
-    outcomes = [outcome and _unless_protected(judged, outcome) for judged, outcome in zip(target, after, strict=True)]
-    _delete_contents(target, outcomes)
-    return outcomes
+    outcomes = [outcome and unless_protected(judged, outcome) for judged, outcome in zip(target, after, strict=True)]
+    taken_along = _delete_contents(target, outcomes)
+    return [
+        outcome if outcome is None or index in taken_along else unless_guarded_by_kind(judged, outcome)
+        for index, (judged, outcome) in enumerate(zip(target, outcomes, strict=True))
+    ]
 
 
 def _own_outcome(judged: JudgedPair) -> Outcome | None:
@@ -67,22 +71,6 @@ def _own_outcome(judged: JudgedPair) -> Outcome | None:
     else:
         return outcome
     return replace(outcome, notes=(*outcome.notes, note))
-
-
-def _unless_protected(judged: JudgedPair, outcome: Outcome) -> Outcome:
-    pair, verdict = judged.pair, outcome.verdict or judged.verdict
-    deletes = outcome.result is Result.DELETED or outcome.result in DELETING
-    needs_deleting = outcome.result is Result.REFUSED and verdict.action is Action.REPLACE
-    if (deletes or needs_deleting) and pair.old and is_protected(pair.old.value):
-        return _guarded(outcome, "it is protected", UNPROTECT_HINT)
-    return outcome
-
-
-def _guarded(outcome: Outcome, reason: str, hint: str) -> Outcome:
-    message = f"the delete guard blocks this, as {reason}"
-    sequel = f": {outcome.message}" if outcome.message else ""
-    notes = (f"Where the guard is not installed, the label does nothing{sequel}.", hint)
-    return replace(outcome, result=Result.GUARDED, message=message, notes=notes, intended=False)
 
 
 def _deletion(judged: JudgedPair, strategy: Strategy) -> Outcome:
@@ -162,7 +150,12 @@ def _refusal(judged: JudgedPair, verdict: Verdict, strategy: Strategy) -> Outcom
         # A replacement's loss has a line of its own.
         return sentence_for(reaction, judged, strategy, None if must_replace else loses)
 
-    reaction = worst = reaction_to(judged, verdict, strategy)
+    reaction = reaction_to(judged, verdict, strategy)
+    if (strategy.force is None or reaction.condition) and kind_guard_answer(judged).refuses:
+        # At worst the sync fails, as it does without force. So a change that may well be accepted need not block.
+        strategy = replace(strategy, force=False)
+        reaction = reaction_to(judged, verdict, strategy)
+    worst = reaction
     notes = [_WAIVER_NOTE] if any(f.refused_if == IF_THE_LOCK_IS_REAL for f in verdict.findings) else []
     if strategy.force is None:
         forced = reaction_to(judged, verdict, replace(strategy, force=True))
@@ -223,8 +216,11 @@ def _with_other_method(outcome: Outcome, judged: JudgedPair, strategy: Strategy)
     return replace(outcome, message=message, notes=(note, *outcome.notes))
 
 
-def _delete_contents(target: Sequence[JudgedPair], outcomes: list[Outcome | None]) -> None:
-    """Deleting a Namespace or a CRD deletes what it holds, whatever the applier means to do with that."""
+def _delete_contents(target: Sequence[JudgedPair], outcomes: list[Outcome | None]) -> set[int]:
+    """Deleting a Namespace or a CRD deletes what it holds, whatever the applier means to do with that.
+
+    Gives the indexes of what goes that way, which the guard by kind does not stop.
+    """
     pairs = [judged.pair for judged in target]
     deleted = {
         held: index
@@ -240,15 +236,21 @@ def _delete_contents(target: Sequence[JudgedPair], outcomes: list[Outcome | None
     for holder, index, old in contents:
         if (outcome := outcomes[holder]) and outcome.result is Result.DELETED and is_protected(old.value):
             hint = f"To delete it, first take the label {PROTECT} off what it holds, in a change of its own."
-            outcomes[holder] = _guarded(outcome, f"it holds the protected {pairs[index].id}", hint)
+            outcomes[holder] = protected(outcome, f"it holds the protected {pairs[index].id}", hint)
+    gone = {
+        holder
+        for holder in deleted.values()
+        if (outcome := outcomes[holder]) and outcome.result is Result.DELETED
+        if not kind_guard_answer(target[holder]).refuses
+    }
     for holder, index, _ in contents:
-        outcome, holders = outcomes[index], outcomes[holder]
-        if outcome and outcome.result is Result.KEPT and holders and holders.result is Result.DELETED:
+        if (outcome := outcomes[index]) and outcome.result is Result.KEPT and holder in gone:
             message, loses = (
                 f"it is not pruned, but it is deleted with the {pairs[holder].id}",
                 target[index].verdict.loses,
             )
             outcomes[index] = replace(outcome, result=Result.DELETED, message=message, destroys=loses)
+    return {index for holder, index, _ in contents if holder in gone}
 
 
 def _what_it_holds(pair: Pair) -> str | GroupKind | None:

@@ -31,7 +31,7 @@ _RESPONSES: dict[Enforcer | None, Response] = {
 
 
 class Reaction(NamedTuple):
-    """What becomes of an object. Nothing in a plan's input shows whether our webhook is installed."""
+    """What becomes of an object. Where the config file says that our webhook is installed, both results are with it."""
 
     without_webhook: Result
     with_webhook: Result
@@ -67,7 +67,7 @@ def sentence_for(reaction: Reaction, judged: JudgedPair, strategy: Strategy, los
             return f"{'it is ' if condition else ''}accepted, but {sequel}"
         return describe_result(result, strategy, loses)
 
-    if without is Result.APPLIED:
+    if without is Result.APPLIED and not judged.installed.has_webhook:
         sentence = describe(with_webhook)
         sentence += "" if sentence == UNKNOWN.when_refused else f", if {_WEBHOOK}"
     elif with_webhook is without:
@@ -118,7 +118,10 @@ def _reaction(judged: JudgedPair, findings: Sequence[Finding], strategy: Strateg
             return Result.RECREATED
         return applier.after_deleting((pair.old or pair.manifest).value)
 
-    reaction = Reaction(result_of(without, False), result_of(with_webhook, True), None, _when_ignored(refusing))
+    ours = result_of(with_webhook, True)
+    reaction = Reaction(
+        ours if judged.installed.has_webhook else result_of(without, False), ours, None, _when_ignored(refusing)
+    )
     if reaction.result not in DELETING and pair.old and is_protected(pair.old.value):
         # Only our webhook would ask for the deletion, and the delete guard comes with it.
         return reaction._replace(with_webhook=Result.REFUSED) if reaction.with_webhook in DELETING else reaction

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from fieldlock.appliers.applier import Applier, ApplierFlags, Settings, Strategy
 from fieldlock.appliers.registry import APPLIERS, applier_marked_on, presumed_strategy, wrote_server_side
 from fieldlock.model.objects import ApplierName, ObjectId, SyncSettings, is_stored
@@ -48,7 +50,7 @@ class Strategies:
             earlier=pair.old.sync if pair.old and not (pair.new and pair.is_deleted_by_old_sync) else None,
             versions=self._versions,
         )
-        return applier.strategy(old, new, settings)
+        return replace(applier.strategy(old, new, settings), sync=sync)
 
     def _is_applied_otherwise(self, old: JsonObject, presumed: SyncSettings) -> bool:
         """Whether the cluster shows another tool for this object, and the presumed one for no object at all."""
