@@ -6,7 +6,7 @@ import platform
 import subprocess
 import sys
 
-BENCHMARKS = ("plan", "roots", "scaling", "policies", "controller", "webhook", "soak")
+BENCHMARKS = ("plan", "roots", "scaling", "policies", "controller", "webhook", "webhook.costly", "soak")
 
 
 def main() -> None:

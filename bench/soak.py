@@ -29,8 +29,8 @@ REVIEWS_A_CONNECTION = 200
 DRAIN_SECONDS = 5
 BAD_BODIES = (
     (review()[:5000], 400),
-    (review().ljust(MAX_BODY_BYTES + 1), 413),
-    (review().replace(b'"checkout"', b"[" * 50_000 + b"]" * 50_000), 400),
+    (review().rjust(MAX_BODY_BYTES + 1), 413),
+    (b'{"nested":' + b"[" * 50_000 + b"]" * 50_000 + b"}", 400),
     (review().replace(b"checkout", b"check\xff\xfe"), 400),
 )
 # A body, its status code, and words of its refusal.

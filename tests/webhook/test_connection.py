@@ -1,6 +1,5 @@
 """HTTP, against a server in this process."""
 
-import asyncio
 import json
 import socket
 import threading
@@ -12,15 +11,21 @@ import pytest
 from bench.webhook.connection import Connection, request_bytes, trusting
 from fieldlock.cluster.certificates import CertificateAuthority
 from fieldlock.model.lookup import ObjectSet
-from fieldlock.webhook import app as routes
+from fieldlock.webhook import bodies
 from fieldlock.webhook import server as limits
-from fieldlock.webhook.app import HttpResponse, WebhookApp
+from fieldlock.webhook.app import WebhookApp
 from fieldlock.webhook.review import MAX_BODY_BYTES
 from fieldlock.webhook.server import ServingContext, TlsFiles, WebhookServer, listen
 from tests.objects import aks_pool, binding
 from tests.webhook.reviews import policies, review
 
 GOOD = review(aks_pool(), aks_pool())
+
+
+def refusal_in(reply):
+    status = json.loads(reply.body)["response"]["status"]
+    assert status["code"] == 403
+    return status["message"]
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +50,7 @@ def connect(tmp_path_factory):
         ("/validate", GOOD[:-9], 400),
         ("/validate", b"[" * 100_000, 400),
         ("/validate", GOOD.replace(b"demo", b"d\xffmo"), 400),
-        ("/validate", GOOD + b" " * MAX_BODY_BYTES, 413),
+        ("/validate", b" " * MAX_BODY_BYTES + GOOD, 413),
         ("/validate", GOOD + b" " * (MAX_BODY_BYTES - len(GOOD)), 200),
         ("/validate", None, 405),
         ("/elsewhere", GOOD, 404),
@@ -90,7 +95,7 @@ def test_a_body_in_chunks_has_the_same_limit(connect):
         connection.socket.sendall(
             b"%s%x\r\n%s\r\n0\r\n\r\n" % (head, MAX_BODY_BYTES + 1, GOOD.ljust(MAX_BODY_BYTES + 1))
         )
-        assert connection.receive().status == 413
+        assert "larger than 16 MiB" in refusal_in(connection.receive())
 
 
 def test_answers_keep_their_order_when_one_needs_a_lookup(connect):
@@ -119,17 +124,16 @@ def test_a_body_that_never_ends_is_given_up(connect, monkeypatch):
         assert connection.receive().status == 408
 
 
-def test_large_bodies_cannot_fill_the_memory_or_crowd_out_small_ones(connect):
-    request = request_bytes("/validate", GOOD.ljust(MAX_BODY_BYTES))
-    with ExitStack() as stack:
-        senders = [stack.enter_context(connect()) for _ in range(7)]
-        for sender in senders:
-            sender.socket.sendall(request[:-1])
-        assert stack.enter_context(connect()).ask("/validate", GOOD).status == 200
-        for sender in senders:
-            sender.socket.sendall(request[-1:])
-        assert {sender.receive().status for sender in senders} == {200, 503}
-        assert senders[0].ask("/validate", GOOD.ljust(MAX_BODY_BYTES)).status == 200
+def test_a_large_body_that_stalls_loses_its_room_and_keeps_no_smaller_one_waiting(connect, monkeypatch):
+    monkeypatch.setattr(bodies, "_ARRIVAL_SECONDS", 1)
+    largest = GOOD.ljust(MAX_BODY_BYTES)
+    request = request_bytes("/validate?timeout=30s", largest)
+    with connect() as stalled, connect() as other:
+        stalled.socket.sendall(request[:-1])
+        for body in (GOOD, GOOD.ljust(2**18), largest):
+            assert json.loads(other.ask("/validate?timeout=30s", body).body)["response"]["allowed"]
+        stalled.socket.sendall(request[-1:])
+        assert "did not arrive" in refusal_in(stalled.receive())
 
 
 def test_a_client_that_speaks_no_tls_troubles_nobody(connect):
@@ -171,27 +175,31 @@ def test_trailers_have_the_limit_of_headers(connect):
         assert connection.receive().status == 431
 
 
-def test_large_reviews_that_wait_for_an_answer_count_towards_the_limit(monkeypatch):
-    monkeypatch.setattr(routes, "_MAX_BUFFERED_BYTES", 2 * 2**20)
+@pytest.mark.parametrize("shakes_hands", [True, False], ids=["idle", "silent"])
+def test_at_the_most_connections_the_longest_quiet_one_makes_way(connect, monkeypatch, shakes_hands):
+    monkeypatch.setattr("fieldlock.webhook.limits.MAX_CONNECTIONS", 8)
+    with ExitStack() as stack:
+        in_use, others = stack.enter_context(connect()), []
+        address = in_use.socket.getpeername()
+        for _ in range(30):
+            others.append(
+                stack.enter_context(connect().socket if shakes_hands else socket.create_connection(address, 5))
+            )
+            with connect() as probe:
+                assert probe.ask("/healthz").status == 200
+            assert in_use.ask("/validate", GOOD).status == 200
 
-    async def run():
-        app, go_on, sent = WebhookApp(policies()), asyncio.Event(), []
+        assert [other.recv(1) for other in others[:20]] == [b""] * 20
 
-        async def slowly(*_):
-            await go_on.wait()
-            return HttpResponse(200, b"")
 
-        async def receive():
-            return {"type": "http.request", "body": GOOD.ljust(2**20)}
-
-        async def send(message):
-            sent.append(message.get("status"))
-            go_on.set()
-
-        app.respond = slowly
-        await asyncio.gather(
-            *(app({"type": "http", "method": "POST", "path": "/validate"}, receive, send) for _ in "123")
-        )
-        return list(filter(None, sent)), app._buffered_bytes
-
-    assert asyncio.run(run()) == ([503, 200, 200], 0)
+def test_a_connection_that_waits_for_its_answer_does_not_make_way(connect, monkeypatch):
+    monkeypatch.setattr("fieldlock.webhook.limits.MAX_CONNECTIONS", 4)
+    asked, released = threading.Event(), threading.Event()
+    monkeypatch.setattr(ObjectSet, "find", lambda *_: asked.set() or (released.wait(60) and []))
+    with connect() as waiting, ExitStack() as stack:
+        waiting.socket.sendall(request_bytes("/validate?timeout=30s", review(None, binding())))
+        assert asked.wait(60)
+        for _ in range(10):
+            assert stack.enter_context(connect()).ask("/healthz").status == 200
+        released.set()
+        assert waiting.receive().status == 200

@@ -3,44 +3,44 @@
 import asyncio
 import logging
 import re
-from collections.abc import Awaitable, Callable, Coroutine, MutableMapping
-from concurrent.futures import ThreadPoolExecutor
-from time import perf_counter
-from typing import Any, Literal, TypeAlias
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
+from time import monotonic
+from typing import TypeAlias
 
 from msgspec import Struct
 
 from fieldlock.engine.registration import coverage_of
 from fieldlock.engine.rulebook import Rulebook
-from fieldlock.model.lookup import Lookup, NoLookup
-from fieldlock.model.objects import id_of
-from fieldlock.model.paths import format_path
+from fieldlock.model.lookup import Lookup
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.policy.validate import validate
-from fieldlock.webhook import review
-from fieldlock.webhook.admit import Phase, admit, as_warning
-from fieldlock.webhook.lookups import NonBlockingLookup, ReviewLookup, WouldBlock
+from fieldlock.webhook.admit import Phase
+from fieldlock.webhook.answers import Answer, answer_review, refusal_over_limit, uid_in
+from fieldlock.webhook.answers import Mode as Mode
+from fieldlock.webhook.bodies import Body, ClientGone, Message, Receive, empty_rooms
+from fieldlock.webhook.limits import REASONS, SMALL_BODY_BYTES, Limit, OverLimit
+from fieldlock.webhook.lookups import ReviewLookup
 from fieldlock.webhook.metrics import CONTENT_TYPE, Metrics
-from fieldlock.webhook.review import AdmissionResponse, Request
+from fieldlock.webhook.review import MalformedReview
 from fieldlock.webhook.rulebook import AdmissionRulebook
+from fieldlock.webhook.scheduler import Job, Scheduler
 
-Message: TypeAlias = MutableMapping[str, Any]
-Receive: TypeAlias = Callable[[], Awaitable[Message]]
 Send: TypeAlias = Callable[[Message], Awaitable[None]]
-Mode: TypeAlias = Literal["enforce", "warn"]
 
 UNAUTHENTICATED = "fieldlock.unauthenticated"
 """A key of the ASGI scope's `state`: the client lacks the certificate that reviews need."""
 
 PHASES: dict[str, Phase] = {"/validate": "validate", "/early": "early", "/guard": "guard"}
-_LARGE_BODY_BYTES = 256 * 2**10
-_MAX_BUFFERED_BYTES = 4 * review.MAX_BODY_BYTES
-_LOOKUPS_AT_ONCE = 32
 _TIMEOUT = re.compile(rb"(?:^|&)timeout=([0-9]{1,2})s")
 _USUAL_TIMEOUT_SECONDS = 5
+_LONGEST_TIMEOUT_SECONDS = 30
 # The API server rounds the time that is left up to a whole second, and the answer has yet to travel.
-_SHARE_OF_TIMEOUT = 0.7
-_MOST_LOGGED = 20
+_SHARE_FOR_LOOKUPS = 0.7
+_SHARE_FOR_ANSWER = 0.8
+# For a body that the API server did not write, and whose uid is therefore not known.
+_STATUS_OVER_LIMIT: dict[Limit, int] = {"size": 413, "depth": 400}
+_JSON = b"application/json"
 _log = logging.getLogger(__name__)
 
 
@@ -54,6 +54,8 @@ Pending: TypeAlias = Coroutine[None, None, HttpResponse]
 
 
 class WebhookApp:
+    """`fork` judges large and costly reviews in child processes. It is for a process that does nothing but serve."""
+
     def __init__(
         self,
         policies: PolicySet,
@@ -62,16 +64,16 @@ class WebhookApp:
         mode: Mode = "enforce",
         workers: int = 1,
         rulebook: Callable[[PolicySet], Rulebook] = AdmissionRulebook,
+        fork: bool = False,
     ) -> None:
         self.metrics = Metrics(workers)
         self.ready = True
         self._make_rulebook = rulebook
         self.use(policies)
-        self._related = related or NoLookup()
-        self._non_blocking: Lookup = self._related if related is None else NonBlockingLookup()
-        self._mode = mode
-        self._threads = ThreadPoolExecutor(_LOOKUPS_AT_ONCE, "lookup")
-        self._buffered_bytes = 0
+        self._cluster = related
+        self._mode: Mode = mode
+        self._scheduler = Scheduler(fork=fork)
+        self._rooms = empty_rooms()
 
     def use(self, policies: PolicySet) -> None:
         """From any thread. A review that has begun ends under the policies that it began with."""
@@ -85,23 +87,17 @@ class WebhookApp:
         self._rulebook = rulebook
 
     def respond(self, method: str, path: str, query: bytes, body: bytes | bytearray) -> HttpResponse | Pending:
-        """Answers at once, unless that would keep other reviews waiting."""
+        """Answers at once, unless that would keep other reviews waiting. Raises MalformedReview or OverLimit."""
         phase = PHASES.get(path)
         if phase is None:
             return self._probe_or_metrics(path)
         if method != "POST":
             return self.bad_request(405, "use POST")
-        began, rulebook = perf_counter(), self._rulebook
-        try:
-            request = review.decode_review(body)
-        except review.MalformedReview as error:
-            return self.bad_request(400, str(error))
-        if len(body) <= _LARGE_BODY_BYTES:
-            try:
-                return self._answer(request, phase, admit(request, phase, rulebook, self._non_blocking), began)
-            except WouldBlock:
-                pass
-        return self._review_in_thread(request, phase, rulebook, began, _seconds_allowed(query))
+        began, related = monotonic(), ReviewLookup(self._cluster)
+        job = Job(partial(answer_review, body, phase, self._mode, self._rulebook, related), body, related)
+        if answer := job.try_on_loop():
+            return self._recorded(answer, phase, began)
+        return self._finish(job, phase, began, _SHARE_FOR_LOOKUPS * _timeout_in(query))
 
     def bad_request(self, status: int, why: str) -> HttpResponse:
         """Never a 409 or a 422. The API server reports any of these as a 500, which no applier deletes for."""
@@ -111,47 +107,45 @@ class WebhookApp:
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return
-        path, body = scope["path"].removeprefix(scope.get("root_path", "")), bytearray()
+        body = Body(receive)
         try:
-            size = await self._read_body(receive, body)
-            if size is None:
-                return
-            if size > review.MAX_BODY_BYTES:
-                response = self.bad_request(413, "the review is too large")
-            elif size > len(body):
-                response = self.bad_request(503, "too many large reviews are under way")
-            elif path in PHASES and UNAUTHENTICATED in scope.get("state", ()):
-                response = self.bad_request(403, "a client certificate is needed")
-            else:
-                started = self.respond(scope["method"], path, scope.get("query_string", b""), body)
-                response = started if isinstance(started, HttpResponse) else await started
-            headers = [(b"content-type", response.content_type), (b"content-length", b"%d" % len(response.body))]
-            if not self.ready:
-                # Told in the answer, the client moves to another replica without losing a request.
-                headers.append((b"connection", b"close"))
-            await send({"type": "http.response.start", "status": response.status, "headers": headers})
-            await send({"type": "http.response.body", "body": response.body})
+            await body.read_start()
+            response = await self._response_to(scope, body)
+            if not body.is_complete:
+                await body.skip_rest()
+        except ClientGone:
+            return
         finally:
-            self._buffered_bytes -= len(body)
+            body.release()
+        headers = [(b"content-type", response.content_type), (b"content-length", b"%d" % len(response.body))]
+        if not self.ready:
+            # Told in the answer, the client moves to another replica without losing a request.
+            headers.append((b"connection", b"close"))
+        await send({"type": "http.response.start", "status": response.status, "headers": headers})
+        await send({"type": "http.response.body", "body": response.body})
 
-    async def _read_body(self, receive: Receive, body: bytearray) -> int | None:
-        """Fills `body` and gives the size that was sent, or None if the client has gone.
-
-        A body over a limit is read and dropped: closing on a client that is still sending would lose it the answer.
-        """
-        size = 0
-        while (message := await receive())["type"] == "http.request":
-            chunk = message.get("body", b"")
-            size += len(chunk)
-            body += chunk
-            self._buffered_bytes += len(chunk)
-            is_crowded = size > _LARGE_BODY_BYTES and self._buffered_bytes > _MAX_BUFFERED_BYTES
-            if is_crowded or size > review.MAX_BODY_BYTES or size > len(body):
-                self._buffered_bytes -= len(body)
-                body.clear()
-            if not message.get("more_body"):
-                return size
-        return None
+    async def _response_to(self, scope: Message, body: Body) -> HttpResponse:
+        path, query = scope["path"].removeprefix(scope.get("root_path", "")), scope.get("query_string", b"")
+        if path not in PHASES:
+            return self._probe_or_metrics(path)
+        if UNAUTHENTICATED in scope.get("state", ()):
+            return self.bad_request(403, "a client certificate is needed")
+        began = monotonic()
+        try:
+            if len(body.data) > SMALL_BODY_BYTES:
+                async with _in_time(query, began):
+                    await body.read_rest(scope, self._rooms)
+            started = self.respond(scope["method"], path, query, body.data)
+            if isinstance(started, HttpResponse):
+                return started
+            async with _in_time(query, began):
+                return await started
+        except MalformedReview as error:
+            return self.bad_request(400, str(error))
+        except OverLimit as error:
+            return self._over_limit(error.limit, PHASES[path], body)
+        except TimeoutError:
+            return self._over_limit("time", PHASES[path], body)
 
     def _probe_or_metrics(self, path: str) -> HttpResponse:
         if path == "/metrics":
@@ -160,54 +154,29 @@ class WebhookApp:
             return HttpResponse(503, b"stopping\n")
         return HttpResponse(200, b"ok\n") if path in ("/healthz", "/readyz") else self.bad_request(404, "not found")
 
-    async def _review_in_thread(
-        self, request: Request, phase: Phase, rulebook: Rulebook, began: float, seconds: float
-    ) -> HttpResponse:
-        loop, related = asyncio.get_running_loop(), ReviewLookup(self._related)
-        try:
-            try:
-                # Not on the look-ups' threads, which a slow API server may have filled.
-                answer = await asyncio.to_thread(admit, request, phase, rulebook, self._non_blocking)
-            except WouldBlock:
-                asked = loop.run_in_executor(self._threads, admit, request, phase, rulebook, related)
-                answer = await asyncio.wait_for(asked, seconds - (perf_counter() - began))
-        except TimeoutError:
-            # The rules still answer, and those that lack an object refuse. Silence would leave it to failurePolicy.
-            related.expire()
-            answer = await asyncio.to_thread(admit, request, phase, rulebook, related)
-        return self._answer(request, phase, answer, began)
+    async def _finish(self, job: Job, phase: Phase, began: float, lookup_seconds: float) -> HttpResponse:
+        return self._recorded(await self._scheduler.finish(job, lookup_seconds), phase, began)
 
-    def _answer(self, request: Request, phase: Phase, answer: AdmissionResponse, began: float) -> HttpResponse:
-        outcome = "warned" if answer.warnings else "allowed"
-        if answer.refusal:
-            outcome = answer.verdict.action.value if answer.verdict else "error"
-        if answer.refusal or answer.warnings:
-            self._log_review(request, phase, answer, outcome)
-            if self._mode == "warn":
-                answer = as_warning(answer) if phase != "early" else AdmissionResponse()
-        body = review.encode_response(request.uid, answer)
-        self.metrics.count("reviews", phase, request.operation, outcome)
-        self.metrics.observe(phase, perf_counter() - began)
-        return HttpResponse(200, body, b"application/json")
+    def _recorded(self, answer: Answer, phase: Phase, began: float) -> HttpResponse:
+        if answer.logged:
+            _log.info("review", extra={"fields": answer.logged})
+        self.metrics.count("reviews", phase, answer.operation, answer.outcome)
+        self.metrics.observe(phase, monotonic() - began)
+        return HttpResponse(200, answer.body, _JSON)
 
-    def _log_review(self, request: Request, phase: Phase, answer: AdmissionResponse, outcome: str) -> None:
-        """Rules and paths only. Values, and messages that may quote them, go to the sender alone."""
-        findings = answer.verdict.findings[:_MOST_LOGGED] if answer.verdict else ()
-        fields = {
-            "uid": request.uid,
-            "phase": phase,
-            "mode": self._mode,
-            "operation": request.operation,
-            "subresource": request.sub_resource,
-            **id_of(request.object or request.old_object or {})._asdict(),
-            "user": request.user_info.username,
-            "dryRun": bool(request.dry_run),
-            "outcome": outcome,
-            "findings": [{"rule": f.rule, "path": format_path(f.path), "severity": f.severity} for f in findings],
-        }
-        _log.info("review", extra={"fields": fields})
+    def _over_limit(self, limit: Limit, phase: Phase, body: Body) -> HttpResponse:
+        if (uid := uid_in(body.data)) is None:
+            return self.bad_request(_STATUS_OVER_LIMIT.get(limit, 503), REASONS[limit])
+        self.metrics.count("over_limit", limit)
+        _log.warning("review over a limit", extra={"fields": {"uid": uid, "phase": phase, "limit": limit}})
+        return HttpResponse(200, refusal_over_limit(uid, limit, phase, self._mode), _JSON)
 
 
-def _seconds_allowed(query: bytes) -> float:
+def _in_time(query: bytes, began: float) -> asyncio.Timeout:
+    return asyncio.timeout(began + _SHARE_FOR_ANSWER * _timeout_in(query) - monotonic())
+
+
+def _timeout_in(query: bytes) -> int:
+    """The seconds that the API server will wait."""
     given = _TIMEOUT.search(query)
-    return _SHARE_OF_TIMEOUT * (int(given[1]) if given else _USUAL_TIMEOUT_SECONDS)
+    return min(int(given[1]), _LONGEST_TIMEOUT_SECONDS) if given else _USUAL_TIMEOUT_SECONDS

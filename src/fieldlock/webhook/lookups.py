@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import TypeAlias, cast
 
 from fieldlock.cluster.client import Client, connect
 from fieldlock.cluster.discovery import APIResource
@@ -14,50 +14,62 @@ from fieldlock.cluster.lookup import ClusterLookup
 from fieldlock.cluster.waiting import seconds_until
 from fieldlock.engine.guard import PROTECT, PROTECTED, UNGUARDED
 from fieldlock.model.errors import FieldlockError
-from fieldlock.model.lookup import CachingLookup, LookupFailed, NothingToAsk, Query
+from fieldlock.model.lookup import Lookup, LookupFailed, NoLookup, NothingToAsk, Query
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.values import JsonObject
 from fieldlock.webhook.deletion import NamespaceSearch, SearchResult
 
-T = TypeVar("T")
+Wanted: TypeAlias = Query | str
+"""Related objects, or the name of a namespace to search."""
+Fetched: TypeAlias = Sequence[JsonObject] | SearchResult | LookupFailed | NothingToAsk
 
 
-class WouldBlock(BaseException):
-    """The review needs the cluster, so it must move to a thread. Not an Exception, so that no rule catches it."""
+class NotFetched(BaseException):
+    """The review must be judged again once this has been read. Not an Exception, so that no rule catches it."""
+
+    def __init__(self, wanted: Wanted) -> None:
+        super().__init__(wanted)
+        self.wanted = wanted
 
 
-class NonBlockingLookup:
-    """Stands for a cluster on the event loop. Most reviews never ask it."""
+class ReviewLookup:
+    """The cluster as one review sees it. It answers only from `fetched`, so it never blocks."""
 
-    complete = True
+    def __init__(self, cluster: Lookup | None) -> None:
+        self._cluster = _NO_CLUSTER if cluster is None else cluster
+        self.complete = self._cluster.complete
+        self.fetched: dict[Wanted, Fetched] = {}
+        self.is_out_of_time = False
 
     def find(self, query: Query) -> Sequence[JsonObject]:
-        raise WouldBlock
+        return _NO_CLUSTER.find(query) if self._cluster is _NO_CLUSTER else cast(list[JsonObject], self._known(query))
 
     def labelled_in(self, namespace: str) -> SearchResult:
-        raise WouldBlock
-
-
-class ReviewLookup(CachingLookup):
-    """The cluster as one review sees it. After `expire`, whatever is not cached yet fails at once."""
-
-    _expired = False
-
-    def expire(self) -> None:
-        self._expired = True
-
-    def labelled_in(self, namespace: str) -> SearchResult:
-        cluster = self._lookup
-        if not isinstance(cluster, NamespaceSearch):
+        if not isinstance(self._cluster, NamespaceSearch):
             raise NothingToAsk
-        return self._cached(namespace, lambda: cluster.labelled_in(namespace))
+        return cast(SearchResult, self._known(namespace))
 
-    def _cached(self, key: Hashable, fetch: Callable[[], T]) -> T:
-        if self._expired and key not in self._results:
-            raise LookupFailed("the API server did not answer in time")
-        return super()._cached(key, fetch)
+    def fetch(self, wanted: Wanted) -> Fetched:
+        """Asks the cluster, from any thread. A failure is returned, so that every rule meets the same one."""
+        try:
+            if isinstance(wanted, str):
+                return cast(NamespaceSearch, self._cluster).labelled_in(wanted)
+            return self._cluster.find(wanted)
+        except (LookupFailed, NothingToAsk) as error:
+            return error
+        except Exception as error:
+            # Only the type is named: the text of an unforeseen error could hold a sensitive value.
+            return LookupFailed(f"reading the cluster raised {type(error).__name__}")
+
+    def _known(self, wanted: Wanted) -> Fetched:
+        if wanted not in self.fetched:
+            raise LookupFailed("the API server did not answer in time") if self.is_out_of_time else NotFetched(wanted)
+        if isinstance(result := self.fetched[wanted], FieldlockError):
+            raise result
+        return result
 
 
+_NO_CLUSTER = NoLookup()
 _ALL_GROUPS_AT_ONCE = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 _METADATA_ONLY = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList,application/json"
 # Events expire whatever their labels, and searching them reads them all from etcd.

@@ -8,6 +8,8 @@ from itertools import accumulate, product
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
+from fieldlock.webhook.limits import REASONS
+
 CONTENT_TYPE = b"text/plain; version=0.0.4; charset=utf-8"
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0)
 _LABEL_VALUES = {
@@ -15,12 +17,14 @@ _LABEL_VALUES = {
     "operation": ("CREATE", "UPDATE", "DELETE", "CONNECT"),
     "outcome": ("allowed", "warned", "replace", "reject", "invalid", "error"),
     "status": ("400", "403", "404", "405", "408", "413", "431", "503"),
+    "limit": tuple(REASONS),
     "what": ("certificate", "policies"),
     "result": ("ok", "failed"),
 }
 _COUNTERS = {
     "reviews": ("Reviews by outcome, in warn mode too.", ("phase", "operation", "outcome")),
     "bad_requests": ("Requests that were not reviewed.", ("status",)),
+    "over_limit": ("Reviews that were given up at a limit, in warn mode too.", ("limit",)),
     "reloads": ("Reloads, by each worker.", ("what", "result")),
 }
 

@@ -1,4 +1,4 @@
-"""uvicorn, with what it lacks: a certificate that reloads, limits on time and headers, client certificates, a drain."""
+"""uvicorn, with what it lacks: a certificate that reloads, limits on connections, client certificates, a drain."""
 
 import asyncio
 import math
@@ -14,6 +14,7 @@ from cryptography import x509
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from fieldlock.model.errors import FieldlockError, InputError, Location
+from fieldlock.webhook import limits
 from fieldlock.webhook.app import UNAUTHENTICATED, WebhookApp
 from fieldlock.webhook.review import MAX_BODY_BYTES
 
@@ -28,6 +29,9 @@ _FINISH_SECONDS = 10
 _MAX_HEADER_BYTES = 64 * 2**10
 _MAX_PIPELINED = 32
 _BACKLOG = 1024
+# Left alone, the kernel would hold megabytes for each body that waits to be read, and count them against the pod.
+_RECEIVE_BUFFER_BYTES = 64 * 2**10
+_ACCEPT_PAUSE_SECONDS = 0.05
 
 
 class TlsFiles(NamedTuple):
@@ -90,7 +94,9 @@ def listen(host: str, port: int) -> socket.socket:
     both = host == "::" and socket.has_dualstack_ipv6()
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=_BACKLOG, dualstack_ipv6=both)
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG, dualstack_ipv6=both)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER_BYTES)
+        return listener
     except OSError as error:
         raise FieldlockError(f"cannot listen on {host}:{port}: {error.strerror}") from None
 
@@ -117,6 +123,9 @@ class WebhookServer(uvicorn.Server):
         self.tls = tls
         self._drain_seconds = drain_seconds
         self._stop_at = math.inf
+        self._accepting: list[asyncio.Task[None]] = []
+        self._handshakes: dict[asyncio.Task[None], float] = {}
+        """Each with the time at which it began."""
 
     def stop(self, drain_seconds: float = 0) -> None:
         """From any thread. /readyz fails at once, and new connections are taken for `drain_seconds` more."""
@@ -127,18 +136,52 @@ class WebhookServer(uvicorn.Server):
         self.stop(self._drain_seconds if sig == signal.SIGTERM else 0)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        # uvicorn has no setting for the two TLS time limits, so it is given no socket of its own to serve.
+        # uvicorn can limit neither the time nor the number of TLS handshakes, so it is given no socket of its own.
         await super().startup([])
-        for listener in sockets or ():
-            accepting = await asyncio.get_running_loop().create_server(
+        self._accepting = [asyncio.create_task(self._accept(listener)) for listener in sockets or ()]
+
+    async def _accept(self, listener: socket.socket) -> None:
+        listener.setblocking(False)
+        while True:
+            try:
+                client, _ = await asyncio.get_running_loop().sock_accept(listener)
+            except OSError:
+                await asyncio.sleep(_ACCEPT_PAUSE_SECONDS)  # As when the process is out of file descriptors.
+                continue
+            if len(self._handshakes) + len(self.server_state.connections) >= limits.MAX_CONNECTIONS:
+                self._close_longest_quiet()
+            handshake = asyncio.create_task(self._shake_hands(client))
+            self._handshakes[handshake] = monotonic()
+            await asyncio.sleep(0)  # Accepting need not wait, and would then keep the loop to itself.
+
+    async def _shake_hands(self, client: socket.socket) -> None:
+        try:
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            await asyncio.get_running_loop().connect_accepted_socket(
                 lambda: _Connection(self),
-                sock=listener,
-                backlog=_BACKLOG,
+                client,
                 ssl=self.tls,
                 ssl_handshake_timeout=_HANDSHAKE_SECONDS,
                 ssl_shutdown_timeout=_CLOSE_SECONDS,
             )
-            self.servers.append(accepting)
+        except OSError:
+            pass  # The client has gone, or speaks no TLS.
+        finally:
+            self._handshakes.pop(cast(asyncio.Task[None], asyncio.current_task()), None)
+
+    def _close_longest_quiet(self) -> None:
+        """Turning the newcomer away would let idle connections keep out the API server and the probes."""
+        quiet_since: dict[asyncio.Task[None] | _Connection, float] = {}
+        quiet_since.update(self._handshakes.items())
+        connections = cast(set[_Connection], self.server_state.connections)
+        quiet_since |= {each: each.quiet_since for each in connections if not each.awaits_answer}
+        oldest = min(quiet_since, key=quiet_since.__getitem__, default=None)
+        if isinstance(oldest, _Connection):
+            connections.discard(oldest)
+            oldest.transport.abort()
+        elif oldest:
+            del self._handshakes[oldest]
+            oldest.cancel()
 
     async def on_tick(self, counter: int) -> bool:
         now = monotonic()
@@ -147,8 +190,11 @@ class WebhookServer(uvicorn.Server):
         return now >= self._stop_at
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        for accepting in self.servers:
-            accepting.close()
+        for accepting in self._accepting:
+            accepting.cancel()
+        await asyncio.gather(*self._accepting, return_exceptions=True)
+        for listener in sockets or ():
+            listener.close()
         await asyncio.sleep(_CLOSE_SECONDS)
         await super().shutdown(sockets)
 
@@ -160,6 +206,16 @@ class _Connection(HttpToolsProtocol):
         super().__init__(server.config, server.server_state, {})
         self._server = server
         self._await_request()
+
+    @property
+    def awaits_answer(self) -> bool:
+        """A whole request has arrived, and is being judged."""
+        return (
+            not self._receiving
+            and self.cycle is not None
+            and not self.cycle.response_complete
+            and not self.flow.write_paused
+        )
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -180,7 +236,8 @@ class _Connection(HttpToolsProtocol):
 
     def on_message_begin(self) -> None:
         super().on_message_begin()
-        self._receiving, self._late_at = True, monotonic() + REQUEST_SECONDS
+        self.quiet_since = monotonic()
+        self._receiving, self._late_at = True, self.quiet_since + REQUEST_SECONDS
 
     def on_body(self, body: bytes) -> None:
         super().on_body(body)
@@ -204,7 +261,8 @@ class _Connection(HttpToolsProtocol):
             self.transport.close()
 
     def _await_request(self) -> None:
-        self._receiving, self._late_at = False, monotonic() + IDLE_SECONDS
+        self.quiet_since = monotonic()
+        self._receiving, self._late_at = False, self.quiet_since + IDLE_SECONDS
         self._all_bytes = self._body_bytes = 0
 
     def _refuse(self, status: int, why: str) -> None:
