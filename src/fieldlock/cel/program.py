@@ -35,6 +35,10 @@ class Program:
         self.reads: Mapping[str, tuple[FieldPath, ...]] = _paths_read(self.tree, variables)
         """The subtrees that can decide the result. A variable that is not used has no entry; `()` is all of one."""
 
+    def paths_in(self, variable: str) -> list[FieldPath]:
+        """Every path that it names inside a variable. Unlike in `reads`, one may lie inside another."""
+        return [path[1:] for path in dict.fromkeys(_reads(self.tree, {variable: (variable,)}))]
+
     def evaluate(self, values: Mapping[str, Value]) -> Json:
         """The result as JSON, where an empty optional is null. Raises CelEvaluationError.
 
