@@ -27,14 +27,16 @@ def test_what_the_running_webhooks_answered(case):
 
 @pytest.mark.parametrize("case", cases_in("cluster-api-edges.jsonl"))
 def test_emptied_and_required_fields_as_the_running_webhooks_answered(case):
-    assert_right(case, PLANNER.plan_pair(case["old"], case["new"], case.get("context", [])))
+    verdict = PLANNER.plan_pair(case["old"], case["new"], case.get("context", []))
+    assert_right(case, verdict)
+    assert verdict.action != "replace"
 
 
 @pytest.mark.parametrize("file", sorted(Path(__file__).parent.glob("*.yaml")), ids=lambda file: file.stem)
 def test_what_the_source_says(file):
     result = run_suite([str(file)], [], "1.34")
     assert result.cases
-    assert result.passed, [case for case in result.cases if not case.passed]
+    assert result.passed, [(case.name, case.failures) for case in result.cases if case.failures]
 
 
 def test_an_installed_webhook_intercepts_no_more_of_cluster_api_than_aks():
@@ -56,3 +58,15 @@ def test_deleting_infrastructure_loses_nothing_if_something_else_manages_it():
     assert "resource group" in PLANNER.plan_pair(make(AZURE, "AzureCluster"), None).loses
     assert PLANNER.plan_pair(make(AZURE, "AzureCluster", metadata=external), None).loses is None
     assert PLANNER.plan_pair(make(AZURE, "AzureClusterTemplate"), None).loses is None
+
+
+@pytest.mark.parametrize(
+    ("spec", "field"),
+    [({"sku": "small"}, "mode"), ({"sku": "small", "mode": "User", "scaleDownMode": ""}, "scaleDownMode")],
+    ids=["a required field is dropped", "an enum is emptied"],
+)
+def test_what_the_schema_refuses_is_reported_once_and_never_as_a_replace(spec, field):
+    old = make(AZURE, "AzureManagedMachinePool", sku="small", mode="User")
+    verdict = PLANNER.plan_pair(old, {**old, "spec": spec})
+    assert verdict.action == "reject"
+    assert [finding.path for finding in verdict.findings] == [("spec", field)]

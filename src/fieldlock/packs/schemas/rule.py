@@ -45,11 +45,12 @@ class CatalogueSchemaRule:
         own = self._sorts_in(change.old) if graded and change.old else set()
         for each in graded:
             fault, doubt = each
-            if self._drops_required_value(fault, change.old):
-                doubt = None
-            if doubt is None:
-                is_preexisting = each.sort in own or each.sort in self._sorts_before(change.context.related_before)
-                yield (fault.as_warning(PREEXISTING) if is_preexisting else fault).finding()
+            if doubt is None or self._drops_required_value(fault, change.old):
+                if each.sort in own or each.sort in self._sorts_before(change.context.related_before):
+                    yield fault.as_warning(PREEXISTING).finding()
+                else:
+                    # With a doubt, a create is only warned of, and so nothing else would rule out `replace`.
+                    yield _without_recreation(fault.finding()) if doubt else fault.finding()
             elif each.sort not in own:
                 message = "is not a known field" if fault.keyword == "properties" else fault.message
                 yield fault._replace(message=message, is_warning=False).as_warning(doubt).finding()
@@ -58,9 +59,9 @@ class CatalogueSchemaRule:
         """Whether the field had a value, and no webhook gives it another."""
         if value_at(old, fault.path) is ABSENT:
             return False
-        if self._table.frozen and fault.keyword == "required":
-            return True
         is_dropped = fault.keyword == "required" or fault.new == ""
+        if self._table.frozen and is_dropped:
+            return True
         return is_dropped and self._table.pack_has_defaults and self._schemas.needs_value(fault.path, self._version)
 
     def _version_findings(self, change: Change) -> Iterator[Finding]:
@@ -82,8 +83,7 @@ class CatalogueSchemaRule:
                 if self._may_be_filled_in(path):
                     finding = fault.as_warning("its webhook may fill the field in").finding()
                     finding = replace(finding, refused_if="if the null stays")
-                # The server answers 422, yet the remedy is a second change and not a re-creation.
-                yield replace(finding, action=Action.REJECT, on_update=Action.REPLACE)
+                yield _without_recreation(finding)
 
     def _may_be_filled_in(self, path: FieldPath) -> bool:
         null_stays = self._schemas.node_at(path, self._version).get(NULL_STAYS)
@@ -111,3 +111,8 @@ class CatalogueSchemaRule:
                 objects = ()
             self._seen_before = before, {sort for old in objects for sort in self._sorts_in(old)}
         return self._seen_before[1]
+
+
+def _without_recreation(finding: Finding) -> Finding:
+    """The server answers 422, yet the remedy is another change and not a re-creation."""
+    return replace(finding, action=Action.REJECT, on_update=Action.REPLACE)
