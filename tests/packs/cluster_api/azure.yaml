@@ -57,6 +57,8 @@ spec:
     - {name: a deprecated field in a new template, create: &deprecated {spec: {template: {spec: {subnetName: a}}}}, expect: create}
     - {name: sending it again, old: *deprecated, patch: {metadata: {labels: {team: a}}}, expect: reject}
     - {name: moving it, old: *deprecated, patch: {spec: {template: {spec: {subnetName: null, networkInterfaces: [{subnetName: a}]}}}}, expect: unchanged}
+    - {name: an empty struct, patch: {spec: {template: {spec: {additionalCapabilities: {}}}}}, expect: reject}
+    - {name: an empty map, patch: {spec: {template: {spec: {additionalTags: {}}}}}, expect: update}
     - {name: an empty key, create: {spec: {template: {spec: {sshPublicKey: ""}}}}, expect: create, warnings: [spec.template.spec.sshPublicKey]}
     - name: a key that the webhook cannot have drawn
       patch: {spec: {template: {spec: {sshPublicKey: c3NoLWVkMjU1MTkgQUFBQUMzTnphQzFsWkRJMU5URTVBQUFBSUV2MUVpODBSVlRGTzk0dXU0elN0K1BSWUFyV01jT0ZwZGZNNGp4M2hVV2EK}}}}

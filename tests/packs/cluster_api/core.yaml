@@ -19,6 +19,7 @@ spec:
   cases:
     - {name: a version without its v, patch: {spec: {template: {spec: {version: 1.33.3}}}}, expect: update}
     - {name: a short version, patch: {spec: {template: {spec: {version: v1.34}}}}, expect: invalid, paths: [spec.template.spec.version]}
+    - {name: no bootstrap, patch: {spec: {template: {spec: {bootstrap: null}}}}, expect: reject, paths: [spec.template.spec.bootstrap]}
     - {name: two clusters, create: {spec: {clusterName: other}}, expect: invalid, paths: [spec.clusterName]}
     - {name: labels leave the selector, patch: {spec: {template: {metadata: {labels: {pool: b}}}}}, expect: invalid, paths: [spec.template.metadata.labels]}
     - {name: an empty selector is filled in, create: {spec: {selector: {matchLabels: null}}}, expect: create}
@@ -68,6 +69,7 @@ spec:
         initConfiguration: {nodeRegistration: {kubeletExtraArgs: {v: "2"}}}
   cases:
     - {name: an even count, patch: {spec: {replicas: 4}}, expect: invalid, paths: [spec.replicas]}
+    - {name: no machine template, patch: {spec: {machineTemplate: null}}, expect: reject}
     - {name: a downgrade, patch: {spec: {version: v1.31.0}}, expect: update}
     - {name: a candidate two versions on, patch: {spec: {version: v1.35.0-rc.1}}, expect: reject}
     - {name: scaling in one machine, patch: {spec: {replicas: 1, rolloutStrategy: {rollingUpdate: {maxSurge: 0}}}}, expect: invalid}

@@ -98,13 +98,13 @@ spec:
           nic.transformMap(key, value, index > 0 || key != 'subnetName', value))), sides[0] != sides[1])
 
     - &in-template {path: spec.vmSize, kinds: [AzureMachineTemplate], compare: emptyIsAbsent}
-    - {<<: *in-template, path: spec.additionalCapabilities}
     - {<<: *in-template, path: spec.additionalTags}
-    - {<<: *in-template, path: spec.disableVMBootstrapExtension}
     - {<<: *in-template, path: spec.dnsServers}
-    - {<<: *in-template, path: spec.failureDomain}
-    - {<<: *in-template, path: spec.providerID}
     - {<<: *in-template, path: spec.vmExtensions}
+    - &even-if-empty {path: spec.additionalCapabilities, kinds: [AzureMachineTemplate]}
+    - {<<: *even-if-empty, path: spec.disableVMBootstrapExtension}
+    - {<<: *even-if-empty, path: spec.failureDomain}
+    - {<<: *even-if-empty, path: spec.providerID}
     - <<: *in-template
       path: spec.subnetName
       message: cannot be set on a stored object, where the webhook has moved it into networkInterfaces

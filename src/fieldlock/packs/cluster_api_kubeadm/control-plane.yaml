@@ -126,6 +126,14 @@ spec:
       versions: [v1beta1]
       each: self.?apiVersion.orValue('').contains('/') && self.?kind.orValue('') != '' && self.?name.orValue('') != ''
       message: needs an apiVersion with a group, a kind and a name
+    - name: infrastructure-reference-kept
+      path: spec.machineTemplate.infrastructureRef
+      kinds: *plane
+      versions: [v1beta1]
+      operations: [update]
+      when: oldObject.spec.?machineTemplate.?infrastructureRef.hasValue()
+      expression: object.spec.?machineTemplate.?infrastructureRef.hasValue()
+      message: cannot be removed
     # The webhook reads a percentage as 0.
     - &surge
       name: surge

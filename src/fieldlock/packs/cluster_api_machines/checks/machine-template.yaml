@@ -6,7 +6,13 @@
 - name: bootstrap
   path: spec.template.spec.bootstrap
   each: has(self.dataSecretName) || self.?configRef.orValue({}).exists(key, key in ['apiVersion', 'apiGroup', 'kind', 'name'])
-  message: needs a configRef or a dataSecretName
+  message: &needs-bootstrap needs a configRef or a dataSecretName
+- name: bootstrap
+  path: spec.template.spec.bootstrap
+  operations: [update]
+  when: oldObject.spec.?template.?spec.?bootstrap.hasValue()
+  expression: object.?spec.?template.?spec.?bootstrap.hasValue()
+  message: *needs-bootstrap
 - name: autoscaler-bounds
   path: metadata.annotations["cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size"]
   each: |-
