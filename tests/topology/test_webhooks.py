@@ -19,6 +19,7 @@ AUTOSCALED = "metadata: {annotations: {cluster.x-k8s.io/cluster-api-autoscaler-n
 CHECKS = "healthCheck: {checks: {nodeStartupTimeoutSeconds: 60}}"
 ENABLED = ("name: web,", "name: web, healthCheck: {enabled: true},")
 SYSTEM = "      - {class: system, name: core, replicas: 2}\n"
+RESERVED_TAINT = "taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule, propagation: Always}]"
 IMMUTABLE = "{type: string, x-kubernetes-validations: [{rule: self == oldSelf, message: stays}]}"
 PAIR = "{type: object, required: [a], properties: {a: {type: integer, maximum: 5}}}"
 
@@ -57,6 +58,12 @@ def by_the_pack(plan, kind):
             ("  topology:", "  clusterNetwork: {services: {cidrBlocks: [a/8]}}\n  topology:"),
             "spec.clusterNetwork.services",
         ),
+        (
+            KUBEADM,
+            ("name: web,", f"name: web, {RESERVED_TAINT},"),
+            "spec.topology.workers.machineDeployments[0].taints",
+        ),
+        (KUBEADM, ("{replicas: 3}", f"{{{RESERVED_TAINT}}}"), "spec.topology.controlPlane.taints"),
         (AKS, version("v1.34"), "spec.topology.version"),
         (AKS, version("v1.33.1"), "spec.topology.version"),
         (AKS, version("v1.35.0"), "spec.topology.version"),
@@ -229,6 +236,7 @@ def test_a_cluster_moves_only_to_a_compatible_class():
             ("AzureManagedMachinePoolTemplate, name: system", "OtherTemplate, name: system"),
             "spec.workers.machinePools[0]",
         ),
+        (("- class: system", f"- class: system\n      {RESERVED_TAINT}"), "spec.workers.machinePools[0].taints"),
         (("- class: system", "- class: basic"), "spec.workers.machinePools"),
         (in_class("kubernetesVersions: [v1.34.0]"), "spec.kubernetesVersions"),
     ],

@@ -4,6 +4,16 @@ kinds:
   - {group: cluster.x-k8s.io, kind: Cluster, plural: clusters, file: cluster.yaml}
   - {group: cluster.x-k8s.io, kind: ClusterClass, plural: clusterclasses, file: class.yaml}
 
+include:
+  cluster-class-cluster:
+    - &taints {file: ../cluster_api_machines/checks/taints.yaml, at: spec.topology.controlPlane.taints}
+    - {<<: *taints, at: "spec.topology.workers.machineDeployments[*].taints"}
+    - {<<: *taints, at: "spec.topology.workers.machinePools[*].taints"}
+  cluster-class-class:
+    - {<<: *taints, at: spec.controlPlane.taints}
+    - {<<: *taints, at: "spec.workers.machineDeployments[*].taints"}
+    - {<<: *taints, at: "spec.workers.machinePools[*].taints"}
+
 python:
   cluster-class-cluster:
     checks:
