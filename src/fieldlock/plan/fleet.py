@@ -41,16 +41,10 @@ class Fleet:
 
     def effect(self, pair: Pair) -> TopologyEffect:
         """What the change does through the object's topology, if it has one."""
-        if pair.id.group_kind != CLUSTER or pair.new is None or not has_topology(pair.new.value):
+        if pair.id.group_kind != CLUSTER or pair.new is None or pair.placed_as not in self._clusters:
             return NO_TOPOLOGY_EFFECT
         if pair.placed_as not in self._effects:
-            rules = self._rulebooks[1].rules_of(pair.new.value) or KindRules()
-            stored, updated, _ = simulate(*pair.sides(), rules)
-            old = replace(pair.old, value=stored) if pair.old and stored else None
-            new = replace(pair.new, value=updated or pair.new.value)
-            self._effects[pair.placed_as] = (
-                self._topologies.effect(old, new) if has_topology(new.value) else NO_TOPOLOGY_EFFECT
-            )
+            self._effects[pair.placed_as] = self._topologies.effect(pair.placed_as)
         return self._effects[pair.placed_as]
 
     def affects(self, pair: Pair) -> bool:
@@ -107,6 +101,19 @@ class Fleet:
                 yield Finding(path=("spec",), rule="topology/unplanned", message=message, severity=Severity.WARNING)
 
     @cached_property
+    def _clusters(self) -> dict[ObjectId, tuple[Manifest | None, Manifest]]:
+        """Those with a topology in NEW, each as it is stored and as it will be."""
+        clusters: dict[ObjectId, tuple[Manifest | None, Manifest]] = {}
+        for pair in self._pairs:
+            if pair.id.group_kind == CLUSTER and pair.new and has_topology(pair.new.value):
+                rules = self._rulebooks[1].rules_of(pair.new.value) or KindRules()
+                stored, updated, _ = simulate(*pair.sides(), rules)
+                old = replace(pair.old, value=stored) if pair.old and stored else None
+                if updated and has_topology(updated):
+                    clusters.setdefault(pair.placed_as, (old, replace(pair.new, value=updated)))
+        return clusters
+
+    @cached_property
     def _classes(self) -> list[JsonObject]:
         return [pair.placed(pair.new) for pair in self._pairs if pair.new and pair.id.group_kind == CLUSTER_CLASS]
 
@@ -129,6 +136,7 @@ class Fleet:
                 new[pair.placed_as] = replace(pair.manifest, value=pair.placed(pair.manifest))
         old_rulebook, rulebook = self._rulebooks
         return Topologies(
+            self._clusters,
             TopologyInputs(old, self._context.related_before, old_rulebook),
             TopologyInputs(new, self._context.related, rulebook, self._deleted),
             self._references,

@@ -1,6 +1,7 @@
 """Works out what a change does to one Cluster through its topology."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Final
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from fieldlock.engine.simulate import with_defaults
 from fieldlock.model.errors import InputError
 from fieldlock.model.findings import Severity
 from fieldlock.model.generated import NO_TOPOLOGY_EFFECT, GeneratedFinding, TopologyEffect
-from fieldlock.model.objects import Manifest, annotation_of, group_kind_of, id_of, name_of
+from fieldlock.model.objects import Manifest, ObjectId, annotation_of, group_kind_of, id_of, name_of
 from fieldlock.model.ordered import parse_version
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import KindRules
@@ -29,6 +30,7 @@ from fieldlock.packs.cluster_class.parts import (
 )
 from fieldlock.packs.cluster_class.references import DanglingReferences
 from fieldlock.packs.cluster_class.variables import VariableLists, created_variables, updated_variables
+from fieldlock.topology.collisions import Collisions
 from fieldlock.topology.errors import ExpansionError, UnknownExpansionError
 from fieldlock.topology.expand import Expander, find_class
 from fieldlock.topology.expansion import Expansion, GeneratedObject
@@ -45,16 +47,25 @@ _READ_FROM_CLUSTER: Final[tuple[FieldPath, ...]] = (
 
 
 class Topologies:
-    """The topologies of one target. With `rules_may_differ`, they are judged even if their own inputs are the same."""
+    """The topologies of one target. With `rules_may_differ`, they are judged even if their own inputs are the same.
+
+    `clusters` has each Cluster as it is stored, and as it will be, with a topology.
+    """
 
     def __init__(
-        self, old: TopologyInputs, new: TopologyInputs, references: DanglingReferences, rules_may_differ: bool
+        self,
+        clusters: Mapping[ObjectId, tuple[Manifest | None, Manifest]],
+        old: TopologyInputs,
+        new: TopologyInputs,
+        references: DanglingReferences,
+        rules_may_differ: bool,
     ) -> None:
-        self._old, self._new = old, new
+        self._clusters, self._old, self._new = clusters, old, new
         self._references, self._rules_may_differ = references, rules_may_differ
+        self._collisions = Collisions(self._expansions)
 
-    def effect(self, old: Manifest | None, new: Manifest) -> TopologyEffect:
-        """`old` is the Cluster as it is stored, and `new` as it will be, with a topology."""
+    def effect(self, cluster: ObjectId) -> TopologyEffect:
+        old, new = self._clusters[cluster]
         cause = self._changed_input(old, new)
         if cause is None and not self._rules_may_differ:
             return NO_TOPOLOGY_EFFECT
@@ -98,7 +109,7 @@ class Topologies:
             is_new = old_failure is None or old_failure.cause != error.cause
             return TopologyEffect(changes=is_new, failure=_failure(error), objects=objects)
 
-        judge = GeneratedJudge(before, after, (self._old, self._new), self._references)
+        judge = GeneratedJudge(before, after, (self._old, self._new), self._references, self._collisions)
         notes = list(rollout_notes(before, after, judge.changed)) if before else []
         if judge.unchecked:
             notes.append(f"Nothing checks these generated kinds: {', '.join(dict.fromkeys(judge.unchecked))}.")
@@ -111,6 +122,12 @@ class Topologies:
             gaps=(self._gap_of_old(old, new, old_failure),) if old and old_failure else (),
             objects=(*objects, *_values_in(after)),
         )
+
+    def _expansions(self) -> Iterator[Expansion]:
+        """Those of NEW. A Cluster that does not expand says so in its own effect."""
+        for old, new in self._clusters.values():
+            with suppress(ExpansionError, UnknownExpansionError):
+                yield self._expand_new(old, new, None)
 
     def _gap_of_old(self, old: Manifest, new: Manifest, error: InputError) -> Gap:
         reason = f"its objects are judged as new ones, since OLD does not expand: {error.cause}"

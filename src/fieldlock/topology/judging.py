@@ -19,7 +19,7 @@ from fieldlock.packs.cluster_class.naming import RANDOM, ROTATED
 from fieldlock.packs.cluster_class.parts import TOPOLOGY
 from fieldlock.packs.cluster_class.references import DanglingReferences
 from fieldlock.topology.causes import ValueSource, source_of
-from fieldlock.topology.collisions import collisions_in
+from fieldlock.topology.collisions import Collisions
 from fieldlock.topology.expansion import Expansion, GeneratedKey, GeneratedObject
 from fieldlock.topology.inputs import TopologyInputs
 from fieldlock.topology.patches import is_unknown_text
@@ -38,6 +38,7 @@ class GeneratedJudge:
         after: Expansion,
         inputs: tuple[TopologyInputs, TopologyInputs],
         references: DanglingReferences,
+        collisions: Collisions,
     ) -> None:
         self.findings: list[GeneratedFinding] = []
         self.losses: list[str] = []
@@ -51,12 +52,11 @@ class GeneratedJudge:
         self._context = Context(related=ExpansionLookup(after, inputs[1].lookup), related_before=earlier)
         old_objects = before.objects if before else {}
 
-        known = {(key, finding.path, finding.new) for key, finding in (collisions_in(before) if before else ())}
-        collisions = {key: found for key, found in collisions_in(after) if (key, found.path, found.new) not in known}
+        colliding = collisions.caused_by(before, after)
         for key, new in after.objects.items():
             findings = self._findings(key, old_objects.get(key), new)
-            if key in collisions and not any(f.is_error and f.path == collisions[key].path for f in findings):
-                findings = [*(f for f in findings if f.path != collisions[key].path), collisions[key]]
+            if key in colliding and not any(f.is_error and f.path == colliding[key].path for f in findings):
+                findings = [*(f for f in findings if f.path != colliding[key].path), colliding[key]]
             self.findings += (_on_cluster(f, new, source_of(key, f.path, after, before)) for f in findings)
         for key, old in old_objects.items():
             if key not in after.objects and not key.is_copy:
