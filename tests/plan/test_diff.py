@@ -9,7 +9,7 @@ from tests.plan.samples import config_map, database, deployment, item, marked, p
 
 
 def diff(old, new, **more):
-    return {format_path(path): (before, after) for path, before, after in item(old, new, diff=True, **more).diff}
+    return {format_path(path): (before, after) for path, before, after, _ in item(old, new, diff=True, **more).diff}
 
 
 def with_env(*names, cpu="1"):
@@ -83,3 +83,44 @@ def test_a_finding_does_not_show_a_copy_of_a_secrets_value():
     found = item(old, new)
     shown = {value for f in (*found.applied_verdict.findings, *found.verdict.findings) for value in (f.old, f.new)}
     assert shown == {"db://app:(sensitive)@db"}
+
+
+def derived_diff(old, new, path="data.size", expression="related.size.data.size", kind="ConfigMap"):
+    """Each side is the owner's spec, and the data of a related object or None."""
+    entry = {"target": {"kind": "ConfigMap"}, "path": path, "expression": expression, "rule": "default"}
+    planner = Planner(policies(related={"size": {"kind": kind, "name": "'size'"}}, derive=[entry]))
+    old, new = ([database(**spec), *([thing("v1", kind, "size", data=data)] if data else [])] for spec, data in (old, new))
+    return [(format_path(path), *rest) for path, *rest in item(old, new, diff=True, planner=planner).diff]
+
+
+ONE = {"resources": [config_map(a="1")]}
+
+
+def test_a_derived_value_is_shown_with_its_source():
+    assert derived_diff((ONE, {"size": "1"}), (ONE, {"size": "2"})) == [
+        ("spec.resources[0].data.size", "1", "2", "ConfigMap/size data.size")
+    ]
+
+
+def test_a_derived_value_follows_its_entry():
+    two = {"resources": [thing("v1", "Service"), *ONE["resources"]]}
+    changed = derived_diff((two, {"size": "1"}), (ONE, {"size": "2"}))
+    assert [path for path, *_ in changed] == ["spec.resources[0]", "spec.resources[0].data.size"]
+
+
+def test_a_written_value_that_gives_way_to_a_derived_one_is_shown_once():
+    written = {"resources": [config_map(a="1", size="5")]}
+    assert derived_diff((written, {"size": "1"}), (ONE, {"size": "1"})) == [
+        ("spec.resources[0].data.size", "5", "1", "ConfigMap/size data.size")
+    ]
+
+
+def test_a_value_that_cannot_be_derived_is_not_shown_as_removed():
+    assert derived_diff((ONE, {"size": "1"}), (ONE | {"note": "a"}, None)) == [("spec.note", ABSENT, "a", None)]
+
+
+def test_a_value_that_is_derived_from_a_secret_is_hidden():
+    sides = ((ONE, {"size": text}) for text in ("YQ==", "Yg=="))
+    assert derived_diff(*sides, expression="related.size.data.size + '!'", kind="Secret") == [
+        ("spec.resources[0].data.size", HIDDEN, HIDDEN, "Secret/size data.size")
+    ]

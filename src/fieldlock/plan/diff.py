@@ -1,17 +1,22 @@
 """The fields that an update changes, without the values of sensitive fields."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 from msgspec import Struct
 
+from fieldlock.embedded.derivation import DerivedValue
+from fieldlock.embedded.embedding import Embedding, embedding_of, entry_id
+from fieldlock.embedded.embedding import sensitive_places as places_in_entry
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.sensitive import SECRET_FIELDS
 from fieldlock.engine.simulate import as_manifest
-from fieldlock.model.paths import FieldPath, Items, Pattern
-from fieldlock.model.rules import Shape
+from fieldlock.model.paths import FieldPath, Items, Pattern, overlaps
+from fieldlock.model.rules import Change, Shape
 from fieldlock.model.values import ABSENT, HIDDEN, Difference, Json, identity_of, same, value_at
 from fieldlock.plan.judging import JudgedPair
 from fieldlock.plan.redact import sensitive_places
+from fieldlock.plan.result import ChangedField
 
 _MOST_SHOWN_WHOLE = 3
 
@@ -22,12 +27,43 @@ class _Secret(Struct, frozen=True):
     value: object
 
 
-def changed_fields(judged: JudgedPair) -> tuple[Difference, ...]:
+def changed_fields(judged: JudgedPair) -> tuple[ChangedField, ...]:
     """Both sides have their defaults, so a change of spelling alone is no difference."""
     stored, updated, _ = judged.simulated(judged.strategy.method)
-    old, new = (_sealed(as_manifest(side or {}), judged.judge.rulebook) for side in (stored, updated))
-    found = _differences(old, new, (), judged.rules.shape if judged.rules else None)
-    return tuple(Difference(path, _shown(before), _shown(after)) for path, before, after in found)
+    rulebook = judged.judge.rulebook
+    old, new = (_sealed(as_manifest(side or {}), rulebook) for side in (stored, updated))
+    found = [ChangedField(*each) for each in _differences(old, new, (), judged.rules.shape if judged.rules else None)]
+    if embedding := embedding_of(judged.rules):
+        written = {field.path for field in found if field.new is not ABSENT}
+        changes = _derived_changes(embedding, Change(stored, updated, judged.judge.context), rulebook)
+        derived = [field for field in changes if field.path not in written]
+        # A field that is no longer written, and is derived instead, is shown once.
+        found = [field for field in found if all(field[:2] != other[:2] for other in derived)] + derived
+    return tuple(field._replace(old=_shown(field.old), new=_shown(field.new)) for field in found)
+
+
+def _derived_changes(embedding: Embedding, change: Change, rulebook: Rulebook) -> Iterator[ChangedField]:
+    """In the entries that both sides have. Where a rule could not finish, what it derives is not known."""
+    before, after = embedding.mutate_both(change)
+    unfinished = before.unfinished | after.unfinished
+    old_indexes = {entry_id(draft): index for index, draft in enumerate(before.drafts)}
+    for index, draft in enumerate(after.drafts):
+        if (old_index := old_indexes.get(entry_id(draft))) is None:
+            continue
+        sides = ((after, index), (before, old_index))
+        derived = [field for side, at in sides for field in side.derived if field.index == at]
+        hidden = [place for side, at in sides for place in places_in_entry(embedding, side, at)]
+        new, old = (reduce(_sealed_at, hidden, _sealed(side.drafts[at], rulebook)) for side, at in sides)
+        for path, was, now in _differences(old, new, (), None):
+            sources = [field for field in derived if overlaps(field.path, path)]
+            if sources and unfinished.isdisjoint(field.rule for field in sources):
+                source = ", ".join(dict.fromkeys(field.source for field in _on_one_side(sources, after.derived)))
+                yield ChangedField((*embedding.path, index, *path), was, now, source)
+
+
+def _on_one_side(sources: list[DerivedValue], new: tuple[DerivedValue, ...]) -> list[DerivedValue]:
+    """Those of the new side, or if a value is no longer derived, those of the old."""
+    return [field for field in sources if field in new] or sources
 
 
 def _shown(value: Json) -> Json:

@@ -9,9 +9,9 @@ from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.sensitive import SECRET_FIELDS, KnownSecrets, secrets_within, values_of_secret, without_secrets
 from fieldlock.model.findings import Finding, Verdict
 from fieldlock.model.paths import FieldPath, Pattern
-from fieldlock.model.values import Difference, Json, JsonObject, leaves_in, value_at
+from fieldlock.model.values import Json, JsonObject, leaves_in, value_at
 from fieldlock.plan.judging import JudgedPair
-from fieldlock.plan.result import PlannedChange
+from fieldlock.plan.result import ChangedField, PlannedChange
 from fieldlock.policy.places import places
 
 _ANNOTATIONS = ("metadata", "annotations")
@@ -43,7 +43,15 @@ def _generated_secrets(judged: JudgedPair) -> Iterator[str]:
 def redacted(change: PlannedChange, judged: JudgedPair, secrets: KnownSecrets) -> PlannedChange:
     """A kind's own sensitive fields are hidden when it is judged. This adds those of what it embeds, and copies."""
     if change.diff:
-        diff = (Difference(secrets.hidden_in_path(d.path), *map(secrets.hidden_in, d[1:])) for d in change.diff)
+        diff = (
+            ChangedField(
+                secrets.hidden_in_path(path),
+                secrets.hidden_in(old),
+                secrets.hidden_in(new),
+                source and secrets.hidden_in_name(source),
+            )
+            for path, old, new, source in change.diff
+        )
         change = replace(change, diff=tuple(diff))
     if not (change.verdict.findings or change.applied_verdict.findings):
         return change

@@ -1,5 +1,7 @@
 """A finished plan. It is plain data: it holds no manifest, no rule and no sensitive value."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
 from fieldlock.appliers.applier import Method, Result
@@ -7,8 +9,9 @@ from fieldlock.inputs.options import AllowEntry
 from fieldlock.model.errors import Location
 from fieldlock.model.findings import Verdict
 from fieldlock.model.objects import ApplierName, ObjectId
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.targets import Gap
-from fieldlock.model.values import Difference, JsonObject
+from fieldlock.model.values import Json, JsonObject
 
 NEW_OWNER = "ownership/new-owner"
 """The rule of the warning that one sync may delete an object which another applies."""
@@ -30,6 +33,16 @@ class Outcome(Struct, frozen=True, kw_only=True):
     """The author asked for the re-creation, or the applier does it as a matter of course."""
 
 
+class ChangedField(NamedTuple):
+    """One line of `--diff`."""
+
+    path: FieldPath
+    old: Json
+    new: Json
+    source: str | None = None
+    """Where the value comes from, if it is derived."""
+
+
 class PlannedChange(Struct, frozen=True, kw_only=True, gc=False):
     """One object of either side."""
 
@@ -48,7 +61,7 @@ class PlannedChange(Struct, frozen=True, kw_only=True, gc=False):
     """Where the object was written, if there is more to say of it than its action."""
     cause: str | None = None
     """Why it is updated although its manifest is the same, as in "its defaults changed"."""
-    diff: tuple[Difference, ...] | None = None
+    diff: tuple[ChangedField, ...] | None = None
     blocks: bool = False
     allowed_by: AllowEntry | None = None
     allow_notes: tuple[str, ...] = ()

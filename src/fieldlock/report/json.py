@@ -50,7 +50,9 @@ def _change(change: PlannedChange) -> JsonObject:
     }
     if change.diff is not None:
         listed["diff"] = [
-            {"path": format_path(path), "old": as_plain(old), "new": as_plain(new)} for path, old, new in change.diff
+            {"path": format_path(path), "old": as_plain(old), "new": as_plain(new)}
+            | ({"source": source} if source else {})
+            for path, old, new, source in change.diff
         ]
     return listed
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from fieldlock.model.findings import Finding, Verdict
 from fieldlock.model.paths import format_path
 from fieldlock.model.targets import Gap
-from fieldlock.model.values import ABSENT, Difference, describe
-from fieldlock.plan.result import Plan, PlannedChange
+from fieldlock.model.values import ABSENT, describe
+from fieldlock.plan.result import ChangedField, Plan, PlannedChange
 from fieldlock.report import digest
 from fieldlock.report.line_diff import unified_diff
 from fieldlock.report.terminal import Painter, Style
@@ -55,6 +55,8 @@ def detail_lines(change: PlannedChange, paint: Painter) -> Iterator[str]:
     for difference in change.diff or ():
         if difference.path not in explained:
             yield from _difference(difference, paint)
+            if difference.source:
+                yield from _explanation(f"derived from {difference.source}", paint, "dim")
     for index, finding in enumerate(verdict.findings):
         yield from _finding(finding, paint)
         if finding.hint and not _hint_follows(verdict, index):
@@ -94,8 +96,8 @@ def _explanation(text: str, paint: Painter, *styles: Style) -> Iterator[str]:
     return (f"  {line}" for line in paint.prose(text, len(INDENT) + 2, *styles))
 
 
-def _difference(difference: Difference, paint: Painter) -> Iterator[str]:
-    path, (_, old, new) = format_path(difference.path), difference
+def _difference(difference: ChangedField, paint: Painter) -> Iterator[str]:
+    path, old, new = format_path(difference.path), difference.old, difference.new
     if old is ABSENT:
         yield f"{paint('+', 'green')} {paint(f'{path}: {describe(new, _LONGEST_DIFF_VALUE)}')}"
     elif new is ABSENT:
