@@ -65,3 +65,11 @@ def test_a_default_made_from_a_sensitive_value_is_sensitive():
     assert len(errors) == 3
     assert "hunter2" not in repr(errors)
     assert errors[2].old == "ann"
+
+
+def test_a_default_that_is_given_up_on_the_old_side_never_asks_for_recreation():
+    body = """
+        defaults: [{path: spec.size, expression: "object.spec.l.all(a, object.spec.l.all(b, a + b >= 0)) ? 1 : 2"}]
+        fields: [{path: spec.size, onChange: replace}]
+    """
+    assert verdict(body, widget(l=list(range(1100))), widget(l=[])).action == "reject"

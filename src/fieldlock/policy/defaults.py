@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from fieldlock.cel.errors import CelEvaluationError
+from fieldlock.cel.errors import CelEvaluationError, CelLimitError
 from fieldlock.model.findings import Finding
 from fieldlock.model.paths import FieldPath, fixed_prefix, parse_pattern
 from fieldlock.model.rules import Change
@@ -42,14 +42,21 @@ class PolicyDefault:
         return obj
 
     def check(self, change: Change) -> Iterable[Finding]:
-        new = change.new
-        return () if new is None or self.changes_nothing(new) else self._failures(new)
+        old, new = change.old, change.new
+        if new is None:
+            return ()
+        # A default that was given up on the old side alone would look to a lock like a field that is being set.
+        return list(self._failures(new, CelEvaluationError)) or list(self._failures(old, CelLimitError))
 
-    def _failures(self, obj: JsonObject) -> Iterator[Finding]:
+    def _failures(self, obj: JsonObject | None, reported: type[CelEvaluationError]) -> Iterator[Finding]:
+        if obj is None or self.changes_nothing(obj):
+            return
         for place in self._places_to_fill(obj):
             try:
                 self._value_for(obj, place)
             except CelEvaluationError as error:
+                if not isinstance(error, reported):
+                    continue
                 yield Finding(
                     path=place.path,
                     rule=self.id,
