@@ -105,6 +105,7 @@ def command(**given: Any) -> None:
         namespace=given["namespace"],
         flags=_applier_flags(given),
         gate=GateOptions(allow=config.allow, fail_on=given["fail_on"], strict=given["strict"]),
+        installed=config.installed_by_target,
         diff=given["diff"],
         old_is_commit=bool(given["git"]),
     )
