@@ -13,10 +13,10 @@ def run():
 
 @pytest.fixture
 def edited(tmp_path):
-    """A copy of the example policy's folder, with one edit."""
+    """A copy of an example's folder, with one edit."""
 
-    def edited(name, old, new):
-        folder = shutil.copytree("examples/policy", tmp_path / "policy")
+    def edited(name, old, new, example="policy"):
+        folder = shutil.copytree(f"examples/{example}", tmp_path / example)
         text = (folder / name).read_text()
         assert old in text
         (folder / name).write_text(text.replace(old, new, 1))

@@ -75,3 +75,53 @@ def test_with_crds_alone_the_packs_are_checked(run, edited):
 def test_an_unclear_case_is_bad_input(run, edited, old, new, words):
     with pytest.raises(InputError, match=words):
         run("test", edited(CASES, old, new))
+
+
+def test_the_operators_cases_pass(run):
+    done = run("test", "examples/operator")
+    assert done.output.endswith("7 passed, 0 failed. 0 paths missing from 1 CRD and 4 built-in kinds.\n")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("value: 20Gi", "value: 30Gi", 'data-orders-0: spec.resources.requests.storage: expected "30Gi", got "20Gi"'),
+        ("value: 20Gi", "value: null", 'expected (absent), got "20Gi"'),
+        ("value: null", "value: fast", 'expected "fast", got (absent)'),
+        ("[name=broker]", "[name=web]", 'expected "broker:2", got (absent)'),
+        ("{group: apps, kind: StatefulSet}", "{kind: StatefulSet}", "no embedded object is a StatefulSet; there are: "),
+        ("metadata: {name: expandable}", "metadata: {name: other}", "nothing would be applied: StorageClass expandable"),
+        ("loses: false", "loses: true", "expected to lose something, but it loses nothing"),
+        ("loses: messages", "loses: false", "expected to lose nothing, but it loses the broker's messages"),
+        ("loses: messages", "loses: nothing", "expected to lose nothing, but it loses the broker's messages"),
+        ("loses: messages", "loses: backups", "expected to lose backups"),
+    ],
+)
+def test_a_wrong_derived_value_or_loss_fails(run, edited, old, new, words):
+    done = run("test", edited("policy.test.yaml", old, new, "operator"))
+    assert (done.exit_code, words in done.output) == (1, True), done.output
+
+
+def test_a_failure_does_not_show_a_sensitive_value(run, edited):
+    image = "      expression: object.spec.image\n"
+    done = run("test", edited("policy.yaml", image, "      value: hunter2\n      sensitive: true\n", "operator"))
+    assert (done.exit_code, "got (sensitive)" in done.output, "hunter2" in done.output) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("spec.serviceName", "spec.servicename", "StatefulSet has no spec.servicename; did you mean 'serviceName'"),
+        ("[name=broker].image", "[name=broker].imgae", "did you mean 'image' for 'imgae'"),
+        ("[metadata.name=data]", "[name=data]", "there is no 'name'"),
+        ("containers[name=broker].image", "containers.image", "spec.template.spec.containers is a list"),
+        ("expression: object.spec.image", "expression: item.imag", "did you mean 'image' for 'imag'"),
+        (">= object.spec.replicas", ">= object.spec.replica", "StatefulSet has no spec.replica;"),
+        ("?allowVolumeExpansion", "?allowExpansion", "StorageClass has no allowExpansion"),
+        ("name: object.spec.storageClass", "name: object.spec.storageclass", "Broker has no spec.storageclass"),
+        ("{group: example.com, kind: Broker}", "{group: apps, kind: Deployment}", "Deployment has no spec.storage;"),
+    ],
+)
+def test_a_misspelt_path_in_any_kind_fails(run, edited, old, new, words):
+    done = run("test", edited("policy.yaml", old, new, "operator") / "policy.yaml", "--crds", "examples/operator/crd.yaml")
+    assert (done.exit_code, words in done.output) == (1, True), done.output

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import msgspec
 
-from fieldlock.authoring.suite import PolicyTestFile
+from fieldlock.authoring.case_format import PolicyTestFile
 from fieldlock.inputs.config import Config
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.format import PolicyFile

@@ -1,6 +1,7 @@
 """`fieldlock test`."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 
 import click
@@ -9,6 +10,7 @@ from fieldlock.authoring.suite import SuiteResult, run_suite
 from fieldlock.cli.policies import crds_option
 from fieldlock.engine.refusal import explain
 from fieldlock.inputs.files import read_crds
+from fieldlock.kube.builtin.catalog import is_builtin
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.report.digest import counted
 from fieldlock.report.terminal import Painter, wants_colour
@@ -20,8 +22,8 @@ from fieldlock.report.terminal import Painter, wants_colour
 def command(paths: tuple[str, ...], crd_paths: tuple[str, ...]) -> None:
     """Run the PolicyTest cases in PATH against the policies there, and list the rules that no case exercises.
 
-    Given the CRD, it also reports paths that the schema does not have. With --crds alone, it checks the packs that
-    way. The exit status is 1 if a case fails or a path is missing.
+    It also reports paths that a built-in kind, or a kind whose CRD is given, does not have. With --crds alone, it
+    checks the packs that way. The exit status is 1 if a case fails or a path is missing.
 
     \b
     Example:
@@ -55,5 +57,7 @@ def _lines(result: SuiteResult, paint: Painter) -> Iterator[str]:
     if result.unexercised:
         summary += f" {counted(len(result.unexercised), 'rule')} not exercised."
     if result.compared:
-        summary += f" {counted(len(result.missing), 'path')} missing from {counted(len(result.compared), 'CRD')}."
+        sources = Counter("built-in kind" if is_builtin(kind) else "CRD" for kind in result.compared)
+        schemas = " and ".join(counted(number, noun) for noun, number in sorted(sources.items()))
+        summary += f" {counted(len(result.missing), 'path')} missing from {schemas}."
     yield paint(summary, "bold")

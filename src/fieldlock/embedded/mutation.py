@@ -70,6 +70,7 @@ class MutatorRun:
         self.faults: list[MutatorFailure] = []
         self.write_backs: list[WriteBack] = []
         self.unfinished: set[str] = set()
+        self.rule, self.read_related, self.read_sensitive = "", False, False
 
     def call(self, rule: str, mutator: Mutator, sensitive: bool = False) -> None:
         """Runs one mutator. A failure is recorded and stops no other, so that every conflict is reported together."""

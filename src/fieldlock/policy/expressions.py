@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING
 
 from fieldlock.cel.errors import CelEvaluationError
@@ -37,6 +38,12 @@ class Expression:
         from fieldlock.cel.program import compile_expression  # Most plans run no CEL, and its library is large.
 
         return compile_expression(self.source, self.variables)
+
+    def names(self, *variables: str) -> list[FieldPath]:
+        """As `reads`, but also the paths that lie inside another, as in `has(a.b) && a.b.c`."""
+        return [
+            path for variable in variables if variable in self.variables for path in self.program.paths_in(variable)
+        ]
 
     def reads(self, *variables: str) -> tuple[FieldPath, ...]:
         """The paths that it reads inside these variables."""
@@ -96,8 +103,8 @@ class Environment:
         if not reads.get("related"):
             return expression.program.evaluate(values)
         found = {
-            name: _as_read(self._find(self._related[name], change), expression, paths)
-            for name, paths in self.related_read_by(expression).items()
+            name: _as_read(self._find(self._related[name], change), name, expression)
+            for name in self.related_read_by(expression)
         }
         values["related"] = {name: value for name, value in found.items() if value is not None}
         try:
@@ -148,14 +155,18 @@ class Environment:
         return found[0] if found else None
 
 
-def _as_read(found: Json, expression: Expression, paths: list[FieldPath]) -> Json:
-    """Raises NothingToAsk if the expression may read a field that a snapshot leaves out."""
-    if isinstance(found, list):
-        return [_as_read(each, expression, [()]) for each in found]
-    if not isinstance(found, RecordedStorageClass):
+def _as_read(found: Json, name: str, expression: Expression) -> Json:
+    """Raises NothingToAsk if the expression may read a field of `related.NAME` that a snapshot leaves out."""
+    objects = found if isinstance(found, list) else [found]
+    recorded = [each for each in objects if isinstance(each, RecordedStorageClass)]
+    if not recorded:
         return found
-    for field in (field for path in paths for field in found.unknown_at(path)):
-        # `has(related.NAME)` reads the whole object, so only the text shows which of its fields matter.
-        if re.search(rf"\b{field[-1]}\b", expression.source):
-            raise NothingToAsk(f"the snapshot does not record {format_path(field)} of StorageClass {name_of(found)}")
-    return dict(found)
+    paths = (
+        [()] if found is objects else [path[1:] for path in expression.names("related") if path[1:] and path[0] == name]
+    )
+    for each, path in product(recorded, paths):
+        for field in each.unknown_at(path):
+            # Of a list's items, only the text shows which fields are read.
+            if re.search(rf"\b{field[-1]}\b", expression.source):
+                raise NothingToAsk(f"the snapshot does not record {format_path(field)} of StorageClass {name_of(each)}")
+    return list(map(dict, objects)) if found is objects else dict(found)
