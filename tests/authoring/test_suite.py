@@ -90,7 +90,11 @@ def test_the_operators_cases_pass(run):
         ("value: null", "value: fast", 'expected "fast", got (absent)'),
         ("[name=broker]", "[name=web]", 'expected "broker:2", got (absent)'),
         ("{group: apps, kind: StatefulSet}", "{kind: StatefulSet}", "no embedded object is a StatefulSet; there are: "),
-        ("metadata: {name: expandable}", "metadata: {name: other}", "nothing would be applied: StorageClass expandable"),
+        (
+            "metadata: {name: expandable}",
+            "metadata: {name: other}",
+            "nothing would be applied: StorageClass expandable",
+        ),
         ("loses: false", "loses: true", "expected to lose something, but it loses nothing"),
         ("loses: messages", "loses: false", "expected to lose nothing, but it loses the broker's messages"),
         ("loses: messages", "loses: nothing", "expected to lose nothing, but it loses the broker's messages"),
@@ -123,5 +127,7 @@ def test_a_failure_does_not_show_a_sensitive_value(run, edited):
     ],
 )
 def test_a_misspelt_path_in_any_kind_fails(run, edited, old, new, words):
-    done = run("test", edited("policy.yaml", old, new, "operator") / "policy.yaml", "--crds", "examples/operator/crd.yaml")
+    done = run(
+        "test", edited("policy.yaml", old, new, "operator") / "policy.yaml", "--crds", "examples/operator/crd.yaml"
+    )
     assert (done.exit_code, words in done.output) == (1, True), done.output

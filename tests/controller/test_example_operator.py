@@ -27,9 +27,14 @@ def broker(namespace="default", **spec):
 @pytest.fixture(scope="module")
 def apply(control_plane, tmp_path_factory):
     def apply(obj, *flags):
-        return control_plane.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", *flags, input=json.dumps(obj))
+        return control_plane.kubectl(
+            "apply", "--server-side", "--force-conflicts", "-f", "-", *flags, input=json.dumps(obj)
+        )
 
-    for step in (("apply", "-f", EXAMPLE / "crd.yaml"), ("wait", "--for=condition=Established", "-f", EXAMPLE / "crd.yaml")):
+    for step in (
+        ("apply", "-f", EXAMPLE / "crd.yaml"),
+        ("wait", "--for=condition=Established", "-f", EXAMPLE / "crd.yaml"),
+    ):
         assert control_plane.kubectl(*step).returncode == 0
     assert control_plane.kubectl("apply", "-f", EXAMPLE / "rbac.yaml", "-f", EXAMPLE / "broker.yaml").returncode == 0
     tls = tmp_path_factory.mktemp("tls")
@@ -57,7 +62,9 @@ def apply(control_plane, tmp_path_factory):
             operator.kill()
             operator.wait()
             for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"):
-                control_plane.client.delete("admissionregistration.k8s.io/v1", kind, "brokers.example.com", missing_ok=True)
+                control_plane.client.delete(
+                    "admissionregistration.k8s.io/v1", kind, "brokers.example.com", missing_ok=True
+                )
 
 
 def test_a_broker_is_created_grows_and_is_deleted(apply, space):

@@ -22,7 +22,14 @@ def result_of(path, how="value: x"):
 
 @pytest.mark.parametrize(
     "item",
-    ["[name=app]", '[name="app"]', "[name='app']", ".[name=app]", "[port=80, protocol=TCP]", '[metadata.name="a.b/c]"]'],
+    [
+        "[name=app]",
+        '[name="app"]',
+        "[name='app']",
+        ".[name=app]",
+        "[port=80, protocol=TCP]",
+        '[metadata.name="a.b/c]"]',
+    ],
 )
 def test_each_spelling_chooses_the_item(item):
     result = result_of(f"items{item}.image", "expression: item.name")

@@ -89,7 +89,9 @@ def derived_diff(old, new, path="data.size", expression="related.size.data.size"
     """Each side is the owner's spec, and the data of a related object or None."""
     entry = {"target": {"kind": "ConfigMap"}, "path": path, "expression": expression, "rule": "default"}
     planner = Planner(policies(related={"size": {"kind": kind, "name": "'size'"}}, derive=[entry]))
-    old, new = ([database(**spec), *([thing("v1", kind, "size", data=data)] if data else [])] for spec, data in (old, new))
+    old, new = (
+        [database(**spec), *([thing("v1", kind, "size", data=data)] if data else [])] for spec, data in (old, new)
+    )
     return [(format_path(path), *rest) for path, *rest in item(old, new, diff=True, planner=planner).diff]
 
 

@@ -24,7 +24,11 @@ FOLDERS = sorted(Path(__file__).parent.glob("*/controller"))
 
 def restore(plane, objects):
     """Writes to the sandbox's etcd, as restoring a backup does. Through the API each object would get a new UID."""
-    (etcd,) = (child for child in psutil.Process().children() if child.name() == "etcd" and Path(child.cwd()) == plane.folder.resolve())
+    (etcd,) = (
+        child
+        for child in psutil.Process().children()
+        if child.name() == "etcd" and Path(child.cwd()) == plane.folder.resolve()
+    )
     url = next(flag for flag in etcd.cmdline() if flag.startswith("--listen-client-urls=")).partition("=")[2]
     files = {"cert_file": "etcd.crt", "key_file": "etcd.key", "ca_certs": "etcd-ca.crt"}
     with urllib3.PoolManager(**{option: str(plane.folder / name) for option, name in files.items()}) as pool:
