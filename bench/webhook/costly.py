@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bench.webhook.connection import request_bytes
@@ -20,6 +20,7 @@ from tests.webhook.served import Served
 
 TARGET = "/validate?timeout=5s"
 REVIEWS_A_SECOND = 200
+CONNECTIONS = 8
 P99_GOAL_SECONDS = 0.05
 # Half of the limit that `fieldlock manifests` sets.
 MEMORY_GOAL_MEGABYTES = 256 * 2**20 / 1e6
@@ -58,16 +59,22 @@ def under(load, served, answers):
 
 def latencies(served, seconds):
     """Each from when the review was due, so that a stall counts against every review that it delays."""
-    request, measured = request_bytes(TARGET, review()), []
-    with served.connect() as connection:
-        start = time.perf_counter()
-        for number in range(int(seconds * REVIEWS_A_SECOND)):
+    request = request_bytes(TARGET, review())
+
+    def client(first, connection):
+        measured = []
+        for number in range(first, int(seconds * REVIEWS_A_SECOND), CONNECTIONS):
             due = start + number / REVIEWS_A_SECOND
             time.sleep(max(0, due - time.perf_counter()))
             connection.socket.sendall(request)
             assert b'"allowed":true' in connection.receive().body
             measured.append(time.perf_counter() - due)
-    return measured
+        return measured
+
+    with ExitStack() as stack, ThreadPoolExecutor(CONNECTIONS) as pool:
+        connections = [stack.enter_context(served.connect()) for _ in range(CONNECTIONS)]
+        start = time.perf_counter()
+        return [each for measured in pool.map(client, range(CONNECTIONS), connections) for each in measured]
 
 
 def peak_megabytes(served, seconds):

@@ -17,6 +17,7 @@ CHECKS = {
 POLICY = policy(
     onChange="replace",
     fields=[{"path": "spec.ports[*]"}, {"path": "spec.items[name].value"}, {"path": "spec.data", "compare": "set"}],
+    embedded={"path": "spec.resources"},
     checks=[
         {"path": f"spec.{field}", "when": f"has(object.spec.{field})", "expression": expression}
         for field, expression in CHECKS.items()
@@ -58,6 +59,18 @@ def keys(count):
     return update({"data": entries}, {"data": {**entries, "new": 1}})
 
 
+def deep_maps(last):
+    return {"data": reduce(lambda inner, _: {"a": inner}, range(MAX_DEPTH - 10), [*[0] * 3000, last])}
+
+
+def embedded(count):
+    container = {"name": "a", "image": "a", "env": [{"name": f"A{number}"} for number in range(count)]}
+    template = {"metadata": {"labels": {"a": "b"}}, "spec": {"containers": [container]}}
+    spec = {"selector": {"matchLabels": {"a": "b"}}, "template": template}
+    deployment = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "a"}, "spec": spec}
+    return update({"resources": []}, {"resources": [deployment]})
+
+
 def script(length):
     """Text that never repeats, so that RE2's cache of states is of no use."""
     bits = f"{3 ** (length * 2 // 3):b}"[:length]
@@ -72,6 +85,8 @@ LOADS = (
     Load("4,000 locked items that all change", lambda: ports(4000)),
     Load("750,000 locked items that all change", lambda: ports(750_000)),
     Load("as many nested lists as the event loop takes", lambda: nested(40, 99)),
+    Load("maps nested 190 deep, with a change at the bottom", lambda: update(deep_maps(0), deep_maps(1))),
+    Load("an embedded Deployment with 2,600 variables", lambda: embedded(2600)),
     Load("two objects of 3 MB, with 85,000 items each", lambda: items(85_000)),
     Load("two maps of 300,000 keys", lambda: keys(300_000)),
     Load("lists nested 190 deep, 6 MB of them", lambda: nested(7800, MAX_DEPTH - 10)),

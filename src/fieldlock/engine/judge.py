@@ -11,6 +11,7 @@ from fieldlock.engine.sensitive import without_secrets
 from fieldlock.engine.simulate import Simulation, as_manifest, simulate
 from fieldlock.engine.waiver import WAIVE, waive
 from fieldlock.kube.field_errors import CRD_SCHEMA
+from fieldlock.model.cpu_limit import check_cpu_limit
 from fieldlock.model.findings import AFTER_ADMISSION, Action, Finding, Severity, Verdict, worst
 from fieldlock.model.objects import annotation_of, is_terminating
 from fieldlock.model.rules import Change, Context, Effect, EmbeddedFinding, KindRules, Rule
@@ -95,6 +96,7 @@ class _FilteredRules(NamedTuple):
 
 
 def _findings(change: Change, rules: KindRules) -> list[Finding]:
+    check_cpu_limit()  # An owner can embed any number of objects.
     return [finding for rule in rules.rules for finding in rule.check(change)]
 
 

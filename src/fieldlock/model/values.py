@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any, Final, NamedTuple, TypeAlias
 
+from fieldlock.model.cpu_limit import check_cpu_limit
 from fieldlock.model.paths import FieldPath
 
 Json: TypeAlias = Any
@@ -98,6 +99,7 @@ def differences(
     """
     if equal(old, new):
         return
+    check_cpu_limit()
     parts: list[tuple[str | int, Json, Json]]
     if isinstance(old, dict) and isinstance(new, dict):
         parts = [(key, value_at(old, (key,)), value_at(new, (key,))) for key in {**old, **new}]

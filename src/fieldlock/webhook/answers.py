@@ -24,7 +24,7 @@ _UID = re.compile(rb'"request": ?\{"uid": ?"([-\w]{1,128})"')
 _UID_WITHIN_BYTES = 512
 
 
-class Answer(Struct, frozen=True, gc=False):
+class EncodedAnswer(Struct, frozen=True, gc=False):
     body: bytes
     operation: str
     outcome: str
@@ -32,7 +32,9 @@ class Answer(Struct, frozen=True, gc=False):
     """None for a review that passes without a warning."""
 
 
-def answer_review(body: bytes | bytearray, phase: Phase, mode: Mode, rulebook: Rulebook, related: Lookup) -> Answer:
+def answer_review(
+    body: bytes | bytearray, phase: Phase, mode: Mode, rulebook: Rulebook, related: Lookup
+) -> EncodedAnswer:
     """It has no side effects, so it can be stopped and run again elsewhere. Raises MalformedReview or OverLimit."""
     try:
         request = review.decode_review(body)
@@ -43,7 +45,7 @@ def answer_review(body: bytes | bytearray, phase: Phase, mode: Mode, rulebook: R
     if response.refusal:
         outcome = response.verdict.action.value if response.verdict else "error"
     logged = None if outcome == "allowed" else _logged(request, phase, mode, response, outcome)
-    return Answer(_encoded(request.uid, response, phase, mode), request.operation, outcome, logged)
+    return EncodedAnswer(_encoded(request.uid, response, phase, mode), request.operation, outcome, logged)
 
 
 def uid_in(body: bytes | bytearray) -> str | None:

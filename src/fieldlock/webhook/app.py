@@ -16,7 +16,7 @@ from fieldlock.model.lookup import Lookup
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.policy.validate import validate
 from fieldlock.webhook.admit import Phase
-from fieldlock.webhook.answers import Answer, answer_review, refusal_over_limit, uid_in
+from fieldlock.webhook.answers import EncodedAnswer, answer_review, refusal_over_limit, uid_in
 from fieldlock.webhook.answers import Mode as Mode
 from fieldlock.webhook.bodies import Body, ClientGone, Message, Receive, empty_rooms
 from fieldlock.webhook.limits import REASONS, SMALL_BODY_BYTES, Limit, OverLimit
@@ -157,7 +157,7 @@ class WebhookApp:
     async def _finish(self, job: Job, phase: Phase, began: float, lookup_seconds: float) -> HttpResponse:
         return self._recorded(await self._scheduler.finish(job, lookup_seconds), phase, began)
 
-    def _recorded(self, answer: Answer, phase: Phase, began: float) -> HttpResponse:
+    def _recorded(self, answer: EncodedAnswer, phase: Phase, began: float) -> HttpResponse:
         if answer.logged:
             _log.info("review", extra={"fields": answer.logged})
         self.metrics.count("reviews", phase, answer.operation, answer.outcome)

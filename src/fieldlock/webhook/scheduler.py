@@ -12,7 +12,7 @@ from time import monotonic
 
 from fieldlock.model.cpu_limit import CpuLimitExceeded, with_cpu_limit
 from fieldlock.webhook import limits
-from fieldlock.webhook.answers import Answer
+from fieldlock.webhook.answers import EncodedAnswer
 from fieldlock.webhook.child import run_in_child
 from fieldlock.webhook.limits import OverLimit
 from fieldlock.webhook.lookups import NotFetched, ReviewLookup, Wanted
@@ -28,14 +28,14 @@ _IN_BACKGROUND_AT_ONCE = 2
 class Job:
     """One review on its way to an answer. `work` judges it, with `related` for its look-up."""
 
-    def __init__(self, work: Callable[[], Answer], body: bytes | bytearray, related: ReviewLookup) -> None:
+    def __init__(self, work: Callable[[], EncodedAnswer], body: bytes | bytearray, related: ReviewLookup) -> None:
         self.work = work
         self.related = related
         self.size_class = limits.size_class_of(len(body))
         self.fits_on_loop = _is_light(body)
         self.wanted: Wanted | None = None
 
-    def try_on_loop(self) -> Answer | None:
+    def try_on_loop(self) -> EncodedAnswer | None:
         """None if `Scheduler.finish` has to take over. Raises what `work` raises."""
         try:
             if self.fits_on_loop:
@@ -65,7 +65,7 @@ class Scheduler:
         self._large_turn = asyncio.Lock()
         self._waiting = 0
 
-    async def finish(self, job: Job, lookup_seconds: float) -> Answer:
+    async def finish(self, job: Job, lookup_seconds: float) -> EncodedAnswer:
         """Raises what the job's work raises, or OverLimit. Look-ups fail after `lookup_seconds` in all."""
         if self._waiting >= limits.MAX_WAITING:
             raise OverLimit("load")
@@ -89,7 +89,7 @@ class Scheduler:
             # The rules still answer, and those that lack an object refuse. Silence would leave it to failurePolicy.
             related.is_out_of_time = True
 
-    async def _try_in_background(self, job: Job) -> Answer | None:
+    async def _try_in_background(self, job: Job) -> EncodedAnswer | None:
         try:
             async with self._large_turn if job.size_class is limits.LARGE else nullcontext(), self._turns:
                 if self._fork:

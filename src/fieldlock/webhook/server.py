@@ -31,7 +31,7 @@ _MAX_PIPELINED = 32
 _BACKLOG = 1024
 # Left alone, the kernel would hold megabytes for each body that waits to be read, and count them against the pod.
 _RECEIVE_BUFFER_BYTES = 64 * 2**10
-_ACCEPT_PAUSE_SECONDS = 0.05
+_ACCEPTED_AT_ONCE = 64
 
 
 class TlsFiles(NamedTuple):
@@ -123,7 +123,6 @@ class WebhookServer(uvicorn.Server):
         self.tls = tls
         self._drain_seconds = drain_seconds
         self._stop_at = math.inf
-        self._accepting: list[asyncio.Task[None]] = []
         self._handshakes: dict[asyncio.Task[None], float] = {}
         """Each with the time at which it began."""
 
@@ -138,21 +137,19 @@ class WebhookServer(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         # uvicorn can limit neither the time nor the number of TLS handshakes, so it is given no socket of its own.
         await super().startup([])
-        self._accepting = [asyncio.create_task(self._accept(listener)) for listener in sockets or ()]
+        for listener in sockets or ():
+            listener.setblocking(False)
+            asyncio.get_running_loop().add_reader(listener, self._accept, listener)
 
-    async def _accept(self, listener: socket.socket) -> None:
-        listener.setblocking(False)
-        while True:
+    def _accept(self, listener: socket.socket) -> None:
+        for _ in range(_ACCEPTED_AT_ONCE):
             try:
-                client, _ = await asyncio.get_running_loop().sock_accept(listener)
+                client = listener.accept()[0]
             except OSError:
-                await asyncio.sleep(_ACCEPT_PAUSE_SECONDS)  # As when the process is out of file descriptors.
-                continue
+                return  # Nobody else is waiting, or another worker was quicker.
             if len(self._handshakes) + len(self.server_state.connections) >= limits.MAX_CONNECTIONS:
                 self._close_longest_quiet()
-            handshake = asyncio.create_task(self._shake_hands(client))
-            self._handshakes[handshake] = monotonic()
-            await asyncio.sleep(0)  # Accepting need not wait, and would then keep the loop to itself.
+            self._handshakes[asyncio.create_task(self._shake_hands(client))] = monotonic()
 
     async def _shake_hands(self, client: socket.socket) -> None:
         try:
@@ -190,10 +187,8 @@ class WebhookServer(uvicorn.Server):
         return now >= self._stop_at
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        for accepting in self._accepting:
-            accepting.cancel()
-        await asyncio.gather(*self._accepting, return_exceptions=True)
         for listener in sockets or ():
+            asyncio.get_running_loop().remove_reader(listener)
             listener.close()
         await asyncio.sleep(_CLOSE_SECONDS)
         await super().shutdown(sockets)
