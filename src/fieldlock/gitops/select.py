@@ -15,6 +15,7 @@ from fieldlock.inputs.objects import kinds_consulted_for
 from fieldlock.inputs.options import Progress
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.model.errors import FieldlockError
+from fieldlock.model.names import is_kubernetes_group
 from fieldlock.model.objects import CRD, GroupKind, ObjectId, id_of
 from fieldlock.model.values import same
 from fieldlock.packs.cluster_api import CLUSTER
@@ -174,7 +175,7 @@ class Selection:
         sought = _by_kind([*((each.group_kind, each.name) for each in removed), *consulted, *of_topologies])
         families: dict[str, list[ObjectId]] = {}
         for each in changed:
-            if "." in each.group and not each.group.endswith(".k8s.io"):
+            if not is_kubernetes_group(each.group):
                 families.setdefault(".".join(each.group.split(".")[-3:]), []).append(each)
 
         def is_related(contents: BuildContents) -> bool:

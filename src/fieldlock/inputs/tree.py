@@ -47,6 +47,7 @@ class Tree(ABC):
         self.parsed = parsed
         self.index = DocumentIndex(self)
         self._contents: dict[str, bytes] = {}
+        self._resolved: dict[tuple[str, str], str] = {}
         self._documents: dict[tuple[str, bool], list[Document]] = {}
 
     @abstractmethod
@@ -71,6 +72,11 @@ class Tree(ABC):
 
     def resolve(self, folder: str, reference: str, location: Location | None = None) -> str:
         """Where `reference` leads from `folder`, with links followed. It need not exist."""
+        if (folder, reference) not in self._resolved:
+            self._resolved[folder, reference] = self._followed(folder, reference, location)
+        return self._resolved[folder, reference]
+
+    def _followed(self, folder: str, reference: str, location: Location | None) -> str:
         outside = InputError(f"{reference} is outside the repository", location)
         if reference.startswith("/"):
             raise outside
@@ -89,11 +95,11 @@ class Tree(ABC):
                     raise outside
                 pending.extend(target.split("/")[::-1])
             elif name not in ("", "."):
-                path = posixpath.join(path, name)
+                path = f"{path}/{name}" if path else name
         return path
 
     def entry(self, path: str) -> EntryType | None:
-        folder, name = posixpath.split(path)
+        folder, _, name = path.rpartition("/")
         return self.entries(folder).get(name) if path else EntryType.FOLDER
 
     def find(self, folder: str, reference: str, wanted: EntryType) -> str | None:

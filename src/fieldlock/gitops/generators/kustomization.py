@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, References, Scope
-from fieldlock.gitops.generators.specs import PartialSpec, convert_spec, failing
+from fieldlock.gitops.generators.specs import PartialSpec, convert_spec, failing, fingerprint
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart, values_file
 from fieldlock.gitops.render.helm.pull import RemoteChart
 from fieldlock.gitops.render.helm.template import Release, template_text, with_random_unknown
@@ -78,7 +78,10 @@ def kustomization_build(
     api_versions: Sequence[str] = (),
 ) -> Build:
     """The last two are as kustomize's `--helm-kube-version` and `--helm-api-versions`. They win over an entry's."""
-    stage = Stage(tree, folder, lambda written: edited(written, edits))
+    stage = scope.tools.once(
+        ("stage", tree, folder, fingerprint({field: each for field, each in edits.items() if each})),
+        lambda: Stage(tree, folder, lambda written: edited(written, edits)),
+    )
     read: set[str] = set()
     releases: dict[str, Release] = {}
 

@@ -1,27 +1,32 @@
-"""Runs kustomize on a staged copy, and finds the line behind a value: in a resource, patch or kustomization."""
+"""Runs kustomize on a staged copy."""
 
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Final, NamedTuple
 
-from msgspec import Struct
-
 from fieldlock.documents.read import Document, ParsedTexts, read_documents
+from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import MissingPart
-from fieldlock.gitops.render.kustomize.stage import MOVED_IN, OmittedPart, Stage, kustomization_in
+from fieldlock.gitops.render.kustomize.origin import ORIGIN, KustomizedOrigin, SourceFiles, file_noted_on
+from fieldlock.gitops.render.kustomize.stage import (
+    KUSTOMIZATION_NAMES,
+    MOVED_IN,
+    NOTE_ORIGINS,
+    OmittedPart,
+    Stage,
+    listed,
+)
 from fieldlock.gitops.render.tool_errors import secrets_in_kustomization, shown_error
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.objects import objects_among
 from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, find_program, run, scratch_folder
 from fieldlock.inputs.unknown import mark_encrypted
-from fieldlock.model.errors import InputError, Location
-from fieldlock.model.objects import FixedOrigin, Manifest, Origin, annotation_of, name_of, text_at
-from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import ABSENT, Json, JsonObject, leaves_in, same, value_at, with_value
+from fieldlock.model.errors import InputError
+from fieldlock.model.objects import Manifest, annotation_of
+from fieldlock.model.values import ABSENT, JsonObject, value_at, with_value
 
-_ORIGIN: Final = "config.kubernetes.io/origin"
 # Some versions fill an env file's bare names from the environment, so it holds only what fetching a base needs.
 _PASSED_ON: Final = re.compile(r"(?i)PATH|HOME|TMPDIR|SYSTEMROOT|SSL_CERT_\w+")
 _PASSED_ON_TO_FETCH: Final = re.compile(r"(?i)\w+_PROXY|SSH_AUTH_SOCK|GIT_(?:SSH|SSL|CONFIG|ASKPASS)\w*|XDG_\w+")
@@ -36,21 +41,19 @@ class Output(NamedTuple):
     """One object, with the text that kustomize printed for it."""
 
     document: Document
-    origin: Origin
-    keeps_origin: bool
+    origin: KustomizedOrigin
 
     def as_manifest(self, value: JsonObject | None = None) -> Manifest:
-        """The object, or `value` in its place, less the annotation that we asked kustomize for."""
-        value = self.document.value if value is None else value
-        if not self.keeps_origin:
-            value = with_value(value, ("metadata", "annotations", _ORIGIN), ABSENT)
-            if value_at(value, ("metadata", "annotations")) == {}:
-                value = with_value(value, ("metadata", "annotations"), ABSENT)
-        elif MOVED_IN in (note := annotation_of(value, _ORIGIN) or "") and isinstance(self.origin, KustomizedOrigin):
-            path = posixpath.relpath(f"/{self.origin.file}", f"/{self.origin.stage.folder}")
-            value = with_value(
-                value, ("metadata", "annotations", _ORIGIN), re.sub(r"(?m)^path: .*", lambda _: f"path: {path}", note)
-            )
+        """The object, or `value` in its place, less any annotation that we asked kustomize for."""
+        value, stage = self.document.value if value is None else value, self.origin.sources.stage
+        note, place = annotation_of(value, ORIGIN) or "", ("metadata", "annotations", ORIGIN)
+        if self.origin.sources.are_noted and not stage.keeps_origins:
+            value = with_value(value, place, ABSENT)
+            if value_at(value, place[:-1]) == {}:
+                value = with_value(value, place[:-1], ABSENT)
+        elif f"{MOVED_IN}/" in note:
+            path = posixpath.relpath(f"/{file_noted_on(value, stage)}", f"/{stage.folder}")
+            value = with_value(value, place, re.sub(r"(?m)^path: .*", lambda _: f"path: {path}", note))
         return mark_encrypted(Manifest(value, self.origin))
 
 
@@ -97,9 +100,14 @@ def _built(
         from fieldlock.gitops.render.kustomize.partial import PartialStage
 
         partial = PartialStage(stage, omissions, charts)
+    files = {**stage.files, **charts, **(partial.files if partial else {})}
+
+    def built(staged: Mapping[str, bytes]) -> list[Document]:
+        return kustomize(staged, stage.folder, tools, stage.tree.parsed, fetches=bool(remotes))
+
     try:
-        files = {**stage.files, **charts, **(partial.files if partial else {})}
-        documents = kustomize(files, stage.folder, tools, stage.tree.parsed, fetches=bool(remotes))
+        # A second run would fetch the remote bases again.
+        documents = built(_asking_for_origins(files, stage) if remotes else files)
     except ToolError as error:
         for file in stage.resources:
             # Our own reader gives the line, and does not quote the text.
@@ -115,8 +123,18 @@ def _built(
                 f"{omissions[0].reason}; the rest does not build without it: {error.cause}"
             ) from None
         raise
-    outputs = [Output(document, _origin(document.value, stage), stage.keeps_origins) for document in documents]
+    has_notes = stage.keeps_origins or bool(remotes)
+    sources = SourceFiles(stage, charts, None if has_notes else lambda: built(_asking_for_origins(files, stage)))
+    outputs = [Output(each, KustomizedOrigin(each.value, number, sources)) for number, each in enumerate(documents)]
     return StageOutput(outputs, partial.missing(each.value for each in documents) if partial else ())
+
+
+def _asking_for_origins(files: Mapping[str, bytes], stage: Stage) -> Mapping[str, bytes]:
+    if stage.keeps_origins:
+        return files
+    file = posixpath.join(stage.folder, KUSTOMIZATION_NAMES[0])
+    top = read_documents(files[file], file)[0].value
+    return {**files, file: to_yaml({**top, "buildMetadata": [*listed(top, "buildMetadata"), NOTE_ORIGINS]}).encode()}
 
 
 def kustomize(
@@ -149,6 +167,7 @@ def _run(files: Mapping[str, bytes], folder: str, fetches: bool) -> bytes:
         if _PASSED_ON.fullmatch(name) or (fetches and _PASSED_ON_TO_FETCH.fullmatch(name)) or _selects_version(name)
     }
     environment |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh" if fetches else "none", "GIT_TERMINAL_PROMPT": "0"}
+    environment["GOGC"] = "400"  # A build is short, and spends a quarter of its time collecting garbage by default.
     with scratch_folder(files) as root:
         try:
             # It runs where the user is, since a version manager's shim picks the version by the folder.
@@ -166,82 +185,3 @@ def _cause(message: str, root: str) -> str:
     message = re.sub(rf"[^\s'\"]*{MOVED_IN}/", "", message.replace(f"{root}/", "").replace(root, "."))
     message = re.sub(r"\[\d+(?: \d+)*\](?= has invalid utf8)", "...", without_credentials(message))
     return _QUOTED_INPUT.sub("...", re.sub(r"(?i)^error: ", "", message.strip()))
-
-
-def _origin(value: JsonObject, stage: Stage) -> Origin:
-    note = annotation_of(value, _ORIGIN) or ""
-    named = re.search(r"(?m)^(?:path|configuredIn): ['\"]?(.+?)['\"]?$", note)
-    if named is None or "\nrepo: " in note:
-        return KustomizedOrigin(value, stage, None)
-    file = posixpath.normpath(posixpath.join(stage.folder, named[1]))
-    for chart in stage.charts:
-        if chart.file == file:
-            return FixedOrigin(chart.location)
-    return KustomizedOrigin(value, stage, file.rpartition(f"{MOVED_IN}/")[2])
-
-
-class KustomizedOrigin(Struct, frozen=True):
-    """Finds where a value in kustomize's output was written."""
-
-    value: JsonObject
-    """As kustomize printed it."""
-    stage: Stage
-    file: str | None
-
-    def locate(self, path: FieldPath) -> Location:
-        resource, wanted = self._resource(), value_at(self.value, path)
-        is_leaf = wanted is not ABSENT and not isinstance(wanted, dict | list)
-        is_overridden = is_leaf and not (resource and same(value_at(resource.value, path), wanted))
-        if is_overridden and (location := next(self._overrides(path, wanted), None)):
-            return location
-        if resource:
-            return resource.locate(path)
-        tree = self.stage.tree
-        return Location(tree.shown(self.file or kustomization_in(tree, self.stage.folder) or self.stage.folder))
-
-    def _resource(self) -> Document | None:
-        documents = self.stage.tree.index.objects(self.file) if self.file in self.stage.read and self.file else []
-        same_kind = [document for document in documents if self._has_kind(document)]
-        named = [document for document in same_kind if name_of(document.value) in name_of(self.value)]
-        return max(named or same_kind, key=self._likeness, default=None)
-
-    def _likeness(self, document: Document) -> tuple[int, bool]:
-        path = ("metadata", "namespace")
-        return len(name_of(document.value)), text_at(document.value, path) == text_at(self.value, path)
-
-    def _has_kind(self, document: Document) -> bool:
-        return text_at(document.value, ("kind",)) == self.value.get("kind")
-
-    def _overrides(self, path: FieldPath, wanted: Json) -> Iterator[Location]:
-        """Where patches and kustomizations write this value, the outermost first."""
-        tree, resources = self.stage.tree, set(self.stage.resources)
-        others = (file for file in self.stage.read if file not in resources)
-        documents = [document for file in others for document in tree.index.documents(file)]
-        keys = [step for step in path if isinstance(step, str)]
-        for document in documents:
-            if self._has_kind(document):
-                for place in _places(document.value, wanted):
-                    if [step for step in place if isinstance(step, str)] == keys:
-                        yield document.locate(place)
-        for document in documents:
-            if text_at(document.value, ("kind",)) in ("", "Kustomization", "Component"):
-                for place in _places(document.value, wanted):
-                    if place and place[-1] in (path[-1], "value", "count"):
-                        yield document.locate(place)
-                yield from _in_inline_patches(document, keys[-1], wanted)
-
-
-def _places(value: Json, wanted: Json) -> Iterator[FieldPath]:
-    return (path for path, leaf in leaves_in(value) if same(leaf, wanted))
-
-
-def _in_inline_patches(document: Document, key: str, wanted: Json) -> Iterator[Location]:
-    patches = value_at(document.value, ("patches",))
-    text = str(wanted).lower() if isinstance(wanted, bool) else str(wanted)
-    for index in range(len(patches) if isinstance(patches, list) else 0):
-        path = ("patches", index, "patch")
-        for offset, line in enumerate(text_at(document.value, path).split("\n"), 1):
-            name, _, written = line.partition(": ")
-            if name.strip(" -") in (key, "value") and written.strip(" \"'") == text:
-                start = document.locate(path)
-                yield Location(start.file, (start.line or 0) + offset)

@@ -4,9 +4,11 @@ The copy is what gets built. Files from outside a kustomization's folder are mov
 load restrictions can stay on, and yet a repository that needs them off builds as it does under Flux.
 """
 
+import json
 import posixpath
 import re
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property, lru_cache
 from typing import Final, NamedTuple
 
 from fieldlock.documents.read import Document, read_documents
@@ -23,6 +25,7 @@ from fieldlock.model.values import Json, JsonObject, maps_at, value_at, with_val
 
 KUSTOMIZATION_NAMES: Final = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 MOVED_IN: Final = "_from_repository_root"
+NOTE_ORIGINS: Final = "originAnnotations"
 
 _EACH: Final = "*"
 _RESOURCE_FIELDS: Final = ("resources", "bases", "components")
@@ -35,6 +38,7 @@ _FILE_FIELDS: Final = (
     *((field, _EACH, *files) for field in GENERATED_KINDS for files in _DATA_FILES),
     ("openapi", "path"),
 )
+_PATH_FIELDS: Final = (*((field, _EACH) for field in (*_RESOURCE_FIELDS, *_PLUGIN_FIELDS)), *_FILE_FIELDS)
 _PLUGIN_FILE_FIELDS: Final = (("path",), ("paths", _EACH), ("targetFilePath",), ("replacements", _EACH, "path"))
 _REMOTE: Final = re.compile(r"(?i)(?:git::)?(?:(?:https?|ssh)://|[\w.-]+@[\w.-]+[:/]|github\.com[:/])")
 _FORMER_CHARTS: Final = "helmChartInflationGenerator"
@@ -97,6 +101,7 @@ class Stage:
         self.charts: list[InlineChart] = []
         self.problem: FieldlockError | None = None
         self.keeps_origins = False
+        """Whether the kustomization itself has kustomize note the origin of each object."""
         self._entered: set[str] = set()
         self._edit = edit
         self._too_deep: list[str] = []
@@ -105,20 +110,15 @@ class Stage:
         while self._too_deep:
             self._enter(self._too_deep.pop(), 1)
 
-    @property
+    @cached_property
     def key(self) -> Hashable:
         return frozenset(self.files.items()), self.folder, self.problem is None, *(each.key for each in self.plugins)
 
-    @property
+    @cached_property
     def inputs(self) -> BuildInputs:
         inputs = BuildInputs(self.tree, self.folder, frozenset(self.read), tuple(self.resources), tuple(self.generated))
         is_open = self.remotes or self.problem or any(each.may_hold_pods for each in self.plugins)
         return inputs._replace(has_unknown_parts=bool(is_open))
-
-    def _with_origins(self, top: JsonObject) -> JsonObject:
-        wanted = listed(top, "buildMetadata")
-        self.keeps_origins = "originAnnotations" in wanted
-        return top if self.keeps_origins else {**top, "buildMetadata": [*wanted, "originAnnotations"]}
 
     def _enter(self, folder: str, depth: int) -> None:
         if folder in self._entered:
@@ -138,9 +138,10 @@ class Stage:
             # Asking for origins would hide this from kustomize.
             if all(member in (None, "") for key, member in value.items() if key not in ("apiVersion", "kind")):
                 raise InputError("kustomize refuses a kustomization that is empty", Location(document.file))
-            value = value if depth else self._with_origins(value)
+            if not depth:
+                self.keeps_origins = NOTE_ORIGINS in listed(value, "buildMetadata")
             self.kustomizations[folder] = self._rewritten(folder, value, document, depth)
-            self.files[staged] = to_yaml(self.kustomizations[folder]).encode()
+            self.files[staged] = _as_yaml(json.dumps(self.kustomizations[folder]))
         except FieldlockError as error:
             self.problem = self.problem or error
 
@@ -158,7 +159,8 @@ class Stage:
 
     def _rewritten(self, folder: str, value: JsonObject, document: Document, depth: int) -> JsonObject:
         value, charts = self._without_generators(folder, value)
-        for pattern in (*((field, _EACH) for field in (*_RESOURCE_FIELDS, *_PLUGIN_FIELDS)), *_FILE_FIELDS):
+        fields = {key.casefold() for key in value}
+        for pattern in (each for each in _PATH_FIELDS if each[0].casefold() in fields):
             for path, reference in _references(value, pattern):
                 try:
                     staged = self._follow(folder, pattern, reference, depth)
@@ -290,6 +292,12 @@ class Stage:
         return "---\n".join(map(to_yaml, values)) if values != [document.value for document in documents] else None
 
 
+@lru_cache(maxsize=4096)
+def _as_yaml(kustomization: str) -> bytes:
+    """Takes JSON, so that a base is written once however many overlays include it."""
+    return to_yaml(json.loads(kustomization)).encode()
+
+
 def _is_inline(reference: str) -> bool:
     return "\n" in reference or reference.lstrip().startswith("{")
 
@@ -314,6 +322,7 @@ def _references(value: Json, pattern: tuple[str, ...], path: FieldPath = ()) -> 
     return [found for step in steps for found in _references(value[step], pattern[1:], (*path, step))]
 
 
+@lru_cache(maxsize=16384)
 def _relative(path: str, folder: str) -> str:
     # The leading dot keeps kustomize from taking a path for a repository's address.
     return f"./{posixpath.relpath(f'/{path}', f'/{folder}')}"
