@@ -334,3 +334,78 @@ def test_a_plan_without_a_set_loads_neither_sets_nor_templates(repo):
     command = [sys.executable, "-X", "importtime", "-m", "fieldlock", "plan", "--git", "main"]
     imports = subprocess.run(command, capture_output=True, text=True).stderr
     assert [name in imports for name in ("generators.registry", "generators.sets", "gotpl")] == [True, False, False]
+
+
+PLUGIN = {"plugin": {"configMapRef": {"name": "own"}}}
+NOT_SEEN_THROUGH = {
+    "beside an API": application_set(matrix(PLUGIN, git("directories", "apps/*"))),
+    "its files, beside an API": application_set(matrix(PLUGIN, git("files", "apps/*/map.yaml"))),
+    "folders of an unknown cluster": application_set(matrix(clusters(), git("directories", "{{name}}/*"))),
+    "the path of a set that needs an API": application_set(PLUGIN, source={"path": "apps/web"}),
+    "a path with an unknown label": application_set(clusters(), source={"path": "apps/{{metadata.labels.app}}"}),
+}
+
+
+@pytest.mark.parametrize("written", NOT_SEEN_THROUGH.values(), ids=NOT_SEEN_THROUGH)
+def test_renaming_a_folder_that_a_set_may_deliver_is_a_gap(repo, written):
+    repo.commit({SET: written, "apps/web/map.yaml": config_map("map"), "other/map.yaml": config_map("other")})
+    repo.write({"other/map.yaml": config_map("other", key="new")})
+    assert not repo.plan().gaps
+    repo.git("mv", "apps/web", "apps/shop")
+    assert repo.plan().gaps
+
+
+def test_moving_an_application_whose_path_is_not_known_is_a_gap(repo):
+    repo.commit({SET: NOT_SEEN_THROUGH["a path with an unknown label"], "apps/web/claim.yaml": claim()})
+    repo.write({"apps/new/map.yaml": config_map("map")})
+    assert not repo.plan().gaps
+    repo.edit(SET, "namespace: shop", "namespace: store")
+    assert repo.plan().gaps
+
+
+OVERRIDING = application_set(
+    merge("name", clusters({"folder": "web"}), listed({"name": "east", "values.folder": "east"})),
+    source={"path": "{{values.folder}}"},
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_gap"),
+    [
+        (None, OVERRIDING, False),
+        (OVERRIDING, None, True),
+        (OVERRIDING, json.loads(json.dumps(OVERRIDING).replace('"shop"', '"store"')), True),
+        (OVERRIDING, json.loads(json.dumps(OVERRIDING).replace('"info", "value"', '"note", "value"')), False),
+    ],
+    ids=["created", "deleted", "moved", "annotated"],
+)
+def test_what_reaches_the_overridden_clusters_of_a_merge_is_a_gap(repo, old, new, is_gap):
+    repo.commit({"web/map.yaml": config_map("map"), "east/claim.yaml": claim(), **({SET: old} if old else {})})
+    repo.write({SET: new})
+    assert bool(repo.plan().gaps) == is_gap
+
+
+def test_the_own_cluster_of_another_argo_cd_does_not_count(repo):
+    own, written = cluster_secret("laptop"), application_set(clusters(env="prod"), server="{{server}}")
+    own["stringData"]["server"] = "https://kubernetes.default.svc"
+    development = {"dev/kustomization.yaml": {"resources": ["all.yaml"]}, "dev/all.yaml": [own, written]}
+    repo.commit({SET: written, "web/web.yaml": deployment(), **development})
+    repo.write({"web/web.yaml": deployment("shop")})
+    planned = repo.plan()
+    assert (planned.status, planned.targets) == (1, {"argocd (unknown cluster with env=prod)"})
+
+
+@pytest.mark.parametrize(
+    ("patch", "path", "expected"),
+    [
+        ({"spec": {"destination": {"$patch": "replace", "name": "a"}}}, ("spec", "destination"), {"name": "a"}),
+        ({"spec": {"destination": {"$patch": "delete"}}}, ("spec", "destination"), {}),
+        ({"spec": {"destination": {"$retainKeys": ["name"], "name": "a"}}}, ("spec", "destination"), {"name": "a"}),
+        ({"spec": {"syncPolicy": {"$patch": "replace", "automated": {}}}}, ("spec", "syncPolicy"), None),
+        ({"metadata": {"$deleteFromPrimitiveList/finalizers": [FINALIZER]}}, ("metadata", "finalizers"), []),
+    ],
+)
+def test_the_directives_of_a_template_patch(repo, patch, path, expected):
+    repo.commit({"web/map.yaml": config_map("map")})
+    repo.write({SET: application_set(listed("a"), templatePatch=json.dumps(patch))})
+    assert value_at(repo.objects()["Application argocd/a"].value, path, None) == expected

@@ -179,3 +179,23 @@ def test_several_overlays_against_nothing_are_targets_but_against_a_file_are_ref
     assert plan(os.devnull, "new").targets == {"overlays/prod", "overlays/test"}
     with pytest.raises(FieldlockError, match="given twice"):
         plan("old/base/web.yaml", "new")
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        {"resources": ["other.yaml", "base"], "namePrefix": "web-"},
+        {
+            "resources": ["other.yaml", "base"],
+            "patches": [
+                {"target": {"name": "web"}, "patch": '[{"op": "replace", "path": "/metadata/name", "value": "shop"}]'}
+            ],
+        },
+    ],
+    ids=["prefix", "renamed by a patch"],
+)
+def test_the_file_of_an_object_whose_name_does_not_show_it(repo, top):
+    files = {"base/kustomization.yaml": {"resources": ["web.yaml"]}, "base/web.yaml": deployment()}
+    repo.commit({"kustomization.yaml": top, "other.yaml": deployment(name="we"), **files})
+    repo.write({"base/web.yaml": deployment("shop")})
+    assert repo.plan().line_of("Deployment")[0] == "base/web.yaml"

@@ -21,6 +21,8 @@ FOR_CLUSTERS = {
     "generators": [{"clusters": {"selector": {"matchLabels": {"env": "prod"}}}}],
     "template": {"metadata": {"name": "{{name}}"}, "spec": application(cluster="{{name}}", path="apps/web")["spec"]},
 }
+OWN_CLUSTER = resource("v1", "Secret", "own", stringData={"name": "own", "server": "https://kubernetes.default.svc"})
+OWN_CLUSTER["metadata"]["labels"] = {"argocd.argoproj.io/secret-type": "cluster"}
 
 
 def changed(repo, files=None):
@@ -80,6 +82,18 @@ DOUBTS = {
     "a chart that is installed by hand": chart("root", templates=[application("a", path="{{ .Values.app }}")]),
     "an unlisted generator": {"extras/scratch/a.yaml": application("a", path="extras/scratch")},
     "a broken file": {"more/a.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: Application\nspec: ["},
+    "a script": {"Makefile": "apply:\n\tkubectl apply -k extras/scratch\n"},
+    "a glob in Terraform": {"main.tf": 'locals { root_path = "extras/*" }'},
+    "values that are given by hand": {"setup/values.yaml": {"sync": {"path": "./extras"}}},
+    "another tool's object": {"a.yaml": resource("configsync.gke.io/v1", "RootSync", "a", spec={"dir": "extras"})},
+    "an Application inside an object": {
+        "apps/web/a.yaml": resource("a.example/v1", "Object", "a", spec=application(path="extras/scratch"))
+    },
+    "outermost generators above it": {"extras/a.yaml": application("a", path="apps/web")},
+    "outermost generators beside it": {"extras/flux/a.yaml": flux_kustomization("a", "apps/web")},
+    "a set whose clusters may be registered elsewhere": {
+        "argocd/set.yaml": [OWN_CLUSTER, resource("argoproj.io/v1alpha1", "ApplicationSet", "a", spec=FOR_CLUSTERS)]
+    },
     "a helmfile": {"helmfile.yaml": {"releases": [{"name": "a", "chart": "extras/scratch"}]}},
 }
 
@@ -88,6 +102,21 @@ DOUBTS = {
 def test_it_blocks_when_in_doubt(repo, doubt):
     planned = changed(repo, DOUBTS[doubt]).plan("--offline")
     assert [each["blocks"] for each in planned.changes if each["name"] == "web"] == [True]
+
+
+def test_a_cluster_that_has_no_generator_blocks(repo):
+    sync = flux_kustomization("flux-system", "clusters/prod")
+    repo.commit({"clusters/prod/flux-system/sync.yaml": sync, "clusters/edge/web.yaml": deployment()})
+    repo.write({"clusters/edge/web.yaml": deployment("shop")})
+    assert repo.plan("--offline").status == 1
+
+
+def test_a_chart_whose_published_copy_is_a_dependency_blocks(repo):
+    dependency = {"name": "web", "version": "*", "repository": "oci://registry.example.com/charts"}
+    umbrella = {"apiVersion": "v2", "name": "all", "version": "1.0.0", "dependencies": [dependency]}
+    repo.commit({"argocd/a.yaml": application(path="all"), "all/Chart.yaml": umbrella, **chart("charts/web")})
+    repo.write({"charts/web/values.yaml": "app: shop"})
+    assert repo.plan("--offline").status == 1
 
 
 def test_it_blocks_beside_an_excluded_cluster(repo):

@@ -97,6 +97,8 @@ class Build(Struct, frozen=True, kw_only=True):
     """Those that the repository states for the cluster of its generator."""
     always_runs: bool = False
     """Whether it costs nothing to run, and may yield generators that its inputs do not show."""
+    may_yield_more: bool = False
+    """Whether it may yield further generators for clusters that are not known."""
     is_library: bool = False
     """Whether it is only ever a part of other builds."""
     may_lack_values: bool = False
@@ -124,12 +126,16 @@ class Scope(Struct, frozen=True, kw_only=True):
     snapshot: Snapshot | None = None
     """That of the cluster which holds the generator."""
     runs_helmfile: bool = False
+    related_kinds: frozenset[tuple[GroupKind, GroupKind]] = frozenset()
+    """As in SourceOptions."""
     base: str = ""
     """The folder that the user named as this side."""
     chart: ChartOptions = ChartOptions()
     values: Sequence[ValuesFile] = ()
     folder: str = ""
     """The folder of a generator that is a file."""
+    folders: Mapping[str, Build] = {}
+    """The build of each folder that is a generator, whether or not it is a root."""
     objects: ObjectIndex = ObjectIndex(())
     """The objects of the cluster that are built so far."""
     answers: dict[ObjectQuery, list[Manifest]] = {}

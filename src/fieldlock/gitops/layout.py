@@ -28,10 +28,10 @@ class Layout:
     """One side. Names are paths from the scope's base, so that they mean the same on both sides."""
 
     def __init__(self, scope: Scope) -> None:
-        self.scope = scope
         self.tree = scope.repository.tree
         self.folders: dict[str, Build] = {}
         """The build of each folder that is a generator."""
+        self.scope = replace(scope, folders=self.folders)
         self.markers: dict[str, str] = {}
         """The file that makes each of them one."""
         self.plain: dict[str, str] = {}

@@ -131,6 +131,7 @@ class _TreeReader:
                 snapshot=options.snapshot,
                 chart=options.chart,
                 runs_helmfile=options.runs_helmfile,
+                related_kinds=options.related_kinds,
             )
             for each in repositories
         ]
@@ -162,7 +163,7 @@ class _TreeReader:
             return self._inputs(selections, files.gaps)
         from fieldlock.gitops.undelivered import undelivered
 
-        return self._inputs(selections, files.gaps, undelivered(selections, self.claimed))
+        return self._inputs(selections, files.gaps, undelivered(selections, self.claimed, changed))
 
     def named_targets(self, tops: Sequence[str], changed: Collection[str]) -> Inputs:
         finders, plain_files = {}, []

@@ -171,6 +171,9 @@ class Selection:
             return []
         changed, removed = self._changed_objects()
         consulted = {(kind, None) for each in changed for kind in kinds_consulted_for(each)}
+        kinds = {each.group_kind for each in changed}
+        related = (pair for pair in self.new.scope.related_kinds if kinds.intersection(pair))
+        consulted |= {(kind, None) for pair in related for kind in pair}
         of_topologies, classes = self._needed_for_topologies(changed)
         sought = _by_kind([*((each.group_kind, each.name) for each in removed), *consulted, *of_topologies])
         families: dict[str, list[ObjectId]] = {}

@@ -33,7 +33,7 @@ _FOLDER_OF_RELEASE: Final = "{{ .OutputDir }}/{{ .Release.Namespace }}+{{ .Relea
 def helmfile_build(file: str, scope: Scope) -> Build:
     """Each environment is a variant. It runs on a copy of its folder, and of what it names outside that."""
     tree, folder = scope.repository.tree, posixpath.dirname(file)
-    named = _named_files(tree, file)
+    named = files_named_by(tree, file)
     files = {path: tree.read(real) for path, real in (*tree.walk(folder), *zip(named, named, strict=True))}
     location, subject = Location(tree.shown(file)), posixpath.relpath(f"/{file}", f"/{scope.base}")
 
@@ -59,7 +59,7 @@ def helmfile_build(file: str, scope: Scope) -> Build:
     return replace(build_for(""), record=builds, variants=variants)
 
 
-def _named_files(tree: Tree, file: str) -> list[str]:
+def files_named_by(tree: Tree, file: str) -> list[str]:
     """Any word may be a path, and a template in it may stand for anything."""
     named, charts = [file], list[str]()
     for each in named:

@@ -71,7 +71,7 @@ class Application(Generator):
                 own = (each for each in (source, *referred) if not scope.is_remote(each.repo_url))
                 build = replace(build, branches=specs.other_branches(*(each.branch for each in own)))
             except FieldlockError as error:
-                build = specs.unusable(_CATEGORY, error, [manifest], (source, referred))
+                build = specs.unusable(_CATEGORY, error, [manifest], (source, referred, spec.destination))
                 build = _with_own_values(build, manifest, spec, source, scope) if scope.sources else build
             subject = f"{id_of(manifest.value)}{f' (source {number})' if number > 1 else ''}"
             build = replace(build, category=_CATEGORY, subject=subject, defined_by=(manifest,))

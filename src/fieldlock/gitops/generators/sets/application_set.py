@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import Final, NamedTuple
 
 from msgspec.structs import replace
@@ -17,7 +16,7 @@ from fieldlock.gitops.generators.sets.argocd_parameters import ParameterSource
 from fieldlock.gitops.generators.sets.argocd_spec import NEED_AN_API, ApplicationSetSpec, controller_settings
 from fieldlock.gitops.generators.sets.argocd_syntax import TemplateSyntax
 from fieldlock.gitops.generators.sets.argocd_template import applications_of, destination_of
-from fieldlock.gitops.generators.sets.expansion import expanded, not_expanded
+from fieldlock.gitops.generators.sets.expansion import existing_paths, expanded, not_expanded
 from fieldlock.gitops.generators.sets.label_selector import LabelSelector
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
 from fieldlock.gitops.render.helm.chart import is_chart
@@ -40,9 +39,11 @@ _ASKS_OF_CLUSTER: Final = re.compile(
     r"[^}]*(?:\bmetadata\b|[ (]\$?\.(?:name|nameNormalized|server|project)\b)"
 )
 _UNDECIDED: Final = (
-    "a selector, an override or a condition changed, and which clusters it applies to is not known; "
+    "what changed rests on a selector, an override or a condition, and which clusters that applies to is not known; "
     "add their Secrets or a snapshot"
 )
+_OVERRIDDEN: Final = "the Applications of the clusters that it overrides are not known; add their Secrets or a snapshot"
+_PLACEMENT: Final = (("metadata", "name"), ("spec", "source"), ("spec", "sources"), ("spec", "destination"))
 _NOW_KNOWN: Final = "its clusters were not known before, so their old Applications cannot be compared"
 _NO_CLUSTER: Final = (
     "it selects no cluster, and the repository shows only Argo CD's own; add the others' Secrets or a snapshot"
@@ -59,6 +60,7 @@ class _SetRecord(NamedTuple):
     """One for each generator that could not be run."""
     selectors: Mapping[str, LabelSelector]
     undecided: bytes
+    omits_overrides: bool
     idle_spec: bytes | None
     """Its spec, if it makes nothing and clusters may be registered elsewhere."""
     reads_only_itself: bool
@@ -68,7 +70,8 @@ class _SetRecord(NamedTuple):
 
 class ApplicationSet(Generator):
     def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
-        return [replace(_build(manifest, scope, {}), after=partial(_after, manifest, scope))]
+        build = _build(manifest, scope, {})
+        return [replace(_if_deleted(build), after=lambda _, old: _after(manifest, scope, build, old))]
 
     def references(self, value: JsonObject) -> References:
         named = (
@@ -83,6 +86,15 @@ class ApplicationSet(Generator):
         globs = scope.tools.once((self, tree), lambda: [*_files_of_sets_that_need_an_api(tree)])
         owner = next((owner for pattern, owner in globs if glob_matches(pattern, file.path)), None)
         return f"it may steer {owner}, whose generator needs an API" if owner else None
+
+
+def _if_deleted(build: Build) -> Build:
+    """The build for OLD, whose caveat counts only when the set is deleted."""
+    if not (isinstance(build.record, _SetRecord) and build.record.omits_overrides and build.cascades):
+        return build
+    built = build.run(0)
+    output = replace(built, caveat=built.caveat or _OVERRIDDEN)
+    return replace(build, run=lambda attempt: output)
 
 
 def _after(owner: Manifest, scope: Scope, build: Build, old: Build | None) -> Build:
@@ -133,7 +145,7 @@ def _build(owner: Manifest, scope: Scope, stand_ins: Mapping[str, LabelSelector]
     except FieldlockError as error:
         if source.selectors and isinstance(error, InputError):
             error = UnavailableError(f"it does not expand for a cluster that is not known: {error.cause}")
-        build = not_expanded(_CATEGORY, owner, error, placeholders, _read_by(source))
+        build = not_expanded(_CATEGORY, owner, error, placeholders, _read_by(owner, source, scope))
     else:
         made = specs.delivered(map(placeholders.restored, applications), argocd.set_sync_settings(owner.value, policy))
         record = _SetRecord(
@@ -142,32 +154,38 @@ def _build(owner: Manifest, scope: Scope, stand_ins: Mapping[str, LabelSelector]
             policy=policy,
             caveats=[*map(placeholders.shown, caveats)],
             selectors=source.selectors,
-            undecided=_undecided(written, spec, source),
+            undecided=_undecided(written, spec, source, made),
+            omits_overrides=source.omits_overrides,
             idle_spec=specs.fingerprint(written) if source.may_lack_clusters and not made else None,
             registered=source.registered,
             reads_only_itself=not (source.git.branches or source.clusters_read),
         )
         build = expanded(_CATEGORY, owner, BuildOutput(made, caveat=next(iter(record.caveats), None)))
-        unshown = specs.fingerprint(written, _read_by(source)) if caveats else None
+        unshown = specs.fingerprint(written, _read_by(owner, source, scope)) if caveats else None
         build = replace(build, key=(build.key, unshown), record=record)
     return replace(
         build,
         inputs=tuple(BuildInputs(tree, "", frozenset(files)) for tree, files in source.git.files.items()),
         branches=specs.other_branches(*source.git.branches),
+        may_yield_more=source.may_lack_clusters or bool(source.selectors),
         cascades=argocd.set_cascades(owner.value, policy),
     )
 
 
-def _read_by(source: ParameterSource) -> Json:
+def _read_by(owner: Manifest, source: ParameterSource, scope: Scope) -> Json:
+    """What a set that was not wholly expanded depends on."""
     files = {file: tree.read(file) for tree, paths in source.git.files.items() for file in paths}
-    return files, source.git.folders, source.clusters_read
+    named = existing_paths(ApplicationSet().references(owner.value), scope)
+    return files, source.git.folders, source.clusters_read, named, [*source.possible_reads()]
 
 
-def _undecided(written: Json, spec: ApplicationSetSpec, source: ParameterSource) -> bytes:
+def _undecided(written: Json, spec: ApplicationSetSpec, source: ParameterSource, made: Sequence[Manifest]) -> bytes:
     """What the Applications of an unknown cluster do not show. A template takes only one branch for it."""
     texts = texts_in(written) if source.selectors and spec.go_template else ()
     conditions = {text for _, text in texts if _ASKS_OF_CLUSTER.search(text)}
-    return specs.fingerprint(sorted(conditions), sorted({specs.fingerprint(each) for each in source.undecided}))
+    # What moves the unknown cluster's Application moves the overridden ones too, whose objects are other ones.
+    places = [[value_at(each.value, path, None) for path in _PLACEMENT] for each in made if source.omits_overrides]
+    return specs.fingerprint(sorted(conditions), sorted(set(map(specs.fingerprint, source.undecided))), places)
 
 
 def _updated(old: Manifest | None, new: Manifest, now: _SetRecord) -> Manifest:

@@ -1,9 +1,10 @@
 """The clusters that Argo CD knows: from cluster Secrets, from a snapshot, or else one that stands for them all."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
+from fieldlock.appliers.argocd import APPLICATION_SET
 from fieldlock.gitops.builds import Scope
 from fieldlock.gitops.generators.argocd.spec import CLUSTER_VARIABLE_PREFIX, IN_CLUSTER
 from fieldlock.gitops.generators.flux.sources import data_of
@@ -43,12 +44,10 @@ class Destinations(NamedTuple):
 def destinations_in(scope: Scope) -> Destinations:
     """The Secrets of the set's own target, or else those that are written anywhere, which may be applied by hand."""
 
-    def written(tree: Tree) -> list[ArgoCDCluster]:
-        documents = tree.index.find(_SECRET_IN, tree.index.mentioning(TYPE_LABEL))
-        return _clusters_among(Manifest(each.value, each) for each in documents)
-
     sides = (scope.repository.tree, *scope.repository.sides)
-    here, old, new = (scope.tools.once(("argocd clusters", tree), lambda t=tree: written(t)) for tree in sides)  # type: ignore[misc]
+    here, old, new = scope.tools.once(
+        ("argocd clusters", id(scope.folders)), lambda: [[*_written_in(tree, scope)] for tree in sides]
+    )
     built = _clusters_among(each for kind in _SECRET_IN for each in scope.ask(ObjectQuery(kind, "", None, TYPE_LABEL)))
     recorded = scope.snapshot.argocd_clusters if scope.snapshot else None
     if recorded is None and not (built or old or new):
@@ -56,6 +55,16 @@ def destinations_in(scope: Scope) -> Destinations:
     by_name = {each.name: each for each in (*(recorded or ()), *(built or here))}
     before, after = ({text for each in side for text in (each.name, each.server) if text} for side in (here, new))
     return Destinations([by_name[name] for name in sorted(by_name)], before - after - set(IN_CLUSTER))
+
+
+def _written_in(tree: Tree, scope: Scope) -> Iterator[ArgoCDCluster]:
+    """Less Argo CD's own cluster where a kustomization has its Secret along with sets: it is for those sets alone."""
+    for file in tree.index.mentioning(TYPE_LABEL):
+        for cluster in _clusters_among(Manifest(each.value, each) for each in tree.index.find(_SECRET_IN, [file])):
+            holders = (part for build in scope.folders.values() for part in build.inputs if file in part.resources)
+            sets = (each for part in holders for each in part.tree.index.find([APPLICATION_SET], part.resources))
+            if cluster.server != IN_CLUSTER[1] or not any(sets):
+                yield cluster
 
 
 def _clusters_among(manifests: Iterable[Manifest]) -> list[ArgoCDCluster]:

@@ -16,7 +16,7 @@ from fieldlock.inputs.patterns import glob_matches
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.inputs.tree import EntryType, Tree, is_within
 from fieldlock.model.errors import InputError
-from fieldlock.model.values import JsonObject
+from fieldlock.model.values import Json, JsonObject
 
 
 def fixed_folder(pattern: str) -> str:
@@ -39,11 +39,7 @@ class GitReader:
         if not (git.directories or git.files):
             raise InputError("a git generator has neither directories nor files")
         source, repository = Source(repo_url=git.repo_url, target_revision=git.revision), self._scope.repository
-        hints = (
-            fixed_folder(each.path) or next(_folders(repository.tree, each.path), "")
-            for each in git.directories or git.files
-        )
-        if any(repository.may_be(git.repo_url if has_url else "", hint) for hint in hints):
+        if self._is_this_repository(git, has_url):
             self.branches.append(source.branch)
             tree = repository.at(source.pinned_revision)
         elif has_url:
@@ -52,7 +48,7 @@ class GitReader:
         else:
             raise UnavailableError(f"its git generator reads {without_credentials(git.repo_url)}, not this repository")
         if git.directories:
-            folders = _selected(git.directories, lambda pattern: _folders(tree, pattern))
+            folders = _selected(git.directories, lambda pattern: folders_matching(tree, pattern))
             self.folders += folders
             found = [self._of_path(git, folder) for folder in folders]
         else:
@@ -64,6 +60,24 @@ class GitReader:
                 for entry in _entries(tree, tree.resolve("", path))
             ]
         return [self._syntax.with_values(each, git.values) for each in found]
+
+    def possible_reads(self, git: GitGenerator, *, has_url: bool) -> Json:
+        """For a generator that could not be run: the folders or files that its paths, as globs, match here."""
+        tree = self._scope.repository.tree
+        if not self._is_this_repository(git, has_url):
+            return None
+        if git.directories:
+            return _selected(git.directories, lambda pattern: folders_matching(tree, pattern))
+        paths = _selected(git.files, lambda pattern: self._files(tree, pattern.lstrip("/")))
+        return {path: tree.read(tree.resolve("", path)) for path in paths}
+
+    def _is_this_repository(self, git: GitGenerator, has_url: bool) -> bool:
+        repository = self._scope.repository
+        hints = (
+            fixed_folder(each.path) or next(folders_matching(repository.tree, each.path), "")
+            for each in git.directories or git.files
+        )
+        return any(repository.may_be(git.repo_url if has_url else "", hint) for hint in hints)
 
     def _of_path(self, git: GitGenerator, folder: str, file: str = "") -> JsonObject:
         folder = folder or "."
@@ -95,7 +109,7 @@ def _selected(patterns: Sequence[GitPattern], find: Callable[[str], Iterator[str
     return sorted(included - excluded)
 
 
-def _folders(tree: Tree, pattern: str) -> Iterator[str]:
+def folders_matching(tree: Tree, pattern: str) -> Iterator[str]:
     """A star stays within one folder's name. Hidden folders and links are passed over, and git has no empty ones."""
     found = [""]
     for step in pattern.split("/"):

@@ -1,7 +1,9 @@
 """Runs the generators of an ApplicationSet. Each gives sets of parameters, and each of those makes an Application."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import Final
 
 from fieldlock.gitops.builds import Scope
@@ -19,10 +21,10 @@ from fieldlock.gitops.generators.sets.argocd_syntax import TemplateSyntax, flatt
 from fieldlock.gitops.generators.sets.dialects import first_value
 from fieldlock.gitops.generators.sets.label_selector import LabelSelector
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
-from fieldlock.gitops.generators.specs import convert_spec
+from fieldlock.gitops.generators.specs import convert_spec, fingerprint
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.model.errors import InputError
-from fieldlock.model.values import Json, JsonObject, describe, identity_of, value_at
+from fieldlock.model.values import Json, JsonObject, describe, identity_of, maps_at, value_at, with_texts
 
 _TYPES: Final = ("list", "clusters", "git", "matrix", "merge", *NEED_AN_API)
 _MOST_SETS: Final = 10_000
@@ -49,6 +51,8 @@ class ParameterSource:
         """Those for which there is an unknown cluster."""
         self.undecided: list[Json] = []
         """The selectors and overrides whose effect rests on an unknown value."""
+        self.omits_overrides = False
+        """Whether a merge gives some clusters other parameters than the unknown one."""
         self.clusters_read: list[Json] = []
         self.registered: set[str] = set()
         self.may_lack_clusters = False
@@ -63,6 +67,12 @@ class ParameterSource:
     @cached_property
     def destinations(self) -> clusters.Destinations:
         return clusters.destinations_in(self._scope)
+
+    @cached_property
+    def _metadata_keys(self) -> dict[str, set[str]]:
+        return self._scope.tools.once(
+            ("metadata keys", fingerprint(self._spec)), partial(clusters.metadata_keys_in, self._spec)
+        )
 
     def of(self, generator: JsonObject, name: str, depth: int = 0) -> list[JsonObject]:
         """What the generator of this type gives, less what the `selector` beside it leaves out."""
@@ -91,6 +101,19 @@ class ParameterSource:
         selector = convert_spec(generator["selector"], LabelSelector, "selector")
         return [each for each in found if self._passes(selector, flattened(each))]
 
+    def possible_reads(self) -> Iterator[Json]:
+        """What the git generators may read, whatever their templates and unknown values stand for."""
+
+        def as_glob(text: str) -> str:
+            return "*".join(self._placeholders.split(re.sub(r"\{\{.*?\}\}", "*", text)))
+
+        generators = [*maps_at(self._spec, ("generators",))]
+        for generator in generators:
+            generators += (each for name in ("matrix", "merge") for each in maps_at(generator, (name, "generators")))
+            with suppress(InputError):
+                git = convert_spec(with_texts(generator.get("git") or {}, as_glob), GitGenerator, "git")
+                yield self.git.possible_reads(git, has_url="*" not in git.repo_url)
+
     def _passes(self, selector: LabelSelector, labels: Mapping[str, str], *, are_all: bool = True) -> bool:
         """What may pass is taken to."""
         answer = selector.selects(
@@ -112,7 +135,7 @@ class ParameterSource:
 
     def _clusters(self, generator: ClusterGenerator) -> list[JsonObject]:
         selector, known = generator.selector, self.destinations.known
-        named = clusters.metadata_keys_in(self._spec)
+        named = self._metadata_keys
         if known is not None:
             self.registered = {*IN_CLUSTER, *(text for each in known for text in (each.name, each.server) if text)}
             is_recorded = self._scope.snapshot is not None and self._scope.snapshot.argocd_clusters is not None
@@ -198,10 +221,12 @@ class ParameterSource:
             possible = (
                 overrides if is_open(base) else {**open_ones, **({key: overrides[key]} if key in overrides else {})}
             )
+            own = flattened(base).items() if possible else {}.items()
             for override in possible.values():
-                altered = dict(flattened(override).items() - flattened(base).items())
+                altered = dict(flattened(override).items() - own)
                 if altered.keys() - set(keys):
                     self.undecided.append([conditions, altered])
+                    self.omits_overrides = True
 
 
 def _as_texts(element: JsonObject) -> JsonObject:

@@ -11,16 +11,17 @@ from fieldlock.gitops.generators.sets.expansion import TemplateOrigin, faults_at
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import Manifest, name_of, namespace_of, text_at
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import (
     ABSENT,
     Json,
     JsonObject,
-    merge_patched,
     value_at,
     with_value,
     without_nulls,
 )
 
+_DIRECTIVE: Final = "$patch"
 _FINALIZERS: Final = ("metadata", "finalizers")
 
 
@@ -92,8 +93,30 @@ def _patched(application: JsonObject, patch: Json) -> JsonObject:
     """A strategic merge patch, in which only the finalizers are a list that merges. It cannot change the project."""
     if not isinstance(patch, dict):
         raise InputError("templatePatch must give a map")
-    patched = merge_patched(application, {key: patch[key] for key in ("metadata", "spec") if key in patch})
-    added, own = value_at(patch, _FINALIZERS), value_at(application, _FINALIZERS)
-    if isinstance(added, list) and isinstance(own, list):
-        patched = with_value(patched, _FINALIZERS, [*added, *(each for each in own if each not in added)])
+    patched = _merged(application, {key: patch[key] for key in ("metadata", "spec") if key in patch})
     return dict(with_value(patched, ("spec", "project"), value_at(application, ("spec", "project"))))
+
+
+def _merged(own: Json, patch: Json, path: FieldPath = ()) -> Json:
+    if path == _FINALIZERS and isinstance(own, list) and isinstance(patch, list):
+        return [*patch, *(each for each in own if each not in patch)]
+    if not isinstance(patch, dict):
+        return patch
+    if _DIRECTIVE in patch:
+        if not isinstance(own, dict):
+            return None  # Even `replace` adds nothing where there was nothing.
+        if patch[_DIRECTIVE] not in ("replace", "delete"):
+            raise InputError(f"{_DIRECTIVE} in templatePatch must be replace or delete")
+        kept = patch if patch[_DIRECTIVE] == "replace" else {}
+        return {key: member for key, member in kept.items() if key != _DIRECTIVE}
+    merged = dict(own) if isinstance(own, dict) else {}
+    if isinstance(retained := patch.get("$retainKeys"), list):
+        merged = {key: member for key, member in merged.items() if key in retained}
+    for key, member in patch.items():
+        directive, _, field = key.partition("/")
+        if directive == "$deleteFromPrimitiveList":
+            if isinstance(member, list) and isinstance(merged.get(field), list):
+                merged[field] = [each for each in merged[field] if each not in member]
+        elif directive not in ("$retainKeys", "$setElementOrder"):
+            merged[key] = _merged(merged.get(key), member, (*path, key))
+    return {key: member for key, member in merged.items() if member is not None or key not in patch}

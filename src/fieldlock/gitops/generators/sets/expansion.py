@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 from msgspec import Struct
 
-from fieldlock.gitops.builds import Build, BuildOutput
+from fieldlock.gitops.builds import Build, BuildOutput, References, Scope
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
 from fieldlock.gitops.generators.specs import failing, fingerprint
 from fieldlock.gotemplate.errors import TemplateError
 from fieldlock.inputs.tools import UnavailableError
+from fieldlock.inputs.tree import EntryType
 from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import Manifest, Origin, id_of
 from fieldlock.model.paths import FieldPath
@@ -41,6 +42,11 @@ def faults_at(owner: Manifest, *path: str | int) -> Iterator[None]:
 def expanded(category: str, owner: Manifest, output: BuildOutput) -> Build:
     key = fingerprint([(each.value, each.sync) for each in output.manifests], output.caveat)
     return _build(category, owner, key, output)
+
+
+def existing_paths(references: References, scope: Scope) -> list[str]:
+    """Those that a set names outright. If one goes, that reaches whatever the set would have made."""
+    return [path for path in references.paths if scope.repository.tree.find("", path.lstrip("/"), EntryType.FOLDER)]
 
 
 def not_expanded(

@@ -16,7 +16,7 @@ from fieldlock.gitops.builds import Build, BuildOutput, Generator, References, S
 from fieldlock.gitops.generators import specs
 from fieldlock.gitops.generators.flux.sources import ApplyingSpec
 from fieldlock.gitops.generators.sets.dialects import FLUX_OPERATOR, as_go_yaml
-from fieldlock.gitops.generators.sets.expansion import TemplateOrigin, expanded, faults_at, not_expanded
+from fieldlock.gitops.generators.sets.expansion import TemplateOrigin, existing_paths, expanded, faults_at, not_expanded
 from fieldlock.gitops.generators.sets.label_selector import LabelSelector
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
 from fieldlock.inputs.objects import objects_among
@@ -77,9 +77,11 @@ class ResourceSet(Generator):
             output = BuildOutput(specs.delivered(finished, flux_operator.sync_settings(manifest.value)))
             build = expanded(_CATEGORY, manifest, output)
         except FieldlockError as error:
-            build = not_expanded(
-                _CATEGORY, manifest, error, placeholders, [each.value.get("spec") for each in providers]
+            read = (
+                [each.value.get("spec") for each in providers],
+                existing_paths(self.references(manifest.value), scope),
             )
+            build = not_expanded(_CATEGORY, manifest, error, placeholders, read)
         built = [each for found in scope.answers.values() for each in found]
         in_target = {name_of(each.value): any(each is other for other in built) for each in providers}
         cascades = not flux_operator.is_paused(manifest.value)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Scope
 from fieldlock.gitops.generators.argocd.spec import CLUSTER_VARIABLE_PREFIX
+from fieldlock.gitops.generators.sets.argocd_git import folders_matching
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
 from fieldlock.gitops.generators.specs import failing
 from fieldlock.inputs.tools import UnavailableError
@@ -42,7 +43,15 @@ def builds_with_placeholders(
             address = ("repoURL", "chart", "targetRevision") if source.get("chart") else ("path",)
             unknown.update((*place, key) for key in address if placeholders.are_in(source.get(key)))
     builds = builds_of(replace(manifest, value=value, unknown=frozenset(unknown)), scope)
-    return [_restored(build, manifest, placeholders, paths) for build in builds]
+    restored = [_restored(build, manifest, placeholders, paths) for build in builds]
+    return [replace(each, record=paths.folders, after=_after) for each in restored]
+
+
+def _after(build: Build, old: Build | None) -> Build:
+    """A folder that is gone may be the one that a cluster syncs."""
+    before, now = old and old.record, build.record
+    has_lost = isinstance(before, set) and isinstance(now, set) and not before <= now
+    return replace(build, key=(build.key, None)) if has_lost else build
 
 
 class _Paths:
@@ -52,6 +61,8 @@ class _Paths:
         self.tree = tree
         self.left_out: list[str] = []
         """The values files that some clusters may use."""
+        self.folders: set[str] = set()
+        """Those that a path with an unknown part may mean."""
         self.is_incomplete = False
         """Whether every cluster uses one of those."""
         self._placeholders = placeholders
@@ -67,6 +78,9 @@ class _Paths:
             "", folder, EntryType.FOLDER
         ):
             source = {**source, "path": folder}
+        elif self._placeholders.are_in(path := text_at(source, ("path",))) and not source.get("chart"):
+            pattern = posixpath.normpath("*".join(map(escape, self._placeholders.split(path))))
+            self.folders.update(folders_matching(self.tree, pattern))
         if isinstance(listed := value_at(source, ("helm", "valueFiles")), list) and self._placeholders.are_in(listed):
             files: list[str] = []
             for reference in map(str, listed):

@@ -64,9 +64,9 @@ class SourceFiles:
                 written.setdefault(each.value["kind"], []).append((name_of(each.value), file))
         for folder, kustomization in stage.kustomizations.items():
             for field, kind in GENERATED_KINDS.items():
-                for each in maps_at(kustomization, (field,)):
+                for entry in maps_at(kustomization, (field,)):
                     file = kustomization_in(stage.tree, folder) or folder
-                    written.setdefault(kind, []).append((text_at(each, ("name",)), file))
+                    written.setdefault(kind, []).append((text_at(entry, ("name",)), file))
         return written
 
     @cached_property
