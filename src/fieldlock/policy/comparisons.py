@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
+from fieldlock.model.cpu_limit import check_cpu_limit
 from fieldlock.model.ordered import parse_duration, parse_quantity, parse_version
 from fieldlock.model.values import ABSENT, Difference, Json, differences, identity_of, value_at
 from fieldlock.policy.format import ComparisonName, RuleName, Transition
@@ -37,10 +38,12 @@ class ValueComparison:
         if value is ABSENT or value is None:
             return ABSENT
         if isinstance(value, dict):
+            check_cpu_limit()
             keys = ((name, self.key(member)) for name, member in value.items())
             members = frozenset((name, key) for name, key in keys if key is not ABSENT)
             return ABSENT if not members and "emptyIsAbsent" in self._names else ("map", members)
         if isinstance(value, list):
+            check_cpu_limit()
             if not value and (self.ignores_order or "emptyIsAbsent" in self._names):
                 return ABSENT
             return (

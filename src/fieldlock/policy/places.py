@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fieldlock.model.cpu_limit import check_cpu_limit
 from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix
 from fieldlock.model.values import ABSENT, Difference, Json, identity_of, same, value_at
 
@@ -21,6 +22,7 @@ def places(pattern: Pattern, value: Json, path: FieldPath = (), item: Json = Non
     if len(prefix) == len(pattern):
         yield Place(path, value, item)
         return
+    check_cpu_limit()
     for step, member in _members(value):
         yield from places(pattern[len(prefix) + 1 :], member, (*path, step), member)
 
@@ -35,6 +37,7 @@ def changed_places(pattern: Pattern, old: Json, new: Json, path: FieldPath = ())
     old, new, path = value_at(old, prefix), value_at(new, prefix), path + prefix
     if same(old, new):
         return
+    check_cpu_limit()
     if len(prefix) == len(pattern):
         yield Difference(path, old, new)
         return
