@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from time import thread_time
+from time import monotonic, thread_time
 from typing import TypeVar
 
 T = TypeVar("T")
 
-_stop_at: ContextVar[float | None] = ContextVar("stop_at", default=None)
+# By the wall clock and by the thread's. The first cannot run slower than the second, and is much cheaper to read.
+_stop_at: ContextVar[tuple[float, float] | None] = ContextVar("stop_at", default=None)
 
 
 class CpuLimitExceeded(BaseException):
@@ -16,7 +17,7 @@ class CpuLimitExceeded(BaseException):
 
 def with_cpu_limit(seconds: float, work: Callable[[], T]) -> T:
     """Raises CpuLimitExceeded at the first check after this thread has spent `seconds` on `work`."""
-    token = _stop_at.set(thread_time() + seconds)
+    token = _stop_at.set((monotonic() + seconds, thread_time() + seconds))
     try:
         return work()
     finally:
@@ -26,5 +27,5 @@ def with_cpu_limit(seconds: float, work: Callable[[], T]) -> T:
 def check_cpu_limit(seconds_needed: float = 0) -> None:
     """`seconds_needed` is what the next step may take, if it cannot be stopped once it has begun."""
     stop_at = _stop_at.get()
-    if stop_at is not None and thread_time() + seconds_needed > stop_at:
+    if stop_at and monotonic() + seconds_needed > stop_at[0] and thread_time() + seconds_needed > stop_at[1]:
         raise CpuLimitExceeded
