@@ -26,6 +26,7 @@ class PolicyDefault:
         self._keeps_values = entry.over != "anything"
         self._removes = entry.over == "anything" and entry.value is None
         self._when_was_false_for: list[Json] | None = None
+        self._was_ever_stopped = False
         self._spec = policy.spec
         self._when = None if entry.when is None else Expression(entry.when, DEFAULT_VARIABLES)
         self._expression = None if entry.expression is None else Expression(entry.expression, DEFAULT_VARIABLES)
@@ -35,7 +36,9 @@ class PolicyDefault:
         for place in self._places_to_fill(obj):
             try:
                 value = self._value_for(obj, place)
-            except CelEvaluationError:
+            except CelEvaluationError as error:
+                if isinstance(error, CelLimitError):
+                    self._was_ever_stopped = True
                 continue  # `check` reports it. Raising here would stop a change that fixes a stored object.
             if value is not ABSENT:
                 obj = with_value(obj, place.path, ABSENT if self._removes else value)
@@ -43,10 +46,12 @@ class PolicyDefault:
 
     def check(self, change: Change) -> Iterable[Finding]:
         old, new = change.old, change.new
-        if new is None:
+        # Looking at the old side too is costly, so it is done only once this default has met the cost limit.
+        if new is None or (not self._was_ever_stopped and self.changes_nothing(new)):
             return ()
+        found = list(self._failures(new, CelEvaluationError))
         # A default that was given up on the old side alone would look to a lock like a field that is being set.
-        return list(self._failures(new, CelEvaluationError)) or list(self._failures(old, CelLimitError))
+        return found if found or not self._was_ever_stopped else list(self._failures(old, CelLimitError))
 
     def _failures(self, obj: JsonObject | None, reported: type[CelEvaluationError]) -> Iterator[Finding]:
         if obj is None or self.changes_nothing(obj):
