@@ -250,6 +250,31 @@ def test_every_built_in_kind_has_the_regular_plural(control_plane):
     assert [resource["name"] for resource in served] == [regular_plural(resource["kind"]) for resource in served]
 
 
+def test_the_guard_by_kind_with_no_wildcard_for_groups_and_when_its_pods_are_dead(control_plane, namespace, tmp_path):
+    (tmp_path / "policies.yaml").write_text(POLICIES[1])
+    flags = ["--image=fieldlock:1", f"--policy={tmp_path}/policies.yaml", "--guard-user=ci", "--guard-groups=known"]
+    generated = CliRunner().invoke(command, [*flags, "--guard=objects"], catch_exceptions=False).stdout
+    client, api_version = control_plane.client, "s3.services.k8s.aws/v1"
+    install_crd(client, crd("s3.services.k8s.aws", "Bucket", {}, "v1"))
+    client.create(make(api_version, "Bucket", "first", namespace))
+    client.create(config("first", namespace))
+
+    def deletion(*target, user="ci"):
+        flags = (f"--as={user}", "--as-group=system:masters", "-n", namespace, "--dry-run=server")
+        return control_plane.kubectl("delete", *target, *flags).stderr
+
+    with installation(control_plane, generated, tmp_path) as pod:
+        assert "would delete the AWS resource" in deletion("bucket/first")
+        assert "everything in the namespace" in deletion("namespace", namespace)
+        kubectl(control_plane, "annotate", "namespace", namespace, "s3.services.k8s.aws/deletion-policy=retain")
+        assert deletion("bucket/first") == ""
+
+        pod.process.kill()
+        pod.process.wait()
+        assert "failed calling webhook" in deletion("bucket/first")
+        assert deletion("bucket/first", user="ann") == deletion("configmap/first") == ""
+
+
 def test_the_way_out_when_the_pods_are_dead_and_then_removal(control_plane, generated, namespace, tmp_path):
     client = control_plane.client
     with installation(control_plane, generated, tmp_path) as pod:

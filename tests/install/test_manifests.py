@@ -157,3 +157,27 @@ def test_cert_manager_fills_the_secret_that_is_mounted_for_the_service_that_is_c
 def test_what_could_not_work_is_refused(flags, cause):
     with pytest.raises(FieldlockError, match=cause):
         Printed(*flags)
+
+
+def test_the_guard_by_kind_is_opt_in():
+    plain, guarded = Printed("--guard=off"), Printed("--guard=off", "--guard-user=a$(B)")
+
+    assert set(guarded.webhooks) - set(plain.webhooks) == {"kinds.guard.fieldlock.dev"}
+    assert guarded.allowed() - plain.allowed() == {("", "namespaces", "get"), ("", "namespaces", "list")}
+    (container,) = guarded.all("Deployment")[0]["spec"]["template"]["spec"]["containers"]
+    assert {"--guard-kinds", "--guard-user=a$$(B)", "--host="} <= set(container["args"])
+
+
+def test_known_groups_use_no_wildcard_and_cover_the_catalogue():
+    printed = Printed("--guard-kinds", "--guard-groups=known", "--crds=crd.json")
+
+    assert not any("*" in rule["apiGroups"] for hook in printed.webhooks.values() for rule in hook["rules"])
+    for name in ("guard", "kinds.guard"):
+        *built_in, custom = printed.webhooks[f"{name}.fieldlock.dev"]["rules"]
+        resources = {resource for rule in built_in for resource in rule["resources"]}
+        assert {"persistentvolumeclaims", "statefulsets", "customresourcedefinitions"} <= resources
+        assert resources.isdisjoint({"*", "nodes", "pods"})
+        assert set(custom["apiGroups"]) >= {
+            *("rds.services.k8s.aws", "sql.cnrm.cloud.google.com", "storage.azure.com", "rds.aws.m.upbound.io"),
+            *("postgresql.cnpg.io", "cluster.x-k8s.io", "apiextensions.crossplane.io", "example.com"),
+        }
