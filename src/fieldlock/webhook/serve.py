@@ -8,6 +8,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.model.errors import FieldlockError
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook.app import Mode, WebhookApp
+from fieldlock.webhook.child import FORK_LOCK
 from fieldlock.webhook.lookups import admission_lookup
 from fieldlock.webhook.reload import POLL_SECONDS, Reloader
 from fieldlock.webhook.rulebook import AdmissionRulebook
@@ -71,7 +73,14 @@ def serve(settings: ServeSettings) -> None:
     users = guarded_users(settings.guard_kinds, settings.guard_users)
     version = settings.kubernetes_version or DEFAULT_KUBERNETES_VERSION
     rulebook = partial(AdmissionRulebook, guarded_users=users, kubernetes_version=version)
-    app: WebhookApp = WebhookApp(enforced(), cluster, mode=settings.mode, workers=settings.workers, rulebook=rulebook)
+    app: WebhookApp = WebhookApp(
+        enforced(),
+        cluster,
+        mode=settings.mode,
+        workers=settings.workers,
+        rulebook=rulebook,
+        fork=sys.platform == "linux",
+    )
     address = settings.host or ("::" if socket.has_dualstack_ipv6() else "0.0.0.0")
     server, listener = WebhookServer(app, tls, settings.drain_seconds), listen(address, settings.port)
 
@@ -108,8 +117,9 @@ def _work(
     def keep_reloading() -> None:
         polls = itertools.count(1)
         while parent in (None, os.getppid()):
-            for reloader in reloaders:
-                reloader.poll(metrics)
+            with FORK_LOCK:
+                for reloader in reloaders:
+                    reloader.poll(metrics)
             metrics.set("expiry", value=server.tls.expires.timestamp())
             # Reviews free what they allocate, so nothing else makes the collector look at old policies
             # and closed connections.
