@@ -19,6 +19,15 @@ def crd(group, kind, properties, version="v1beta1"):
     }
 
 
+def with_v2(definition):
+    """With a second version of the same schema."""
+    (first,) = definition["spec"]["versions"]
+    return {
+        **definition,
+        "spec": {**definition["spec"], "versions": [first, {**first, "name": "v2", "storage": False}]},
+    }
+
+
 def one_of(*values, **more):
     return {"type": "string", "enum": list(values), **more}
 

@@ -9,7 +9,7 @@ from fieldlock.install.sandbox import webhook_in
 from fieldlock.model.values import with_value
 from fieldlock.policy.policy_set import PolicySet
 from oracle.planner import Planner
-from tests.admission.crds import crd
+from tests.admission.crds import crd, with_v2
 from tests.export.judges import GROUP, answer_to, installed, policy, thing
 
 REGION = {"path": "spec.region", "onChange": "replace"}
@@ -17,7 +17,10 @@ LOCK_ON_V1 = {"match": {"versions": ["v1"]}, "fields": [{"path": "spec.engine"}]
 POLICIES = {
     "Beside": [LOCK_ON_V1, {"fields": [{"path": "spec.size"}, REGION]}],
     "Each": [LOCK_ON_V1, {"match": {"versions": ["v2"]}, "fields": [{"path": "spec.size"}, REGION]}],
-    "Entry": [{"fields": [{"path": "spec.engine", "versions": ["v1"]}, {"path": "spec.size"}]}],
+    "Entry": [
+        {**LOCK_ON_V1, "fields": [{"path": "spec.engine"}, REGION]},
+        {"fields": [{"path": "spec.size"}, {"path": "spec.region", "versions": ["v2"]}]},
+    ],
     # The rules of the other kinds match their whole group, since no CRD is given.
     "Alone": [{**LOCK_ON_V1, "fields": [{"path": "spec.engine"}, {"path": "spec.size"}, REGION]}],
 }
@@ -30,9 +33,7 @@ SPEC = {"engine": "a", "size": "a", "region": "a", "notes": "a"}
 
 
 def definition(kind):
-    one = crd(GROUP, kind, {}, "v1")
-    (first,) = one["spec"]["versions"]
-    return with_value(one, ("spec", "versions"), [first, {**first, "name": "v2", "storage": False}])
+    return with_v2(crd(GROUP, kind, {}, "v1"))
 
 
 def edit(kind, field, old_version, new_version):
@@ -66,6 +67,7 @@ def test_each_lock_holds_through_each_version(code_of, kind):
 def test_re_creation_is_asked_for_only_where_all_rules_were_seen(code_of):
     assert [code_of("Alone", "region", version) for version in ("v1", "v2")] == [422, 422]
     assert code_of("Beside", "region", "v1") == 422
+    assert [code_of("Entry", "region", version) for version in ("v1", "v2")] == [403, 403]
     assert [code_of("Each", "region", version) for version in ("v1", "v2")] == [403, 403]
 
 

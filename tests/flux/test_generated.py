@@ -71,8 +71,8 @@ def ours_held_back(monkeypatch):
         await asyncio.sleep(HELD_SECONDS)
         return response
 
-    def held(app, method, path, query, body):
-        response = respond(app, method, path, query, body)
+    def held(app, method, path, query, body, *more):
+        response = respond(app, method, path, query, body, *more)
         is_refusal = isinstance(response, HttpResponse) and b'"allowed":false' in response.body
         return later(response) if is_refusal and path == "/validate" and OURS_LAST.encode() in body else response
 

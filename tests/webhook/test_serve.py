@@ -14,7 +14,7 @@ from fieldlock.cli.serve import command
 from fieldlock.cluster.certificates import CertificateAuthority
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.model.errors import FieldlockError
-from tests.objects import binding
+from tests.objects import binding, make
 from tests.webhook.reviews import database, policy, review
 from tests.webhook.served import Served, tls_files
 
@@ -179,3 +179,15 @@ def test_a_short_soak():
     assert outcome.faults == []
     assert outcome.reviews >= 2000
     assert outcome.bad_bodies >= 4
+
+
+def test_the_guard_by_kind_loads_the_largest_tables_within_the_limits(tmp_path):
+    kinds = [
+        ("sql.cnrm.cloud.google.com", "SQLInstance"),
+        ("rds.aws.upbound.io", "Instance"),
+        ("cluster.x-k8s.io", "Cluster"),
+    ]
+    with Served(tmp_path, "--guard-user=ci", policy=locking("engine")) as served:
+        for group, kind in kinds:
+            deletion = review(make(f"{group}/v1beta1", kind), None, userInfo={"username": "ci"})
+            assert b"deleting it would delete" in served.ask("/guard", deletion).body
