@@ -97,8 +97,9 @@ def main():
         for load in (Load("nothing", bytes, 0), *(load for load in LOADS if options.only in load.name)):
             answers = Counter()
             with under(load, served, answers):
-                megabytes = peak_megabytes(served, options.seconds / 2)
+                megabytes = peak_megabytes(served, options.seconds / 4)
                 measured = latencies(served, options.seconds)
+                megabytes = max(megabytes, peak_megabytes(served, options.seconds / 2))
             p50, p99 = (statistics.quantiles(measured, n=100)[at] for at in (49, 98))
             times = " | ".join(f"{seconds * 1e3:.1f} ms" for seconds in (p50, p99, max(measured)))
             counted = ", ".join(f"{code}: {count}" for code, count in sorted(answers.items()))
