@@ -3,7 +3,9 @@
 import asyncio
 import json
 import os
+import socket
 import sys
+import threading
 import time
 from functools import reduce
 
@@ -11,12 +13,13 @@ import psutil
 import pytest
 
 from fieldlock.model.lookup import ObjectSet
-from fieldlock.webhook import bodies, child, limits, scheduler
+from fieldlock.webhook import answers, bodies, child, limits, scheduler
 from fieldlock.webhook.app import WebhookApp
 from fieldlock.webhook.limits import OverLimit
 from fieldlock.webhook.review import MAX_BODY_BYTES, MAX_DEPTH
 from tests.objects import arn, binding
 from tests.webhook.reviews import FLUX_DELETES, database, policies, policy, review
+from tests.webhook.served import Served
 from tests.webhook.test_app import NEEDS_LOOKUP, Stuck, call
 
 ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="only there is a review judged in a child process")
@@ -70,7 +73,7 @@ def test_within_the_limits_the_answer_is_that_of_an_ordinary_review(fork, more):
 def test_a_small_review_that_turns_out_costly_leaves_the_event_loop(fork, monkeypatch, costly):
     monkeypatch.setattr(scheduler, "_LOOP_CPU_SECONDS", 0.002)
     assert scheduler._is_light(costly)
-    pending = WebhookApp(POLICIES, fork=fork).respond("POST", "/validate", b"", costly)
+    pending = WebhookApp(POLICIES, fork=fork).respond("POST", "/validate", b"timeout=30s", costly, time.monotonic())
 
     assert json.loads(asyncio.run(pending).body)["response"]["status"]["code"] == 422
 
@@ -98,11 +101,31 @@ def test_a_review_is_stopped_at_the_limit_of_cpu(fork, monkeypatch):
     assert b'fieldlock_over_limit_total{limit="cpu"} 1.0' in app.metrics.render()
 
 
-@ON_LINUX
-def test_a_review_is_stopped_at_the_limit_of_memory():
-    body = new_engine(maps="MAPS").replace(b'"MAPS"', b"[" + b"{}," * 5_000_000 + b"{}]")
+def test_a_large_review_that_gets_no_turn_is_refused_in_time_and_a_medium_one_passes_it(monkeypatch):
+    app, started, released = WebhookApp(POLICIES), threading.Event(), threading.Event()
+    admit = answers.admit
 
-    assert "more memory" in refusal(ask(WebhookApp(POLICIES, fork=True), body))
+    def held(request, *more):
+        if request.uid == "slow":
+            started.set()
+            released.wait(60)
+        return admit(request, *more)
+
+    async def scene():
+        slow = review(None, database(padding=PADDING), uid="slow")
+        first = asyncio.create_task(call(app, "/validate", slow, query=b"timeout=30s"))
+        await asyncio.to_thread(started.wait, 60)
+        large = await call(app, "/validate", new_engine(padding=PADDING), query=b"timeout=1s")
+        medium = await call(app, "/validate", new_engine(padding="x" * 400_000), query=b"timeout=30s")
+        released.set()
+        return await first, large, medium
+
+    monkeypatch.setattr(answers, "admit", held)
+    first, large, medium = asyncio.run(scene())
+
+    assert first["allowed"]
+    assert "in time; try again" in refusal(large)
+    assert medium["status"]["code"] == 422
 
 
 def test_in_warn_mode_a_limit_only_warns():
@@ -148,6 +171,14 @@ def test_past_the_most_that_may_wait_the_rest_are_refused_and_all_room_comes_bac
 
 
 @ON_LINUX
+def test_serve_judges_in_a_child_that_has_a_limit_on_memory(tmp_path):
+    body = new_engine(maps="MAPS").replace(b'"MAPS"', b"[" + b"{}," * 5_000_000 + b"{}]")
+    with Served(tmp_path) as served:
+        assert "more memory" in refusal(json.loads(served.ask("/validate?timeout=30s", body).body)["response"])
+        assert served.answer(review(None, database(padding=PADDING)))["allowed"]
+
+
+@ON_LINUX
 def test_a_child_that_is_given_up_or_crashes_leaves_nothing_behind():
     process = psutil.Process()
     before = process.children()
@@ -162,4 +193,6 @@ def test_a_child_that_is_given_up_or_crashes_leaves_nothing_behind():
 
 @ON_LINUX
 def test_a_child_keeps_none_of_the_connections_open():
-    assert asyncio.run(child.run_in_child(lambda: psutil.Process().net_connections("all"), 2**24))[1:] == []
+    with socket.create_server(("127.0.0.1", 0)):
+        assert psutil.Process().net_connections("tcp")
+        assert asyncio.run(child.run_in_child(lambda: psutil.Process().net_connections("tcp"), 2**24)) == []

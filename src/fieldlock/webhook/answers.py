@@ -13,6 +13,7 @@ from fieldlock.model.paths import format_path
 from fieldlock.model.values import JsonObject
 from fieldlock.webhook import review
 from fieldlock.webhook.admit import Phase, admit, as_warning
+from fieldlock.webhook.bodies import Buffer
 from fieldlock.webhook.limits import REASONS, Limit, OverLimit
 from fieldlock.webhook.review import AdmissionResponse, Request
 
@@ -32,12 +33,10 @@ class EncodedAnswer(Struct, frozen=True, gc=False):
     """None for a review that passes without a warning."""
 
 
-def answer_review(
-    body: bytes | bytearray, phase: Phase, mode: Mode, rulebook: Rulebook, related: Lookup
-) -> EncodedAnswer:
+def answer_review(body: Buffer, phase: Phase, mode: Mode, rulebook: Rulebook, related: Lookup) -> EncodedAnswer:
     """It has no side effects, so it can be stopped and run again elsewhere. Raises MalformedReview or OverLimit."""
     try:
-        request = review.decode_review(body)
+        request = review.decode_review(bytes(body))
     except review.NestedTooDeeply:
         raise OverLimit("depth") from None
     response = admit(request, phase, rulebook, related)
@@ -48,7 +47,7 @@ def answer_review(
     return EncodedAnswer(_encoded(request.uid, response, phase, mode), request.operation, outcome, logged)
 
 
-def uid_in(body: bytes | bytearray) -> str | None:
+def uid_in(body: Buffer) -> str | None:
     found = _UID.search(body, 0, _UID_WITHIN_BYTES)
     return found[1].decode() if found else None
 

@@ -18,8 +18,8 @@ from fieldlock.policy.validate import validate
 from fieldlock.webhook.admit import Phase
 from fieldlock.webhook.answers import EncodedAnswer, answer_review, refusal_over_limit, uid_in
 from fieldlock.webhook.answers import Mode as Mode
-from fieldlock.webhook.bodies import Body, ClientGone, Message, Receive, empty_rooms
-from fieldlock.webhook.limits import REASONS, SMALL_BODY_BYTES, Limit, OverLimit
+from fieldlock.webhook.bodies import Body, Buffer, ClientGone, Message, Receive, empty_rooms
+from fieldlock.webhook.limits import REASONS, SMALL_BODY_BYTES, Deadlines, Limit, OverLimit
 from fieldlock.webhook.lookups import ReviewLookup
 from fieldlock.webhook.metrics import CONTENT_TYPE, Metrics
 from fieldlock.webhook.review import MalformedReview
@@ -35,9 +35,6 @@ PHASES: dict[str, Phase] = {"/validate": "validate", "/early": "early", "/guard"
 _TIMEOUT = re.compile(rb"(?:^|&)timeout=([0-9]{1,2})s")
 _USUAL_TIMEOUT_SECONDS = 5
 _LONGEST_TIMEOUT_SECONDS = 30
-# The API server rounds the time that is left up to a whole second, and the answer has yet to travel.
-_SHARE_FOR_LOOKUPS = 0.7
-_SHARE_FOR_ANSWER = 0.8
 # For a body that the API server did not write, and whose uid is therefore not known.
 _STATUS_OVER_LIMIT: dict[Limit, int] = {"size": 413, "depth": 400}
 _JSON = b"application/json"
@@ -86,18 +83,18 @@ class WebhookApp:
             rulebook.rules_for(coverage.kind, next(iter(coverage.versions), "v1"))
         self._rulebook = rulebook
 
-    def respond(self, method: str, path: str, query: bytes, body: bytes | bytearray) -> HttpResponse | Pending:
+    def respond(self, method: str, path: str, query: bytes, body: Buffer, began: float) -> HttpResponse | Pending:
         """Answers at once, unless that would keep other reviews waiting. Raises MalformedReview or OverLimit."""
         phase = PHASES.get(path)
         if phase is None:
             return self._probe_or_metrics(path)
         if method != "POST":
             return self.bad_request(405, "use POST")
-        began, related = monotonic(), ReviewLookup(self._cluster)
+        related = ReviewLookup(self._cluster)
         job = Job(partial(answer_review, body, phase, self._mode, self._rulebook, related), body, related)
         if answer := job.try_on_loop():
             return self._recorded(answer, phase, began)
-        return self._finish(job, phase, began, _SHARE_FOR_LOOKUPS * _timeout_in(query))
+        return self._finish(job, phase, began, _deadlines(query, began))
 
     def bad_request(self, status: int, why: str) -> HttpResponse:
         """Never a 409 or a 422. The API server reports any of these as a 500, which no applier deletes for."""
@@ -133,13 +130,10 @@ class WebhookApp:
         began = monotonic()
         try:
             if len(body.data) > SMALL_BODY_BYTES:
-                async with _in_time(query, began):
+                async with asyncio.timeout(_deadlines(query, began).turn - monotonic()):
                     await body.read_rest(scope, self._rooms)
-            started = self.respond(scope["method"], path, query, body.data)
-            if isinstance(started, HttpResponse):
-                return started
-            async with _in_time(query, began):
-                return await started
+            started = self.respond(scope["method"], path, query, body.data, began)
+            return started if isinstance(started, HttpResponse) else await started
         except MalformedReview as error:
             return self.bad_request(400, str(error))
         except OverLimit as error:
@@ -154,8 +148,10 @@ class WebhookApp:
             return HttpResponse(503, b"stopping\n")
         return HttpResponse(200, b"ok\n") if path in ("/healthz", "/readyz") else self.bad_request(404, "not found")
 
-    async def _finish(self, job: Job, phase: Phase, began: float, lookup_seconds: float) -> HttpResponse:
-        return self._recorded(await self._scheduler.finish(job, lookup_seconds), phase, began)
+    async def _finish(self, job: Job, phase: Phase, began: float, deadlines: Deadlines) -> HttpResponse:
+        async with asyncio.timeout(deadlines.answer - monotonic()):
+            answer = await self._scheduler.finish(job, deadlines)
+        return self._recorded(answer, phase, began)
 
     def _recorded(self, answer: EncodedAnswer, phase: Phase, began: float) -> HttpResponse:
         if answer.logged:
@@ -172,11 +168,6 @@ class WebhookApp:
         return HttpResponse(200, refusal_over_limit(uid, limit, phase, self._mode), _JSON)
 
 
-def _in_time(query: bytes, began: float) -> asyncio.Timeout:
-    return asyncio.timeout(began + _SHARE_FOR_ANSWER * _timeout_in(query) - monotonic())
-
-
-def _timeout_in(query: bytes) -> int:
-    """The seconds that the API server will wait."""
+def _deadlines(query: bytes, began: float) -> Deadlines:
     given = _TIMEOUT.search(query)
-    return min(int(given[1]), _LONGEST_TIMEOUT_SECONDS) if given else _USUAL_TIMEOUT_SECONDS
+    return Deadlines.after(began, min(int(given[1]), _LONGEST_TIMEOUT_SECONDS) if given else _USUAL_TIMEOUT_SECONDS)

@@ -1,6 +1,7 @@
 """Reads the bodies of requests within a fixed amount of memory. One for which there is no room yet is left unread."""
 
 import asyncio
+import mmap
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any, TypeAlias
 
@@ -9,6 +10,7 @@ from fieldlock.webhook.review import MAX_BODY_BYTES
 
 Message: TypeAlias = MutableMapping[str, Any]
 Receive: TypeAlias = Callable[[], Awaitable[Message]]
+Buffer: TypeAlias = bytes | memoryview
 
 # The API server has the whole body at hand. A slower sender must not keep the room that others wait for.
 _ARRIVAL_SECONDS = 2
@@ -53,15 +55,18 @@ class Body:
     """One request's body. Call `release` when done with it."""
 
     def __init__(self, receive: Receive) -> None:
-        self.data = bytearray()
+        self.data: Buffer = b""
+        """All of it, or its start while the rest is unread."""
         self.is_complete = False
         self._receive = receive
         self._taken: tuple[Room, int] | None = None
 
     async def read_start(self) -> None:
         """All of a small body. Raises ClientGone."""
-        while not self.is_complete and len(self.data) <= SMALL_BODY_BYTES:
-            self.data += await self._next_chunk()
+        start = bytearray()
+        while not self.is_complete and len(start) <= SMALL_BODY_BYTES:
+            start += await self._next_chunk()
+        self.data = bytes(start)
 
     async def read_rest(self, scope: Message, rooms: dict[SizeClass, Room]) -> None:
         """Waits for room first. Raises ClientGone, OverLimit or TimeoutError."""
@@ -72,11 +77,16 @@ class Body:
         room = rooms[size_class_of(size)]
         await room.take(size)
         self._taken = room, size
-        async with asyncio.timeout(_ARRIVAL_SECONDS):
-            while not self.is_complete:
-                self.data += await self._next_chunk()
-                if len(self.data) > MAX_BODY_BYTES:
-                    raise OverLimit("size")
+        # A mapping goes back to the system when it is freed. On the heap, bodies leave holes that add up to far more.
+        whole = mmap.mmap(-1, size)
+        try:
+            whole.write(self.data)
+            async with asyncio.timeout(_ARRIVAL_SECONDS):
+                while not self.is_complete:
+                    whole.write(await self._next_chunk())
+        except ValueError:
+            raise OverLimit("size") from None
+        self.data = memoryview(whole)[: whole.tell()]
 
     async def skip_rest(self) -> None:
         """Answering a client that is still sending could lose it the answer. Raises ClientGone."""
@@ -85,7 +95,9 @@ class Body:
             await self._next_chunk()
 
     def release(self) -> None:
-        self.data = bytearray()
+        if isinstance(self.data, memoryview):
+            self.data.release()  # An exception's traceback may still refer to it.
+        self.data = b""
         if self._taken:
             (room, size), self._taken = self._taken, None
             room.give_back(size)

@@ -29,6 +29,20 @@ class SizeClass(NamedTuple):
 MEDIUM = SizeClass(largest_body=_MIB // 2, all_bodies=8 * _MIB, memory_to_judge=32 * _MIB)
 LARGE = SizeClass(largest_body=MAX_BODY_BYTES, all_bodies=20 * _MIB, memory_to_judge=96 * _MIB)
 
+
+class Deadlines(NamedTuple):
+    """By the monotonic clock. The API server rounds its time-out up to a whole second, and the answer has to travel."""
+
+    turn: float
+    """To stop waiting for room or for the background. If reviews began any later, under load none would finish."""
+    lookups: float
+    answer: float
+
+    @staticmethod
+    def after(began: float, timeout: float) -> "Deadlines":
+        return Deadlines(turn=began + 0.6 * timeout, lookups=began + 0.7 * timeout, answer=began + 0.8 * timeout)
+
+
 REASONS: dict[Limit, str] = {
     "size": f"the review is larger than {MAX_BODY_BYTES // _MIB} MiB",
     "depth": f"the object is nested deeper than {MAX_DEPTH} levels",

@@ -76,7 +76,9 @@ class Metrics:
             for values in _label_sets(*labels):
                 counter.add_metric(values, sum(self._each(name, *values)))
             yield counter
-        seconds = HistogramMetricFamily("fieldlock_review_seconds", "From body to answer.", labels=("phase",))
+        seconds = HistogramMetricFamily(
+            "fieldlock_review_seconds", "From the start of the body to the answer.", labels=("phase",)
+        )
         for phase in _LABEL_VALUES["phase"]:
             counts = accumulate(sum(self._each("seconds", phase, bucket)) for bucket in range(len(_BUCKETS) + 1))
             buckets = list(zip((*map(str, _BUCKETS), "+Inf"), counts, strict=True))

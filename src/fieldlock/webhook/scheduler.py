@@ -13,8 +13,9 @@ from time import monotonic
 from fieldlock.model.cpu_limit import CpuLimitExceeded, with_cpu_limit
 from fieldlock.webhook import limits
 from fieldlock.webhook.answers import EncodedAnswer
+from fieldlock.webhook.bodies import Buffer
 from fieldlock.webhook.child import run_in_child
-from fieldlock.webhook.limits import OverLimit
+from fieldlock.webhook.limits import Deadlines, OverLimit
 from fieldlock.webhook.lookups import NotFetched, ReviewLookup, Wanted
 
 _LOOP_CPU_SECONDS = 0.01
@@ -28,7 +29,7 @@ _IN_BACKGROUND_AT_ONCE = 2
 class Job:
     """One review on its way to an answer. `work` judges it, with `related` for its look-up."""
 
-    def __init__(self, work: Callable[[], EncodedAnswer], body: bytes | bytearray, related: ReviewLookup) -> None:
+    def __init__(self, work: Callable[[], EncodedAnswer], body: Buffer, related: ReviewLookup) -> None:
         self.work = work
         self.related = related
         self.size_class = limits.size_class_of(len(body))
@@ -47,11 +48,11 @@ class Job:
         return None
 
 
-def _is_light(body: bytes | bytearray) -> bool:
+def _is_light(body: Buffer) -> bool:
     # A value takes at least two bytes, and follows a comma or a bracket.
     if len(body) <= 2 * _LOOP_VALUES:
         return True
-    return len(body) <= _LOOP_BYTES and len(body) - len(body.translate(None, b",[{")) <= _LOOP_VALUES
+    return len(body) <= _LOOP_BYTES and len(body) - len(bytes(body).translate(None, b",[{")) <= _LOOP_VALUES
 
 
 class Scheduler:
@@ -65,18 +66,18 @@ class Scheduler:
         self._large_turn = asyncio.Lock()
         self._waiting = 0
 
-    async def finish(self, job: Job, lookup_seconds: float) -> EncodedAnswer:
-        """Raises what the job's work raises, or OverLimit. Look-ups fail after `lookup_seconds` in all."""
+    async def finish(self, job: Job, deadlines: Deadlines) -> EncodedAnswer:
+        """Raises what the job's work raises, OverLimit or TimeoutError."""
         if self._waiting >= limits.MAX_WAITING:
             raise OverLimit("load")
         self._waiting += 1
         try:
-            lookups_end, answer = monotonic() + lookup_seconds, None
+            answer = None
             while answer is None:
                 if job.wanted is not None:
-                    await self._fetch(job.related, job.wanted, lookups_end - monotonic())
+                    await self._fetch(job.related, job.wanted, deadlines.lookups - monotonic())
                     job.wanted = None
-                answer = job.try_on_loop() if job.fits_on_loop else await self._try_in_background(job)
+                answer = job.try_on_loop() if job.fits_on_loop else await self._try_in_background(job, deadlines)
             return answer
         finally:
             self._waiting -= 1
@@ -89,9 +90,11 @@ class Scheduler:
             # The rules still answer, and those that lack an object refuse. Silence would leave it to failurePolicy.
             related.is_out_of_time = True
 
-    async def _try_in_background(self, job: Job) -> EncodedAnswer | None:
+    async def _try_in_background(self, job: Job, deadlines: Deadlines) -> EncodedAnswer | None:
+        large_turn = self._large_turn if job.size_class is limits.LARGE else nullcontext()
         try:
-            async with self._large_turn if job.size_class is limits.LARGE else nullcontext(), self._turns:
+            async with asyncio.timeout(deadlines.turn - monotonic()) as waiting, large_turn, self._turns:
+                waiting.reschedule(None)
                 if self._fork:
                     return await run_in_child(job.work, job.size_class.memory_to_judge)
                 loop = asyncio.get_running_loop()

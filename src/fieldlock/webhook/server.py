@@ -31,6 +31,7 @@ _MAX_PIPELINED = 32
 _BACKLOG = 1024
 # Left alone, the kernel would hold megabytes for each body that waits to be read, and count them against the pod.
 _RECEIVE_BUFFER_BYTES = 64 * 2**10
+_READ_AHEAD_BYTES = 32 * 2**10
 _ACCEPTED_AT_ONCE = 64
 
 
@@ -214,6 +215,8 @@ class _Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        # Both uvloop's and asyncio's TLS transports have this method. By default they read 256 KiB ahead.
+        transport.set_read_buffer_limits(_READ_AHEAD_BYTES)  # type: ignore[attr-defined]
         # The handshake has verified a certificate if there is one. Probes and scrapes come without.
         if self._server.tls.files.client_ca and not transport.get_extra_info("peercert"):
             self.app_state[UNAUTHENTICATED] = True
