@@ -10,7 +10,7 @@ import pytest
 
 from fieldlock.cluster.crds import install_crd
 from fieldlock.cluster.waiting import wait_for
-from tests.admission.crds import crd, one_of
+from tests.admission.crds import crd, one_of, with_v2
 from tests.objects import make
 from tests.plan.samples import claim, marked
 from tests.webhook.reviews import PROTECTED
@@ -32,7 +32,11 @@ spec = {
     "deletionLoses": "the tables",
     "embedded": {"kinds": [{"kind": "PersistentVolumeClaim"}]},
 }
-fieldlock.add_to_kopf(fieldlock.build_policy("database", spec), guard_users=["ci"])
+cache = {"group": "kopf.example.com", "kind": "Cache"}
+older = {"match": {**cache, "versions": ["v1"]}, "fields": [{"path": "spec.engine"}]}
+every = {"match": cache, "fields": [{"path": "spec.size"}]}
+policies = fieldlock.build_policy("database", spec) + fieldlock.build_policy("older", older)
+fieldlock.add_to_kopf(policies + fieldlock.build_policy("every", every), guard_users=["ci"])
 
 @kopf.on.startup()
 def configure(settings, **_):
@@ -57,6 +61,8 @@ def apply(control_plane, tmp_path_factory):
         )
 
     install_crd(control_plane.client, crd(GROUP, "Database", {"region": one_of("eu", "us")}))
+    # This also makes v2 the group's preferred version, which Database does not have.
+    install_crd(control_plane.client, with_v2(crd(GROUP, "Cache", {}, "v1")))
     assert apply(database("default")).returncode == 0
     folder = tmp_path_factory.mktemp("kopf")
     control_plane.authority.issue_serving().write(folder)
@@ -140,3 +146,8 @@ def test_the_guard_by_kind_holds_back_the_named_user(apply, namespace):
     as_ci = ("--as=ci", "--as-group=system:masters")
     assert "would delete the tables" in apply(database(namespace, region="us"), "--force", *as_ci).stderr
     assert apply(database(namespace)).stdout == uid
+
+
+def test_a_policy_for_one_version_holds_through_another(apply, namespace):
+    apply(make(f"{GROUP}/v1", "Cache", namespace=namespace, engine="a"))
+    assert "older/spec.engine" in apply(make(f"{GROUP}/v2", "Cache", namespace=namespace, engine="b")).stderr

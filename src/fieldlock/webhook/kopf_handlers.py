@@ -25,10 +25,14 @@ def register_handlers(
 ) -> None:
     """Both phases, as for `serve`: without the early one, the operator's other handlers could answer 422 first."""
 
-    def register(name: str, phase: Phase, kind: GroupKind, **filters: Any) -> None:
-        parts = ("fieldlock", name, str(kind).lower(), filters.get("version"), filters.get("subresource"))
+    def register(name: str, phase: Phase, kind: GroupKind, version: str | None = None, **filters: Any) -> None:
+        # Given a kind and no version, kopf takes only the group's preferred version, which the kind may not have.
+        def selects(resource: kopf.Resource) -> bool:
+            return (resource.group, resource.kind) == kind and version in (None, resource.version)
+
+        parts = ("fieldlock", name, str(kind).lower(), version, filters.get("subresource"))
         on: Callable[..., Any] = kopf.on.mutate if phase == "early" else kopf.on.validate
-        decorator = on(group=kind.group, kind=kind.kind, id="-".join(filter(None, parts)), registry=registry, **filters)
+        decorator = on(selects, id="-".join(filter(None, parts)), registry=registry, **filters)
         decorator(_handler(phase, rulebook, related or NoLookup()))
 
     # kopf makes a webhook of each handler, so the API server converts a write to the version of each.
