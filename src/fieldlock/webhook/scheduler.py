@@ -18,7 +18,7 @@ from fieldlock.webhook.child import run_in_child
 from fieldlock.webhook.limits import Deadlines, OverLimit
 from fieldlock.webhook.lookups import NotFetched, ReviewLookup, Wanted
 
-_LOOP_CPU_SECONDS = 0.01
+_LOOP_CPU_SECONDS = 0.005
 # Decoding and comparing cannot be stopped, so the event loop takes only what they get through in a few milliseconds.
 _LOOP_BYTES = 256 * 2**10
 _LOOP_VALUES = 8192

@@ -8,6 +8,7 @@ from fieldlock.kube.builtin.checks import values_at
 from fieldlock.kube.builtin.schema import FieldSchema, StructType
 from fieldlock.kube.field_errors import UNKNOWN_FIELD, FieldError, below, type_error
 from fieldlock.kube.formats import matching
+from fieldlock.model.cpu_limit import check_cpu_limit
 from fieldlock.model.errors import nearest_name
 from fieldlock.model.ordered import canonical
 from fieldlock.model.paths import FieldPath
@@ -136,6 +137,7 @@ class Decoded:
         result, mistyped_before = [], len(self.mistyped)
         for index, item in enumerate(items):
             if type(item) is not element.python_type:
+                check_cpu_limit()
                 if item is None and not node.atomic:
                     self._set_aside.append(((*path, index), None))
                     self.mistyped.append(FieldError((*path, index), "cannot be null"))
