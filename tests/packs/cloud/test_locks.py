@@ -26,7 +26,6 @@ def named(name, **more):
         ({"ipv6Native": True}, {}, {"ipv6Native": WARNING}),
         ({"outpostArn": ""}, {}, {}),
         ({"vpcIdRef": named("a")}, {"vpcIdRef": named("b")}, {"vpcIdRef": ERROR}),
-        ({"vpcIdRef": named("a")}, {"vpcIdRef": named("a", namespace="shop")}, {}),
         ({"vpcIdRef": named("a")}, {"vpcIdRef": named("a", policy={"resolve": "Always"})}, {}),
         ({"vpcIdRef": named("a")}, {"vpcId": "vpc-1"}, {"vpcId": WARNING}),
         ({"vpcId": "vpc-1"}, {"vpcIdRef": named("a")}, {"vpcId": WARNING}),
@@ -39,6 +38,13 @@ def named(name, **more):
 )
 def test_an_edit_of_a_crossplane_subnet(old, new, findings):
     assert found(managed(**old), managed(**new)) == findings
+
+
+@pytest.mark.parametrize(("named_namespace", "findings"), [("shop", {}), ("bank", {"vpcIdRef": ERROR})])
+def test_a_reference_of_a_namespaced_crossplane_kind_defaults_to_its_own_namespace(named_namespace, findings):
+    old = managed(group="ec2.aws.m", vpcIdRef=named("a"))
+    new = managed(group="ec2.aws.m", vpcIdRef=named("a", namespace=named_namespace))
+    assert found(old, new) == findings
 
 
 def test_a_default_counts_only_in_a_block_that_the_old_manifest_has():
