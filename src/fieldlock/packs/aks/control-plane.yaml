@@ -86,7 +86,8 @@ spec:
       value: false
     - {<<: *zero, path: "spec.addonProfiles[*].name", value: ""}
     - {<<: *zero, path: "spec.addonProfiles[*].enabled"}
-    - {<<: *zero, path: "spec.extensions[*].name", value: ""}
+    # It goes by its own item alone: the export cannot fill in a list that the condition reads, and would lose the locks.
+    - {<<: *zero, path: "spec.extensions[*].name", value: "", when: "has(item.plan) && item.plan.?name.orValue('') == ''"}
     - {<<: *zero, path: spec.fleetsMember.managerName, value: ""}
     - {<<: *zero, path: spec.fleetsMember.managerResourceGroup, value: ""}
     - {<<: *zero, path: spec.securityProfile.azureKeyVaultKms.enabled}
