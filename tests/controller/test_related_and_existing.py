@@ -1,8 +1,12 @@
 """Cluster-scoped related objects and fields that are derived only at creation, on a real API server."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import fieldlock
+from fieldlock.cluster.client import connect
 from fieldlock.cluster.crds import install_crd
 from fieldlock.engine.registration import coverage_of, reads_of
 from fieldlock.engine.rulebook import Rulebook
@@ -131,6 +135,22 @@ def test_the_library_reconciles_an_owner_to_its_end(control_plane, space, set_ti
     assert (reason(), reason(), reason(), space.names("v1", "ConfigMap")) == ("Deleting", "Deleted", "Deleted", [])
     space.apply(queue())
     assert (reason(), space.names("v1", "ConfigMap")) == ("Deleted", [])
+
+
+def test_handlers_that_start_at_once_take_turns(control_plane, space, monkeypatch):
+    clients = []
+
+    def slow_connect(kubeconfig):
+        time.sleep(0.1)
+        clients.append(connect(kubeconfig))
+        return clients[-1]
+
+    monkeypatch.setattr("fieldlock.cluster.client.connect", slow_connect)
+    reconciler = fieldlock.Reconciler(POLICIES, kubeconfig=control_plane.kubeconfig)
+    space.apply(queue(config()))
+    with ThreadPoolExecutor(4) as pool:
+        reasons = {result.reason for result in pool.map(reconciler.reconcile, [space.get(queue())] * 4)}
+    assert (reasons, len(clients)) == ({"Ready"}, 1)
 
 
 def test_the_library_refuses_a_kind_that_is_no_owner(control_plane, space):

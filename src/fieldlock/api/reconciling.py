@@ -1,6 +1,7 @@
 """The controller's reconcile, inside another operator."""
 
 import os
+import threading
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -31,13 +32,17 @@ class Reconciler:
     def __init__(self, policies: Policies, *, kubeconfig: str | os.PathLike[str] | None = None) -> None:
         self._policies = policies._set
         self._kubeconfig = kubeconfig
+        self._connecting = threading.Lock()
 
     def reconcile(self, owner: Object) -> Reconciled:
         """Looks up, derives, applies, prunes and writes the status, once. Call it for a deleted owner too.
 
         It blocks until that is done. Raises FieldlockError if the owner cannot be read or its status written.
         """
-        result = self._controller.reconcile(plain_object(owner))
+        # Two first calls at once must not each make a controller, with its own locks on the owners.
+        with self._connecting:
+            controller = self._controller
+        result = controller.reconcile(plain_object(owner))
         return Reconciled(reason=result.reason, message=result.message)
 
     @cached_property
