@@ -63,6 +63,14 @@ def test_the_name_must_be_known_first():
         policies(deriving("path: metadata.name, value: one, createOnly: true"))
 
 
+@pytest.mark.parametrize("field", ["annotations", "labels", "ownerReferences"])
+def test_what_the_controller_writes_to_cannot_be_kept_whole(field):
+    with pytest.raises(InputError, match="only a single label or annotation"):
+        policies(deriving(f"path: metadata.{field}, value: {{}}, createOnly: true"))
+    (error,) = fieldlock.mutate([config()], [lambda it: it.resources[0].keep(f"metadata.{field}")]).errors
+    assert "only a single label or annotation" in error
+
+
 def store(storage, written=None):
     requests = {"requests": {"storage": written}} if written else {}
     claim = {"metadata": {"name": "data"}, "spec": {"accessModes": ["ReadWriteOnce"], "resources": requests}}

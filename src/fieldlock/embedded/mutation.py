@@ -24,6 +24,7 @@ from fieldlock.model.paths import (
     parse_derived_path,
 )
 from fieldlock.model.values import ABSENT, HIDDEN, Json, JsonObject, same
+from fieldlock.policy.validate import CANNOT_BE_KEPT, WRITTEN_BY_CONTROLLER
 
 Mutator: TypeAlias = Callable[["Mutation"], None]
 EntryId: TypeAlias = tuple[GroupKind, str]
@@ -167,6 +168,8 @@ class Resource:
             steps = self._steps(pattern)
         except NoSuchItem:
             return False
+        if not steps or steps in WRITTEN_BY_CONTROLLER:
+            raise Unusable(self.index, steps, CANNOT_BE_KEPT)
         if not self.name:
             raise Unusable(self.index, steps, "is derived only at creation, so the object's name must come first")
         is_default = any(covers(each.path, steps) and not each.required for each in self._derived())

@@ -24,6 +24,9 @@ from fieldlock.policy.policy import Policy, variables_of
 from fieldlock.policy.value_checks import VALUE_VARIABLES
 
 _USUAL_ROOTS = ("spec", "metadata", "status")
+# Keeping one of these whole would feed the controller's own records back into what it applies, without end.
+WRITTEN_BY_CONTROLLER = (("metadata",), *(("metadata", key) for key in ("labels", "annotations", "ownerReferences")))
+CANNOT_BE_KEPT = "the controller writes here too, so only a single label or annotation can be derived only at creation"
 METADATA_FIELDS = (
     *("name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "managedFields"),
     *("uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
@@ -187,6 +190,8 @@ class _Validator:
         path = parse_derived_path(derive.path)
         if derive.create_only and path == ("metadata", "name"):
             self.fail((*at, "createOnly"), "the name is what finds the existing object, so it is always derived")
+        if derive.create_only and path in WRITTEN_BY_CONTROLLER:
+            self.fail((*at, "createOnly"), CANNOT_BE_KEPT)
         if path in (("apiVersion",), ("kind",), ("metadata",), ("metadata", "namespace")):
             self.fail((*at, "path"), "this cannot be derived: the entry gives its kind, and the owner its namespace")
         if derive.on_change is not None:
