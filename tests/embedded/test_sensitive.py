@@ -25,6 +25,18 @@ spec:
   match: {group: example.com, kind: Widget}
   derive:
     - {target: {group: example.com, kind: PartTemplate}, path: spec.template.spec.pin, expression: object.spec.pin}
+---
+apiVersion: fieldlock.dev/v1alpha1
+kind: Policy
+metadata: {name: reader}
+spec:
+  match: {group: example.com, kind: Reader}
+  related:
+    widget: {group: example.com, kind: Widget, name: "'inner'"}
+  derive:
+    - target: {kind: ConfigMap}
+      path: data.pin
+      expression: related.widget.spec.resources[0].stringData.pin.substring(1)
 """
 
 
@@ -56,6 +68,16 @@ def run(tmp_path):
         return CliRunner().invoke(command, arguments, catch_exceptions=False).output
 
     return run
+
+
+def test_a_diff_hides_what_is_derived_from_a_secret_that_a_related_owner_embeds(run):
+    reader = make(
+        "example.com/v1", "Reader", resources=[{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}}]
+    )
+    sides = ([reader, inner_owner_of_a_secret(pin, "red")] for pin in ("hunter2-old", "hunter2-new"))
+    printed = run(plan, *({"apiVersion": "v1", "kind": "List", "items": side} for side in sides), flags=["--diff"])
+    assert "data.pin" in printed
+    assert "unter2" not in printed
 
 
 ENTRIES = [part, template, inner_owner, inner_owner_of_a_secret]

@@ -160,14 +160,18 @@ class Embedding:
         declared = tuple(pattern for each in self._policy_set.compiled_for(kind) for pattern in each.sensitive)
         return declared + (SECRET_PATHS if kind == SECRET else ())
 
+    def _may_be_sensitive(self, kind: GroupKind) -> tuple[Pattern, ...]:
+        """Also an owner's list, which may hold a Secret."""
+        embedding = self if kind == self.kind else self._other_owner(kind, None)
+        return (*self._sensitive_of(kind), *([embedding.path] if embedding else ()))
+
     def _step(self, entry: Derive | PythonMutator, policy: Policy) -> PolicyMutator:
         function: Mutator
         if isinstance(entry, PythonMutator):
             function, source, sensitive, when = entry.function, entry.source, entry.sensitive, entry.when
         else:
             function = compiled = CelMutator(policy, entry)
-            # The list may hold a Secret.
-            secret = compiled.reads_sensitive((*self._sensitive_of(self.kind), self.path), self._sensitive_of)
+            secret = compiled.reads_sensitive(self._may_be_sensitive(self.kind), self._may_be_sensitive)
             source, sensitive, when = compiled.source(), entry.sensitive or secret, None
         if conditions := expressions_of(policy.spec.when, when):
             function = partial(only_when, conditions, Environment(policy.spec), function)
