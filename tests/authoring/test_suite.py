@@ -88,6 +88,7 @@ def test_the_operators_cases_pass(run):
         ("value: 20Gi", "value: 30Gi", 'data-orders-0: spec.resources.requests.storage: expected "30Gi", got "20Gi"'),
         ("value: 20Gi", "value: null", 'expected (absent), got "20Gi"'),
         ("value: null", "value: fast", 'expected "fast", got (absent)'),
+        ("spec.storageClassName", "spec.class", "test.yaml:44: PersistentVolumeClaim has no spec.class"),
         ("[name=broker]", "[name=web]", 'expected "broker:2", got (absent)'),
         ("{group: apps, kind: StatefulSet}", "{kind: StatefulSet}", "no embedded object is a StatefulSet; there are: "),
         (

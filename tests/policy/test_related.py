@@ -4,7 +4,10 @@ import pytest
 
 import fieldlock
 from fieldlock.model.lookup import ObjectSet
+from fieldlock.model.objects import GroupKind
+from fieldlock.model.rules import Change, Context
 from fieldlock.model.snapshot import RecordedStorageClass
+from fieldlock.policy.expressions import Environment, Expression, NoRelatedObject
 from tests.admission.crds import crd
 from tests.objects import make
 from tests.policy.support import verdict, widget
@@ -59,9 +62,9 @@ def test_a_cluster_scoped_object_is_found_by_name(api_version, kind, body, names
     assert result.resources == [CONFIG | {"data": {"tier": "small"}}]
 
 
-@pytest.mark.parametrize("crds", [[], [TIER_CRD]])
-def test_an_object_that_may_be_in_another_namespace_is_not(crds):
-    (message,) = messages(policy(by_name(TIER)), widget(tier="small"), TIER, *crds)
+@pytest.mark.parametrize("related", [[named("example.com/v1", "Tier", "other")], [TIER, TIER_CRD]])
+def test_an_object_that_may_be_in_another_namespace_is_not(related):
+    (message,) = messages(policy(by_name(TIER)), widget(tier="small"), *related)
     assert message.startswith("not checked: Tier small is not in the input for the namespace fleet")
 
 
@@ -71,6 +74,8 @@ def test_an_object_that_may_be_in_another_namespace_is_not(crds):
         ("object.spec.tier", {}),
         ("object.spec.tier", {"tier": ""}),
         ("object.spec.tierRef.name", {}),
+        ("object.spec.tiers[0].name", {"tiers": []}),
+        ("object.metadata.labels['example.com/tier']", {}),
         ("object.spec.?tier", {}),
         ("object.spec.?tier.orValue('')", {}),
     ],
@@ -83,7 +88,49 @@ def test_an_unset_reference_is_no_related_object(name, spec):
 
 def test_a_check_that_takes_the_object_for_granted_says_what_to_do():
     (message,) = messages(policy(by_name(TIER), "related.it.spec.most > 1"), widget())
-    assert message.endswith("there is no related Tier; test for it with has(related.it)")
+    assert message.endswith("the object names no Tier; if that is allowed, test for has(related.it)")
+
+
+def test_in_a_cluster_it_says_that_the_named_object_does_not_exist():
+    cluster = ObjectSet(())
+    cluster.complete = True
+    environment = Environment(policy(by_name(TIER))._set.policies_for(GroupKind("example.com", "Widget"))[0].spec)
+    with pytest.raises(NoRelatedObject, match="Tier small does not exist"):
+        environment.evaluate(
+            Expression("related.it.spec"), Change(None, widget(tier="small"), Context(related=cluster))
+        )
+
+
+def test_a_reference_may_be_a_key_with_dots():
+    related = by_name(TIER, "object.spec.labels['example.com/tier']")
+    obj = widget(labels={"example.com/tier": "small"})
+    assert messages(policy(related), obj, make("example.com/v1", "Tier", "small")) == []
+
+
+@pytest.mark.parametrize(
+    ("expression", "is_absent"),
+    [("'tier-' + related.it.metadata.name", True), ("has(related.it) ? 'a' : 'b' + object.spec.it", False)],
+)
+def test_what_is_worked_out_from_an_unset_reference_is_an_absent_source(expression, is_absent):
+    entry = {"target": {"kind": "ConfigMap"}, "path": "data.tier", "expression": expression}
+    result = fieldlock.derive(widget(resources=[CONFIG]), policy(by_name(TIER), "true", derive=[entry]))
+    assert (result.resources, bool(result.errors)) == (([CONFIG], False) if is_absent else ([], True))
+
+
+@pytest.mark.parametrize(
+    ("obj", "path", "value"),
+    [
+        (named("storage.k8s.io/v1", "StorageClass"), "reclaimPolicy", "Delete"),
+        (named("v1", "Namespace"), "metadata.labels['kubernetes.io/metadata.name']", "small"),
+        (named("v1", "Secret", "fleet", stringData={"pin": "1"}), "data.pin", "MQ=="),
+        (TIER, "metadata.name", "small"),
+    ],
+)
+def test_a_manifest_is_read_as_the_server_would_store_it(obj, path, value):
+    entry = {"target": {"kind": "ConfigMap"}, "path": "data.it", "expression": f"related.it.{path}"}
+    policies = policy(by_name(obj), "true", derive=[entry])
+    result = fieldlock.derive(widget(tier="small", resources=[CONFIG]), policies, related=[obj])
+    assert result.resources == [CONFIG | {"data": {"it": value}}]
 
 
 def test_a_reference_of_another_type_is_an_error():

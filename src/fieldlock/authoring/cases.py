@@ -13,7 +13,7 @@ from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import simulate
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.findings import Finding, Verdict
-from fieldlock.model.lookup import ObjectSet
+from fieldlock.model.lookup import Lookup, ObjectSet
 from fieldlock.model.objects import GroupKind, id_of
 from fieldlock.model.paths import (
     FieldPath,
@@ -44,7 +44,7 @@ def is_policy_test(document: Document) -> bool:
 
 
 def run_cases(
-    document: Document, rulebook: Rulebook, is_cluster_scoped: Callable[[JsonObject], bool]
+    document: Document, rulebook: Rulebook, lookup_in: Callable[[list[JsonObject]], Lookup]
 ) -> Iterator[CaseResult]:
     test = decode(document.value, PolicyTestFile, document)
     for index, case in enumerate(test.spec.cases):
@@ -53,7 +53,7 @@ def run_cases(
         try:
             old, new = sides = _sides(test.spec, case)
             related = [*test.spec.related, *case.related]
-            before, after = (ObjectSet([*related, *filter(None, [side])], is_cluster_scoped) for side in sides)
+            before, after = (lookup_in([*related, *filter(None, [side])]) for side in sides)
             user = User(case.user.name, case.user.groups) if case.user else User()
             context, rules = (
                 Context(related=after, related_before=before, user=user),
@@ -67,6 +67,18 @@ def run_cases(
         derived = applied.derivation.derived if applied else ()
         exercised = frozenset([finding.rule for finding in verdict.findings] + [field.rule for field in derived])
         yield CaseResult(f"{test.metadata.name}: {case.name}", location, verdict, failures, exercised)
+
+
+def asserted_paths(document: Document) -> Iterator[tuple[Location, GroupKind, Pattern]]:
+    """The paths in the cases' `derived`. A misspelt one would pass as an absent field. Raises InputError."""
+    for index, case in enumerate(decode(document.value, PolicyTestFile, document).spec.cases):
+        for number, each in enumerate(case.derived):
+            at: FieldPath = ("spec", "cases", index, "derived", number, "path")
+            try:
+                path = parse_derived_path(each.path)
+            except PathSyntaxError as error:
+                raise InputError(f"{format_path(at)}: {error}", document.locate(at)) from None
+            yield document.locate(at), GroupKind(each.target.group, each.target.kind), path
 
 
 class _UnclearCase(Exception):

@@ -29,16 +29,20 @@ def kinds_named_by(policy: Policy) -> set[GroupKind]:
 
 
 def missing_paths(policy: Policy, crds: CustomKinds) -> Iterator[tuple[Location, str]]:
-    """A path is missing if no served version that its entry applies to has it. Unknown kinds are passed over."""
     for at, kind, pattern, versions in dict.fromkeys(_paths(policy)):
-        schemas: Iterable[Schema | FieldSchema | None]
-        if is_builtin(kind):
-            schemas = (root for version, root in _builtin_schemas(kind) if in_versions(version, versions))
-        else:
-            schemas = (crds.schema_of(kind, version) for version in versions or crds.versions_of(kind))
-        reasons = [_why_missing(pattern, schema) for schema in schemas if schema]
-        if reasons and all(reasons):
-            yield policy.origin.locate(at), f"{kind.kind} has no {format_path(pattern)}{reasons[-1]}"
+        if why := why_missing(kind, pattern, crds, versions):
+            yield policy.origin.locate(at), why
+
+
+def why_missing(kind: GroupKind, pattern: Pattern, crds: CustomKinds, versions: tuple[str, ...] = ()) -> str | None:
+    """A path is missing if none of the versions (by default, all that are served) has it. Unknown kinds pass."""
+    schemas: Iterable[Schema | FieldSchema | None]
+    if is_builtin(kind):
+        schemas = (root for version, root in _builtin_schemas(kind) if in_versions(version, versions))
+    else:
+        schemas = (crds.schema_of(kind, version) for version in versions or crds.versions_of(kind))
+    reasons = [_why_not_in(pattern, schema) for schema in schemas if schema]
+    return f"{kind.kind} has no {format_path(pattern)}{reasons[-1]}" if reasons and all(reasons) else None
 
 
 @cache
@@ -116,7 +120,7 @@ def _own_paths(policy: Policy, kind: GroupKind) -> Iterator[tuple[FieldPath, Pat
                 yield from (((*at, "each"), (*root, *read), entry.versions) for read in each.reads(variable))
 
 
-def _why_missing(pattern: Pattern, root: Schema | FieldSchema) -> str | None:
+def _why_not_in(pattern: Pattern, root: Schema | FieldSchema) -> str | None:
     """The end of the message, or None if the path can exist."""
     # A CRD leaves metadata to the server, so its schema does not list those fields.
     if pattern[:1] == ("metadata",) and len(pattern) > 1:
@@ -129,7 +133,7 @@ def _why_missing(pattern: Pattern, root: Schema | FieldSchema) -> str | None:
     for position, step in enumerate(pattern):
         if isinstance(step, Items):
             for key in key_paths(step):
-                if reason := _why_missing((*pattern[:position], Items(), *key), root):
+                if reason := _why_not_in((*pattern[:position], Items(), *key), root):
                     return reason
     return None
 

@@ -2,24 +2,31 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from fieldlock.authoring.cases import CaseResult, is_policy_test, run_cases
-from fieldlock.authoring.schema_paths import kinds_named_by, missing_paths
+from fieldlock.authoring.cases import CaseResult, asserted_paths, is_policy_test, run_cases
+from fieldlock.authoring.schema_paths import kinds_named_by, missing_paths, why_missing
 from fieldlock.documents.read import Document
+from fieldlock.engine.related import ManifestLookup
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.inputs.files import documents_if_any, documents_in, folder_entries, is_manifest_name, read_bytes
 from fieldlock.kube.builtin.catalog import is_builtin
 from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.kube.crd.source import CustomKinds
 from fieldlock.model.errors import InputError, Location
+from fieldlock.model.lookup import Lookup
 from fieldlock.model.objects import GroupKind, is_crd
-from fieldlock.model.values import JsonObject
+from fieldlock.model.rules import RuleSource
+from fieldlock.model.values import ABSENT, JsonObject, with_value
 from fieldlock.packs.load import with_packs
 from fieldlock.packs.schemas.source import CatalogueSchemas
 from fieldlock.policy.format import Default
 from fieldlock.policy.load import load_policies
 from fieldlock.policy.policy import Policy
+from fieldlock.policy.policy_set import PolicySet
+
+_NAMESPACE = ("metadata", "namespace")
 
 
 class SuiteResult(NamedTuple):
@@ -50,8 +57,9 @@ def run_suite(paths: Sequence[str], crds: Iterable[JsonObject], kubernetes_versi
     server = (BuiltinKinds(kubernetes_version), custom)
     rulebook = Rulebook(policies, server)
     # A case is not judged by the catalogue's schemas, but they too know which kinds are cluster-scoped.
-    scopes = Rulebook(policies, (*server, CatalogueSchemas(policies, kubernetes_version)))
-    cases = [result for test in tests for result in run_cases(test, rulebook, scopes.is_cluster_scoped)]
+    lookup_in = partial(_lookup_in, policies, (*server, CatalogueSchemas(policies, kubernetes_version)))
+    asserted = [path for test in tests for path in asserted_paths(test)]
+    cases = [result for test in tests for result in run_cases(test, rulebook, lookup_in)]
 
     examined = own if paths else policies.policies
     kinds = sorted({kind for policy in examined for kind in kinds_named_by(policy)})
@@ -59,10 +67,19 @@ def run_suite(paths: Sequence[str], crds: Iterable[JsonObject], kubernetes_versi
     return SuiteResult(
         cases=cases,
         unexercised=[rule for policy in own for rule in _unexercised(policy, cases)],
-        missing=[path for policy in examined for path in missing_paths(policy, custom)],
+        missing=[
+            *(path for policy in examined for path in missing_paths(policy, custom)),
+            *((at, why) for at, kind, path in asserted if (why := why_missing(kind, path, custom))),
+        ],
         compared=compared,
         without_crd=[kind for kind in kinds if kind not in compared],
     )
+
+
+def _lookup_in(policies: PolicySet, server: Sequence[RuleSource], objects: list[JsonObject]) -> Lookup:
+    scopes = Rulebook(policies, server)
+    placed = [with_value(obj, _NAMESPACE, ABSENT) if scopes.is_cluster_scoped(obj) else obj for obj in objects]
+    return ManifestLookup(lambda: zip(objects, placed, strict=True), policies, server)
 
 
 def _documents(paths: Sequence[str]) -> list[Document]:

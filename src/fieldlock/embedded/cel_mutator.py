@@ -10,7 +10,7 @@ from fieldlock.model.objects import SECRET, GroupKind, name_of
 from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix, format_path, overlaps, parse_derived_path
 from fieldlock.model.rules import Change, Context
 from fieldlock.model.values import Json, JsonObject, value_at
-from fieldlock.policy.expressions import DERIVE_VARIABLES, Environment, Expression, as_truth, optional
+from fieldlock.policy.expressions import DERIVE_VARIABLES, Environment, Expression, NoRelatedObject, as_truth, optional
 from fieldlock.policy.format import Derive
 from fieldlock.policy.places import places
 from fieldlock.policy.policy import Policy
@@ -71,13 +71,18 @@ class CelMutator:
         for path, item in self._places(resource):
             try:
                 if self._applies(resource, path, item, change):
-                    value = self._entry.value
-                    if self._expression:
-                        value = self._evaluate(self._expression, resource, item, change)
-                    verb(path, value, source=self.source(change))
+                    verb(path, self._value(resource, item, change), source=self.source(change))
             except CelEvaluationError as error:
                 cause = f"the value could not be evaluated: {error}"
                 raise Unusable(resource.index, fixed_prefix(path), cause) from None
+
+    def _value(self, resource: Resource, item: Json, change: Change) -> Json:
+        if self._expression is None:
+            return self._entry.value
+        try:
+            return self._evaluate(self._expression, resource, item, change)
+        except NoRelatedObject:
+            return None  # The reference is unset, since an object that is named and missing has raised another error.
 
     def _applies(self, resource: Resource, path: Pattern, item: Json, change: Change) -> bool:
         when = self._when

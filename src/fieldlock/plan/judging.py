@@ -1,6 +1,5 @@
 """Pairs the objects of one target, and simulates and judges each pair."""
 
-from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Protocol
@@ -12,18 +11,18 @@ from fieldlock.appliers.applier import Method, Strategy
 from fieldlock.engine.claim_shapes import with_claim_warnings
 from fieldlock.engine.judge import filtered, judge_manifests
 from fieldlock.engine.preconditions import Preconditions, has_preconditions
+from fieldlock.engine.related import ManifestLookup
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import Simulation, as_manifest, simulate
 from fieldlock.inputs.installed import Installed
 from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.generated import NO_TOPOLOGY_EFFECT, TopologyEffect
-from fieldlock.model.lookup import Lookup, ObjectSet, Query
-from fieldlock.model.objects import NAMESPACE, id_of, is_crd, kind_defined_by
+from fieldlock.model.objects import NAMESPACE, is_crd, kind_defined_by
 from fieldlock.model.rules import Change, Context, KindRules
 from fieldlock.model.targets import Gap, Target
 from fieldlock.model.unknown import drop_unknown_findings
-from fieldlock.model.values import JsonObject, same
+from fieldlock.model.values import same
 from fieldlock.packs.cloud.shapes import CrossplaneShapes
 from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.other_versions import with_other_versions
@@ -145,10 +144,10 @@ class TargetJudge:
             for other in target.in_other_targets
             for pair in pair_up(other.old, other.new, self.rulebook.is_cluster_scoped, options.namespace)
         ]
-        known, seen = target.known_objects, [*pairs, *self._others]
-        before = target.cluster or _LazyObjectSet(lambda: (pair.placed(pair.old) for pair in seen if pair.old), known)
-        after = _LazyObjectSet(lambda: (pair.placed(pair.new) for pair in seen if pair.new), known)
-        self.context = Context(related=after, related_before=before)
+        seen, known = [*pairs, *self._others], (options.policies, self.server_rules, target.known_objects)
+        before = ManifestLookup(lambda: ((it.old.value, it.placed(it.old)) for it in seen if it.old), *known)
+        after = ManifestLookup(lambda: ((it.new.value, it.placed(it.new)) for it in seen if it.new), *known)
+        self.context = Context(related=after, related_before=target.cluster or before)
 
     @cached_property
     def fleet(self) -> "Fleet":
@@ -244,26 +243,3 @@ def _bug(pair: Pair, error: Exception) -> InputError:
 
 def _is_in_fleet(pair: Pair) -> bool:
     return pair.id.group.endswith(_CLUSTER_API)
-
-
-class _LazyObjectSet:
-    """One side's objects as a look-up, gathered only if a rule asks. They hide their namesakes in `cluster`."""
-
-    def __init__(self, objects: Callable[[], Iterable[JsonObject]], cluster: Lookup | None = None) -> None:
-        self._objects = objects
-        self._cluster = cluster
-        self.complete = cluster is not None and cluster.complete
-
-    @cached_property
-    def _own(self) -> ObjectSet:
-        return ObjectSet(self._objects())
-
-    @cached_property
-    def _ids(self) -> set[object]:
-        return set(map(id_of, self._objects()))
-
-    def find(self, query: Query) -> Sequence[JsonObject]:
-        found = self._own.find(query)
-        if self._cluster is None:
-            return found
-        return [*found, *(obj for obj in self._cluster.find(query) if id_of(obj) not in self._ids)]

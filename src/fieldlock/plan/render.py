@@ -8,10 +8,12 @@ from msgspec.structs import replace
 
 from fieldlock.embedded.derivation import Derivation, DerivedValue, MutatorFailure, ValueConflict
 from fieldlock.embedded.embedding import Embedding, derive, embedding_of, place_of, sensitive_places
+from fieldlock.engine.related import ManifestLookup
+from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.sensitive import KnownSecrets, credentials_of, secrets_within
 from fieldlock.engine.simulate import with_defaults
 from fieldlock.model.errors import InputError, Location
-from fieldlock.model.lookup import Lookup, ObjectSet
+from fieldlock.model.lookup import Lookup
 from fieldlock.model.objects import FixedOrigin, Manifest, ObjectId, id_of
 from fieldlock.model.paths import FieldPath, Pattern
 from fieldlock.model.values import ABSENT, HIDDEN, Json, JsonObject, value_at, with_texts, with_value
@@ -70,10 +72,13 @@ class Renderer:
 
     def __init__(self, manifests: Iterable[Manifest], options: PlanOptions) -> None:
         manifests = list(manifests)
-        self._rulebook = options.rulebook(manifest.value for manifest in manifests)
+        server = options.server_rules(manifest.value for manifest in manifests)
+        self._rulebook = Rulebook(options.policies, server)
         pairs = pair_up((), manifests, self._rulebook.is_cluster_scoped, options.namespace)
         self._placed = [(pair.id, pair.new, pair.placed(pair.new)) for pair in pairs if pair.new]
-        self._related = ObjectSet(obj for _, _, obj in self._placed)
+        self._related = ManifestLookup(
+            lambda: ((manifest.value, obj) for _, manifest, obj in self._placed), options.policies, server
+        )
         self._by_id = {id_of(obj): replace(manifest, value=obj) for _, manifest, obj in self._placed}
         # A resource with a hidden value cannot be applied, so a host's name that a Secret also holds is not hidden.
         found = (secret for manifest in manifests for secret in secrets_within(manifest.value))

@@ -18,6 +18,7 @@ from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.outcomes import outcomes_of
 from fieldlock.plan.redact import redacted, secrets_of
 from fieldlock.plan.result import Outcome, Plan, PlannedChange
+from fieldlock.plan.shared_related import with_shared_related
 from fieldlock.plan.snapshot_notices import snapshot_notices
 
 
@@ -25,7 +26,11 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
     """Raises InputError, except that a named target whose objects cannot be planned becomes a gap."""
     planned: list[tuple[JudgedPair, PlannedChange]] = []
     gaps, notices = list(inputs.gaps), list(inputs.notices)
-    for target in _linked(inputs.targets):
+    targets = _linked(inputs.targets)
+    if len(targets) > 1 and options.policies.kinds_found_by_name:
+        targets, shared = with_shared_related(targets, options.policies)
+        notices += shared
+    for target in targets:
         try:
             judged = _judged(target, options, server)
             changes = [_change(it, outcome) for it, outcome in zip(judged, outcomes_of(judged), strict=True)]

@@ -23,7 +23,13 @@ RELATED_VARIABLES = ("object", "params")
 DELETION_VARIABLES = ("object", "params", "related")
 DERIVE_VARIABLES = ("object", "resource", "item", "params", "related")
 
-_PLAIN_PATH = re.compile(r"(?:object|resource|item|params|related)(?:\.[A-Za-z_][A-Za-z0-9_]*)+")
+_ROOT, _FIELD = "(?:object|resource|item|params|related)", r"\.[A-Za-z_][A-Za-z0-9_]*"
+_PLAIN_PATH = re.compile(rf"{_ROOT}(?:{_FIELD})+")
+_INDEXED_PATH = re.compile(rf"""{_ROOT}{_FIELD}(?:{_FIELD}|\[(?:[0-9]+|'[^'\\]*'|"[^"\\]*")\])*""")
+
+
+class NoRelatedObject(CelEvaluationError):
+    """An expression reads a related object that is not there, without testing for it."""
 
 
 class Expression:
@@ -61,9 +67,11 @@ def paths_read(*sources: str | None, variables: tuple[str, ...] = RULE_VARIABLES
     return [path for expression in expressions for path in expression.reads("object", "oldObject")]
 
 
-def optional(source: str) -> str:
+def optional(source: str, *, with_indexes: bool = False) -> str:
     """Makes a plain path give null if it leads nowhere, which in CEL is an error. Other expressions stay."""
-    return source.strip().replace(".", ".?") if _PLAIN_PATH.fullmatch(source.strip()) else source
+    is_path = (_INDEXED_PATH if with_indexes else _PLAIN_PATH).fullmatch(source.strip())
+    # Every step after an optional one is optional too.
+    return source.strip().replace(".", ".?", 1) if is_path else source
 
 
 def as_truth(value: Json) -> bool:
@@ -111,9 +119,9 @@ class Environment:
             return expression.program.evaluate(values)
         except CelEvaluationError as error:
             for name in (name for name, value in found.items() if value is None):
-                if str(error).split()[:4] == ["no", "such", "key:", name]:
-                    cause = f"there is no related {self._related[name].kind}; test for it with has(related.{name})"
-                    raise CelEvaluationError(cause) from None
+                if str(error) == f"no such key: {name}" and (name,) not in expression.names("related"):
+                    cause = self._why_absent(self._related[name], change)
+                    raise NoRelatedObject(f"{cause}; if that is allowed, test for has(related.{name})") from None
             raise
 
     def holds(self, condition: Expression, change: Change, /, **more: Json) -> bool:
@@ -132,8 +140,13 @@ class Environment:
 
     def reference(self, source: str, change: Change) -> str | None:
         """The value of CEL that gives a related object's name, namespace or field; None if that is not set."""
-        value = self.evaluate(Expression(optional(source), RELATED_VARIABLES), change)
+        value = self.evaluate(Expression(optional(source, with_indexes=True), RELATED_VARIABLES), change)
         return None if value is None else as_text(value)
+
+    def _why_absent(self, related: Related, change: Change) -> str:
+        if related.name and (name := self.reference(related.name, change)):
+            return f"{related.kind} {name} does not exist"
+        return f"the object names no {related.kind}"
 
     def _find(self, related: Related, change: Change) -> Json:
         """A list of other objects; or, by name, one object or None."""

@@ -104,6 +104,12 @@ class PolicySet:
             for related in policy.spec.related.values()
         )
 
+    @cached_property
+    def kinds_found_by_name(self) -> frozenset[GroupKind]:
+        """The kinds in the `related` of the user's policies that are asked for by name."""
+        related = (each for policy in self._given for each in policy.spec.related.values())
+        return frozenset(GroupKind(each.group, each.kind) for each in related if each.name is not None)
+
     @property
     def plan_only_kinds(self) -> set[GroupKind]:
         """The kinds of packs with `admission: false`."""
