@@ -183,6 +183,15 @@ def test_generated_calls_give_what_go_gives(go_render):
         "{{ range until 9999 }}{{ range until 9999 }}{{ end }}{{ end }}",
         '{{ $text := "a" }}{{ range until 99 }}{{ $text = print $text $text }}{{ end }}',
         "{{ $list := list 1 }}{{ range until 99 }}{{ $list = list $list $list }}{{ end }}{{ $list }}",
+        '{{ printf "%999999999d" 1 }}',
+        '{{ printf "%*d" 999999999 1 }}',
+        "{{ uniq (until 99999) }}",
+        '{{ $text := repeat 999999 "a" }}{{ range 99999 }}{{ if sha256sum $text }}{{ end }}{{ end }}',
+        pytest.param(
+            "".join(f'{{{{define "{n}"}}}}' + f'{{{{template "{n + 1}"}}}}' * 2 + "{{end}}" for n in range(40))
+            + '{{define "40"}}{{end}}{{template "0"}}',
+            id="templates that each call the next twice",
+        ),
         '{{ define "again" }}{{ template "again" }}{{ end }}{{ template "again" }}',
     ],
 )

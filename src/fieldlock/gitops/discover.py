@@ -12,7 +12,7 @@ from fieldlock.gitops.generators.registry import APPLYING_KINDS, BY_FILE_NAME, B
 from fieldlock.gitops.graph import BuildGraph
 from fieldlock.gitops.layout import Layout, PlainFiles
 from fieldlock.gitops.select import Builder, Changes, Selection
-from fieldlock.inputs.tree import ancestors, is_within
+from fieldlock.inputs.tree import EntryType, ancestors, is_within
 from fieldlock.model.objects import CRD, GroupKind, id_of
 
 _PLAIN_FILES: Final = "plain files"
@@ -137,11 +137,14 @@ class RootFinder:
         return [root._replace(cluster_folder=found.get(root.folder, "")) for root in joined]
 
     def _probably_applied(self, roots: list[_Root]) -> set[str]:
-        """A guess, from the paths as written, at which roots another one applies. It only spares builds."""
+        """A guess, from the paths as written or patched, at which roots another one applies. It only spares builds."""
         owners: dict[str, set[str]] = {}
         for root in roots:
             for part in root.inputs:
-                for path in paths_applied_by(part.tree.index.find(APPLYING_KINDS, part.resources)):
+                index, patches = part.tree.index, part.files.difference(part.resources)
+                patched = (text for file in patches for key, text in index.fields(file) if key in ("path", "value"))
+                folders = (text for text in patched if "/" in text and part.tree.entry(text) is EntryType.FOLDER)
+                for path in (*paths_applied_by(index.find(APPLYING_KINDS, part.resources)), *folders):
                     owners.setdefault(self._layouts[1].name_of(path).removeprefix("."), set()).add(root.folder)
         return {
             folder

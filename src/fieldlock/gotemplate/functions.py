@@ -1,6 +1,7 @@
 """Go's own template functions and Sprig's, with limits, and with nil treated as Go treats it."""
 
 import inspect
+import re
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache, wraps
@@ -17,7 +18,7 @@ from fieldlock.gotemplate.dialect import Dialect, Function, TextMap
 from fieldlock.gotemplate.errors import UnknownOutputError
 
 MOST_SIZE: Final = 2_000_000
-"""How many characters and items the function calls of one rendering may make in all."""
+"""How many characters and items the function calls of one rendering may handle in all."""
 size_left: ContextVar[int] = ContextVar("size_left")
 given_values: ContextVar[object] = ContextVar("given_values")
 
@@ -92,13 +93,29 @@ def _adapted(name: str, function: Function) -> Function:
         if name.startswith((*_MULTIPLYING, *_COUNTING)):
             sizes = [abs(it) if isinstance(it, int) else _size_of(it) for it in arguments]
             _check_size(max(sizes, default=0) if name.startswith(_COUNTING) else prod(sorted(sizes)[-2:]))
+        if name == "printf" and arguments:
+            _check_size(_widest(*arguments))
+        _spend(_reading_cost(name, arguments))
         result = function(*arguments)
-        size = _size_of(result.value if isinstance(result, FunctionResult) else result)
-        _check_size(size)
-        size_left.set(size_left.get() - size)
+        _spend(_size_of(result.value if isinstance(result, FunctionResult) else result))
         return None if result is INVALID else result
 
     return call
+
+
+def _widest(pattern: object, *arguments: object) -> int:
+    """The sum of the widths and precisions of a format. A star takes its number from an argument."""
+    options = " ".join(re.findall(r"%[-+# \d.*\[\]]*", str(pattern)))
+    given = (abs(it) for it in arguments if isinstance(it, int) and "*" in options)
+    return sum(int(digits.lstrip("0")[:18] or 0) for digits in re.findall("[0-9]+", options)) + sum(given)
+
+
+def _reading_cost(name: str, arguments: list[object]) -> int:
+    """A function can read much and give little. Reading text is a hundred times cheaper than comparing items."""
+    items = max((len(it) for it in arguments if isinstance(it, list)), default=0)
+    if (plain := name.removeprefix("must").lower()) in ("has", "uniq", "without"):
+        return items * (items if plain == "uniq" else len(arguments) - 1)
+    return (items + sum(len(it) for it in arguments if isinstance(it, str))) // 100
 
 
 def _map_parameters(name: str, function: Function) -> Callable[[int], bool]:
@@ -126,6 +143,11 @@ def _size_of(value: object) -> int:
     return size
 
 
+def _spend(size: int) -> None:
+    _check_size(size)
+    size_left.set(size_left.get() - size)
+
+
 def _check_size(size: int) -> None:
     if size > size_left.get():
-        raise UnknownOutputError(f"the template's functions make more than {MOST_SIZE:,} characters and items")
+        raise UnknownOutputError(f"the template's functions handle more than {MOST_SIZE:,} characters and items")

@@ -7,6 +7,7 @@ from typing import Final
 import gotpl
 from gotpl.funcs.sprig.semver import Version
 from gotpl.runtime import sync_vm
+from gotpl.runtime.policy import ExecutionBudgetState
 from gotpl.runtime.values import ValueAdapter
 
 from fieldlock.gotemplate.dialect import Dialect, TextMap
@@ -40,7 +41,16 @@ class _Fields(ValueAdapter):
         return None
 
 
+class _CountedSteps(ExecutionBudgetState):
+    """gotpl limits only the depth of `template` actions, and 40 that each call the next twice would run for days."""
+
+    def check_template_depth(self, depth: int) -> None:
+        super().check_template_depth(depth)
+        self.consume_function_call()
+
+
 sync_vm._VALUE_ADAPTERS.update({"zero": _Fields("zero"), "error": _Fields("error")})
+vars(sync_vm)["ExecutionBudgetState"] = _CountedSteps
 
 
 @lru_cache(maxsize=1024)

@@ -93,7 +93,8 @@ def _if_deleted(build: Build) -> Build:
     if not (isinstance(build.record, _SetRecord) and build.record.omits_overrides and build.cascades):
         return build
     built = build.run(0)
-    output = replace(built, caveat=built.caveat or _OVERRIDDEN)
+    loses_objects = any(argocd.cascades(each.value) for each in built.manifests)
+    output = replace(built, caveat=built.caveat or (_OVERRIDDEN if loses_objects else None))
     return replace(build, run=lambda attempt: output)
 
 
