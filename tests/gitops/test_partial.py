@@ -124,6 +124,13 @@ def test_a_file_that_ksops_decrypts_changes(repo):
     assert "plugin ksops" in repo.plan("--offline").gaps["app"]
 
 
+def test_only_the_kinds_that_ksops_yields_may_have_moved_into_its_files(repo):
+    top = start(repo, "ksops", secretGenerator=[{"name": "plain", "literals": ["a=b"]}])
+    repo.write({TOP: {"resources": ["web.yaml"], "generators": top["generators"]}, "app/token.yaml": token("BB")})
+    planned = repo.plan("--offline")
+    assert (planned.status, planned.actions) == (1, {"PersistentVolumeClaim data": "delete"})
+
+
 def test_what_may_have_moved_into_a_changed_part_is_not_deleted(repo):
     start(repo, "chart")
     repo.write({TOP: {"resources": ["web.yaml"], "helmCharts": [CHART | {"version": "2.0.0"}]}})

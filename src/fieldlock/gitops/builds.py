@@ -26,6 +26,8 @@ class MissingPart(NamedTuple):
     """Equal keys stand for equal objects."""
     edits: Hashable
     """What the rest of the build would do to those objects."""
+    kinds: frozenset[str] | None = None
+    """Those of its objects, if they are known."""
 
     def after(self, *edits: Hashable) -> "MissingPart":
         return self._replace(edits=(self.edits, *edits))

@@ -196,10 +196,14 @@ def _comparable(
     """Both sides, less the objects that may only seem to be gone or new, as they may be in a part that is missing."""
 
     def kept(own: list[Manifest], output: BuildOutput, others: list[Manifest], other: BuildOutput) -> list[Manifest]:
-        if {part.key for part in other.missing} <= {part.key for part in output.missing}:
-            return own
+        shared = {part.key for part in output.missing}
+        differing = [part.kinds for part in other.missing if part.key not in shared]
         paired = {id_of(each.value) for each in others}
-        return [each for each in own if id_of(each.value) in paired]
+        return [
+            each
+            for each in own
+            if id_of(each.value) in paired or all(kinds and each.value["kind"] not in kinds for kinds in differing)
+        ]
 
     return kept(before, old, after, new), kept(after, new, before, old)
 

@@ -46,7 +46,9 @@ class PartialStage:
         generated = (name_of(each) for each in built if each["kind"] in GENERATED_KINDS.values())
         hashed = frozenset(filter(_HASHED_NAME.fullmatch, generated))
         return tuple(
-            MissingPart(each.reason, each.key, (*self._edits_of(each), hashed if each.may_hold_pods else None))
+            MissingPart(
+                each.reason, each.key, (*self._edits_of(each), hashed if each.may_hold_pods else None), each.kinds
+            )
             for each in self._omissions
         )
 

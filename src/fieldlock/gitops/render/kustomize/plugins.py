@@ -48,4 +48,5 @@ def kinds_yielded_by(plugin: Json, tree: Tree, files: list[str]) -> frozenset[st
     if text_at(plugin, ("kind",)).lower() != "ksops":
         return None
     kinds = {text_at(each.value, ("kind",)) for file in files for each in tree.index.documents(file)}
-    return None if any(kind.startswith(ENCRYPTED) for kind in kinds) else frozenset({SECRET.kind, *kinds})
+    is_hidden = any(kind.startswith(ENCRYPTED) or kind.endswith("List") for kind in kinds)
+    return None if is_hidden else frozenset({SECRET.kind, *kinds})
