@@ -339,7 +339,7 @@ def test_a_plan_without_a_set_loads_neither_sets_nor_templates(repo):
 PLUGIN = {"plugin": {"configMapRef": {"name": "own"}}}
 NOT_SEEN_THROUGH = {
     "beside an API": application_set(matrix(PLUGIN, git("directories", "apps/*"))),
-    "its files, beside an API": application_set(matrix(PLUGIN, git("files", "apps/*/map.yaml"))),
+    "files of an unknown cluster": application_set(matrix(clusters(), git("files", "apps/{{name}}/map.yaml"))),
     "folders of an unknown cluster": application_set(matrix(clusters(), git("directories", "{{name}}/*"))),
     "the path of a set that needs an API": application_set(PLUGIN, source={"path": "apps/web"}),
     "a path with an unknown label": application_set(clusters(), source={"path": "apps/{{metadata.labels.app}}"}),

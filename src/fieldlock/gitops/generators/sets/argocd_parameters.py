@@ -110,9 +110,13 @@ class ParameterSource:
         generators = [*maps_at(self._spec, ("generators",))]
         for generator in generators:
             generators += (each for name in ("matrix", "merge") for each in maps_at(generator, (name, "generators")))
+        # The files of such a set are gaps by themselves.
+        needs_api = any(name in NEED_AN_API for each in generators for name in types_of(each))
+        for generator in generators:
             with suppress(InputError):
                 git = convert_spec(with_texts(generator.get("git") or {}, as_glob), GitGenerator, "git")
-                yield self.git.possible_reads(git, has_url="*" not in git.repo_url)
+                if git.directories or not needs_api:
+                    yield self.git.possible_reads(git, has_url="*" not in git.repo_url)
 
     def _passes(self, selector: LabelSelector, labels: Mapping[str, str], *, are_all: bool = True) -> bool:
         """What may pass is taken to."""
