@@ -99,6 +99,7 @@ def test_the_operators_cases_pass(run):
         ("loses: false", "loses: true", "expected to lose something, but it loses nothing"),
         ("loses: messages", "loses: false", "expected to lose nothing, but it loses the broker's messages"),
         ("loses: messages", "loses: nothing", "expected to lose nothing, but it loses the broker's messages"),
+        ("loses: messages", "loses: ''", "but it loses the broker's messages"),
         ("loses: messages", "loses: backups", "expected to lose backups"),
     ],
 )

@@ -171,7 +171,7 @@ def _loses_as_expected(expected: bool | str, loses: str | None) -> bool:
     if isinstance(expected, bool):
         return expected == bool(loses)
     # `nothing` is how an allow entry says it.
-    return expected in loses and expected != "nothing" if loses else expected == "nothing"
+    return not loses if expected in ("", "nothing") else expected in (loses or "")
 
 
 def _misplaced(severity: str, paths: Iterable[str], findings: tuple[Finding, ...]) -> Iterator[str]:
