@@ -15,12 +15,21 @@ from fieldlock.model.errors import InputError, Location
 from fieldlock.system import programs
 
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
+_USUAL_BRANCHES = ("origin/main", "origin/master", "main", "master")
 _FETCH_HISTORY = "run `git fetch --unshallow`, or check out with `fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab"
 
 
 class _Blob(NamedTuple):
     mode: str
     id: str
+
+
+class Commit(NamedTuple):
+    id: str
+    parent: str
+    """The first one, if it is a merge."""
+    day: str
+    subject: str
 
 
 class BranchTrees(NamedTuple):
@@ -49,25 +58,39 @@ class GitRepository(AbstractContextManager["GitRepository"]):
         if self._reader:
             self._reader.communicate()
 
-    def compare(self, ref: str) -> BranchTrees:
-        """The merge base with `ref`, and the working tree with its untracked files that are not ignored."""
-        base = self._merge_base(ref)
-        blobs = self._blobs(base)
-        changed = {*self._paths("diff-index", "--name-only", "--ignore-submodules=dirty", "-z", base)}
-        changed.update(path.rstrip("/") for path in self._paths("ls-files", "--others", "--exclude-standard", "-z"))
-        submodules = [path for path, blob in blobs.items() if blob.mode == _SUBMODULE_MODE]
-        old = _entries(blobs)
-        if submodules:
-            inside = self._paths("--literal-pathspecs", "ls-files", "--recurse-submodules", "-z", "--", *submodules)
-            old.update(self._on_disk([path for path in inside if any(is_within(path, top) for top in submodules)]))
-        new = {path: entry for path, entry in old.items() if path not in changed} | self._on_disk(sorted(changed))
-        unchanged = {path: blob for path, blob in blobs.items() if path not in changed}
-        return BranchTrees(
-            _GitTree(self, old, blobs, stale=changed),
-            _GitTree(self, new, unchanged, stale=set()),
-            frozenset(changed),
-            [path for path in submodules if path in changed],
+    def compare(self, ref: str, *, staged: bool = False) -> BranchTrees:
+        """The merge base with `ref`; and the index, or the working tree with its files that are not ignored."""
+        is_first_commit = (staged or ref == "HEAD") and self._commit("HEAD") is None
+        base = self._empty_tree() if is_first_commit else self._merge_base(ref)
+        return self._between(self._blobs(base), self._staged(base)) if staged else self._with_working_tree(base)
+
+    def compare_with_nothing(self) -> BranchTrees:
+        """The working tree, as if all of it were new."""
+        trees = self._with_working_tree(self._empty_tree())
+        files = self._on_disk(sorted(trees.changed)) | self._checked_out_in(_submodules(self._index()))
+        return trees._replace(new=_GitTree(self, files, {}, stale=set()), changed=frozenset(files))
+
+    def compare_commit(self, commit: Commit) -> BranchTrees:
+        """What a commit did to its branch."""
+        return self._between(self._blobs(commit.parent), self._blobs(commit.id))
+
+    def last_commits(self, count: int) -> list[Commit]:
+        """Those of the current branch itself, newest first. A merge stands for the commits that it brought in."""
+        if self._commit("HEAD") is None:
+            return []
+        options = ("--first-parent", "--min-parents=1", f"--max-count={count}", "--no-show-signature", "-z")
+        records = (
+            each.split("\n", 3) for each in self._paths("log", *options, "--format=%H%n%P%n%cs%n%s", "HEAD", "--")
         )
+        return [Commit(commit, parents.split()[0], day, subject) for commit, parents, day, subject in records]
+
+    def is_shallow(self) -> bool:
+        return self._output("rev-parse", "--is-shallow-repository").strip() == "true"
+
+    def default_branch(self) -> str:
+        """What pull requests are most likely merged into, such as `origin/main`."""
+        named = self._run("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD").stdout
+        return next(filter(self._commit, (os.fsdecode(named).strip() or _USUAL_BRANCHES[0], *_USUAL_BRANCHES)), "HEAD")
 
     def tree_at(self, revision: str) -> Tree | None:
         """The files of a tag or commit that a manifest pins, if this clone has it."""
@@ -102,11 +125,67 @@ class GitRepository(AbstractContextManager["GitRepository"]):
                 raise InputError(TOO_LARGE, location)
             return answers.read(int(header[2]) + 1)[:-1]
 
+    def _with_working_tree(self, base: str) -> BranchTrees:
+        blobs = self._blobs(base)
+        changed = {*self._paths("diff-index", "--name-only", "--ignore-submodules=dirty", "-z", base)}
+        changed.update(path.rstrip("/") for path in self._paths("ls-files", "--others", "--exclude-standard", "-z"))
+        submodules = _submodules(blobs)
+        old = _entries(blobs) | self._checked_out_in(submodules)
+        new = {path: entry for path, entry in old.items() if path not in changed} | self._on_disk(sorted(changed))
+        unchanged = {path: blob for path, blob in blobs.items() if path not in changed}
+        return BranchTrees(
+            _GitTree(self, old, blobs, stale=changed),
+            _GitTree(self, new, unchanged, stale=set()),
+            frozenset(changed),
+            [path for path in submodules if path in changed],
+        )
+
+    def _between(self, old: Mapping[str, _Blob], new: Mapping[str, _Blob]) -> BranchTrees:
+        changed = {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
+        # What the checkout has too is read from there, where a filter such as git-crypt has been applied to it.
+        listed = self._index()
+        stale = changed | {path for path, blob in new.items() if listed.get(path) != blob}
+        stale.update(self._paths("diff-files", "--name-only", "--ignore-submodules", "-z"))
+        before, after = (
+            _GitTree(self, self._checked_out_in(_submodules(side)) | _entries(side), side, stale) for side in (old, new)
+        )
+        return BranchTrees(before, after, frozenset(changed), [path for path in _submodules(old) if path in changed])
+
+    def _staged(self, base: str) -> dict[str, _Blob]:
+        """What `git commit` would record. It leaves out a file that is only announced, with `git add -N`."""
+        blobs = self._blobs(base)
+        fields = self._paths("diff-index", "--cached", "--ita-invisible-in-index", "--no-abbrev", "-z", base)
+        for details, path in zip(fields[::2], fields[1::2], strict=True):
+            _, mode, _, blob_id, status = details.split(" ")
+            if status == "U":
+                raise InputError("it has a conflict; resolve that and stage the file", Location(path))
+            if status == "D":
+                del blobs[path]
+            else:
+                blobs[path] = _Blob(mode, blob_id)
+        return blobs
+
+    def _index(self) -> dict[str, _Blob]:
+        """Without the files whose edits git was told to overlook."""
+        records = (each.split("\t", 1) for each in self._paths("ls-files", "--stage", "-v", "-z"))
+        return {path: _Blob(*details.split(" ")[1:3]) for details, path in records if details.startswith("H")}
+
+    def _checked_out_in(self, submodules: list[str]) -> dict[str, EntryType]:
+        if not submodules:
+            return {}
+        inside = self._paths("--literal-pathspecs", "ls-files", "--recurse-submodules", "-z", "--", *submodules)
+        return self._on_disk([path for path in inside if any(is_within(path, top) for top in submodules)])
+
+    def _empty_tree(self) -> str:
+        return self._output("hash-object", "-t", "tree", os.devnull).strip()
+
     def _merge_base(self, ref: str) -> str:
         commit = self._commit(ref)
-        if commit and (found := self._run("merge-base", commit, "HEAD")).returncode == 0:
+        # While a merge is under way, the files already hold what it brings in.
+        heads = filter(None, ("HEAD", self._commit("MERGE_HEAD")))
+        if commit and (found := self._run("merge-base", commit, *heads)).returncode == 0:
             return found.stdout.decode().strip()
-        is_shallow = self._output("rev-parse", "--is-shallow-repository").strip() == "true"
+        is_shallow = self.is_shallow()
         if commit is None:
             branch = ref.removeprefix("origin/")
             advice = f"fetch it with `git fetch origin {branch}:refs/remotes/origin/{branch}` and use origin/{branch}"
@@ -155,6 +234,10 @@ class GitRepository(AbstractContextManager["GitRepository"]):
     def _run(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
         command, pipe = [self._git, *arguments], subprocess.PIPE
         return programs.run(command, cwd=self.root, env=self._environment, stdin=pipe, stdout=pipe, stderr=pipe)
+
+
+def _submodules(blobs: Mapping[str, _Blob]) -> list[str]:
+    return [path for path, blob in blobs.items() if blob.mode == _SUBMODULE_MODE]
 
 
 def _entries(blobs: Mapping[str, _Blob]) -> dict[str, EntryType]:
