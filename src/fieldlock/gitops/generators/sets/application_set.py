@@ -176,7 +176,8 @@ def _build(owner: Manifest, scope: Scope, stand_ins: Mapping[str, LabelSelector]
 def _read_by(owner: Manifest, source: ParameterSource, scope: Scope) -> Json:
     """What a set that was not wholly expanded depends on."""
     files = {file: tree.read(file) for tree, paths in source.git.files.items() for file in paths}
-    named = existing_paths(ApplicationSet().references(owner.value), scope)
+    template = {"spec": value_at(owner.value, ("spec", "template"), {})}
+    named = existing_paths(ApplicationSet().references(template), scope)
     return files, source.git.folders, source.clusters_read, named, [*source.possible_reads()]
 
 
