@@ -56,6 +56,7 @@ def test_a_plan_in_full():
         "    reason: say why this is intended",
         "    expires: DATE",
         "",
+        "Status: blocked. Some changes should not be merged as they are.",
         "Plan: 1 to create, 1 to delete, 1 rejected. Blocked by 1 object.",
     ]
 
@@ -92,7 +93,7 @@ def test_a_change_inside_a_hidden_part_still_reads_as_a_change():
         [config_map(url=f"db://{password}"), thing("v1", "Secret", stringData={"p": password})]
         for password in ("correct-horse", "battery-staple")
     )
-    assert '~ data.url: "db://(sensitive)" -> "db://(sensitive)"' in plan(old, new, "--diff").stdout
+    assert "- url: db://(sensitive)\n      + url: db://(sensitive)\n" in plan(old, new, "--diff").stdout
 
 
 def test_no_changes():
@@ -146,13 +147,17 @@ def test_json_has_the_outcome_beside_the_action():
 def test_the_diff_of_a_file_in_a_config_map_is_by_line():
     lines = [f"line {number}" for number in range(50)]
     done = plan([config_map(a="\n".join(lines))], [config_map(a="\n".join(lines).replace("line 7", "seven"))], "--diff")
-    assert [line.strip() for line in done.stdout.splitlines()[1:7]] == [
-        "~ data.a:",
-        "@@ -7,3 +7,3 @@",
+    assert [line.strip() for line in done.stdout.splitlines()[1:11]] == [
+        "@@ data @@",
+        "a: |-",
+        "...",
+        "line 5",
         "line 6",
-        "-line 7",
-        "+seven",
+        "-   line 7",
+        "+   seven",
         "line 8",
+        "line 9",
+        "",
     ]
 
 
@@ -196,7 +201,9 @@ def test_no_output_has_a_control_character_a_runner_command_or_a_secret(output):
     assert "##[" not in text
     assert not re.search("hunter|aHVudGVy", text)
     commands = [line for line in text.splitlines() if line.lstrip().startswith("::")]
-    assert all(line.startswith("::error file=new.yaml,line=") for line in commands)
+    assert all(
+        line.startswith(("::error file=new.yaml,line=", "::warning title=1 changed object")) for line in commands
+    )
     assert bool(commands) == (output == "github")
 
 

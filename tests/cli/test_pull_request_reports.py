@@ -32,9 +32,9 @@ def outside_code(markdown):
 def test_markdown_leads_with_what_blocks():
     text = plan([claim(), deployment()], [deployment(image="app:2")], "-o", "markdown", "--diff").stdout
 
-    wanted = ["### fieldlock: blocked", "`PersistentVolumeClaim shop/data` will be deleted", "allow:", '"app:2"']
+    wanted = ["### fieldlock: blocked", "`PersistentVolumeClaim shop/data` will be deleted", "allow:", "1 -> 2"]
     assert sorted(wanted, key=text.index) == wanted
-    assert "### fieldlock: nothing blocks" in plan([claim()], [claim()], "-o", "markdown").stdout
+    assert "### fieldlock: passed" in plan([claim()], [claim()], "-o", "markdown").stdout
 
 
 def test_users_text_stays_inside_code():

@@ -70,7 +70,45 @@ def test_a_value_in_a_charts_objects(repo):
     entries = "".join(f"  k{at}: {{{{ .Values.pw | {each} | toJson }}}}\n" for at, each in enumerate(PIPELINES))
     head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: shown}\n"
     with_release(repo, f"{head}data:\n{entries}  {{{{ .Values.pw | urlquery | quote }}}}: key\n")
-    assert 'data.k0: "${SECRET}"' in every_report()
+    assert "+ k0: ${SECRET}" in every_report()
+
+
+def copies(version):
+    """A Secret's value in each place that a diff shows besides a changed field."""
+    value = f"{MARK}-{MARK}"
+    login = resource("v1", "Secret", "login", stringData={"pw": value, "pin": "31415926535", "other": version})
+    containers = [{"name": value, "image": f"{value}/app:{version}", "workingDir": value}, {"name": version}]
+    labels = {"helm.sh/chart": f"{value}-1.{version}", value: version}
+    spec = {"before": value, "version": version, "pin": 31415926535, value: 1, "containers": containers}
+    spec |= {"list": [value, version], "text": f"a\n{value}\n{version}\n", "items": [{"x": value}, {"x": version}]}
+    things = [resource("example.com/v1", "Thing", f"thing-{at}", spec=spec) for at in range(3)]
+    return [login, *(each | {"metadata": each["metadata"] | {"labels": labels}} for each in things)]
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+@pytest.mark.parametrize("count", [2, 4], ids=["hunks", "repeats"])
+def test_a_copy_in_context_lines_bodies_versions_and_repeats(repo, is_new, count):
+    repo.commit({} if is_new else {"all.yaml": copies("1")[:count]})
+    repo.write({"all.yaml": copies("2")[:count]})
+    text = every_report()
+    assert "31415926535" not in text
+    assert ("+   before: (sensitive)" if is_new else "image (sensitive)/app: 1 -> 2") in text
+    assert ("  before: (sensitive)" in text, "Repeated changes" in text) == (
+        is_new or count == 2,
+        count == 4 and not is_new,
+    )
+
+
+@pytest.mark.parametrize(
+    "body", [f"stringData: {{pw: {MARK}}}", f"stringdata: {{pw: {MARK}}}", f"data: {{pw:{MARK}}}", f"data: [{MARK}]"]
+)
+def test_the_body_of_a_new_secret_and_of_what_embeds_one(repo, body):
+    owner = resource(
+        "example.com/v1", "Thing", "owner", spec={"extra": [yaml.safe_load(f"{HEAD}stringData: {{a: {MARK}}}")]}
+    )
+    repo.commit()
+    repo.write({"s.yaml": f"{HEAD}{body}\n", "owner.yaml": owner})
+    assert "+ kind: Secret" in every_report()
 
 
 def test_a_value_that_is_also_part_of_a_key_does_not_change_the_verdict(repo):
@@ -217,7 +255,7 @@ def test_a_hidden_path_can_be_allowed_as_it_is_suggested_and_in_full(repo):
     repo.commit({"s.yaml": f"{HEAD}stringData: {{pw: old}}\n"})
     repo.write({"s.yaml": f"{HEAD}stringData: {{pw:{MARK}}}\n"})
     text = every_report()
-    suggested = text[text.rindex("allow:") : text.rindex("Plan:")].replace("say why this is intended", "a test")
+    suggested = text[text.rindex("allow:") : text.rindex("Status:")].replace("say why this is intended", "a test")
     assert yaml.safe_load(suggested)["allow"][0]["paths"] == ['data["pw:(sensitive)"]']
     for entry in (suggested, suggested.replace("(sensitive)", MARK)):
         repo.write({".fieldlock.yaml": entry})

@@ -74,7 +74,7 @@ _REPORTS = {
 @click.option("--server-side/--client-side", default=None, help="How the applier applies, if not in its default way.")
 @click.option("-o", "--output", type=click.Choice(list(_REPORTS)), default="text", show_default=True)
 @click.option("--markdown-file", metavar="FILE", help="Also write the Markdown report to this file.")
-@click.option("--diff", is_flag=True, help="Also show the fields that each update changes.")
+@click.option("--diff", is_flag=True, help="Also show version changes, YAML hunks and new objects.")
 @click.option(
     "--fail-on",
     type=click.Choice(get_args(FailOn)),

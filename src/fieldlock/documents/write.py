@@ -14,6 +14,12 @@ _ENDS_PLAIN = re.compile(r": | #|[: ]$")
 _LONGEST_SIMPLE_KEY = 1000
 
 
+class LiteralText(str):
+    """Text that is written line by line whatever it holds. That is for people: it may not read back unchanged."""
+
+    __slots__ = ()
+
+
 def to_yaml(value: Json, comments: Mapping[FieldPath, str] = MappingProxyType({})) -> str:
     """One document in block style, in the value's own key order. A comment ends the line on which its path starts."""
     heading = [f"# {_one_line(comments[()])}"] if () in comments else []
@@ -53,6 +59,8 @@ def _entry(label: str, value: Json, path: FieldPath, comments: Mapping[FieldPath
 
 
 def _fits_literal(value: Json) -> bool:
+    if isinstance(value, LiteralText):
+        return True
     if not isinstance(value, str) or "\n" not in value:
         return False
     text = value.removesuffix("\n")

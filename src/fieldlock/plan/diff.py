@@ -27,19 +27,24 @@ class _Secret(Struct, frozen=True):
     value: object
 
 
-def changed_fields(judged: JudgedPair) -> tuple[ChangedField, ...]:
-    """Both sides have their defaults, so a change of spelling alone is no difference."""
+def sealed_sides(judged: JudgedPair) -> list[Json]:
+    """The stored and the updated object. Both have their defaults, so a change of spelling alone is no difference."""
     stored, updated, _ = judged.simulated(judged.strategy.method)
+    return [sealed(as_manifest(side or {}), judged.judge.rulebook) for side in (stored, updated)]
+
+
+def changed_fields(judged: JudgedPair, old: Json, new: Json) -> tuple[ChangedField, ...]:
+    """Between the sealed sides, and in what they derive."""
     rulebook = judged.judge.rulebook
-    old, new = (_sealed(as_manifest(side or {}), rulebook) for side in (stored, updated))
-    found = [ChangedField(*each) for each in _differences(old, new, (), judged.rules.shape if judged.rules else None)]
+    found = [ChangedField(*each) for each in differences(old, new, (), judged.rules.shape if judged.rules else None)]
     if embedding := embedding_of(judged.rules):
+        stored, updated, _ = judged.simulated(judged.strategy.method)
         written = {field.path for field in found if field.new is not ABSENT}
         changes = _derived_changes(embedding, Change(stored, updated, judged.judge.context), rulebook)
         derived = [field for field in changes if field.path not in written]
         # A field that is no longer written, and is derived instead, is shown once.
         found = [field for field in found if all(field[:2] != other[:2] for other in derived)] + derived
-    return tuple(field._replace(old=_shown(field.old), new=_shown(field.new)) for field in found)
+    return tuple(field._replace(old=shown(field.old), new=shown(field.new)) for field in found)
 
 
 def _derived_changes(embedding: Embedding, change: Change, rulebook: Rulebook) -> Iterator[ChangedField]:
@@ -53,8 +58,8 @@ def _derived_changes(embedding: Embedding, change: Change, rulebook: Rulebook) -
         sides = ((after, index), (before, old_index))
         derived = [field for side, at in sides for field in side.derived if field.index == at]
         hidden = [place for side, at in sides for place in places_in_entry(embedding, side, at)]
-        new, old = (reduce(_sealed_at, hidden, _sealed(side.drafts[at], rulebook)) for side, at in sides)
-        for path, was, now in _differences(old, new, (), None):
+        new, old = (reduce(_sealed_at, hidden, sealed(side.drafts[at], rulebook)) for side, at in sides)
+        for path, was, now in differences(old, new, (), None):
             sources = [field for field in derived if overlaps(field.path, path)]
             if sources and unfinished.isdisjoint(field.rule for field in sources):
                 source = ", ".join(dict.fromkeys(field.source for field in _on_one_side(sources, after.derived)))
@@ -66,7 +71,8 @@ def _on_one_side(sources: list[DerivedValue], new: tuple[DerivedValue, ...]) -> 
     return [field for field in sources if field in new] or sources
 
 
-def _shown(value: Json) -> Json:
+def shown(value: Json) -> Json:
+    """A part of a sealed object, with a placeholder for each sensitive value."""
     return HIDDEN if isinstance(value, _Secret) else _unsealed(value)
 
 
@@ -78,7 +84,8 @@ def _unsealed(value: Json) -> Json:
     return HIDDEN.value if isinstance(value, _Secret) else value
 
 
-def _sealed(obj: Json, rulebook: Rulebook) -> Json:
+def sealed(obj: Json, rulebook: Rulebook) -> Json:
+    """The object with its sensitive values wrapped, so that they can be compared and not printed."""
     for pattern in list(sensitive_places(obj, rulebook)):
         obj = _sealed_at(obj, pattern)
     return obj
@@ -101,21 +108,21 @@ def _sealed_at(value: Json, pattern: Pattern) -> Json:
     return {key: _sealed_at(member, rest) if every or key == step else member for key, member in value.items()}
 
 
-def _differences(old: Json, new: Json, path: FieldPath, shape: Shape | None) -> Iterator[Difference]:
+def differences(old: Json, new: Json, path: FieldPath, shape: Shape | None) -> Iterator[Difference]:
     if same(old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**new, **old}:
             below = shape.member(key) if shape else None
-            yield from _differences(value_at(old, (key,)), value_at(new, (key,)), (*path, key), below)
-    elif isinstance(old, list) and isinstance(new, list) and (pairs := _paired(old, new, shape)):
+            yield from differences(value_at(old, (key,)), value_at(new, (key,)), (*path, key), below)
+    elif isinstance(old, list) and isinstance(new, list) and (pairs := paired(old, new, shape)):
         for index, before, after in pairs:
-            yield from _differences(before, after, (*path, index), shape.item() if shape else None)
+            yield from differences(before, after, (*path, index), shape.item() if shape else None)
     else:
         yield Difference(path, old, new)
 
 
-def _paired(old: list[Json], new: list[Json], shape: Shape | None) -> list[tuple[int, Json, Json]]:
+def paired(old: list[Json], new: list[Json], shape: Shape | None) -> list[tuple[int, Json, Json]]:
     """By name where the items have one, so that an insertion is one difference. Empty if they differ as a whole."""
     before, after = (_by_name(items, shape.list_keys if shape else ()) for items in (old, new))
     if before is None or after is None:

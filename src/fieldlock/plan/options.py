@@ -9,6 +9,7 @@ from msgspec import Struct, field
 
 from fieldlock.appliers.applier import ApplierFlags
 from fieldlock.engine.rulebook import Rulebook
+from fieldlock.inputs.diff_options import IgnoredField
 from fieldlock.inputs.installed import Installed
 from fieldlock.inputs.options import AllowEntry
 from fieldlock.kube.builtin.source import BuiltinKinds
@@ -52,6 +53,8 @@ class PlanOptions(Struct, frozen=True):
     """Even an old object with a uid in it is then a manifest that was applied, and not a copy of the stored one."""
     new_may_be_stored: bool = False
     """A uid or a resourceVersion in a new object is then not meant to be applied, and is not judged."""
+    ignored_fields: Sequence[IgnoredField] = ()
+    """What the diff leaves out."""
 
     def server_rules(self, crds: Iterable[JsonObject] = (), version: str | None = None) -> list[RuleSource]:
         """What the API server itself checks, once it also has `crds`. Of two CRDs with one name, the later stands."""

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.sensitive import SECRET_FIELDS, KnownSecrets, secrets_within, values_of_secret, without_secrets
 from fieldlock.model.findings import Finding, Verdict
-from fieldlock.model.paths import FieldPath, Pattern
-from fieldlock.model.values import Json, JsonObject, leaves_in, value_at
+from fieldlock.model.paths import FieldPath, Items, Pattern
+from fieldlock.model.values import HIDDEN, Json, JsonObject, leaves_in, value_at
 from fieldlock.plan.judging import JudgedPair
-from fieldlock.plan.result import ChangedField, PlannedChange
+from fieldlock.plan.result import ChangedField, Hunk, PlannedChange, VersionChange
 from fieldlock.policy.places import places
 
 _ANNOTATIONS = ("metadata", "annotations")
@@ -42,17 +42,8 @@ def _generated_secrets(judged: JudgedPair) -> Iterator[str]:
 
 def redacted(change: PlannedChange, judged: JudgedPair, secrets: KnownSecrets) -> PlannedChange:
     """A kind's own sensitive fields are hidden when it is judged. This adds those of what it embeds, and copies."""
-    if change.diff:
-        diff = (
-            ChangedField(
-                secrets.hidden_in_path(path),
-                secrets.hidden_in(old),
-                secrets.hidden_in(new),
-                source and secrets.hidden_in_name(source),
-            )
-            for path, old, new, source in change.diff
-        )
-        change = replace(change, diff=tuple(diff))
+    if change.diff is not None or change.body is not None:
+        change = _with_diff_hidden(change, secrets)
     if not (change.verdict.findings or change.applied_verdict.findings):
         return change
     sensitive = tuple(place for side in judged.pair.values() for place in sensitive_places(side, judged.judge.rulebook))
@@ -71,6 +62,43 @@ def redacted(change: PlannedChange, judged: JudgedPair, secrets: KnownSecrets) -
             notes=tuple(map(secrets.hidden_in_name, outcome.notes)),
         )
     return replace(change, verdict=hidden(change.verdict), outcome=outcome)
+
+
+def _with_diff_hidden(change: PlannedChange, secrets: KnownSecrets) -> PlannedChange:
+    def hidden(value: Json) -> Json:
+        """A template that does not quote a Secret's value can make a number of it."""
+        if isinstance(value, dict):
+            return {secrets.hidden_in_name(key): hidden(member) for key, member in value.items()}
+        if isinstance(value, list):
+            return [hidden(item) for item in value]
+        if type(value) is int:
+            return value if secrets.hidden_in(str(value)) == str(value) else HIDDEN.value
+        return secrets.hidden_in(value)
+
+    def hidden_step(step: str | int | Items) -> Json:
+        if isinstance(step, Items):
+            return step._replace(values=tuple(map(hidden, step.values)))
+        return secrets.hidden_in_name(step) if isinstance(step, str) else step
+
+    diff = (
+        ChangedField(secrets.hidden_in_path(path), hidden(old), hidden(new), source and secrets.hidden_in_name(source))
+        for path, old, new, source in change.diff or ()
+    )
+    hunks = (
+        Hunk(
+            secrets.hidden_in_path(path),
+            tuple(map(hidden_step, place)),
+            tuple(row._replace(step=hidden_step(row.step), old=hidden(row.old), new=hidden(row.new)) for row in rows),
+        )
+        for path, place, rows in change.hunks
+    )
+    return replace(
+        change,
+        diff=change.diff and tuple(diff),
+        hunks=tuple(hunks),
+        body=hidden(change.body),
+        versions=tuple(VersionChange(sort, hidden(old), hidden(new)) for sort, old, new in change.versions),
+    )
 
 
 def sensitive_places(value: Json, rulebook: Rulebook, path: FieldPath = ()) -> Iterator[Pattern]:

@@ -1,6 +1,7 @@
 """A finished plan. It is plain data: it holds no manifest, no rule and no sensitive value."""
 
-from typing import NamedTuple
+import enum
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -9,12 +10,23 @@ from fieldlock.inputs.options import AllowEntry
 from fieldlock.model.errors import Location
 from fieldlock.model.findings import Verdict
 from fieldlock.model.objects import ApplierName, ObjectId
-from fieldlock.model.paths import FieldPath
+from fieldlock.model.paths import FieldPath, Pattern
 from fieldlock.model.targets import Gap
 from fieldlock.model.values import Json, JsonObject
 
 NEW_OWNER = "ownership/new-owner"
 """The rule of the warning that one sync may delete an object which another applies."""
+CONTEXT_ROWS = 2
+"""How many neighbours a changed field is shown with, on each side."""
+
+
+class Status(enum.StrEnum):
+    """What a plan comes to."""
+
+    PASSED = "passed"
+    INCOMPLETE = "incomplete"
+    """Nothing blocks, but something that changed was not checked."""
+    BLOCKED = "blocked"
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
@@ -34,13 +46,42 @@ class Outcome(Struct, frozen=True, kw_only=True):
 
 
 class ChangedField(NamedTuple):
-    """One line of `--diff`."""
+    """A field that an update changes."""
 
     path: FieldPath
     old: Json
     new: Json
     source: str | None = None
     """Where the value comes from, if it is derived."""
+
+
+class Row(NamedTuple):
+    """One member of a map or a list."""
+
+    position: int
+    """Among the rows that the map or list could have, so that a jump shows where some were left out."""
+    step: str | int
+    old: Json
+    new: Json
+    is_context: bool = False
+    """It is only a neighbour. `new` is then its outline, or ABSENT if that would take more than a line."""
+
+
+class Hunk(NamedTuple):
+    """The members that change in one map or list, and their neighbours."""
+
+    path: FieldPath
+    place: Pattern
+    """The path as people read it, with names for the list items that have one."""
+    rows: tuple[Row, ...]
+
+
+class VersionChange(NamedTuple):
+    """Each side is a whole reference, such as `nginx:1.27`, or a chart's label."""
+
+    sort: Literal["chart", "image", "artifact"]
+    old: str
+    new: str
 
 
 class PlannedChange(Struct, frozen=True, kw_only=True, gc=False):
@@ -61,7 +102,18 @@ class PlannedChange(Struct, frozen=True, kw_only=True, gc=False):
     """Where the object was written, if there is more to say of it than its action."""
     cause: str | None = None
     """Why it is updated although its manifest is the same, as in "its defaults changed"."""
+    delivered_by: tuple[ObjectId, ...] = ()
+    """The objects that lead to it, outermost first."""
+    sync: str | None = None
+    """The release, Kustomization or Application that applies it, as in `HelmRelease shop/web`."""
     diff: tuple[ChangedField, ...] | None = None
+    """With `--diff`, as are the next four: every field that an update changes, ignored or not."""
+    hunks: tuple[Hunk, ...] = ()
+    body: JsonObject | None = None
+    """An object that only NEW has."""
+    versions: tuple[VersionChange, ...] = ()
+    has_ignored_fields: bool = False
+    """Whether `diff.ignore` keeps some change out of the hunks."""
     blocks: bool = False
     allowed_by: AllowEntry | None = None
     allow_notes: tuple[str, ...] = ()
@@ -75,6 +127,17 @@ class PlannedChange(Struct, frozen=True, kw_only=True, gc=False):
     def applied_verdict(self) -> Verdict:
         """For the way that the object is really applied."""
         return (self.outcome and self.outcome.verdict) or self.verdict
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether the applier does something to it that no rule judged."""
+        if self.outcome is None or self.outcome.result in (Result.KEPT, Result.SKIPPED):
+            return False
+        return not self.applied_verdict.checked
+
+    @property
+    def derived(self) -> list[ChangedField]:
+        return [field for field in self.diff or () if field.source]
 
     @property
     def loses(self) -> str | None:
@@ -92,3 +155,10 @@ class Plan(Struct, frozen=True):
     @property
     def fails(self) -> bool:
         return bool(self.blocking_gaps) or any(change.blocks for change in self.changes)
+
+    @property
+    def status(self) -> Status:
+        if self.fails:
+            return Status.BLOCKED
+        is_incomplete = self.gaps or any(change.is_unchecked for change in self.changes)
+        return Status.INCOMPLETE if is_incomplete else Status.PASSED

@@ -11,7 +11,6 @@ from fieldlock.model.errors import InputError
 from fieldlock.model.findings import Action
 from fieldlock.model.targets import Gap, Inputs, Target
 from fieldlock.plan.applier_warnings import with_applier_warnings
-from fieldlock.plan.diff import changed_fields
 from fieldlock.plan.gate import Gate
 from fieldlock.plan.judging import JudgedPair, Server, TargetJudge
 from fieldlock.plan.options import PlanOptions
@@ -77,23 +76,27 @@ def _change(judged: JudgedPair, outcome: Outcome | None) -> PlannedChange:
     if outcome and topology.notes and outcome.result is Result.APPLIED:
         outcome = replace(outcome, notes=(*outcome.notes, *topology.notes))
     has_outside_cause = (verdict.action is Action.UPDATE or topology.changes) and pair.is_untouched
+    manifest = pair.manifest
     change = PlannedChange(
         id=pair.id,
-        api_version=pair.manifest.value["apiVersion"],
+        api_version=manifest.value["apiVersion"],
         target=judged.judge.target.name,
         verdict=verdict,
         affected=judged.affected,
         checked_by=judged.checked_by,
         outcome=outcome,
         cause=judged.outside_cause() if has_outside_cause else None,
+        delivered_by=manifest.delivered_by,
+        sync=manifest.sync.through if manifest.sync else None,
     )
     if outcome is None:
         return change
     # Finding a line can mean parsing its document again.
     is_plain = outcome.result in (Result.APPLIED, Result.DELETED) and not (outcome.message or outcome.destroys)
-    has_diff = judged.judge.options.diff and pair.old and pair.new
-    return replace(
-        change,
-        location=None if is_plain and verdict.checked and not outcome.notes else pair.manifest.origin.locate(()),
-        diff=changed_fields(judged) if has_diff else None,
-    )
+    if not is_plain or not verdict.checked or outcome.notes:
+        change = replace(change, location=manifest.origin.locate(()))
+    if not judged.judge.options.diff:
+        return change
+    from fieldlock.plan.hunks import with_diff  # Most plans show no diff.
+
+    return with_diff(change, judged)

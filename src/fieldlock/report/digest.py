@@ -2,8 +2,11 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from fieldlock.appliers.applier import DELETING, Result
 from fieldlock.documents.write import to_yaml
@@ -13,11 +16,12 @@ from fieldlock.model.objects import GroupKind, ObjectId
 from fieldlock.model.paths import format_path
 from fieldlock.model.targets import Gap
 from fieldlock.model.values import ABSENT, HIDDEN, Json, describe, same
-from fieldlock.plan.result import NEW_OWNER, Plan, PlannedChange
+from fieldlock.plan.result import NEW_OWNER, Plan, PlannedChange, Status
 from fieldlock.report.terminal import Style, printable
 
 CONFIG_FILE = ".fieldlock.yaml"
 ARROW = " -> "
+_MOST_LISTED = 5
 _CLUSTER = GroupKind("cluster.x-k8s.io", "Cluster")
 
 
@@ -57,6 +61,8 @@ class Section(NamedTuple):
     targets: list[str]
     others: list[ObjectId]
     """Further Clusters that the same cause hits in the same way."""
+    syncs: Sequence[str] = ()
+    """What applies it, which may have another name in each target."""
 
     @property
     def also_hits(self) -> str | None:
@@ -69,10 +75,12 @@ class Section(NamedTuple):
     def notes(self) -> list[str]:
         change = self.change
         notes = [f"in {', '.join(self.targets)}"] if self.targets else []
-        if not change.verdict.checked:
+        if change.is_unchecked:
             notes.append("not checked")
         if change.cause:
             notes.append(change.cause)
+        if change.has_ignored_fields:
+            notes.append("some changed fields are ignored")
         if change.verdict.action.refused and not change.affected:
             notes.append("as before this change, so it does not block")
         return notes
@@ -105,23 +113,30 @@ def look_of(change: PlannedChange) -> Look:
 def entries_of(plan: Plan) -> list[Section]:
     """What is worth showing, with the worst last, next to the summary."""
     entries: dict[object, Section] = {}
+    syncs: dict[object, dict[str | None, None]] = {}
     for change in plan.changes:
         if change.applied_verdict.action is Action.UNCHANGED and not change.applied_verdict.findings:
             continue
         identity = _shared_cause(change) or (_identity(change) if change.target else len(entries))
         entry = entries.setdefault(identity, Section(change, [], []))
+        syncs.setdefault(identity, {})[change.sync] = None
         if change.id != entry.change.id:
             entry.others.append(change.id)
         elif change.target:
             entry.targets.append(change.target)
     rank = {action: index for index, action in enumerate(LOOKS)}
-    return sorted(entries.values(), key=lambda entry: (entry.change.blocks, rank[entry.change.applied_verdict.action]))
+    found = (entry._replace(syncs=tuple(filter(None, syncs[identity]))) for identity, entry in entries.items())
+    return sorted(found, key=lambda entry: (entry.change.blocks, rank[entry.change.applied_verdict.action]))
+
+
+def has_diff(plan: Plan) -> bool:
+    return any(change.diff is not None or change.body is not None for change in plan.changes)
 
 
 def _shared_cause(change: PlannedChange) -> object:
     """What Clusters have in common if one line of a class or a template does the same to them all."""
     verdict, outcome = change.applied_verdict, change.outcome
-    if change.id.group_kind != _CLUSTER or outcome is None or change.diff:
+    if change.id.group_kind != _CLUSTER or outcome is None or change.diff or change.body:
         return None
     if not (change.cause or (verdict.findings and all(isinstance(f, GeneratedFinding) for f in verdict.findings))):
         return None
@@ -141,7 +156,15 @@ def _identity(change: PlannedChange) -> object:
     said = outcome and (outcome.result, outcome.message, outcome.notes, outcome.destroys)
     judged = (verdict.action, verdict.checked, verdict.loses, change.affected, findings)
     gated = (change.blocks, change.allowed_by, change.allow_notes)
-    return change.id, change.cause, judged, said, gated, repr(change.diff)
+    rows = [(hunk.place, row[1:]) for hunk in change.hunks for row in hunk.rows if not row.is_context]
+    diff = repr((rows, change.derived, change.body, change.has_ignored_fields))
+    return change.id, change.cause, judged, said, gated, diff
+
+
+def finding_groups(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Findings in a row that say the same of members of one map or list, such as the labels of a selector."""
+    groups = groupby(findings, lambda f: (f.rule, f.message, f.hint, mark_of(f), f.path[:-1], f.upstream))
+    return [list(group) for _, group in groups]
 
 
 def values_of(old: Json, new: Json) -> tuple[str, ...]:
@@ -164,6 +187,17 @@ def place_of(finding: Finding) -> str:
 
 def subject_of(finding: Finding) -> str:
     return ": ".join(filter(None, (place_of(finding), ARROW.join(values_of(finding.old, finding.new)))))
+
+
+def subjects_of(group: list[Finding]) -> list[str]:
+    """The map or list that a group of findings is in, and then each member with its values."""
+    members = (replace(finding, path=finding.path[-1:]) for finding in group)
+    return [f"{place_of(replace(group[0], path=group[0].path[:-1]))}:", *map(subject_of, members)]
+
+
+def source_of(finding: Finding) -> str:
+    upstream = finding.upstream and f"from {finding.upstream}"
+    return ", ".join(map(str, filter(None, (finding.location, f"rule {finding.rule}", upstream))))
 
 
 def mark_of(finding: Finding) -> str:
@@ -230,9 +264,12 @@ def summary_of(plan: Plan) -> str:
         len(change.applied_verdict.warnings) for change in plan.changes if change.applied_verdict.findings
     ):
         sentences.append(f"{counted(warnings, 'warning')}.")
-    if unchecked := sum(not change.verdict.checked for change in plan.changes):
-        sentences.append(f"{counted(unchecked, 'object')} not checked.")
-    sentences += [f"{headline}." for headline in gaps_by_headline(plan)]
+    if unchecked := sum(change.is_unchecked for change in plan.changes):
+        sentences.append(f"{counted(unchecked, 'changed object')} not checked.")
+    alike: dict[object, list[Gap]] = {}
+    for gap in sorted(plan.gaps, key=lambda gap: not gap.broken):
+        alike.setdefault((gap.category, gap.broken), []).append(gap)
+    sentences += [f"{gap_headline(gaps)}." for gaps in alike.values()]
     if allowed := sum(change.allowed_by is not None for change in plan.changes):
         sentences.append(f"{allowed} allowed.")
     if blocking := sum(change.blocks for change in plan.changes):
@@ -246,15 +283,43 @@ def _no_changes(plan: Plan) -> str:
     return f"No changes ({len(plan.changes)} unchanged)." if plan.changes else "No changes."
 
 
-def gaps_by_headline(plan: Plan) -> dict[str, list[Gap]]:
-    by_category: dict[str, list[Gap]] = {}
-    for gap in plan.gaps:
-        by_category.setdefault(gap.category, []).append(gap)
-    counts = {category: len({gap.subject for gap in gaps}) for category, gaps in by_category.items()}
-    return {
-        f"{counted(count, category)} changed and {'was' if count == 1 else 'were'} NOT checked": by_category[category]
-        for category, count in counts.items()
-    }
+def status_line(plan: Plan) -> str:
+    return f"Status: {plan.status}. {meaning_of_status(plan)}"
+
+
+def meaning_of_status(plan: Plan) -> str:
+    """It never calls a change fine that only an allow entry or `--fail-on` lets pass."""
+    if plan.status is Status.BLOCKED:
+        if any(gap.broken for gap in plan.blocking_gaps):
+            return "The new side does not build."
+        is_refused = any(change.blocks and not change.is_unchecked for change in plan.changes)
+        return "Some changes should not be merged as they are." if is_refused else "Not everything was checked."
+    if plan.status is Status.INCOMPLETE:
+        if any(gap.broken for gap in plan.gaps):
+            return "Nothing blocks, but the new side does not build."
+        if any(change.outcome and not change.is_unchecked for change in plan.changes):
+            return "Nothing blocks, but some changes were not checked."
+        return "Nothing blocks, but no change was checked."
+    outcomes = ((change.applied_verdict, change.outcome) for change in plan.changes if change.outcome)
+    if any(verdict.action.refused or outcome.destroys for verdict, outcome in outcomes):
+        return "Every change was checked. Some are refused or destroy something, and are let pass."
+    return "Every change was checked, and nothing blocks."
+
+
+def gap_headline(gaps: Sequence[Gap]) -> str:
+    """For gaps of one category, of which all or none are broken."""
+    count = len({gap.subject for gap in gaps})
+    subject = counted(count, gaps[0].category)
+    if gaps[0].broken:
+        return f"{subject} {'does' if count == 1 else 'do'} NOT build"
+    return f"{subject} changed and {'was' if count == 1 else 'were'} NOT checked"
+
+
+def listed(names: Collection[str]) -> str:
+    """The first few, and how many more there are."""
+    if len(names) <= _MOST_LISTED + 1:
+        return ", ".join(names)
+    return f"{', '.join(list(names)[:_MOST_LISTED])} and {len(names) - _MOST_LISTED} more"
 
 
 def counted(number: int, noun: str) -> str:

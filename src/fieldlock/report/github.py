@@ -7,20 +7,25 @@ from fieldlock.model.errors import Location
 from fieldlock.plan.result import Plan
 from fieldlock.report import digest
 from fieldlock.report.terminal import printable
+from fieldlock.report.unchecked import unchecked_objects
 
 
 def plan_as_annotations(plan: Plan) -> str:
     """The worst come first, since GitHub shows only ten of each level for a step."""
     lines = [line for entry in reversed(digest.entries_of(plan)) if not entry.is_ordinary for line in _entry(entry)]
     for gap in plan.gaps:
-        title = f"{gap.subject} was NOT checked" + (f" (in {gap.target})" if gap.target else "")
+        title = f"{gap.subject} {'does NOT build' if gap.broken else 'was NOT checked'}"
+        title += f" (in {gap.target})" if gap.target else ""
         level = "error" if gap in plan.blocking_gaps else "warning"
         lines.append(_annotation(level, title, gap.reason.splitlines(), gap.location))
+    for reason in unchecked_objects(plan):
+        said = [*reason.subjects, reason.reason, *filter(None, [reason.remedy])]
+        lines.append(_annotation("warning", reason.headline, said, None))
     lines += (_annotation("notice", "fieldlock", [notice], None) for notice in plan.notices)
     if advice := digest.allow_advice(plan):
         lead, entries = advice
         lines += [lead, "", *(line for entry in entries for line in entry), ""]
-    return "\n".join([*lines, digest.summary_of(plan), ""])
+    return "\n".join([*lines, digest.status_line(plan), digest.summary_of(plan), ""])
 
 
 def _entry(entry: digest.Section) -> Iterator[str]:
@@ -34,10 +39,12 @@ def _entry(entry: digest.Section) -> Iterator[str]:
     level = "error" if change.blocks else "notice"
     if consequences and not change.applied_verdict.errors:
         yield _annotation(level, title, [title, *consequences], change.location)
-    for finding in change.applied_verdict.findings:
+    for group in digest.finding_groups(change.applied_verdict.findings):
+        finding = group[0]
+        subject, *members = digest.subjects_of(group) if len(group) > 1 else [digest.subject_of(finding)]
         # The log shows the message alone, so it repeats the title.
-        subject = f"{digest.subject_of(finding)}  # {digest.mark_of(finding)}"
-        lines = [title, subject, finding.message, *filter(None, [finding.hint])]
+        lines = [title, f"{subject}  # {digest.mark_of(finding)}", *members, finding.message]
+        lines += filter(None, [finding.hint])
         if finding.is_error:
             yield _annotation(level, title, [*lines, *consequences], finding.location)
         else:

@@ -18,6 +18,7 @@ def plan_as_json(plan: Plan) -> str:
     unchecked = sum(not change.verdict.checked for change in plan.changes)
     document = {
         "formatVersion": FORMAT_VERSION,
+        "status": plan.status.value,
         "changes": [_change(change) for change in plan.changes],
         "gaps": [_gap(gap) for gap in plan.gaps],
         "notices": plan.notices,

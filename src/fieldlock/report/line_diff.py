@@ -13,7 +13,6 @@ from typing import NamedTuple, TypeAlias
 _Pair: TypeAlias = tuple[int, int]
 """The index of a line in the old text, and that of an equal line in the new."""
 
-_CONTEXT = 1
 _MOST_EDITS_AT_ONCE = 48
 
 
@@ -31,17 +30,17 @@ class _Route(NamedTuple):
     before: "_Route | None"
 
 
-def unified_diff(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
-    """The hunks, with one line of context."""
+def unified_diff(old: Sequence[str], new: Sequence[str], context: int = 1) -> Iterator[str]:
+    """The hunks, with so many lines of context."""
     hunks: list[list[_Edit]] = []
     for (x, y), (next_x, next_y) in pairwise([(-1, -1), *_kept_lines(old, new), (len(old), len(new))]):
         if next_x > x + 1 or next_y > y + 1:
-            if not hunks or x + 1 - hunks[-1][-1].removed.stop > 2 * _CONTEXT:
+            if not hunks or x + 1 - hunks[-1][-1].removed.stop > 2 * context:
                 hunks.append([])
             hunks[-1].append(_Edit(range(x + 1, next_x), range(y + 1, next_y)))
     for edits in hunks:
-        before = _with_context(edits[0].removed.start, edits[-1].removed.stop, len(old))
-        after = _with_context(edits[0].added.start, edits[-1].added.stop, len(new))
+        before = _with_context(edits[0].removed.start, edits[-1].removed.stop, len(old), context)
+        after = _with_context(edits[0].added.start, edits[-1].added.stop, len(new), context)
         yield f"@@ -{_extent(before)} +{_extent(after)} @@"
         position = before.start
         for removed, added in edits:
@@ -52,8 +51,8 @@ def unified_diff(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
         yield from (f" {line}" for line in old[position : before.stop])
 
 
-def _with_context(start: int, stop: int, size: int) -> range:
-    return range(max(start - _CONTEXT, 0), min(stop + _CONTEXT, size))
+def _with_context(start: int, stop: int, size: int, context: int) -> range:
+    return range(max(start - context, 0), min(stop + context, size))
 
 
 def _extent(lines: range) -> str:

@@ -1,44 +1,74 @@
 """A plan for the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-from fieldlock.model.findings import Finding, Verdict
-from fieldlock.model.paths import format_path
-from fieldlock.model.targets import Gap
-from fieldlock.model.values import ABSENT, describe
-from fieldlock.plan.result import ChangedField, Plan, PlannedChange
+from fieldlock.model.findings import Finding
+from fieldlock.plan.result import Plan, PlannedChange, Status
 from fieldlock.report import digest
-from fieldlock.report.line_diff import unified_diff
 from fieldlock.report.terminal import Painter, Style
+from fieldlock.report.unchecked import Reason, broken_builds, not_checked
 
 INDENT = " " * 6
-_MOST_DIFF_LINES = 40
-_LONGEST_DIFF_VALUE = 400
+_STATUS_COLOURS: dict[Status, Style] = {Status.PASSED: "green", Status.INCOMPLETE: "yellow", Status.BLOCKED: "red"}
 
 
 def plan_as_text(plan: Plan, paint: Painter) -> str:
-    blocks = [entry_lines(entry, paint) for entry in digest.entries_of(plan)]
-    for headline, gaps in digest.gaps_by_headline(plan).items():
-        heading = f"{paint('  ?', 'yellow', 'bold')} {paint(headline, 'bold')}"
-        blocks.append([heading, *(INDENT + line for line in gap_lines(gaps, paint))])
+    entries = digest.entries_of(plan)
+    if digest.has_diff(plan):
+        blocks = [*_blocks_with_diff(plan, entries, paint)]
+    else:
+        blocks = [entry_lines(entry, paint) for entry in entries]
+    blocks += _gap_blocks(not_checked(plan), paint("  ?", "yellow", "bold"), paint)
+    blocks += _gap_blocks(broken_builds(plan), paint("  x", "red", "bold"), paint, "red")
     if advice := digest.allow_advice(plan):
-        lead, entries = advice
-        blocks.append([paint(lead), "", *(paint(line, "cyan") for entry in entries for line in entry)])
+        lead, allow_entries = advice
+        blocks.append([paint(lead), "", *(paint(line, "cyan") for entry in allow_entries for line in entry)])
     blocks += [list(paint.prose(f"Note: {notice}", 0, "yellow")) for notice in plan.notices]
     lines: list[str] = []
     for index, block in enumerate(blocks):
         if index and (len(block) > 1 or len(blocks[index - 1]) > 1):
             lines.append("")
         lines += block
-    return "\n".join([*lines, *([""] if lines else []), paint(digest.summary_of(plan), "bold"), ""])
+    # With nothing above it, the summary says that nothing changed.
+    status = ["", paint(digest.status_line(plan), _STATUS_COLOURS[plan.status], "bold")] if lines else []
+    return "\n".join([*lines, *status, paint(digest.summary_of(plan), "bold"), ""])
 
 
-def entry_lines(entry: digest.Section, paint: Painter) -> list[str]:
+def _blocks_with_diff(plan: Plan, entries: list[digest.Section], paint: Painter) -> Iterator[list[str]]:
+    from fieldlock.report import text_diff  # Most plans show no diff.
+    from fieldlock.report.overview import repeats_of
+
+    repeats = repeats_of(plan)
+    overview = {"Versions": text_diff.version_lines(plan), "Repeated changes": text_diff.repeat_lines(repeats)}
+    for title, lines in overview.items():
+        if lines:
+            yield [paint(title, "bold"), *(f"    {paint(line)}" for line in lines)]
+    for sync, diffs in text_diff.diffs_by_sync([entry for entry in entries if entry.is_ordinary], repeats).items():
+        blocks = [
+            entry_lines(diff.entry, paint, [*text_diff.painted(diff.lines, paint)])
+            for diff in diffs
+            if not diff.is_only_repeats
+        ]
+        if line := text_diff.only_repeats_line(diffs):
+            blocks.append([f"{paint('  ~', 'yellow', 'bold')} {paint(line)}"])
+        if sync:
+            blocks[0].insert(0, paint(sync, "bold", "cyan"))
+        yield from blocks
+    for sync, notable in groupby((entry for entry in entries if not entry.is_ordinary), lambda entry: entry.syncs):
+        heading = [paint(digest.listed(sync), "bold", "cyan")] if sync else []
+        for entry in notable:
+            lines = text_diff.diff_lines(entry.change, repeats)
+            yield [*heading, *entry_lines(entry, paint, [*text_diff.painted(lines, paint)])]
+            heading = []
+
+
+def entry_lines(entry: digest.Section, paint: Painter, diff: Sequence[str] = ()) -> list[str]:
     look, notes = digest.look_of(entry.change), entry.notes
     heading = f"{paint(f'{look.sign:>3}', look.colour, 'bold')} {paint(str(entry.change.id), 'bold')} {look.phrase}"
     if notes:
         heading += f" {paint('(' + '; '.join(notes) + ')', 'dim')}"
-    return [heading, *(INDENT + line for line in section_body(entry, paint))]
+    return [heading, *(INDENT + line for line in (*section_body(entry, paint), *diff))]
 
 
 def section_body(entry: digest.Section, paint: Painter) -> Iterator[str]:
@@ -51,16 +81,12 @@ def detail_lines(change: PlannedChange, paint: Painter) -> Iterator[str]:
     verdict = change.applied_verdict
     if destruction := digest.destruction_of(change):
         yield paint(destruction, "red", "bold")
-    explained = {finding.path for finding in verdict.errors}
-    for difference in change.diff or ():
-        if difference.path not in explained:
-            yield from _difference(difference, paint)
-            if difference.source:
-                yield from _explanation(f"derived from {difference.source}", paint, "dim")
-    for index, finding in enumerate(verdict.findings):
-        yield from _finding(finding, paint)
-        if finding.hint and not _hint_follows(verdict, index):
-            yield from _explanation(finding.hint, paint, "cyan")
+    groups = digest.finding_groups(verdict.findings)
+    for index, group in enumerate(groups):
+        yield from _findings(group, paint)
+        # Findings in a row that share a hint get it once, after the last.
+        if (hint := group[0].hint) and all(later[0].hint != hint for later in groups[index + 1 : index + 2]):
+            yield from _explanation(hint, paint, "cyan")
     for text, styles in digest.consequences_of(change):
         yield from paint.prose(text, len(INDENT), *styles)
     if change.waiver_instruction:
@@ -70,16 +96,16 @@ def detail_lines(change: PlannedChange, paint: Painter) -> Iterator[str]:
         yield paint(change.waiver_instruction, "dim")
 
 
-def _hint_follows(verdict: Verdict, index: int) -> bool:
-    """Findings in a row that share a hint get it once, after the last."""
-    return any(later.hint == verdict.findings[index].hint for later in verdict.findings[index + 1 : index + 2])
-
-
-def _finding(finding: Finding, paint: Painter) -> Iterator[str]:
+def _findings(group: list[Finding], paint: Painter) -> Iterator[str]:
+    finding = group[0]
     colour: Style = digest.LOOKS[finding.action].colour if finding.is_error else "yellow"
     subject, mark = digest.subject_of(finding), f"# {digest.mark_of(finding)}"
     values = digest.values_of(finding.old, finding.new)
-    if paint.fits(f"{subject}  {mark}", len(INDENT)) or len(values) != 2:
+    if len(group) > 1:
+        parent, *members = digest.subjects_of(group)
+        yield f"{paint(parent)}  {paint(mark, colour)}"
+        yield from (f"    {paint(member)}" for member in members)
+    elif paint.fits(f"{subject}  {mark}", len(INDENT)) or len(values) != 2:
         yield f"{paint(subject)}  {paint(mark, colour)}"
     else:
         # One above the other, two long values show where they differ.
@@ -87,49 +113,23 @@ def _finding(finding: Finding, paint: Painter) -> Iterator[str]:
         yield f"{paint(f'{digest.place_of(finding)}:')}  {paint(mark, colour)}"
         yield from (f"     {paint(old)}", f"  -> {paint(new)}")
     yield from _explanation(finding.message, paint)
-    upstream = finding.upstream and f"from {finding.upstream}"
-    source = ", ".join(map(str, filter(None, (finding.location, f"rule {finding.rule}", upstream))))
-    yield f"  {paint(source, 'dim')}"
+    yield f"  {paint(digest.source_of(finding), 'dim')}"
 
 
 def _explanation(text: str, paint: Painter, *styles: Style) -> Iterator[str]:
     return (f"  {line}" for line in paint.prose(text, len(INDENT) + 2, *styles))
 
 
-def _difference(difference: ChangedField, paint: Painter) -> Iterator[str]:
-    path, old, new = format_path(difference.path), difference.old, difference.new
-    if old is ABSENT:
-        yield f"{paint('+', 'green')} {paint(f'{path}: {describe(new, _LONGEST_DIFF_VALUE)}')}"
-    elif new is ABSENT:
-        yield f"{paint('-', 'red')} {paint(f'{path}: {describe(old, _LONGEST_DIFF_VALUE)}')}"
-    elif lines := _changed_lines(old, new):
-        yield f"{paint('~', 'yellow')} {paint(f'{path}:')}"
-        for line in lines[:_MOST_DIFF_LINES]:
-            colours: dict[str, Style] = {"+": "green", "-": "red"}
-            yield f"    {paint(line[:_LONGEST_DIFF_VALUE], colours.get(line[0], 'dim'))}"
-        if len(lines) > _MOST_DIFF_LINES:
-            yield f"    {paint(f'... and {len(lines) - _MOST_DIFF_LINES} more lines', 'dim')}"
-    else:
-        yield f"{paint('~', 'yellow')} {paint(f'{path}: {digest.ARROW.join(digest.values_of(old, new))}')}"
+def _gap_blocks(reasons: list[Reason], sign: str, paint: Painter, *styles: Style) -> Iterator[list[str]]:
+    for headline, group in groupby(reasons, lambda reason: reason.headline):
+        lines = reason_lines([*group], paint, *styles)
+        yield [f"{sign} {paint(headline, 'bold')}", *(INDENT + line for line in lines)]
 
 
-def _changed_lines(old: object, new: object) -> list[str]:
-    """For text of several lines, such as a file in a ConfigMap."""
-    if not (isinstance(old, str) and isinstance(new, str) and "\n" in old.strip() + new.strip()):
-        return []
-    return list(unified_diff(old.split("\n"), new.split("\n")))
-
-
-def gap_lines(gaps: list[Gap], paint: Painter) -> Iterator[str]:
-    alike: dict[object, list[Gap]] = {}
-    for gap in gaps:
-        # One class can leave the same gap in a whole fleet.
-        alike.setdefault((gap.category == "cluster" or gap.subject, gap.reason), []).append(gap)
-    for group in alike.values():
-        first, subjects = group[0], ", ".join(dict.fromkeys(gap.subject for gap in group))
-        targets = ", ".join(dict.fromkeys(gap.target for gap in group if gap.target))
-        yield paint(f"{subjects} (in {targets})" if targets else subjects)
-        for line in first.reason.splitlines():
-            yield f"  {paint(line, 'red') if first.broken else paint(line)}"
-        if first.location:
-            yield f"  {paint(str(first.location), 'dim')}"
+def reason_lines(reasons: list[Reason], paint: Painter, *styles: Style) -> Iterator[str]:
+    for remedy, group in groupby(reasons, lambda reason: reason.remedy):
+        for reason in group:
+            yield from map(paint, reason.subjects)
+            yield from (f"  {paint(line, *styles)}" for line in reason.reason.splitlines())
+        if remedy:
+            yield from paint.prose(remedy, len(INDENT), "cyan")

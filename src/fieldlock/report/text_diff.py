@@ -1,0 +1,96 @@
+"""The lines of `--diff` that the text and the Markdown report share."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fieldlock.model.paths import format_path
+from fieldlock.model.values import ABSENT, describe
+from fieldlock.plan.result import ChangedField, Plan, PlannedChange
+from fieldlock.report.digest import ARROW, Section, counted, listed, values_of
+from fieldlock.report.hunks import diff_of
+from fieldlock.report.overview import Repeat, Repeats, versions_of
+from fieldlock.report.terminal import Painter, Style
+
+MOST_LINES = 200
+_COLOURS: dict[str, Style] = {"+": "green", "-": "red", "~": "yellow", "@": "cyan"}
+_LONGEST_VALUE = 400
+_TAB_WIDTH = 4
+
+
+class ObjectDiff(NamedTuple):
+    entry: Section
+    lines: list[str]
+    """Each starts with its sign, or with `@@`, and is not yet escaped."""
+
+    @property
+    def is_only_repeats(self) -> bool:
+        return bool(self.entry.change.hunks) and not self.lines and self.entry.is_ordinary
+
+
+def diffs_by_sync(entries: list[Section], repeats: Repeats) -> dict[str, list[ObjectDiff]]:
+    """Under the name of each release or application, or under "" where the input shows none."""
+    groups: dict[tuple[str, ...], list[ObjectDiff]] = {}
+    for entry in entries:
+        groups.setdefault(tuple(entry.syncs), []).append(ObjectDiff(entry, diff_lines(entry.change, repeats)))
+    titled: dict[str, list[ObjectDiff]] = {}
+    for syncs in sorted(groups):
+        titled.setdefault(listed(syncs), []).extend(groups[syncs])
+    return titled
+
+
+def diff_lines(change: PlannedChange, repeats: Repeats) -> list[str]:
+    lines = []
+    for place, hunk in diff_of(change, repeats):
+        lines += [f"@@ {place} @@"] if place else []
+        lines += (f"{line[0]} {line[1:].expandtabs(_TAB_WIDTH)}" for line in hunk)
+    explained = {finding.path for finding in change.applied_verdict.errors}
+    for field in change.derived:
+        if field.path not in explained:
+            lines += [_derived(field), f"  derived from {field.source}"]
+    return lines
+
+
+def _derived(field: ChangedField) -> str:
+    path = format_path(field.path)
+    if field.old is ABSENT:
+        return f"+ {path}: {describe(field.new, _LONGEST_VALUE)}"
+    if field.new is ABSENT:
+        return f"- {path}: {describe(field.old, _LONGEST_VALUE)}"
+    return f"~ {path}: {ARROW.join(values_of(field.old, field.new))}"
+
+
+def painted(lines: list[str], paint: Painter, most: int = MOST_LINES) -> Iterator[str]:
+    yield from (paint(line, _COLOURS.get(line[0], "dim")) for line in lines[:most])
+    if len(lines) > most:
+        yield paint(f"... and {counted(len(lines) - most, 'more line')}, which -o html shows", "dim")
+
+
+def only_repeats_line(diffs: list[ObjectDiff]) -> str | None:
+    names = [str(diff.entry.change.id) for diff in diffs if diff.is_only_repeats]
+    if not names:
+        return None
+    return f"{counted(len(names), 'object')} will be updated with repeated changes only: {listed(names)}"
+
+
+def version_lines(plan: Plan) -> list[str]:
+    targets = len({change.target for change in plan.changes})
+    return [
+        f"{sort} {name}: {old}{ARROW}{new}{_targets_of(changes, targets)}"
+        for sort, name, old, new, changes in versions_of(plan)
+    ]
+
+
+def _targets_of(changes: list[PlannedChange], in_plan: int) -> str:
+    targets = dict.fromkeys(change.target for change in changes if change.target)
+    return f" (in {listed(targets)})" if targets and in_plan > 1 else ""
+
+
+def repeat_lines(repeats: Repeats) -> list[str]:
+    return [line for repeat in repeats for line in _repeat(repeat)]
+
+
+def _repeat(repeat: Repeat) -> Iterator[str]:
+    """Which objects get a chart's new label is of little interest, but which get any other change is."""
+    yield f"{repeat.subject}: {repeat.values} (in {repeat.where})"
+    if not repeat.is_metadata:
+        yield f"  {', '.join(dict.fromkeys(str(change.id) for change in repeat.changes))}"

@@ -1,0 +1,99 @@
+"""What changed and was not checked: each reason once, with what would have it checked."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from fieldlock.model.targets import Gap
+from fieldlock.plan.result import Plan, PlannedChange
+from fieldlock.report.digest import counted, gap_headline, listed
+
+_ADD_RULES = "Give its CRD with --crds or in a snapshot, or a policy with --policy. --live asks the cluster instead."
+_UNKNOWN_KIND = "no CRD, policy or pack describes the kind"
+_PARTLY_KNOWN = "only some of the kind's rules are known, or it generates an object of an unknown kind"
+# A gap's reason is a sentence from wherever a build stopped. The first of these phrases that it has picks the remedy.
+_REMEDIES = {
+    "the old side does not build": "Nothing needs doing: once this is merged, later changes are compared as usual.",
+    "--offline": "Run without --offline, or keep fieldlock's cache from a run that could fetch it.",
+    "could not be pulled": "Check the address and version, and log helm in to the registry if it is private.",
+    "could not be fetched": "Check the address and revision, and give this run credentials if it is private.",
+    "is not on PATH": "Install that program where fieldlock runs.",
+    "this clone does not have": "Fetch that revision, or clone the whole history.",
+    "could not be read from the cluster": "Give the kubeconfig's user permission to get it.",
+    "is encrypted": "fieldlock never decrypts. Review it by eye, or plan decrypted copies as OLD and NEW.",
+    "variable whose value is not known": "Keep the variable in the repository, in postBuild.substitute or a ConfigMap.",
+    "needs an API": "Only its controller can expand it. Plan the objects that it generates as OLD and NEW.",
+    "plugins are never run": "Run the plugin yourself on both sides, and plan its output as OLD and NEW.",
+    "submodule": "Run fieldlock in the submodule's own repository.",
+    "not this repository": "Run fieldlock in that repository.",
+}
+
+
+class Reason(NamedTuple):
+    headline: str
+    reason: str
+    subjects: list[str]
+    """What it applies to, each with its targets and its file."""
+    remedy: str | None = None
+    """None where the reason says it, or where nothing is known to help."""
+
+
+def broken_builds(plan: Plan) -> list[Reason]:
+    """The gaps whose new side does not build."""
+    return _gap_reasons(gap for gap in plan.gaps if gap.broken)
+
+
+def not_checked(plan: Plan) -> list[Reason]:
+    """The other gaps, and the changed objects that no rule judged."""
+    return [*_gap_reasons(gap for gap in plan.gaps if not gap.broken), *unchecked_objects(plan)]
+
+
+def unchecked_objects(plan: Plan) -> list[Reason]:
+    """Those that no gap names."""
+    explained = {(gap.target, gap.subject) for gap in plan.gaps}
+    unchecked = [change for change in plan.changes if change.is_unchecked]
+    by_reason: dict[str, list[PlannedChange]] = {}
+    for change in unchecked:
+        if (change.target, str(change.id)) not in explained:
+            by_reason.setdefault(_PARTLY_KNOWN if change.checked_by else _UNKNOWN_KIND, []).append(change)
+    headline = f"{counted(sum(map(len, by_reason.values())), 'changed object')} not checked"
+    return [Reason(headline, reason, _by_kind(changes), _ADD_RULES) for reason, changes in by_reason.items()]
+
+
+def _by_kind(changes: list[PlannedChange]) -> list[str]:
+    names: dict[str, dict[str, None]] = {}
+    for change in changes:
+        name = f"{change.id.namespace}/{change.id.name}".removeprefix("/")
+        names.setdefault(f"{change.id.kind} ({change.api_version})", {})[name] = None
+    return [f"{kind}: {listed(each)}" for kind, each in names.items()]
+
+
+def _gap_reasons(gaps: Iterable[Gap]) -> list[Reason]:
+    by_category: dict[str, list[Gap]] = {}
+    for gap in gaps:
+        by_category.setdefault(gap.category, []).append(gap)
+    reasons = []
+    for group in by_category.values():
+        headline = gap_headline(group)
+        by_reason: dict[str, list[Gap]] = {}
+        for gap in group:
+            by_reason.setdefault(gap.reason, []).append(gap)
+        found = [Reason(headline, reason, _subjects(alike), _remedy(alike[0])) for reason, alike in by_reason.items()]
+        reasons += sorted(found, key=lambda reason: reason.remedy or "")
+    return reasons
+
+
+def _subjects(gaps: list[Gap]) -> list[str]:
+    """One class can leave the same gap in a whole fleet, so what has one place and the same targets shares a line."""
+    by_subject: dict[str, list[Gap]] = {}
+    for gap in gaps:
+        by_subject.setdefault(gap.subject, []).append(gap)
+    by_place: dict[str, list[str]] = {}
+    for subject, alike in by_subject.items():
+        targets, location = ", ".join(dict.fromkeys(gap.target for gap in alike if gap.target)), alike[0].location
+        place = [f"in {targets}" if targets else "", str(location) if location and str(location) != subject else ""]
+        by_place.setdefault("; ".join(filter(None, place)), []).append(subject)
+    return [", ".join(subjects) + (f" ({place})" if place else "") for place, subjects in by_place.items()]
+
+
+def _remedy(gap: Gap) -> str | None:
+    return None if gap.broken else next((remedy for phrase, remedy in _REMEDIES.items() if phrase in gap.reason), None)

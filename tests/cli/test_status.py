@@ -1,0 +1,91 @@
+"""The status of a plan, and what it says was not checked."""
+
+import json
+
+import pytest
+
+from fieldlock.model.errors import Location
+from fieldlock.model.targets import Gap
+from fieldlock.report.github import plan_as_annotations
+from fieldlock.report.markdown import plan_as_markdown
+from fieldlock.report.terminal import Painter
+from fieldlock.report.text import plan_as_text
+from tests.cli.plan_runner import plan
+from tests.plan.samples import claim, deployment, marked, reviewed, target, thing
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def widget(name="web", size=1):
+    return thing("example.com/v1", "Widget", name, spec={"size": size})
+
+
+KEPT = marked(widget(), {"helm.sh/resource-policy": "keep"})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "flags", "status", "meaning"),
+    [
+        ([deployment(), widget()], [deployment(image="b"), widget()], [], "passed", "Every change was checked, and"),
+        ([KEPT], [], ["--applier=helm"], "passed", "Every change was checked, and"),
+        ([claim()], [], ["--fail-on=never"], "passed", "Some are refused or destroy something"),
+        ([widget()], [widget(size=2)], [], "incomplete", "no change was checked"),
+        ([widget()], [], [], "incomplete", "no change was checked"),
+        ([], [widget(), deployment()], [], "incomplete", "some changes were not checked"),
+        ([widget()], [widget(size=2)], ["--strict"], "blocked", "Not everything was checked"),
+        ([claim()], [widget()], [], "blocked", "should not be merged"),
+    ],
+)
+def test_every_format_gives_the_same_status(old, new, flags, status, meaning):
+    text, github, markdown, as_json = (plan(old, new, "-o", o, *flags) for o in ("text", "github", "markdown", "json"))
+
+    assert (json.loads(as_json.stdout)["status"], text.exit_code) == (status, int(status == "blocked"))
+    assert all(f"\nStatus: {status}. " in f"\n{done.stdout}" for done in (text, github))
+    assert f"### fieldlock: {status}\n" in markdown.stdout
+    assert all(meaning in done.stdout for done in (text, github, markdown))
+
+
+@pytest.mark.parametrize("output", ["text", "markdown", "github"])
+def test_only_changed_objects_count_as_not_checked_and_the_reason_is_given_once(output):
+    old = [widget(f"w{number}") for number in range(20)]
+    new = [widget("w0", 2), widget("w1", 2), *old[2:]]
+
+    text = plan(old, new, "-o", output).stdout
+
+    assert "18 unchanged. 2 changed objects not checked." in text
+    assert "Widget (example.com/v1): shop/w0, shop/w1" in text
+    assert (text.count("no CRD, policy or pack describes"), text.count("--crds")) == (1, 1)
+    assert json.loads(plan(old, new, "-o", "json").stdout)["summary"]["unchecked"] == 20
+
+
+def test_a_broken_build_stands_apart_from_what_could_not_be_fetched():
+    reason = "the chart {} is not in the cache, and --offline pulls nothing"
+    gaps = [
+        *(Gap(category="release", subject=name, reason=reason.format(name[0])) for name in ("a1", "a2", "b1")),
+        Gap(category="release", subject="bad", reason="helm: no", location=Location("bad.yaml", 3), broken=True),
+    ]
+    planned = reviewed(target(None, None), gaps=gaps)
+
+    assert plan_as_text(planned, Painter(False)).splitlines() == [
+        "  ? 3 releases changed and were NOT checked",
+        "      a1, a2",
+        "        the chart a is not in the cache, and --offline pulls nothing",
+        "      b1",
+        "        the chart b is not in the cache, and --offline pulls nothing",
+        "      Run without --offline, or keep fieldlock's cache from a run that could fetch it.",
+        "",
+        "  x 1 release does NOT build",
+        "      bad (bad.yaml:3)",
+        "        helm: no",
+        "",
+        "Status: blocked. The new side does not build.",
+        "Plan: nothing could be compared. 1 release does NOT build. 3 releases changed and were NOT checked.",
+    ]
+    wanted = ["#### Does not build", "helm: no", "#### Not checked", "a1, a2"]
+    assert sorted(wanted, key=plan_as_markdown(planned).index) == wanted
+    assert "::error file=bad.yaml,line=3,title=bad does NOT build::" in plan_as_annotations(planned)
+    let_pass = plan_as_text(reviewed(target(None, None), gaps=gaps, fail_on="never"), Painter(False))
+    assert "Status: incomplete. Nothing blocks, but the new side does not build." in let_pass
