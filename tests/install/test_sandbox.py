@@ -18,7 +18,7 @@ from tests.webhook.served import Process
 def test_the_sandbox_enforces_a_policy_as_soon_as_it_says_so_and_leaves_nothing(tmp_path):
     (tmp_path / "policy.json").write_text(policy(fields=[{"path": "spec.engine"}]))
     (tmp_path / "crd.json").write_text(json.dumps(crd("example.com", "Database", {}, "v1")))
-    arguments = ["sandbox", f"--policy={tmp_path}/policy.json", f"--crds={tmp_path}/crd.json"]
+    arguments = ["sandbox", f"--policy={tmp_path}/policy.json", f"--crds={tmp_path}/crd.json", "--guard-user=*"]
 
     with Process(arguments, tmp_path / "log") as sandbox:
         wait_for(lambda: "Ctrl-C" in sandbox.log.read_text() or sandbox.process.poll(), "the sandbox", 500)
@@ -27,6 +27,8 @@ def test_the_sandbox_enforces_a_policy_as_soon_as_it_says_so_and_leaves_nothing(
         client.apply(database(namespace="default", engine="a"))
         with pytest.raises(ApiError, match=r"spec\.engine: cannot be changed"):
             client.apply(database(namespace="default", engine="b"))
+        with pytest.raises(ApiError, match="guard-by-kind"):
+            client.delete("apiextensions.k8s.io/v1", "CustomResourceDefinition", "databases.example.com")
 
         sandbox.process.terminate()
         assert sandbox.process.wait(120) == 0

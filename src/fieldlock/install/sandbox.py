@@ -18,8 +18,9 @@ from fieldlock.webhook.rulebook import AdmissionRulebook
 from fieldlock.webhook.server import ServingContext, TlsFiles, WebhookServer, listen
 
 # On a busy machine, and with packs that compile on first use, a cluster's limits would be too tight.
-_OPTIONS = WebhookOptions(timeout_seconds=30)
+TIMEOUT_SECONDS = 30
 _LOOKUP_SECONDS = 20
+_OPTIONS = WebhookOptions(timeout_seconds=TIMEOUT_SECONDS)
 
 
 @contextmanager
