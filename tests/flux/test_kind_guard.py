@@ -169,6 +169,17 @@ def test_flux_prunes_only_what_holds_no_data(control_plane, appliers, namespace)
     assert [planned(obj, None).result for obj in everything["items"]] == ["guarded", "deleted", "deleted"]
 
 
+def test_a_sync_that_delivers_the_guard_and_prunes_everything_leaves_the_guard(control_plane, appliers, namespace):
+    obj, stored = bound_claim(appliers, control_plane, namespace)
+    (live,) = json.loads(control_plane.kubectl("get", "validatingwebhookconfigurations", "-o=json").stdout)["items"]
+    configuration = {**live, "metadata": {key: live["metadata"][key] for key in ("name", "annotations")}}
+    everything = {"apiVersion": "v1", "kind": "List", "items": [configuration, obj]}
+    assert appliers.flux(everything, "--kustomization=apps") == ""
+
+    assert GUARD in appliers.flux(everything, "--kustomization=apps", "--prune")
+    assert not appliers.is_gone(stored)
+
+
 @pytest.mark.parametrize(
     ("user", "is_guarded"),
     [

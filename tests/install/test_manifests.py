@@ -168,6 +168,30 @@ def test_the_guard_by_kind_is_opt_in():
     assert {"--guard-kinds", "--guard-user=a$$(B)", "--host="} <= set(container["args"])
 
 
+def test_with_the_guard_by_kind_no_sync_prunes_its_configuration():
+    plain, guarded = (
+        Printed("--tls=cert-manager", *flags).all("ValidatingWebhookConfiguration")[0]["metadata"]["annotations"]
+        for flags in ((), ("--guard-kinds",))
+    )
+
+    assert list(plain) == ["cert-manager.io/inject-ca-from"]
+    assert guarded == plain | {
+        "kustomize.toolkit.fluxcd.io/prune": "disabled",
+        "fluxcd.controlplane.io/prune": "disabled",
+        "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+        "helm.sh/resource-policy": "keep",
+    }
+
+
+@pytest.mark.parametrize(("converted", "is_noted"), [([], True), (["v1"], False)])
+def test_a_lock_that_another_version_gets_past_is_noted(folder, converted, is_noted):
+    written = json.loads(policy(fields=[{"path": "spec.engine", "versions": ["v1"]}]))
+    written["spec"]["match"]["versions"] = converted
+    (folder / "policy.yaml").write_text(json.dumps(written))
+
+    assert ("spec.engine sees only writes through v1" in Printed("--policy=policy.yaml").notes) is is_noted
+
+
 def test_known_groups_use_no_wildcard_and_cover_the_catalogue():
     printed = Printed("--guard-kinds", "--guard-groups=known", "--crds=crd.json")
 

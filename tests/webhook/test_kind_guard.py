@@ -1,11 +1,14 @@
 """The guard by kind, one review at a time. tests/flux/test_kind_guard.py has it on a real API server."""
 
+import json
+
 import pytest
 
 from fieldlock.engine.kind_guard import NEVER_GUARDED, PERMIT, GuardedUsers
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.lookup import NoLookup
 from fieldlock.webhook.admit import admit
+from fieldlock.webhook.answers import answer_review
 from fieldlock.webhook.review import decode_review
 from fieldlock.webhook.rulebook import AdmissionRulebook
 from tests.objects import make
@@ -73,6 +76,24 @@ def test_an_override_reaches_a_pack_that_is_not_enforced():
 @pytest.mark.parametrize("user", NEVER_GUARDED)
 def test_no_pattern_holds_the_garbage_collector_back(user):
     assert refusal(claim(), user) == ""
+
+
+def test_a_policy_for_one_version_guards_a_deletion_through_another():
+    limited = policy(deletionLoses="the tables", deletionLosesWhen="!has(object.spec.keep)")
+    limited = limited.replace('"kind": "Database"', '"kind": "Database", "versions": ["v1"]')
+    rulebook = AdmissionRulebook(policies(limited), GuardedUsers(["*"]))
+
+    assert refusal(make("example.com/v1", "Database", keep=True), rulebook=rulebook) == ""
+    assert "the tables" in refusal(make("example.com/v2", "Database", keep=True), rulebook=rulebook)
+
+
+def test_in_warn_mode_the_guard_warns():
+    body = review(claim(), None, userInfo={"username": "ann"})
+
+    response = json.loads(answer_review(body, "guard", "warn", EVERYONE, NoLookup()).body)["response"]
+
+    assert response["allowed"]
+    assert "would refuse this: deleting it would delete the data" in response["warnings"][0]
 
 
 def test_a_pod_that_lacks_the_flag_does_not_wave_deletions_through():

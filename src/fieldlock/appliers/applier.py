@@ -128,6 +128,8 @@ class Applier:
     field_managers: frozenset[str] = frozenset()
     service_accounts: tuple[str, ...] = ()
     """Those that its controller deletes as unless it impersonates another, in any namespace. A `*` is any text."""
+    keeping_annotation: tuple[str, str] | None = None
+    """The key and value with which it neither prunes an object nor deletes it with its sync."""
     exempting_annotations: tuple[str, ...] = ()
     """Whoever exempts an object with one of these most likely uses this tool."""
     recreating_annotations: tuple[str, ...] = ()

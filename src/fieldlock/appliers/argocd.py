@@ -7,12 +7,24 @@ from msgspec.structs import replace
 from fieldlock.appliers import helm
 from fieldlock.appliers.applier import Applier, ApplierFlags, Method, Settings, Strategy, listed_in
 from fieldlock.model.findings import Finding
-from fieldlock.model.objects import GroupKind, SyncSettings, annotation_of, group_kind_of, id_of, is_crd, label_of
+from fieldlock.model.objects import (
+    UNKNOWN_USER,
+    GroupKind,
+    SyncSettings,
+    annotation_of,
+    group_kind_of,
+    id_of,
+    is_crd,
+    label_of,
+    text_at,
+)
 from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject, same, texts_in, value_at, with_value
 
 APPLICATION = GroupKind("argoproj.io", "Application")
 APPLICATION_SET = GroupKind("argoproj.io", "ApplicationSet")
+IN_CLUSTER = ("in-cluster", "https://kubernetes.default.svc")
+"""The name and the server of the cluster that Argo CD runs in."""
 _HOOK = "argocd.argoproj.io/hook"
 _SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 FINALIZER = "resources-finalizer.argocd.argoproj.io"
@@ -34,6 +46,7 @@ class ArgoCD(Applier):
     field_managers = frozenset({"argocd-controller"})
     # Its operator puts the instance's name in front, and `argocd cluster add` makes the second in another cluster.
     service_accounts = ("*argocd-application-controller", "argocd-manager")
+    keeping_annotation = (_SYNC_OPTIONS, "Prune=false,Delete=false")
     exempting_annotations = (_HOOK, _SYNC_OPTIONS)
     recreating_annotations = (_HOOK,)
     applies_repeatedly = True
@@ -131,11 +144,15 @@ def sync_settings(application: JsonObject) -> SyncSettings:
     policy = value_at(application, ("spec", "syncPolicy"), {})
     options = tuple(text for _, text in texts_in(value_at(policy, ("syncOptions",))))
     automated = value_at(policy, ("automated",), None)
+    destination = value_at(application, ("spec", "destination"))
+    cluster = text_at(destination, ("name",)) or text_at(destination, ("server",))
     # Whoever syncs by hand may prune.
     is_manual = automated is None or value_at(automated, ("enabled",)) is False
     return SyncSettings(
         applier="argocd",
         through=str(id_of(application)),
+        # In another cluster it is whoever the cluster's Secret signs in as, such as an IAM role.
+        user=None if cluster.rstrip("/") in ("", *IN_CLUSTER) else UNKNOWN_USER,
         replace=_REPLACE in options,
         prune=is_manual or value_at(automated, ("prune",)) is True,
         server_side="ServerSideApply=true" in options,

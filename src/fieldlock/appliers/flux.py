@@ -39,6 +39,7 @@ class Flux(Applier):
     when_refused = "the sync stalls, and Flux keeps retrying"
     field_managers = frozenset({"kustomize-controller"})
     service_accounts: tuple[str, ...] = ("kustomize-controller",)
+    keeping_annotation = (f"{GROUP}/prune", "disabled")
     exempting_annotations = tuple(f"{GROUP}/{key}" for key in ("force", "prune", "reconcile", "ssa"))
     recreating_annotations = (f"{GROUP}/force",)
     deletes_on = Response.FORBIDDEN_AS_IMMUTABLE

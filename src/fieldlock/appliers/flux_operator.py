@@ -22,6 +22,7 @@ class FluxOperator(Flux):
     when_refused = "the ResourceSet stalls, and the Flux Operator keeps retrying"
     field_managers = frozenset({"flux-operator"})
     service_accounts = ("flux-operator",)
+    keeping_annotation = (_PRUNE, "disabled")
     exempting_annotations = (_FORCE, _PRUNE)
     recreating_annotations = (_FORCE,)
     ends_last_line = True

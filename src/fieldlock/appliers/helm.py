@@ -29,6 +29,7 @@ class Helm(Applier):
     when_refused = "the Helm upgrade fails"
     field_managers = frozenset({"helm", "helm-controller"})
     service_accounts = ("helm-controller",)
+    keeping_annotation = (RESOURCE_POLICY, "keep")
     # None of its annotations exempts an object by itself. They stay on what `helm template` wrote or someone copied
     # out of a chart, and the tool that applies such a file ignores them.
     recreating_annotations = (HOOK,)

@@ -15,6 +15,7 @@ APPLIERS: dict[ApplierName, Applier] = {
     each.name: each for each in (Flux(), FluxOperator(), ArgoCD(), Helm(), Kubectl()) if each.name
 }
 FIELD_MANAGERS = {manager: name for name, applier in APPLIERS.items() for manager in applier.field_managers}
+KEEPING_ANNOTATIONS = dict(each.keeping_annotation for each in APPLIERS.values() if each.keeping_annotation)
 RECREATING_ANNOTATIONS = tuple(key for applier in APPLIERS.values() for key in applier.recreating_annotations)
 
 _CLIENT_SIDE = Alternative(

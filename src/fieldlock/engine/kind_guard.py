@@ -20,6 +20,8 @@ PERMIT = "fieldlock.dev/allow-delete-if-created-before"
 """Its value is a time, so an object that is created again with the annotation is guarded again."""
 OPTED_OUT = "false"
 """The value of the delete guard's label that takes an object out of this guard."""
+KIND_GUARD_WEBHOOK = "kinds.guard"
+"""How its name begins in the validating webhook configuration."""
 CLAIMS = "the claims that it asks for and their data, if its operator deletes them"
 
 NEVER_GUARDED = (
@@ -54,7 +56,7 @@ def guarded_users(guard_kinds: bool, more: Sequence[str]) -> GuardedUsers | None
 
 def guarded_loss(obj: JsonObject, rules: KindRules | None, context: Context) -> str | None:
     """What deleting the stored object loses, or None if the guard leaves it alone whoever asks."""
-    if is_terminating(obj) or label_of(obj, PROTECT) == OPTED_OUT:
+    if is_terminating(obj) or is_opted_out(obj):
         return None
     rules = rules or KindRules()
     stored = with_defaults(obj, rules)
@@ -67,6 +69,10 @@ def guarded_loss(obj: JsonObject, rules: KindRules | None, context: Context) -> 
     if rules.losses or _describes_a_sync(obj):
         return None
     return CLAIMS if holds_claim(obj) else None
+
+
+def is_opted_out(obj: JsonObject) -> bool:
+    return label_of(obj, PROTECT) == OPTED_OUT
 
 
 def why_not_permitted(obj: JsonObject, now: datetime | None) -> str | None:

@@ -8,13 +8,19 @@ from fieldlock.engine.resources import Resources
 from fieldlock.engine.versions import version_sets
 from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin
 from fieldlock.model.errors import InputError, suggest
-from fieldlock.model.objects import GroupKind
+from fieldlock.model.objects import GroupKind, kind_defined_by
 from fieldlock.model.paths import FieldPath, overlaps, parse_pattern
 from fieldlock.model.rules import Operation
 from fieldlock.model.values import JsonObject
+from fieldlock.packs.cloud import FAMILIES
+from fieldlock.packs.load import pack_folders
+from fieldlock.packs.schemas.source import catalogue_groups
 from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.policy import Policy
 from fieldlock.policy.policy_set import PolicySet
+
+CONFIGURATION_NAME = "fieldlock"
+"""Of both webhook configurations."""
 
 
 class Coverage(NamedTuple):
@@ -67,6 +73,17 @@ def reads_of(policies: PolicySet, crds: Sequence[JsonObject] = ()) -> list[Read]
     for kind, wanted in reads:
         verbs.setdefault(kind, set()).update(wanted)
     return [Read(kind, resources.of(kind).name, tuple(sorted(verbs[kind]))) for kind in sorted(verbs)]
+
+
+def known_groups(policies: PolicySet, crds: Iterable[JsonObject] = ()) -> set[str]:
+    """The API groups of the catalogue, the packs, the policies and `crds`, for `--guard-groups known`."""
+    kinds = (
+        *policies.kinds,
+        *map(kind_defined_by, crds),
+        *(kind for folder in pack_folders() for kind in folder.kinds),
+        *(kind for family in FAMILIES for kind in family.kinds()),
+    )
+    return {*catalogue_groups(), *(kind.group for kind in kinds)}
 
 
 def resource_rules(coverages: Iterable[Coverage], subresources: Iterable[str] | None = None) -> list[JsonObject]:

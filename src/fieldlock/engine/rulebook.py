@@ -6,6 +6,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from fieldlock.engine.embedded import EmbeddedObjects
+from fieldlock.engine.versions import loss_in_other_versions
 from fieldlock.model.objects import GroupKind, group_kind_of, version_of
 from fieldlock.model.rules import KindRules, RuleSource, combine
 from fieldlock.model.values import JsonObject
@@ -52,6 +53,8 @@ class Rulebook:
         if isinstance(self._policies, PolicySet):
             has_crd = server is not None and "crd" in server.checked_by
             policies = self._policies.rules_for(kind, version, has_crd)
+            if not (policies and policies.losses):
+                policies = combine((policies, loss_in_other_versions(self.policies_of(kind))))
         else:
             policies = self._policies.rules_for(kind, version)
         rules = combine((server, policies))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from fieldlock.model.rules import KindRules
 from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.policy import in_versions
 from fieldlock.policy.rules import AllowedValues, CelCheck, Lock, PythonRule
@@ -26,16 +27,48 @@ def may_be_refused_elsewhere(policies: Sequence[CompiledPolicy], version: str) -
     return any(_may_refuse(compiled, other, version) for compiled in policies for other in others)
 
 
+def loss_in_other_versions(policies: Iterable[CompiledPolicy]) -> KindRules | None:
+    """For a version in which no policy says what a deletion loses. Every version deletes the same stored object.
+
+    A `deletionLosesWhen` cannot be evaluated on another version's fields, so the loss stands.
+    """
+    own = (each.policy for each in policies if not each.policy.is_template(each.kind))
+    policy = next((each for each in own if each.versions and each.spec.deletion_loses), None)
+    if policy is None:
+        return None
+    return KindRules(losses=(lambda *_: policy.spec.deletion_loses,), checked_by=(policy.source,), partial=True)
+
+
+def avoidable_locks(policies: Sequence[CompiledPolicy]) -> list[Lock]:
+    """The user's locks with `versions` of their own that no write is converted for, so another version gets past."""
+    sets = [set(versions) for versions in version_sets(policies) if versions]
+    rules = (rule for each in policies if not each.policy.pack for rule in each.field_rules)
+    locks = (rule for rule in rules if isinstance(rule, Lock) and rule.entry.versions)
+    return [lock for lock in locks if not any(versions <= set(lock.entry.versions) for versions in sets)]
+
+
+def rules_only_in(policies: Iterable[CompiledPolicy], version: str, other: str) -> set[str]:
+    """The ids of the user's rules that hold in `version` but not in `other`."""
+    return {
+        rule.id
+        for compiled in policies
+        for rule in _rules_of(compiled)
+        if not compiled.policy.pack
+        if _holds_in(version, compiled, rule.entry.versions) and not _holds_in(other, compiled, rule.entry.versions)
+    }
+
+
+def _holds_in(version: str, compiled: CompiledPolicy, rules_versions: tuple[str, ...]) -> bool:
+    return in_versions(version, compiled.policy.versions) and in_versions(version, rules_versions)
+
+
 def _rules_of(compiled: CompiledPolicy) -> list[Lock | AllowedValues | CelCheck | ValueCheck | PythonRule]:
     return [*compiled.field_rules, *compiled.checks, *compiled.value_checks, *compiled.python_checks]
 
 
 def _may_refuse(compiled: CompiledPolicy, other: str, seen: str) -> bool:
     def is_unseen(versions: tuple[str, ...]) -> bool:
-        there, here = (
-            all(in_versions(v, each) for each in (compiled.policy.versions, versions)) for v in (other, seen)
-        )
-        return there and not here
+        return _holds_in(other, compiled, versions) and not _holds_in(seen, compiled, versions)
 
     refusing = (rule for rule in _rules_of(compiled) if not (isinstance(rule, Lock) and rule.on_change == "replace"))
     return any(is_unseen(rule.entry.versions) for rule in refusing) or (

@@ -5,14 +5,12 @@ from collections.abc import Iterable, Sequence
 
 from fieldlock.engine.guard import UNGUARDED
 from fieldlock.engine.kind_guard import NEVER_GUARDED, GuardedUsers
+from fieldlock.engine.registration import known_groups
 from fieldlock.engine.resources import regular_plural
 from fieldlock.kube.builtin.catalog import builtin_kinds
 from fieldlock.kube.builtin.source import may_lose_data
-from fieldlock.model.objects import GroupKind, kind_defined_by
+from fieldlock.model.objects import GroupKind
 from fieldlock.model.values import JsonObject
-from fieldlock.packs.cloud import FAMILIES
-from fieldlock.packs.load import pack_folders
-from fieldlock.packs.schemas.source import catalogue_groups
 from fieldlock.policy.policy_set import PolicySet
 
 # GKE Autopilot keeps these from webhooks, and none of them holds data.
@@ -31,13 +29,7 @@ def deletions_of_known_kinds(
     for kind in builtin:
         if kind not in UNGUARDED and kind.kind not in _NEVER_NAMED:
             resources.setdefault(kind.group, []).append(regular_plural(kind.kind))
-    kinds = (
-        *policies.kinds,
-        *map(kind_defined_by, crds),
-        *(kind for folder in pack_folders() for kind in folder.kinds),
-        *(kind for family in FAMILIES for kind in family.kinds()),
-    )
-    groups = {*catalogue_groups(), *(kind.group for kind in kinds)} - _builtin_groups()
+    groups = known_groups(policies, crds) - _builtin_groups()
     return [*(_deletions([group], names) for group, names in resources.items()), _deletions(sorted(groups), ["*"])]
 
 

@@ -16,7 +16,8 @@ from fieldlock.controller.lease import DEFAULT_LEASE
 from fieldlock.controller.loop import owners_named
 from fieldlock.documents.read import Document
 from fieldlock.documents.write import to_yaml
-from fieldlock.engine.registration import Coverage, Read, coverage_of, reads_of
+from fieldlock.engine.registration import CONFIGURATION_NAME, Coverage, Read, coverage_of, reads_of
+from fieldlock.engine.versions import avoidable_locks
 from fieldlock.inputs.files import read_bytes
 from fieldlock.install.rbac import GUARD_RULES, LEASE_RULES, controller_rules, webhook_rules
 from fieldlock.install.registration import WebhookOptions, fill, webhook_configurations
@@ -82,9 +83,9 @@ def manifests_for(
         *certificates,
         *_webhook(installation, webhook_rules(coverages, reads), files, _crd_names(policies, crds), policies.requested),
         *(_controller(installation, policies, crds, files) if installation.reconcile else ()),
-        *webhook_configurations("fieldlock", policies, crds, client_config, options, injection),
+        *webhook_configurations(CONFIGURATION_NAME, policies, crds, client_config, options, injection),
     ]
-    return objects, list(_notes(installation, coverages, reads))
+    return objects, [*_notes(installation, coverages, reads), *_notes_on_versions(policies)]
 
 
 def _check(installation: Installation) -> None:
@@ -223,6 +224,13 @@ def _workload(
         mounts=[{"name": name, "mountPath": f"{_MOUNTS}/{name}", "readOnly": True} for name in volumes],
         **values,
     )
+
+
+def _notes_on_versions(policies: PolicySet) -> Iterator[str]:
+    for kind in dict.fromkeys(kind for policy in policies.own for kind in policy.kinds):
+        for lock in avoidable_locks(policies.compiled_for(kind)):
+            versions = " and ".join(lock.entry.versions)
+            yield f"{lock.id} sees only writes through {versions}; in a policy with match.versions it would see all"
 
 
 def _notes(installation: Installation, coverages: list[Coverage], reads: list[Read]) -> Iterator[str]:

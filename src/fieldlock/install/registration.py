@@ -5,9 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from fieldlock.appliers.registry import KEEPING_ANNOTATIONS
 from fieldlock.documents.templates import Templates
 from fieldlock.engine.guard import PROTECT, PROTECTED, UNGUARDED
-from fieldlock.engine.kind_guard import OPTED_OUT, GuardedUsers, guarded_users
+from fieldlock.engine.kind_guard import KIND_GUARD_WEBHOOK, OPTED_OUT, GuardedUsers, guarded_users
 from fieldlock.engine.registration import Coverage, by_versions, coverage_of, match_conditions, resource_rules
 from fieldlock.install.guards import (
     builtin_kinds_at_stake,
@@ -91,6 +92,8 @@ def webhook_configurations(
         at_stake = builtin_kinds_at_stake(policies)
         rules, conditions = deletions_of(at_stake), kind_guard_conditions(users, at_stake)
         by_kind = fill("guard-kinds", rules=rules, label=PROTECT, opted_out=OPTED_OUT, conditions=conditions)
-        validating += webhook("kinds.guard", "/guard", **by_kind)
-    both = fill("webhook-configurations", name=name, annotations=annotations, mutating=mutating, validating=validating)
-    return list(both)
+        validating += webhook(KIND_GUARD_WEBHOOK, "/guard", **by_kind)
+    # No webhook can guard its own configuration, and a sync that prunes everything deletes that first.
+    kept = (annotations or {}) | KEEPING_ANNOTATIONS if users else annotations
+    metadata = {"name": name, "annotations": annotations, "validating_annotations": kept}
+    return list(fill("webhook-configurations", mutating=mutating, validating=validating, **metadata))

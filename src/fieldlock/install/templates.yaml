@@ -170,14 +170,17 @@ workload:
 webhook-configurations:
   - apiVersion: admissionregistration.k8s.io/v1
     kind: MutatingWebhookConfiguration
-    metadata: &configuration-metadata
+    metadata:
       name: $name
       labels: *labels
       annotations: $annotations
     webhooks: $mutating
   - apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingWebhookConfiguration
-    metadata: *configuration-metadata
+    metadata:
+      name: $name
+      labels: *labels
+      annotations: $validating_annotations
     webhooks: $validating
 
 # What all of their webhooks have in common.

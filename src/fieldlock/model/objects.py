@@ -167,7 +167,7 @@ class SyncSettings(Struct, frozen=True, kw_only=True):
     through: str
     """What applies it, as in `Kustomization flux-system/apps`."""
     user: str | None = None
-    """Who it applies as, if it says so: a service account that it impersonates, or UNKNOWN_USER for a kubeconfig."""
+    """Who it applies as, if it says so: a service account that it impersonates, or UNKNOWN_USER in another cluster."""
     force: bool = False
     """Whether the applier's force option is on for every object."""
     replace: bool = False

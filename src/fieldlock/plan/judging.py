@@ -24,6 +24,7 @@ from fieldlock.model.targets import Gap, Target
 from fieldlock.model.unknown import drop_unknown_findings
 from fieldlock.model.values import same
 from fieldlock.packs.cloud.shapes import CrossplaneShapes
+from fieldlock.plan.installation import TargetInstallation
 from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.other_versions import with_other_versions
 from fieldlock.plan.pairing import Pair, pair_up
@@ -68,8 +69,7 @@ class JudgedPair(Struct, frozen=True, gc=False):
     @property
     def installed(self) -> Installed:
         """What sees the object's requests in its cluster."""
-        by_target, key = self.judge.options.installed, self.pair.placed_as
-        installed = by_target.get(self.judge.target.name) or by_target.get(None, _NOT_KNOWN)
+        installed, key = self.judge.installation.installed, self.pair.placed_as
         namespace = key.name if key.group_kind == NAMESPACE else key.namespace
         is_seen = namespace not in installed.excluded_namespaces and key.group != _NO_WEBHOOK_IS_CALLED
         return installed if is_seen else _NOT_KNOWN
@@ -133,6 +133,7 @@ class TargetJudge:
         self.shapes = CrossplaneShapes(options.policies, chain(crds, (each.value for each in chain(*manifests))))
         self.pairs = pairs = pair_up(target.old, target.new, self.rulebook.is_cluster_scoped, options.namespace)
         self.strategies = Strategies(pairs, options.flags, target.applier, target.tool_versions)
+        self.installation = TargetInstallation(target.name, pairs, self.strategies, options)
         self.redefined = {
             kind_defined_by(pair.new.value)
             for pair in pairs
@@ -175,6 +176,7 @@ class TargetJudge:
             rules = self.shapes.added_to(rules, pair.old.value)
         if pair.new and not pair.is_untouched:
             rules = with_other_versions(rules, *pair.values(), rulebook, self._crds)
+        rules = self.installation.with_enforced_packs(rules, pair.id.group_kind)
         if rules is None or pair.old is None or not self.redefined or pair.id.group_kind not in self.redefined:
             return rules
         earlier = self._old_rulebook.rules_of(pair.old.value)

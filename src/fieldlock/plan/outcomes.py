@@ -225,7 +225,7 @@ def _delete_contents(target: Sequence[JudgedPair], outcomes: list[Outcome | None
     deleted = {
         held: index
         for index, outcome in enumerate(outcomes)
-        if outcome and outcome.result is Result.DELETED and (held := _what_it_holds(pairs[index]))
+        if outcome and outcome.result in (Result.DELETED, *DELETING) and (held := _what_it_holds(pairs[index]))
     }
     contents = [
         (deleted[key], index, pair.old)
@@ -234,13 +234,13 @@ def _delete_contents(target: Sequence[JudgedPair], outcomes: list[Outcome | None
         if pair.old and key in deleted
     ]
     for holder, index, old in contents:
-        if (outcome := outcomes[holder]) and outcome.result is Result.DELETED and is_protected(old.value):
+        if (outcome := outcomes[holder]) and outcome.result is not Result.GUARDED and is_protected(old.value):
             hint = f"To delete it, first take the label {PROTECT} off what it holds, in a change of its own."
             outcomes[holder] = protected(outcome, f"it holds the protected {pairs[index].id}", hint)
     gone = {
         holder
         for holder in deleted.values()
-        if (outcome := outcomes[holder]) and outcome.result is Result.DELETED
+        if (outcome := outcomes[holder]) and outcome.result is not Result.GUARDED
         if not kind_guard_answer(target[holder]).refuses
     }
     for holder, index, _ in contents:

@@ -60,7 +60,7 @@ def refusal_over_limit(uid: str, limit: Limit, phase: Phase, mode: Mode) -> byte
 
 def _encoded(uid: str, response: AdmissionResponse, phase: Phase, mode: Mode) -> bytes:
     if mode == "warn":
-        response = as_warning(response) if phase == "validate" else AdmissionResponse()
+        response = AdmissionResponse() if phase == "early" else as_warning(response)
     return review.encode_response(uid, response)
 
 
