@@ -11,6 +11,7 @@ from fieldlock.gitops.departures import Departures
 from fieldlock.gitops.generators.registry import BY_KIND
 from fieldlock.gitops.graph import BuildGraph, BuildId, BuildNode, BuildResult
 from fieldlock.gitops.shared_classes import SharedClasses, shared_classes
+from fieldlock.gitops.shared_related import SharedRelated, shared_related
 from fieldlock.inputs.objects import kinds_consulted_for
 from fieldlock.inputs.options import Progress
 from fieldlock.inputs.tools import UnavailableError
@@ -57,7 +58,7 @@ class Selection:
         self.builds_roots = builds_roots
         """Whether the roots are built even if they did not change."""
         self.shares_classes = False
-        """Whether it is built for the Clusters or a ClusterClass of another target."""
+        """Whether it is built for the Clusters, a ClusterClass or a policy of another target."""
         self.departures = Departures(old, new)
         self._changes = changes
         self._needed: set[BuildId] = set()
@@ -112,9 +113,10 @@ class Selection:
         self._needed.update(name for name in chosen if name not in templated)
         return [each for name in chosen for each in self._unbuilt(name)]
 
-    def add_builds_for(self, classes: SharedClasses) -> bool:
-        """Whether it has builds that have not run, and that the topologies of another target need."""
-        names = {name for name in self.names if self._unbuilt(name) and classes.are_met_in(self._contents_of(name))}
+    def add_builds_for(self, needs: Sequence[SharedClasses | SharedRelated]) -> bool:
+        """Whether it has builds that have not run, and that the topologies or policies of another target need."""
+        unbuilt = filter(self._unbuilt, self.names)
+        names = {name for name in unbuilt if any(each.are_met_in(self._contents_of(name)) for each in needs)}
         names -= self._needed
         self._needed |= names
         self.shares_classes |= bool(names)
@@ -231,10 +233,13 @@ def _helps_to_judge(contents: BuildContents, custom: ObjectId) -> bool:
 
 
 def _sharing_classes(selections: Sequence[Selection]) -> list[Selection]:
-    """Those with more to build, as a ClusterClass and its Clusters may be in separate roots."""
-    if len(selections) < 2 or not any(classes := shared_classes((each.old, each.new) for each in selections)):
+    """Those with more to build, as a ClusterClass or a related object may be in another root than its users."""
+    if len(selections) < 2:
         return []
-    return [each for each in selections if each.add_builds_for(classes)]
+    sides = [(each.old, each.new) for each in selections]
+    needs: list[SharedClasses | SharedRelated] = [*shared_related(sides, selections[0].new.scope.related_kinds)]
+    needs += filter(any, [shared_classes(sides)])
+    return [each for each in selections if needs and each.add_builds_for(needs)]
 
 
 class Builder:
