@@ -53,6 +53,18 @@ def text_diff(lines: Callable[[int, int], str]) -> Case:
     return Case(10_000, lambda size: (side(size, 0), side(size, 1)), "more lines", ("--diff",))
 
 
+def chart_bump(size: int) -> tuple[Files, Files]:
+    """Each object gets the chart's new label and a change of its own, and a tenth as many are new."""
+
+    def side(version: int, count: int) -> Files:
+        objects = [config_map(f"map-{number}", f"{number} of {version}") for number in range(count)]
+        for each in objects:
+            each["metadata"]["labels"] = {"helm.sh/chart": f"shop-{version}.0.0"}
+        return {"chart.yaml": objects}
+
+    return side(1, size), side(2, size + size // 10)
+
+
 def flux_kustomizations(size: int) -> tuple[Files, Files]:
     """Each has a source of its own, which is installed by hand and so has to be searched for."""
     files: Files = {"clusters/prod/teams.yaml": []}
@@ -145,6 +157,7 @@ CASES = {
     "lines, every other one changed": text_diff(lambda number, side: f"line {number} of {side * (number % 2)}"),
     "lines, drawn from 200": text_diff(drawn),
     "lines, most of them alike": text_diff(lambda number, side: "}" if number % 10 else f"{number} of {side}"),
+    "objects of a chart bump, as Markdown": Case(5_000, chart_bump, "Repeated", ("--diff", "--output=markdown")),
     "Flux Kustomizations": Case(1_000, flux_kustomizations, "1 to update"),
     "Argo CD Applications, all changed": Case(1_000, applications, "to update"),
     "values outside a CRD's enum": outside_enum({"crd.yaml": [CRD]}, widget),

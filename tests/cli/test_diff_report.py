@@ -135,8 +135,8 @@ def test_the_same_change_in_several_clusters_is_printed_once_and_is_no_repeat():
         *(target(config_map(a="1", b=name), config_map(a="2", b=name), release(name), name=name) for name in "xyz")
     )
     assert text.splitlines()[:2] == [
-        "HelmRelease shop/x, HelmRelease shop/y, HelmRelease shop/z",
-        "  ~ ConfigMap shop/web will be updated (in x, y, z)",
+        "HelmRelease shop/x, HelmRelease shop/y, HelmRelease shop/z (in x, y, z)",
+        "  ~ ConfigMap shop/web will be updated",
     ]
     assert text.count('+ a: "2"') == 1
 
@@ -171,7 +171,7 @@ def flux(kind, group, **spec):
             lambda v: deployment(image=f"h:5000/i:7@sha256:{v * 64}"),
             f"image h:5000/i: 7@sha256:{'1' * 12} -> 7@sha256:{'2' * 12}",
         ),
-        (lambda v: deployment(image=f"h{v}/i:7"), "image h2/i: h1/i:7 -> h2/i:7"),
+        (lambda v: deployment(image=f"h{v}/i:7"), "image h1/i:7 -> h2/i:7"),
     ],
 )
 def test_versions(make, line):

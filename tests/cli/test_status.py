@@ -62,19 +62,19 @@ def test_only_changed_objects_count_as_not_checked_and_the_reason_is_given_once(
 
 
 def test_a_broken_build_stands_apart_from_what_could_not_be_fetched():
-    reason = "the chart {} is not in the cache, and --offline pulls nothing"
+    reason = "the chart oci://{} 1.0 is not in the cache, and --offline pulls nothing"
     gaps = [
-        *(Gap(category="release", subject=name, reason=reason.format(name[0])) for name in ("a1", "a2", "b1")),
+        *(Gap(category="release", subject=n, reason=reason.format(n), location=Location(f"{n}.yaml")) for n in "abc"),
         Gap(category="release", subject="bad", reason="helm: no", location=Location("bad.yaml", 3), broken=True),
     ]
     planned = reviewed(target(None, None), gaps=gaps)
 
     assert plan_as_text(planned, Painter(False)).splitlines() == [
         "  ? 3 releases changed and were NOT checked",
-        "      a1, a2",
-        "        the chart a is not in the cache, and --offline pulls nothing",
-        "      b1",
-        "        the chart b is not in the cache, and --offline pulls nothing",
+        "      a with oci://a 1.0 (a.yaml)",
+        "      b with oci://b 1.0 (b.yaml)",
+        "      c with oci://c 1.0 (c.yaml)",
+        "        the chart is not in the cache, and --offline pulls nothing",
         "      Run without --offline, or keep fieldlock's cache from a run that could fetch it.",
         "",
         "  x 1 release does NOT build",
@@ -84,7 +84,7 @@ def test_a_broken_build_stands_apart_from_what_could_not_be_fetched():
         "Status: blocked. The new side does not build.",
         "Plan: nothing could be compared. 1 release does NOT build. 3 releases changed and were NOT checked.",
     ]
-    wanted = ["#### Does not build", "helm: no", "#### Not checked", "a1, a2"]
+    wanted = ["#### Does not build", "helm: no", "#### Not checked", "oci://a"]
     assert sorted(wanted, key=plan_as_markdown(planned).index) == wanted
     assert "::error file=bad.yaml,line=3,title=bad does NOT build::" in plan_as_annotations(planned)
     let_pass = plan_as_text(reviewed(target(None, None), gaps=gaps, fail_on="never"), Painter(False))

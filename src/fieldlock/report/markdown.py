@@ -27,7 +27,7 @@ _LONGEST_LINE = 500
 _MOST_LINES = 60
 # For each object of a diff. The first with which all objects fit is used.
 _LINES_FOR_EACH = (200, 60, 20, 6, 0)
-_MOST_LINES_UNFOLDED = 60
+_MOST_LINES_UNFOLDED = 250
 _MOST_OBJECTS_IN_A_PART = 50
 # Breaking up long runs of backticks bounds the fence around them.
 _LONG_RUN = re.compile("`{20}")

@@ -13,6 +13,7 @@ from fieldlock.report.hunks import changed_rows
 
 _FEWEST_REPEATS = 3
 _LONGEST_REPEATED_VALUE = 120
+_LONGEST_REPEATED_PATH = 90
 _LABELS = {("metadata", "labels"): "label", ("metadata", "annotations"): "annotation"}
 _CHECKSUM = re.compile("(?:sha256:)?[0-9a-f]{32,}")
 _CHART_LABEL = re.compile(r"(.+?)-(v?[0-9]+\.[0-9].*)")
@@ -25,6 +26,10 @@ class VersionLine(NamedTuple):
     old: str
     new: str
     changes: list[PlannedChange]
+
+    def __str__(self) -> str:
+        is_renamed = f"{self.new}:".startswith(f"{self.name}:")
+        return f"{self.sort} {'' if is_renamed else f'{self.name}: '}{self.old}{ARROW}{self.new}"
 
 
 def versions_of(plan: Plan) -> list[VersionLine]:
@@ -44,7 +49,7 @@ def _compared(sort: str, old: str, new: str) -> tuple[str, str, str]:
     """The name, and as much of each side as tells them apart."""
     (old_name, old_tag, old_digest), (name, tag, digest) = _parts(sort, old), _parts(sort, new)
     if old_name != name:
-        return name, old.partition("@")[0], new.partition("@")[0]
+        return name, f"{old_name}:{old_tag}".rstrip(":"), f"{name}:{tag}".rstrip(":")
     if old_tag != tag:
         return name, old_tag or old_digest or "latest", tag or digest or "latest"
     return name, "@".join(filter(None, (tag, old_digest))), "@".join(filter(None, (tag, digest)))
@@ -134,7 +139,8 @@ def _edit(hunk: Hunk, row: Row) -> _FieldEdit | None:
     if noun:
         return _FieldEdit(f"{noun} {row.step}", old + ARROW + new, is_metadata=True)
     last = Items() if isinstance(row.step, int) else row.step
-    return _FieldEdit(format_path((*hunk.place, last)), old + ARROW + new, is_metadata=False)
+    path = format_path((*hunk.place, last))
+    return _FieldEdit(path, old + ARROW + new, is_metadata=False) if len(path) <= _LONGEST_REPEATED_PATH else None
 
 
 def _is_checksum(value: Json) -> bool:

@@ -55,9 +55,10 @@ def _blocks_with_diff(plan: Plan, entries: list[digest.Section], paint: Painter)
         if sync:
             blocks[0].insert(0, paint(sync, "bold", "cyan"))
         yield from blocks
-    for sync, notable in groupby((entry for entry in entries if not entry.is_ordinary), lambda entry: entry.syncs):
-        heading = [paint(digest.listed(sync), "bold", "cyan")] if sync else []
-        for entry in notable:
+    notable = (text_diff.titled(entry) for entry in entries if not entry.is_ordinary)
+    for sync, group in groupby(notable, lambda each: each[0]):
+        heading = [paint(sync, "bold", "cyan")] if sync else []
+        for _, entry in group:
             lines = text_diff.diff_lines(entry.change, repeats)
             yield [*heading, *entry_lines(entry, paint, [*text_diff.painted(lines, paint)])]
             heading = []

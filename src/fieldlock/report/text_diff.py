@@ -24,18 +24,26 @@ class ObjectDiff(NamedTuple):
 
     @property
     def is_only_repeats(self) -> bool:
-        return bool(self.entry.change.hunks) and not self.lines and self.entry.is_ordinary
+        change = self.entry.change
+        has_note = change.is_unchecked or change.has_ignored_fields or change.cause
+        return bool(change.hunks) and not (self.lines or has_note) and self.entry.is_ordinary
 
 
 def diffs_by_sync(entries: list[Section], repeats: Repeats) -> dict[str, list[ObjectDiff]]:
-    """Under the name of each release or application, or under "" where the input shows none."""
-    groups: dict[tuple[str, ...], list[ObjectDiff]] = {}
+    """Under the name of each release or application and its targets, or under "" where the input shows none."""
+    groups: dict[str, list[ObjectDiff]] = {}
     for entry in entries:
-        groups.setdefault(tuple(entry.syncs), []).append(ObjectDiff(entry, diff_lines(entry.change, repeats)))
-    titled: dict[str, list[ObjectDiff]] = {}
-    for syncs in sorted(groups):
-        titled.setdefault(listed(syncs), []).extend(groups[syncs])
-    return titled
+        title, below = titled(entry)
+        groups.setdefault(title, []).append(ObjectDiff(below, diff_lines(entry.change, repeats)))
+    return dict(sorted(groups.items()))
+
+
+def titled(entry: Section) -> tuple[str, Section]:
+    """The title that it is printed under, and the entry less what the title says."""
+    if not entry.syncs:
+        return "", entry
+    targets = f" (in {', '.join(entry.targets)})" if entry.targets else ""
+    return listed(entry.syncs) + targets, entry._replace(targets=[])
 
 
 def diff_lines(change: PlannedChange, repeats: Repeats) -> list[str]:
@@ -66,18 +74,19 @@ def painted(lines: list[str], paint: Painter, most: int = MOST_LINES) -> Iterato
 
 
 def only_repeats_line(diffs: list[ObjectDiff]) -> str | None:
-    names = [str(diff.entry.change.id) for diff in diffs if diff.is_only_repeats]
+    names = [_name(diff.entry) for diff in diffs if diff.is_only_repeats]
     if not names:
         return None
     return f"{counted(len(names), 'object')} will be updated with repeated changes only: {listed(names)}"
 
 
+def _name(entry: Section) -> str:
+    return f"{entry.change.id} (in {listed(entry.targets)})" if entry.targets else str(entry.change.id)
+
+
 def version_lines(plan: Plan) -> list[str]:
     targets = len({change.target for change in plan.changes})
-    return [
-        f"{sort} {name}: {old}{ARROW}{new}{_targets_of(changes, targets)}"
-        for sort, name, old, new, changes in versions_of(plan)
-    ]
+    return [f"{line}{_targets_of(line.changes, targets)}" for line in versions_of(plan)]
 
 
 def _targets_of(changes: list[PlannedChange], in_plan: int) -> str:

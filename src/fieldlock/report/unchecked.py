@@ -1,7 +1,10 @@
 """What changed and was not checked: each reason once, with what would have it checked."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from fieldlock.model.targets import Gap
 from fieldlock.plan.result import Plan, PlannedChange
@@ -10,6 +13,7 @@ from fieldlock.report.digest import counted, gap_headline, listed
 _ADD_RULES = "Give its CRD with --crds or in a snapshot, or a policy with --policy. --live asks the cluster instead."
 _UNKNOWN_KIND = "no CRD, policy or pack describes the kind"
 _PARTLY_KNOWN = "only some of the kind's rules are known, or it generates an object of an unknown kind"
+_NOT_CACHED = re.compile("the chart (.+) (is not in the cache, .*)")
 # A gap's reason is a sentence from wherever a build stopped. The first of these phrases that it has picks the remedy.
 _REMEDIES = {
     "the old side does not build": "Nothing needs doing: once this is merged, later changes are compared as usual.",
@@ -75,11 +79,18 @@ def _gap_reasons(gaps: Iterable[Gap]) -> list[Reason]:
     for group in by_category.values():
         headline = gap_headline(group)
         by_reason: dict[str, list[Gap]] = {}
-        for gap in group:
+        for gap in map(_with_chart_in_subject, group):
             by_reason.setdefault(gap.reason, []).append(gap)
         found = [Reason(headline, reason, _subjects(alike), _remedy(alike[0])) for reason, alike in by_reason.items()]
         reasons += sorted(found, key=lambda reason: reason.remedy or "")
     return reasons
+
+
+def _with_chart_in_subject(gap: Gap) -> Gap:
+    """So that all charts that are not in the cache have one reason."""
+    if found := _NOT_CACHED.fullmatch(gap.reason):
+        return replace(gap, subject=f"{gap.subject} with {found[1]}", reason=f"the chart {found[2]}")
+    return gap
 
 
 def _subjects(gaps: list[Gap]) -> list[str]:
