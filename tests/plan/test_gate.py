@@ -5,7 +5,7 @@ import pytest
 
 from fieldlock.inputs.options import AllowEntry
 from tests.objects import aks_pool
-from tests.plan.samples import TODAY, claim, item, marked, pool_owner, reviewed, target
+from tests.plan.samples import TODAY, claim, item, marked, pool_owner, reviewed, role_binding, target
 
 
 def entry(name="PersistentVolumeClaim shop/data", days=0, **more):
@@ -79,3 +79,79 @@ def test_no_entry_gets_past_the_delete_guard():
     found = item(marked(claim(), labels={"fieldlock.dev/protect": "true"}), None, allow=[entry()])
     assert found.blocks
     assert (found.allowed_by, found.allow_notes) == (None, ("An allow entry does not get it past the guard.",))
+
+
+def placed(obj, name, namespace="shop"):
+    return marked(obj, name=name, namespace=namespace)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "covered"),
+    [
+        ("PersistentVolumeClaim shop/data-*", ["shop/data-0", "shop/data-10"]),
+        ("PersistentVolumeClaim shop/data-?", ["shop/data-0"]),
+        ("PersistentVolumeClaim/*/data-[0-3]", ["shop/data-0", "shop-eu/data-0"]),
+        ("* shop/*", ["shop/data-0", "shop/data-10", "shop/logs"]),
+        ("PersistentVolumeClaim shop*", []),
+        ("PersistentVolumeClaim *", []),
+        ("PersistentVolume shop/*", []),
+        ("*.apps */*", []),
+        ("*", []),
+    ],
+)
+def test_each_part_of_a_pattern_stays_in_its_place(pattern, covered):
+    claims = [*(placed(claim(), name) for name in ("data-0", "data-10", "logs")), placed(claim(), "data-0", "shop-eu")]
+    changes = reviewed(target(claims, None), allow=[entry(pattern)]).changes
+    assert sorted(f"{each.id.namespace}/{each.id.name}" for each in changes if not each.blocks) == sorted(covered)
+
+
+def test_an_entry_without_the_namespace_says_so():
+    (note,) = item(claim(), None, allow=[entry("PersistentVolumeClaim d*")]).allow_notes
+    assert note == "Its allow entry lacks the namespace, as in PersistentVolumeClaim shop/data."
+
+
+def test_the_entry_for_a_name_with_a_star_is_no_pattern():
+    def change(name):
+        return placed(role_binding("view"), name), placed(role_binding("edit"), name)
+
+    allow = suggested(item(*change("team-*")))
+    assert (item(*change("team-*"), allow=allow).blocks, item(*change("team-a"), allow=allow).blocks) == (False, True)
+
+
+def test_an_entry_can_name_several_targets():
+    names = ("staging", "clusters/eu-1", "clusters/eu-1/vault", "production", None)
+    targets = [target(claim(), None, name=name) for name in names]
+    changes = reviewed(*targets, allow=[entry(target=("staging", "clusters/eu-*"))]).changes
+    assert [each.blocks for each in changes] == [False, False, True, True, True]
+    assert changes[3].allow_notes == ("Its allow entry is only for the target staging or clusters/eu-*.",)
+    assert changes[2].suggested_entry == changes[3].suggested_entry
+    assert changes[3].suggested_entry["target"] == ["clusters/eu-1/vault", "production"]
+
+
+def test_a_namespace_with_cascade_covers_what_it_holds_only_when_it_is_deleted():
+    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}
+    old = [namespace, claim(), placed(claim(), "data", "bank")]
+
+    def blocked(new, **more):
+        changes = reviewed(target(old, new), allow=[entry("Namespace shop", **more)]).changes
+        return sorted(each.id.namespace for each in changes if each.blocks)
+
+    assert blocked(None, cascade=True) == ["bank"]
+    assert blocked(None) == blocked(namespace, cascade=True) == ["bank", "shop"]
+
+
+@pytest.mark.parametrize(
+    ("written", "warning"),
+    [
+        ({}, None),
+        ({"reason": "say why this is intended"}, "still has the placeholder"),
+        ({"object": "data"}, "names no object"),
+        ({"object": "PersistentVolumeClaim shop/{data,logs}"}, "not understood"),
+        ({"object": "PersistentVolumeClaim shop/${APP}"}, None),
+        ({"object": "data", "expires": TODAY - timedelta(1)}, None),
+    ],
+)
+def test_an_entry_that_needs_attention_gets_a_warning(written, warning):
+    plan = reviewed(target(claim(), None), allow=[msgspec.structs.replace(entry(), **written)])
+    assert [warning in each for each in plan.notices] == ([True] if warning else [])
+    assert plan.fails == ("object" in written)

@@ -2,12 +2,14 @@
 
 import os
 import posixpath
+from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Final, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, ValidationError, convert
 from msgspec.structs import replace
 
 from fieldlock.documents.read import Document
+from fieldlock.inputs.diff_options import DiffOptions
 from fieldlock.inputs.files import documents_in
 from fieldlock.inputs.installed import Installed
 from fieldlock.inputs.options import AllowEntry, ChartOptions, TargetOptions
@@ -75,6 +77,7 @@ class Config(_Section, frozen=True, kw_only=True):
     snapshot: _SnapshotFile | None = None
     installed: Installed = Installed()
     allow: tuple[AllowEntry, ...] = ()
+    diff: DiffOptions = DiffOptions()
 
     @property
     def installed_by_target(self) -> dict[str | None, Installed]:
@@ -91,6 +94,7 @@ def read_config(file: str) -> Config:
         raise InputError("the config file must be one document", documents[1].locate(()))
     document = documents[0]
     _check_versions(document)
+    _check_dates(document)
     config = decode(_without_empty_keys(document.value), Config, document)
     names = [target.name for target in config.targets]
     for index, target in enumerate(config.targets):
@@ -124,6 +128,18 @@ def _check_versions(document: Document) -> None:
         if type(value_at(document.value, path)) in (int, float):
             cause = f"{format_path(path)}: put the version in quotes, or YAML reads 1.30 as 1.3"
             raise InputError(cause, document.locate(path))
+
+
+def _check_dates(document: Document) -> None:
+    entries = value_at(document.value, ("allow",))
+    for index, entry in enumerate(entries if type(entries) is list else ()):
+        if isinstance(entry, dict) and "expires" in entry:
+            try:
+                convert(entry["expires"], date)
+            except ValidationError:
+                path, example = ("allow", index, "expires"), datetime.now(UTC).date() + timedelta(weeks=1)
+                cause = f"{format_path(path)}: give a day of the calendar as YYYY-MM-DD, such as {example}"
+                raise InputError(cause, document.locate(path)) from None
 
 
 def _with_paths_resolved(config: Config, file: str, document: Document) -> Config:

@@ -64,16 +64,18 @@ class SourceOptions(Struct, frozen=True, kw_only=True):
 
 
 class AllowEntry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Lets the change of one object pass. Each optional key narrows it."""
+    """Lets a change pass. Each optional key but `cascade` narrows it."""
 
     object: Annotated[str, Meta(pattern=r"\S")]
-    """`Kind namespace/name` or `Kind name`. The kind may have its group, as in `Deployment.apps`."""
+    """`Kind namespace/name` or `Kind name`. The kind may have its group, and each part may be a pattern."""
     reason: Annotated[str, Meta(pattern=r"\S")]
     expires: date
     """The last day on which it holds, in UTC."""
-    target: str | None = None
+    target: str | Annotated[tuple[str, ...], Meta(min_length=1)] | None = None
     action: Literal["update", "delete", "replace", "reject", "invalid"] | None = None
     paths: tuple[str, ...] | None = None
     """Every error must be at or below one of these."""
     loses: str | None = None
     """All that may be destroyed, in the plan's words; or `nothing`."""
+    cascade: bool = False
+    """If the object is deleted, the entry also covers what is deleted with it."""

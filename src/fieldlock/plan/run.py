@@ -47,10 +47,8 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
     gaps += server.gaps if server else ()
     gate = Gate(options.gate)
     gaps = [gate.explained(replace(gap, reason=secrets.hidden_in_name(gap.reason))) for gap in gaps]
-    changes = [
-        gate.decided(redacted(change, judged, secrets), change, is_undelivered=judged.judge.target.is_undelivered)
-        for judged, change in planned
-    ]
+    changes = gate.decided(planned, (redacted(change, judged, secrets) for judged, change in planned))
+    notices += gate.notices(changes)
     return Plan(
         changes, gaps, frozenset(filter(gate.fails_on, gaps)), bool(options.gate.allow), [*dict.fromkeys(notices)]
     )

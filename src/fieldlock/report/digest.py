@@ -225,7 +225,8 @@ def destruction_of(change: PlannedChange) -> str | None:
 
 def allow_advice(plan: Plan) -> tuple[str, list[list[str]]] | None:
     """A lead, and the lines of each entry to paste. The first has the key too, unless the file has it already."""
-    entries = [list(_entry_lines(change)) for change in plan.changes if change.suggested_entry]
+    suggested = (tuple(_entry_lines(change)) for change in plan.changes if change.suggested_entry)
+    entries = [list(lines) for lines in dict.fromkeys(suggested)]
     if not entries:
         return None
     if plan.has_allow_list:
@@ -237,8 +238,10 @@ def allow_advice(plan: Plan) -> tuple[str, list[list[str]]] | None:
 def _entry_lines(change: PlannedChange) -> Iterator[str]:
     fails = change.outcome and change.outcome.result in (Result.REFUSED, Result.RESTORED, Result.LOST)
     for index, (key, value) in enumerate((change.suggested_entry or {}).items()):
-        if key == "paths":
-            text = f"[{', '.join(_scalar(path, quoted='[' in path) for path in value)}]"
+        if isinstance(value, list):
+            text = f"[{', '.join(_scalar(each, quoted=not set(each).isdisjoint('[]{},?:')) for each in value)}]"
+        elif key == "cascade":
+            text = "true  # with all that is deleted with it"
         else:
             text = value if key == "expires" else _scalar(value)
         if (key, value) == ("action", Action.INVALID) and fails:
