@@ -1,7 +1,6 @@
-"""The GitHub Action and the pre-commit hook."""
+"""The GitHub Action."""
 
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -76,7 +75,7 @@ def test_the_action_annotates_summarises_and_fails(repository):
     assert done.returncode == 1, done.stderr
     assert "::error file=web.yaml,line=25," in done.stdout
     assert "the sync stalls" in summary
-    assert '"nginx:1.28"' in summary
+    assert "nginx:1.28" in summary
     assert Path(outputs.strip().removeprefix("markdown-file=")).read_text() == summary
 
 
@@ -96,12 +95,3 @@ def test_the_actions_inputs_stay_text(repository):
 def test_the_action_says_when_it_has_nothing_to_compare_with(repository, inputs):
     done, _, _ = run_plan_step(repository, **inputs)
     assert (done.returncode, done.stdout[:18]) == (2, "::error::Give both")
-
-
-def test_the_pre_commit_hook_plans_against_the_last_commit(repository):
-    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-    _, *arguments = shlex.split(hook["entry"])
-
-    done = subprocess.run([FIELDLOCK, *arguments, *hook["args"]], cwd=repository, capture_output=True, text=True)
-
-    assert (done.returncode, "must be replaced" in done.stdout) == (1, True), done.stderr

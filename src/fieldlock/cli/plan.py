@@ -46,6 +46,9 @@ _REPORTS = {
     metavar="REF",
     help="Plan the working tree against its merge base with REF. Paths, if any are given, narrow it down.",
 )
+@click.option(
+    "--staged", is_flag=True, help="With --git: plan what is staged for the next commit, not the working tree."
+)
 @click.option("--exclude", metavar="PATTERN", multiple=True, help="Skip paths, as in .gitignore. Repeatable.")
 @click.option("--offline", is_flag=True, help="Fetch no chart, remote base or other source; use what is cached.")
 @click.option("--helmfile", is_flag=True, help="Template Helmfiles. They can run any command, so you must trust them.")
@@ -107,6 +110,7 @@ def command(**given: Any) -> None:
         gate=GateOptions(allow=config.allow, fail_on=given["fail_on"], strict=given["strict"]),
         installed=config.installed_by_target,
         diff=given["diff"],
+        ignored_fields=config.diff.ignore,
         old_is_commit=bool(given["git"]),
     )
     plan = _plan(given, config, options, snapshot)
@@ -189,4 +193,6 @@ def _read(
             related_kinds=options.policies.related_kinds,
             progress=bar,
         )
-        return read_branch(given["git"], paths, source) if given["git"] else read_paths(paths[0], paths[1], source)
+        if given["git"]:
+            return read_branch(given["git"], paths, source, staged=given["staged"])
+        return read_paths(paths[0], paths[1], source)

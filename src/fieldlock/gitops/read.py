@@ -19,7 +19,7 @@ from fieldlock.gitops.targets import targets_from
 from fieldlock.inputs.archive import ARCHIVE_ENDINGS, CHART_FILE, ArchiveTree
 from fieldlock.inputs.config import repository_root
 from fieldlock.inputs.files import STANDARD_INPUT, files_below, read_side
-from fieldlock.inputs.git import GitRepository
+from fieldlock.inputs.git import BranchTrees, GitRepository
 from fieldlock.inputs.line_ends import as_applier_reads, with_line_ends_as_applied
 from fieldlock.inputs.objects import repeats_across_folders
 from fieldlock.inputs.options import SourceOptions, TargetOptions, ValuesFile
@@ -34,22 +34,27 @@ from fieldlock.model.targets import Gap, Inputs, Target
 _GENERATOR_KINDS = frozenset(kind.kind for kind in BY_KIND)
 
 
-def read_branch(ref: str, paths: Sequence[str], options: SourceOptions) -> Inputs:
-    """The working tree against its merge base with `ref`. `paths` narrow the plan down."""
+def read_branch(ref: str, paths: Sequence[str], options: SourceOptions, *, staged: bool = False) -> Inputs:
+    """The working tree, or what is staged, against its merge base with `ref`. `paths` narrow the plan down."""
     with GitRepository() as git:
-        old, new, changed, submodules = git.compare(ref)
-        reader = _TreeReader((old, new), options, git.remote_urls(), git.tree_at)
-        tops = [reader.existing(_inside(git.root, path), path) for path in paths]
-        tops = [] if "" in tops else tops
-        values = [ValuesFile(file, _inside(git.root, file)) for file in options.chart.values]
-        if options.targets:
-            inputs = reader.named_targets(tops, changed)
-        else:
-            inputs = reader.all_targets(tops, changed, values, are_named=bool(paths))
-        tops = tops or [path for target in options.targets for path in target.paths] or [""]
-        watched = [path for path in changed if any(is_within(path, top) for top in tops) and not reader.excludes(path)]
-        unread = unread_files(sorted(watched), old, reader.scopes[1], reader.claimed, submodules)
-        return Inputs(inputs.targets, [*inputs.gaps, *values_for_other_targets(inputs.targets, new), *unread])
+        return read_trees(git, git.compare(ref, staged=staged), paths, options)
+
+
+def read_trees(git: GitRepository, trees: BranchTrees, paths: Sequence[str], options: SourceOptions) -> Inputs:
+    """Any two states of a git repository."""
+    old, new, changed, submodules = trees
+    reader = _TreeReader((old, new), options, git.remote_urls(), git.tree_at)
+    tops = [reader.existing(_inside(git.root, path), path) for path in paths]
+    tops = [] if "" in tops else tops
+    values = [ValuesFile(file, _inside(git.root, file)) for file in options.chart.values]
+    if options.targets:
+        inputs = reader.named_targets(tops, changed)
+    else:
+        inputs = reader.all_targets(tops, changed, values, are_named=bool(paths))
+    tops = tops or [path for target in options.targets for path in target.paths] or [""]
+    watched = [path for path in changed if any(is_within(path, top) for top in tops) and not reader.excludes(path)]
+    unread = unread_files(sorted(watched), old, reader.scopes[1], reader.claimed, submodules)
+    return Inputs(inputs.targets, [*inputs.gaps, *values_for_other_targets(inputs.targets, new), *unread])
 
 
 def read_paths(old: str | list[Manifest], new: str | list[Manifest], options: SourceOptions) -> Inputs:
