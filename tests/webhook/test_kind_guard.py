@@ -78,10 +78,21 @@ def test_no_pattern_holds_the_garbage_collector_back(user):
     assert refusal(claim(), user) == ""
 
 
+def guarding_v1(**spec):
+    match = {"group": "example.com", "kind": "Database", "versions": ["v1"]}
+    return AdmissionRulebook(policies(policy(match=match, **spec)), GuardedUsers(["*"]))
+
+
+def test_an_owner_is_guarded_through_a_version_that_its_policy_lacks():
+    rulebook = guarding_v1(embedded={"kinds": [{"kind": "PersistentVolumeClaim"}]})
+    holding, empty = (make("example.com/v2", "Database", resources=each) for each in ([claim()], []))
+
+    assert "(PersistentVolumeClaim data)" in refusal(holding, rulebook=rulebook)
+    assert refusal(empty, rulebook=rulebook) == ""
+
+
 def test_a_policy_for_one_version_guards_a_deletion_through_another():
-    limited = policy(deletionLoses="the tables", deletionLosesWhen="!has(object.spec.keep)")
-    limited = limited.replace('"kind": "Database"', '"kind": "Database", "versions": ["v1"]')
-    rulebook = AdmissionRulebook(policies(limited), GuardedUsers(["*"]))
+    rulebook = guarding_v1(deletionLoses="the tables", deletionLosesWhen="!has(object.spec.keep)")
 
     assert refusal(make("example.com/v1", "Database", keep=True), rulebook=rulebook) == ""
     assert "the tables" in refusal(make("example.com/v2", "Database", keep=True), rulebook=rulebook)

@@ -6,12 +6,12 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from fieldlock.engine.embedded import EmbeddedObjects
-from fieldlock.engine.versions import loss_in_other_versions
 from fieldlock.model.objects import GroupKind, group_kind_of, version_of
-from fieldlock.model.rules import KindRules, RuleSource, combine
+from fieldlock.model.rules import Change, Context, KindRules, RuleSource, combine
 from fieldlock.model.values import JsonObject
 from fieldlock.packs.cloud import is_cluster_scoped_managed_resource
 from fieldlock.policy.compiled import CompiledPolicy
+from fieldlock.policy.policy import Policy, in_versions
 from fieldlock.policy.policy_set import PolicySet
 
 # A webhook's callers choose the kinds that it is asked about.
@@ -48,13 +48,31 @@ class Rulebook:
             return is_cluster_scoped_managed_resource(obj)
         return not rules.namespaced
 
+    def _losses_in_other_versions(self, policies: PolicySet, kind: GroupKind, version: str) -> KindRules | None:
+        """Every version deletes the same stored object, so what a policy for one says of that holds in all.
+
+        Its `deletionLosesWhen` cannot be evaluated on another version's fields, so the loss stands.
+        """
+        others = (each for each in policies.policies_for(kind) if not in_versions(version, each.versions))
+        return combine(self._losses_of(policies, each, kind) for each in others if not each.is_template(kind))
+
+    def _losses_of(self, policies: PolicySet, policy: Policy, kind: GroupKind) -> KindRules | None:
+        def loses(obj: JsonObject, context: Context) -> str | None:
+            if policy.spec.deletion_loses:
+                return policy.spec.deletion_loses
+            embedded = EmbeddedObjects(policies, kind, policy.versions[0], self._for_embedded.rules_of)
+            return embedded.effect(Change(obj, None, context)).loses
+
+        may_lose = policy.spec.deletion_loses or policy.embeds(kind)
+        return KindRules(losses=(loses,), checked_by=(policy.source,), partial=True) if may_lose else None
+
     def _gather(self, kind: GroupKind, version: str) -> KindRules | None:
         server = next(filter(None, (source.rules_for(kind, version) for source in self._server)), None)
         if isinstance(self._policies, PolicySet):
             has_crd = server is not None and "crd" in server.checked_by
             policies = self._policies.rules_for(kind, version, has_crd)
             if not (policies and policies.losses):
-                policies = combine((policies, loss_in_other_versions(self.policies_of(kind))))
+                policies = combine((policies, self._losses_in_other_versions(self._policies, kind, version)))
         else:
             policies = self._policies.rules_for(kind, version)
         rules = combine((server, policies))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from fieldlock.model.rules import KindRules
 from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.policy import in_versions
 from fieldlock.policy.rules import AllowedValues, CelCheck, Lock, PythonRule
@@ -25,18 +24,6 @@ def may_be_refused_elsewhere(policies: Sequence[CompiledPolicy], version: str) -
         # This review may be of a converted object, and another of the version that was written.
         others.update(each for compiled in policies for rule in _rules_of(compiled) for each in rule.entry.versions)
     return any(_may_refuse(compiled, other, version) for compiled in policies for other in others)
-
-
-def loss_in_other_versions(policies: Iterable[CompiledPolicy]) -> KindRules | None:
-    """For a version in which no policy says what a deletion loses. Every version deletes the same stored object.
-
-    A `deletionLosesWhen` cannot be evaluated on another version's fields, so the loss stands.
-    """
-    own = (each.policy for each in policies if not each.policy.is_template(each.kind))
-    policy = next((each for each in own if each.versions and each.spec.deletion_loses), None)
-    if policy is None:
-        return None
-    return KindRules(losses=(lambda *_: policy.spec.deletion_loses,), checked_by=(policy.source,), partial=True)
 
 
 def avoidable_locks(policies: Sequence[CompiledPolicy]) -> list[Lock]:
