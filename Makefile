@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test quick lint setup lock clean
+.PHONY: demo test quick browser lint setup lock clean
 
 demo: $(INSTALLED)
 	@$(BIN)/fieldlock plan examples/plan/old examples/plan/new --fail-on never
@@ -13,6 +13,10 @@ test: $(INSTALLED)
 
 quick: $(INSTALLED)
 	$(BIN)/pytest -m "not slow"
+
+# Needs Chromium.
+browser: $(INSTALLED)
+	$(BIN)/pytest tests/browser
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -21,6 +21,7 @@ review='{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "reques
 try() {
   local fieldlock=$1/bin/fieldlock port
   "$fieldlock" plan examples/plan/old examples/plan/new --fail-on never | grep -F '1 to replace, 1 rejected'
+  "$fieldlock" plan examples/plan/old examples/plan/new --fail-on never -o html | grep -F '<title>'
   "$fieldlock" render examples/derive/app.yaml --policy examples/derive/policy.yaml | grep -m1 'replicas: .*#'
   port=$("$1/bin/python" -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
   "$fieldlock" serve --host 127.0.0.1 --port "$port" --tls-cert tls.crt --tls-key tls.key 2>serve.log &

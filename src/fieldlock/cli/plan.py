@@ -31,11 +31,19 @@ from fieldlock.report.markdown import plan_as_markdown
 from fieldlock.report.terminal import Painter, wants_colour, width_of
 from fieldlock.report.text import plan_as_text
 
+
+def _plan_as_html(plan: Plan) -> str:
+    from fieldlock.report.html.page import plan_as_html  # Most plans need no page.
+
+    return plan_as_html(plan)
+
+
 _REPORTS = {
     "text": lambda plan: plan_as_text(plan, Painter(wants_colour(sys.stdout), width_of(sys.stdout))),
     "json": plan_as_json,
     "markdown": plan_as_markdown,
     "github": plan_as_annotations,
+    "html": _plan_as_html,
 }
 
 
@@ -77,6 +85,7 @@ _REPORTS = {
 @click.option("--server-side/--client-side", default=None, help="How the applier applies, if not in its default way.")
 @click.option("-o", "--output", type=click.Choice(list(_REPORTS)), default="text", show_default=True)
 @click.option("--markdown-file", metavar="FILE", help="Also write the Markdown report to this file.")
+@click.option("--html-file", metavar="FILE", help="Also write the HTML report, with diffs, to this file.")
 @click.option("--diff", is_flag=True, help="Also show version changes, YAML hunks and new objects.")
 @click.option(
     "--fail-on",
@@ -109,16 +118,27 @@ def command(**given: Any) -> None:
         flags=_applier_flags(given),
         gate=GateOptions(allow=config.allow, fail_on=given["fail_on"], strict=given["strict"]),
         installed=config.installed_by_target,
-        diff=given["diff"],
+        diff=given["diff"] or given["output"] == "html" or given["html_file"] is not None,
         ignored_fields=config.diff.ignore,
         old_is_commit=bool(given["git"]),
     )
     plan = _plan(given, config, options, snapshot)
+    # The page always has the diffs, and the other reports only with --diff.
+    asked_for = _without_diffs(plan) if options.diff and not given["diff"] else plan
     if given["markdown_file"] is not None:
-        write_file(given["markdown_file"], plan_as_markdown(plan))
-    sys.stdout.write(_REPORTS[given["output"]](plan))
+        write_file(given["markdown_file"], plan_as_markdown(asked_for))
+    if given["html_file"] is not None:
+        write_file(given["html_file"], _plan_as_html(plan))
+    sys.stdout.write(_REPORTS[given["output"]](plan if given["output"] == "html" else asked_for))
     sys.stdout.flush()
     raise SystemExit(int(plan.fails))
+
+
+def _without_diffs(plan: Plan) -> Plan:
+    changes = [
+        replace(it, diff=None, hunks=(), body=None, versions=(), has_ignored_fields=False) for it in plan.changes
+    ]
+    return replace(plan, changes=changes)
 
 
 def _check_usage(given: dict[str, Any]) -> None:

@@ -1,0 +1,171 @@
+"""What the page says, as the JSON that its script draws. The sentences are those of the other reports."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from fieldlock.model.findings import Finding
+from fieldlock.model.objects import ObjectId
+from fieldlock.model.values import Json, JsonObject
+from fieldlock.plan.result import Plan, PlannedChange
+from fieldlock.report import digest
+from fieldlock.report.overview import Repeats, repeats_of, versions_of
+from fieldlock.report.terminal import printable
+from fieldlock.report.text_diff import ObjectDiff, diff_lines
+from fieldlock.report.unchecked import Reason, broken_builds, not_checked
+
+
+def content_of(plan: Plan) -> JsonObject:
+    """Each object names its entry, which says what happens to it, and its groups by their places in those lists."""
+    sections = sorted(digest.entries_of(plan), key=_gravity, reverse=True)
+    entry_of = {
+        (target, key): index
+        for index, section in enumerate(sections)
+        for target in (section.change.target, *section.targets)
+        for key in (section.change.id, *section.others)
+    }
+    changes = [change for change in plan.changes if (change.target, change.id) in entry_of]
+    places = {(change.target, change.id): index for index, change in enumerate(changes)}
+
+    def places_of(some: Iterable[PlannedChange]) -> list[int]:
+        return [places[key] for change in some if (key := (change.target, change.id)) in places]
+
+    groups, repeats, advice = _Groups(), repeats_of(plan), digest.allow_advice(plan)
+    objects = [
+        {
+            **_named(change.id),
+            "target": change.target,
+            "application": change.sync,
+            "entry": entry_of[change.target, change.id],
+            "groups": groups.above(change),
+        }
+        for change in changes
+    ]
+    content = {
+        "status": plan.status.value,
+        "meaning": digest.meaning_of_status(plan),
+        "summary": digest.summary_of(plan),
+        "notices": plan.notices,
+        "allow": advice and {"lead": advice[0], "lines": [line for entry in advice[1] for line in entry]},
+        "brokenBuilds": _by_headline(broken_builds(plan)),
+        "brokenBuildsBlock": any(gap.broken for gap in plan.blocking_gaps),
+        "notChecked": _by_headline(not_checked(plan)),
+        "notCheckedBlocks": any(not gap.broken for gap in plan.blocking_gaps),
+        "hasGaps": bool(plan.gaps),
+        "versions": [
+            {"title": f"{sort} {name}", "sort": sort, "name": name, "old": old, "new": new, "objects": places_of(some)}
+            for sort, name, old, new, some in versions_of(plan)
+        ],
+        "repeats": [
+            {
+                "title": repeat.subject,
+                "values": repeat.values,
+                "where": repeat.where,
+                "objects": places_of(repeat.changes),
+            }
+            for repeat in repeats
+        ],
+        "groups": groups.listed,
+        "objects": objects,
+        "entries": [_entry(section, repeats) for section in sections],
+    }
+    return {key: _printable(value) for key, value in content.items()}
+
+
+def _gravity(section: digest.Section) -> tuple[bool, bool, int]:
+    change = section.change
+    return change.blocks, not section.is_ordinary, list(digest.LOOKS).index(change.applied_verdict.action)
+
+
+class _Groups:
+    """The rows of the tree that are above objects."""
+
+    def __init__(self) -> None:
+        self.listed: list[JsonObject] = []
+        self._places: dict[tuple[object, ...], int] = {}
+
+    def above(self, change: PlannedChange) -> list[int]:
+        """Places in `listed`, outermost first."""
+        path: list[int] = []
+        for group in _groups_above(change):
+            place = self._places.setdefault((*path, group["title"]), len(self.listed))
+            if place == len(self.listed):
+                self.listed.append(group)
+            path.append(place)
+        return path
+
+
+def _groups_above(change: PlannedChange) -> Iterator[JsonObject]:
+    """Its target, and then what delivers it, or its namespace if the input does not show that."""
+    if change.target:
+        yield {"title": f"Target {change.target}", "name": change.target, "kind": "target"}
+    if change.delivered_by:
+        yield from map(_named, change.delivered_by)
+    elif change.sync:
+        yield {"title": change.sync, "name": change.sync, "kind": ""}
+    elif namespace := change.id.namespace:
+        yield {"title": f"Namespace {namespace}", "name": namespace, "kind": "namespace"}
+
+
+def _named(key: ObjectId) -> JsonObject:
+    return {"title": str(key), "kind": key.kind, "namespace": key.namespace, "name": key.name}
+
+
+def _by_headline(reasons: list[Reason]) -> list[JsonObject]:
+    return [
+        {"headline": headline, "reasons": [it._asdict() | {"reason": it.reason.splitlines()} for it in group]}
+        for headline, group in groupby(reasons, lambda reason: reason.headline)
+    ]
+
+
+def _entry(section: digest.Section, repeats: Repeats) -> JsonObject:
+    change, look = section.change, digest.look_of(section.change)
+    short = ObjectDiff(section, diff_lines(change, repeats))
+    whole = diff_lines(change, Repeats({})) if repeats and change.hunks else short.lines
+    consequences = [*digest.consequences_of(change)]
+    consequences += [(section.also_hits, ("bold",))] if section.also_hits else []
+    consequences += (
+        [(change.waiver_caution, ("yellow",))] if change.waiver_instruction and change.waiver_caution else []
+    )
+    return {
+        "title": str(change.id),
+        "sign": look.sign,
+        "colour": look.colour,
+        "phrase": look.phrase,
+        "action": look.counted_as,
+        "blocks": change.blocks,
+        "isUnchecked": change.is_unchecked,
+        "notes": [*filter(None, [digest.listed(section.syncs)]), *section.notes],
+        "destroys": digest.destruction_of(change),
+        "findings": [_findings(group) for group in digest.finding_groups(change.applied_verdict.findings)],
+        "consequences": [{"text": text, "styles": styles} for text, styles in consequences],
+        "waiver": change.waiver_instruction,
+        "diff": whole,
+        "diffWithoutRepeats": None if short.lines == whole else short.lines,
+        "isOnlyRepeats": short.is_only_repeats,
+    }
+
+
+def _findings(group: list[Finding]) -> JsonObject:
+    """One finding has its values. Several that say the same have a line each, under the map that they are in."""
+    finding = group[0]
+    place, *members = digest.subjects_of(group) if len(group) > 1 else [digest.place_of(finding)]
+    return {
+        "place": place,
+        "members": members,
+        "values": () if members else digest.values_of(finding.old, finding.new),
+        "mark": digest.mark_of(finding),
+        "isError": finding.is_error,
+        "colour": digest.LOOKS[finding.action].colour if finding.is_error else "yellow",
+        "message": finding.message,
+        "hint": finding.hint,
+        "source": digest.source_of(finding),
+    }
+
+
+def _printable(value: Json) -> Json:
+    """A browser too obeys the marks that reorder text, and `-o html` can end up in a CI log."""
+    if isinstance(value, str):
+        return printable(value)
+    if isinstance(value, dict):
+        return {key: _printable(member) for key, member in value.items()}
+    return [_printable(item) for item in value] if isinstance(value, list | tuple) else value
