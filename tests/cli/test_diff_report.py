@@ -3,12 +3,14 @@
 import pytest
 
 from fieldlock.inputs.diff_options import IgnoredField
+from fieldlock.model.errors import InputError
 from fieldlock.model.objects import SyncSettings
 from fieldlock.plan.options import PlanOptions
 from fieldlock.report.github import plan_as_annotations
 from fieldlock.report.markdown import MOST_BYTES, plan_as_markdown
 from fieldlock.report.terminal import Painter
 from fieldlock.report.text import plan_as_text
+from tests.cli.plan_runner import plan
 from tests.plan.samples import config_map, deployment, marked, reviewed, target, thing
 
 
@@ -216,3 +218,16 @@ def test_a_comment_shortens_every_diff_before_it_drops_an_object(count, last):
     assert len(text.encode()) < MOST_BYTES
     assert text.count("will be created") == count
     assert last in text[text.rindex("# ConfigMap") :]
+
+
+def test_the_config_file_gives_the_ignore_list_and_a_wrong_path_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config, change = tmp_path / ".fieldlock.yaml", ([config_map(a="1", b="1")], [config_map(a="2", b="2")], "--diff")
+
+    config.write_text("diff:\n  ignore:\n    - path: data.a\n")
+    text = plan(*change).stdout
+    assert ("+ a:" in text, "+ b:" in text) == (False, True)
+
+    config.write_text("diff:\n  ignore:\n    - path: metadata.labels.helm.sh/chart\n")
+    with pytest.raises(InputError, match=r"fieldlock.yaml:3: diff.ignore\[0\]: cannot read the path"):
+        plan(*change)

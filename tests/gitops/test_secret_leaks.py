@@ -46,7 +46,7 @@ def assert_hidden(text):
 
 
 def every_report(*arguments):
-    runs = ([f"--output={output}", "--diff"] for output in ("text", "json", "markdown", "github"))
+    runs = ([f"--output={output}", "--diff"] for output in ("text", "json", "markdown", "github", "html"))
     text = "".join(run("plan", "--git=main", *arguments, *flags) for flags in (*runs, []))
     assert_hidden(text)
     return text
@@ -93,10 +93,7 @@ def test_a_copy_in_context_lines_bodies_versions_and_repeats(repo, is_new, count
     text = every_report()
     assert "31415926535" not in text
     assert ("+   before: (sensitive)" if is_new else "image (sensitive)/app: 1 -> 2") in text
-    assert ("  before: (sensitive)" in text, "Repeated changes" in text) == (
-        is_new or count == 2,
-        count == 4 and not is_new,
-    )
+    assert is_new or ("  before: (sensitive)" if count == 2 else 'label (sensitive): "1" -> "2" (in 3 objects)') in text
 
 
 @pytest.mark.parametrize(

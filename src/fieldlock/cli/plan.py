@@ -25,15 +25,26 @@ from fieldlock.model.targets import Inputs
 from fieldlock.plan.options import FailOn, GateOptions, PlanOptions
 from fieldlock.plan.result import Plan
 from fieldlock.plan.run import run
-from fieldlock.report.github import plan_as_annotations
 from fieldlock.report.json import plan_as_json
-from fieldlock.report.markdown import plan_as_markdown
 from fieldlock.report.terminal import Painter, wants_colour, width_of
 from fieldlock.report.text import plan_as_text
 
 
+# Most runs need none of these three, and start sooner without them.
+def _plan_as_markdown(plan: Plan) -> str:
+    from fieldlock.report.markdown import plan_as_markdown
+
+    return plan_as_markdown(plan)
+
+
+def _plan_as_annotations(plan: Plan) -> str:
+    from fieldlock.report.github import plan_as_annotations
+
+    return plan_as_annotations(plan)
+
+
 def _plan_as_html(plan: Plan) -> str:
-    from fieldlock.report.html.page import plan_as_html  # Most plans need no page.
+    from fieldlock.report.html.page import plan_as_html
 
     return plan_as_html(plan)
 
@@ -41,8 +52,8 @@ def _plan_as_html(plan: Plan) -> str:
 _REPORTS = {
     "text": lambda plan: plan_as_text(plan, Painter(wants_colour(sys.stdout), width_of(sys.stdout))),
     "json": plan_as_json,
-    "markdown": plan_as_markdown,
-    "github": plan_as_annotations,
+    "markdown": _plan_as_markdown,
+    "github": _plan_as_annotations,
     "html": _plan_as_html,
 }
 
@@ -124,21 +135,14 @@ def command(**given: Any) -> None:
     )
     plan = _plan(given, config, options, snapshot)
     # The page always has the diffs, and the other reports only with --diff.
-    asked_for = _without_diffs(plan) if options.diff and not given["diff"] else plan
+    asked_for = plan.without_diffs() if options.diff and not given["diff"] else plan
     if given["markdown_file"] is not None:
-        write_file(given["markdown_file"], plan_as_markdown(asked_for))
+        write_file(given["markdown_file"], _plan_as_markdown(asked_for))
     if given["html_file"] is not None:
         write_file(given["html_file"], _plan_as_html(plan))
     sys.stdout.write(_REPORTS[given["output"]](plan if given["output"] == "html" else asked_for))
     sys.stdout.flush()
     raise SystemExit(int(plan.fails))
-
-
-def _without_diffs(plan: Plan) -> Plan:
-    changes = [
-        replace(it, diff=None, hunks=(), body=None, versions=(), has_ignored_fields=False) for it in plan.changes
-    ]
-    return replace(plan, changes=changes)
 
 
 def _check_usage(given: dict[str, Any]) -> None:

@@ -4,6 +4,7 @@ import enum
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from fieldlock.appliers.applier import Method, Result
 from fieldlock.inputs.options import AllowEntry
@@ -162,3 +163,10 @@ class Plan(Struct, frozen=True):
             return Status.BLOCKED
         is_incomplete = self.gaps or any(change.is_unchecked for change in self.changes)
         return Status.INCOMPLETE if is_incomplete else Status.PASSED
+
+    def without_diffs(self) -> "Plan":
+        """The plan as it would be without `--diff`."""
+        changes = [
+            replace(it, diff=None, hunks=(), body=None, versions=(), has_ignored_fields=False) for it in self.changes
+        ]
+        return replace(self, changes=changes)

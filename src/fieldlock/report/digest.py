@@ -61,8 +61,13 @@ class Section(NamedTuple):
     targets: list[str]
     others: list[ObjectId]
     """Further Clusters that the same cause hits in the same way."""
-    syncs: Sequence[str] = ()
-    """What applies it, which may have another name in each target."""
+    changes: Sequence[PlannedChange] = ()
+    """Every change that it stands for."""
+
+    @property
+    def syncs(self) -> tuple[str, ...]:
+        """What applies it, which may have another name in each target."""
+        return tuple(dict.fromkeys(change.sync for change in self.changes if change.sync))
 
     @property
     def also_hits(self) -> str | None:
@@ -113,19 +118,19 @@ def look_of(change: PlannedChange) -> Look:
 def entries_of(plan: Plan) -> list[Section]:
     """What is worth showing, with the worst last, next to the summary."""
     entries: dict[object, Section] = {}
-    syncs: dict[object, dict[str | None, None]] = {}
+    members: dict[object, list[PlannedChange]] = {}
     for change in plan.changes:
         if change.applied_verdict.action is Action.UNCHANGED and not change.applied_verdict.findings:
             continue
         identity = _shared_cause(change) or (_identity(change) if change.target else len(entries))
         entry = entries.setdefault(identity, Section(change, [], []))
-        syncs.setdefault(identity, {})[change.sync] = None
+        members.setdefault(identity, []).append(change)
         if change.id != entry.change.id:
             entry.others.append(change.id)
         elif change.target:
             entry.targets.append(change.target)
     rank = {action: index for index, action in enumerate(LOOKS)}
-    found = (entry._replace(syncs=tuple(filter(None, syncs[identity]))) for identity, entry in entries.items())
+    found = (entry._replace(changes=members[identity]) for identity, entry in entries.items())
     return sorted(found, key=lambda entry: (entry.change.blocks, rank[entry.change.applied_verdict.action]))
 
 

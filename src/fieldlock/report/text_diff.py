@@ -86,10 +86,10 @@ def _name(entry: Section) -> str:
 
 def version_lines(plan: Plan) -> list[str]:
     targets = len({change.target for change in plan.changes})
-    return [f"{line}{_targets_of(line.changes, targets)}" for line in versions_of(plan)]
+    return [f"{line}{targets_of(line.changes, targets)}" for line in versions_of(plan)]
 
 
-def _targets_of(changes: list[PlannedChange], in_plan: int) -> str:
+def targets_of(changes: list[PlannedChange], in_plan: int) -> str:
     targets = dict.fromkeys(change.target for change in changes if change.target)
     return f" (in {listed(targets)})" if targets and in_plan > 1 else ""
 
