@@ -14,6 +14,7 @@ from fieldlock.report.terminal import printable
 
 # Each is a module beside this one with a `command`. Only the one that runs is imported.
 COMMANDS = (
+    "init",
     "plan",
     "render",
     "snapshot",

@@ -81,7 +81,9 @@ def _gap_reasons(gaps: Iterable[Gap]) -> list[Reason]:
         by_reason: dict[str, list[Gap]] = {}
         for gap in map(_with_chart_in_subject, group):
             by_reason.setdefault(gap.reason, []).append(gap)
-        found = [Reason(headline, reason, _subjects(alike), _remedy(alike[0])) for reason, alike in by_reason.items()]
+        found = [
+            Reason(headline, reason, _subjects(alike), remedy_for(alike[0])) for reason, alike in by_reason.items()
+        ]
         reasons += sorted(found, key=lambda reason: reason.remedy or "")
     return reasons
 
@@ -106,5 +108,5 @@ def _subjects(gaps: list[Gap]) -> list[str]:
     return [", ".join(subjects) + (f" ({place})" if place else "") for place, subjects in by_place.items()]
 
 
-def _remedy(gap: Gap) -> str | None:
+def remedy_for(gap: Gap) -> str | None:
     return None if gap.broken else next((remedy for phrase, remedy in _REMEDIES.items() if phrase in gap.reason), None)

@@ -1,0 +1,119 @@
+"""`fieldlock init`."""
+
+import os
+import sys
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+import click
+from msgspec.structs import replace
+
+from fieldlock.cli.progress import ProgressBar
+from fieldlock.gitops.read import read_trees
+from fieldlock.inputs.config import CONFIG_NAMES, Config, find_config, read_config, repository_root
+from fieldlock.inputs.files import read_crds
+from fieldlock.inputs.git import Commit, GitRepository
+from fieldlock.inputs.options import SourceOptions
+from fieldlock.inputs.policies import read_policies
+from fieldlock.inputs.snapshot import read_snapshot
+from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
+from fieldlock.model.errors import InputError, Location
+from fieldlock.plan.options import GateOptions, PlanOptions
+from fieldlock.plan.run import run
+from fieldlock.plan.survey import Replay, Survey, survey_of
+from fieldlock.report.starter_config import starter_config
+from fieldlock.report.survey import history_as_text, next_steps, survey_as_text
+from fieldlock.report.terminal import Painter, wants_colour, width_of
+
+
+@click.command("init", short_help="Survey this repository, and write a config file for plan.")
+@click.option("--offline", is_flag=True, help="Fetch no chart, remote base or other source; use what is cached.")
+@click.option(
+    "--history",
+    metavar="N",
+    type=click.IntRange(1, 100_000),
+    help="Also plan this branch's last N merges or commits, and show which would have been blocked.",
+)
+def command(offline: bool, history: int | None) -> None:
+    """Build everything in this git repository, and say what plan can check and how to run it in CI.
+
+    It writes a commented .fieldlock.yaml if there is none, and changes nothing else.
+
+    \b
+    Example:
+      fieldlock init --history 20
+    """
+    if repository_root(os.curdir) is None:
+        raise InputError("run init in a git repository; to compare two folders, use `fieldlock plan OLD NEW`")
+    existing, paint = find_config(), Painter(wants_colour(sys.stdout), width_of(sys.stdout))
+    source, options = _options(read_config(existing) if existing else Config(), offline)
+    with GitRepository() as git:
+        with ProgressBar() as bar:
+            inputs = read_trees(git, git.compare_with_nothing(), (), replace(source, progress=bar))
+        survey = survey_of(run(inputs, options), {each.name for each in inputs.targets if each.is_undelivered})
+        _show(survey_as_text(survey, paint))
+        if history:
+            commits, replays = git.last_commits(history), []
+            with ProgressBar() as bar:
+                for done, commit in enumerate(commits):
+                    bar("Planning past commits", done, len(commits))
+                    replays.append(_replay(commit, source, options))
+            _show(history_as_text(replays, paint, is_cut_short=len(commits) < history and git.is_shallow()))
+        file = existing or os.path.relpath(os.path.join(git.root, CONFIG_NAMES[0]))
+        is_written = not existing and _create(file, survey, options)
+        _show([paint(f"Wrote {file}, with every option commented out." if is_written else f"Left {file} as it is.")])
+        click.echo("\n".join(next_steps(git.default_branch(), git.remote_urls(), paint)))
+
+
+def _options(config: Config, offline: bool) -> tuple[SourceOptions, PlanOptions]:
+    """Those of `plan --git` with no other flag."""
+    snapshot = read_snapshot(config.snapshot) if config.snapshot else None
+    version = config.kubernetes_version or (snapshot and snapshot.kubernetes_version) or DEFAULT_KUBERNETES_VERSION
+    options = PlanOptions(
+        policies=read_policies(config.policies),
+        crds=read_crds(config.crds),
+        kubernetes_version=version,
+        gate=GateOptions(allow=config.allow),
+        installed=config.installed_by_target,
+        old_is_commit=True,
+    )
+    source = SourceOptions(
+        kubernetes_version=version,
+        tool_versions=config.tool_versions,
+        snapshot=snapshot,
+        applier=config.applier,
+        exclude=config.exclude,
+        offline=offline,
+        targets=tuple(target.as_options() for target in config.targets),
+        related_kinds=options.policies.related_kinds,
+    )
+    return source, options
+
+
+def _replay(commit: Commit, source: SourceOptions, options: PlanOptions) -> Replay:
+    replay = Replay(commit.id, commit.day, commit.subject, None)
+    try:
+        # A repository keeps what it has parsed, so one for all commits would grow with the history.
+        with GitRepository() as git:
+            plan = run(read_trees(git, git.compare_commit(commit), (), source), options)
+    except InputError as error:
+        return replay._replace(error=str(error))
+    notable = [each for each in plan.changes if each.blocks or each.is_unchecked]
+    return replay._replace(plan=replace(plan, changes=notable))
+
+
+def _create(file: str, survey: Survey, options: PlanOptions) -> bool:
+    """False if something has that name, even a link that leads nowhere."""
+    text = starter_config(survey, options.kubernetes_version, datetime.now(UTC).date())
+    try:
+        with open(file, "x", encoding="utf-8") as stream:
+            stream.write(text)
+    except FileExistsError:
+        return False
+    except OSError as error:
+        raise InputError(f"cannot be written: {(error.strerror or 'unknown error').lower()}", Location(file)) from None
+    return True
+
+
+def _show(lines: Iterable[str]) -> None:
+    click.echo("\n".join(lines) + "\n")
