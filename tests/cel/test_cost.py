@@ -30,6 +30,7 @@ TURNS = [
     "d.numbers.all(i, a, d.numbers[i] == a)",
     "d.pairs.all(a, a.?other.orValue('x') in ['x', 'y'])",
     "size(d.pairs.map(a, {'n': a.name})) > 0",
+    "size(d.numbers.map(a, 1)) > 0",
     "size(d.numbers.transformList(i, a, [a])) > 0",
     "size(d.numbers.filter(a, a < 0)) == 0",
     "d.text.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",

@@ -46,9 +46,10 @@ class Meter:
 
 def cost_of_turn(loop: str, bodies: tuple[Node, ...], variables: frozenset[str]) -> int:
     """For each item of a loop. Of a test and a transformation, only the test is sure to run."""
-    appends = loop in ("map", "transformList") and len(bodies) == 1
-    bookkeeping = _NEW_LIST + 1 if appends else _BOOKKEEPING.get(loop, 0)
-    return max(1, bookkeeping + _least_cost(bodies[0], variables))
+    body = _least_cost(bodies[0], variables)
+    # The server makes a list of each new item, and does that beforehand for a constant.
+    makes_list = loop in ("map", "transformList") and len(bodies) == 1 and body > 0
+    return max(1, body + (_NEW_LIST + 1 if makes_list else _BOOKKEEPING.get(loop, 0)))
 
 
 def _least_cost(node: Node, variables: frozenset[str]) -> int:
