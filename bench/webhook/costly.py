@@ -22,8 +22,8 @@ TARGET = "/validate?timeout=5s"
 REVIEWS_A_SECOND = 200
 CONNECTIONS = 8
 P99_GOAL_SECONDS = 0.05
-# The limit that `fieldlock manifests` sets.
-MEMORY_LIMIT_MEGABYTES = 512 * 2**20 / 1e6
+# Half of the limit that `fieldlock manifests` sets.
+MEMORY_GOAL_MEGABYTES = 256 * 2**20 / 1e6
 
 
 def send_until_stopped(served, request, clients, stop, results):
@@ -106,8 +106,8 @@ def main():
             print(f"| {load.name} | {counted} | {times} | {megabytes:.0f} MB |", flush=True)
             if load.clients == 1 and p99 > P99_GOAL_SECONDS:
                 missed.append(f"beside {load.name}, the p99 is over {P99_GOAL_SECONDS * 1e3:.0f} ms")
-            if megabytes > (goal := load.share_of_memory * MEMORY_LIMIT_MEGABYTES):
-                missed.append(f"beside {load.name}, the worker takes over {goal:.0f} MB")
+            if megabytes > MEMORY_GOAL_MEGABYTES:
+                missed.append(f"beside {load.name}, the worker takes over {MEMORY_GOAL_MEGABYTES:.0f} MB")
     sys.exit("\n".join(missed) or None)
 
 

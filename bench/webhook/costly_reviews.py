@@ -29,8 +29,6 @@ class Load(NamedTuple):
     name: str
     body: Callable[[], bytes]
     clients: int = 1
-    share_of_memory: float = 0.5
-    """How much of the pod's limit the worker may take."""
 
 
 def update(old, new):
@@ -97,6 +95,5 @@ LOADS = (
     Load("24 clients, 2.8 MB each", lambda: items(41_000), 24),
     Load("24 clients, 16 MiB of empty maps each", lambda: update({}, {"data": [{}] * (MAX_BODY_BYTES // 3 - 200)}), 24),
     Load("24 clients, 512 KiB of nested lists each", lambda: nested(MEDIUM.largest_body // 402, 99), 24),
-    # Each connection that is sending has buffers of its own, so a flood has only to stay within the limit.
-    Load("200 clients, 2.8 MB each", lambda: items(41_000), 200, share_of_memory=1),
+    Load("200 clients, 2.8 MB each", lambda: items(41_000), 200),
 )

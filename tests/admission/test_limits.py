@@ -21,8 +21,8 @@ def kubectl(control_plane):
     kubectl = Kubectl(control_plane)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("fieldlock.cel.cost.COST_LIMIT", 100_000)
-        patch.setattr(sandbox, "_OPTIONS", WebhookOptions(timeout_seconds=30, failure_policy="Ignore"))
-        with sandbox.webhook_in(control_plane, locked):
+        patch.setattr("fieldlock.webhook.bodies.MAX_BODY_BYTES", 2**20)
+        with sandbox.webhook_in(control_plane, locked, WebhookOptions(timeout_seconds=30, failure_policy="Ignore")):
             repeated = widget({"users": [1, 1]})
             wait_for(lambda: kubectl.apply(repeated, "--dry-run=server").returncode, "the webhook to be called")
             yield kubectl
@@ -30,8 +30,13 @@ def kubectl(control_plane):
 
 @pytest.mark.parametrize(
     ("more", "words"),
-    [({"users": list(range(990))}, "cost limit"), ({"nested": TOO_DEEP}, "nested deeper")],
-    ids=["cost", "depth"],
+    [
+        ({"users": list(range(990))}, "cost limit"),
+        ({"nested": TOO_DEEP}, "nested deeper"),
+        # It is answered while the API server is still sending it.
+        ({"notes": "x" * 1_200_000}, "the review is larger"),
+    ],
+    ids=["cost", "depth", "size"],
 )
 def test_a_forced_apply_over_a_limit_neither_deletes_the_object_nor_changes_it(kubectl, namespace, more, words):
     stored = kubectl.create(widget({"engine": "mysql"}, namespace=namespace))

@@ -37,6 +37,7 @@ _USUAL_TIMEOUT_SECONDS = 5
 _LONGEST_TIMEOUT_SECONDS = 30
 # For a body that the API server did not write, and whose uid is therefore not known.
 _STATUS_OVER_LIMIT: dict[Limit, int] = {"size": 413, "depth": 400}
+_SKIPPED_AT_ONCE = 4
 _JSON = b"application/json"
 _log = logging.getLogger(__name__)
 
@@ -71,6 +72,7 @@ class WebhookApp:
         self._mode: Mode = mode
         self._scheduler = Scheduler(fork=fork)
         self._rooms = empty_rooms()
+        self._turns_to_skip = asyncio.Semaphore(_SKIPPED_AT_ONCE)
 
     def use(self, policies: PolicySet) -> None:
         """From any thread. A review that has begun ends under the policies that it began with."""
@@ -108,8 +110,6 @@ class WebhookApp:
         try:
             await body.read_start()
             response = await self._response_to(scope, body)
-            if not body.is_complete:
-                await body.skip_rest()
         except ClientGone:
             return
         finally:
@@ -119,7 +119,11 @@ class WebhookApp:
             # Told in the answer, the client moves to another replica without losing a request.
             headers.append((b"connection", b"close"))
         await send({"type": "http.response.start", "status": response.status, "headers": headers})
-        await send({"type": "http.response.body", "body": response.body})
+        await send({"type": "http.response.body", "body": response.body, "more_body": not body.is_complete})
+        if not body.is_complete:
+            # The client has its answer in time. Closing the connection while it still sends could lose that.
+            await body.skip_rest(self._turns_to_skip)
+            await send({"type": "http.response.body", "body": b""})
 
     async def _response_to(self, scope: Message, body: Body) -> HttpResponse:
         path, query = scope["path"].removeprefix(scope.get("root_path", "")), scope.get("query_string", b"")

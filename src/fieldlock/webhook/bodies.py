@@ -3,6 +3,7 @@
 import asyncio
 import mmap
 from collections.abc import Awaitable, Callable, MutableMapping
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 from fieldlock.webhook.limits import LARGE, MEDIUM, SMALL_BODY_BYTES, OverLimit, SizeClass, size_class_of
@@ -88,11 +89,14 @@ class Body:
             raise OverLimit("size") from None
         self.data = memoryview(whole)[: whole.tell()]
 
-    async def skip_rest(self) -> None:
-        """Answering a client that is still sending could lose it the answer. Raises ClientGone."""
-        self.release()
-        while not self.is_complete:
-            await self._next_chunk()
+    async def skip_rest(self, turns: asyncio.Semaphore) -> None:
+        """Reads and drops what a client is still sending, until that ends or the client goes."""
+        with suppress(ClientGone):
+            while not self.is_complete:
+                # If each pass of the event loop read from every refused body, all other reviews would wait for that.
+                async with turns:
+                    await asyncio.sleep(0)
+                await self._next_chunk()
 
     def release(self) -> None:
         if isinstance(self.data, memoryview):

@@ -71,7 +71,8 @@ def _be_child(work: Callable[[], object], memory_bytes: int, parent: socket.sock
         signal.set_wakeup_fd(-1)
         # A connection that the parent closes must not stay open here.
         os.dup2(parent.fileno(), _RESULT_DESCRIPTOR)
-        os.closerange(_RESULT_DESCRIPTOR + 1, os.sysconf("SC_OPEN_MAX"))
+        # Up to the highest that is open: a container's limit can be a billion, and an older kernel tries each.
+        os.closerange(_RESULT_DESCRIPTOR + 1, max(int(each.name) for each in Path("/proc/self/fd").iterdir()) + 1)
         signal.setitimer(signal.ITIMER_PROF, limits.CPU_SECONDS)
         signal.alarm(_LIFE_SECONDS)
         inherited = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()

@@ -30,8 +30,8 @@ _MAX_HEADER_BYTES = 64 * 2**10
 _MAX_PIPELINED = 32
 _BACKLOG = 1024
 # Left alone, the kernel would hold megabytes for each body that waits to be read, and count them against the pod.
-_RECEIVE_BUFFER_BYTES = 64 * 2**10
-_READ_AHEAD_BYTES = 32 * 2**10
+_RECEIVE_BUFFER_BYTES = 32 * 2**10
+_READ_AHEAD_BYTES = 20 * 2**10
 _ACCEPTED_AT_ONCE = 64
 
 
