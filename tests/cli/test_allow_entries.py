@@ -92,7 +92,7 @@ def test_one_entry_is_suggested_for_an_owner_in_several_targets_and_can_be_paste
     (entry,) = read_config(".fieldlock.yaml").allow
     assert (entry.target, entry.cascade) == (("clusters/one", "clusters/two"), True)
     passed = fleet.plan()
-    assert (passed.status, "still has the placeholder" in passed.output) == (0, True)
+    assert (passed.status, "still the placeholder" in passed.output) == (0, True)
     fleet.write({"clusters/three/syncs.yaml": sync("web")})
     assert blocked(fleet) == ["db-0", "db-1"]
 

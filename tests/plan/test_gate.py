@@ -144,7 +144,7 @@ def test_a_namespace_with_cascade_covers_what_it_holds_only_when_it_is_deleted()
     ("written", "warning"),
     [
         ({}, None),
-        ({"reason": "say why this is intended"}, "still has the placeholder"),
+        ({"reason": "say why this is intended"}, "still the placeholder"),
         ({"object": "data"}, "names no object"),
         ({"object": "PersistentVolumeClaim shop/{data,logs}"}, "not understood"),
         ({"object": "PersistentVolumeClaim shop/${APP}"}, None),
@@ -155,3 +155,10 @@ def test_an_entry_that_needs_attention_gets_a_warning(written, warning):
     plan = reviewed(target(claim(), None), allow=[msgspec.structs.replace(entry(), **written)])
     assert [warning in each for each in plan.notices] == ([True] if warning else [])
     assert plan.fails == ("object" in written)
+
+
+def test_many_placeholders_get_one_warning():
+    claims = target([placed(claim(), name) for name in "abc"], None)
+    allow = [each for change in reviewed(claims).changes for each in suggested(change)]
+    (notice,) = reviewed(claims, allow=allow).notices
+    assert "shop/a and 2 more" in notice

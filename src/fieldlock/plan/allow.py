@@ -59,14 +59,15 @@ class AllowList:
 
     def warnings(self, changes: Sequence[PlannedChange]) -> Iterator[str]:
         used = {change.allowed_by for change in changes}
+        if unexplained := [each for each in self._entries if each in used and _has_placeholder(each)]:
+            first, *others = map(_object_of, unexplained)
+            more = f" and {len(others)} more" if others else ""
+            yield f"The reason is still the placeholder in the allow entry for {first}{more}. Say why it is intended."
         for entry in self._entries:
-            lead = f"The allow entry for {_object_of(entry)}"
-            if entry in used:
-                if entry.reason.strip().rstrip(".").casefold() == PLACEHOLDER_REASON:
-                    yield f"{lead} still has the placeholder for a reason. Say why the change is intended."
-            elif entry.expires < self._today:
+            if entry in used or entry.expires < self._today:
                 continue
-            elif _pattern_of(entry) is None:
+            lead = f"The allow entry for {_object_of(entry)}"
+            if _pattern_of(entry) is None:
                 yield f"{lead} names no object. Write Kind namespace/name, or Kind name if there is no namespace."
             elif _OTHER_PATTERN_SYNTAX.search(entry.object.strip()):
                 yield f"{lead} has a pattern that is not understood. Only *, ? and [a-z] are."
@@ -175,6 +176,10 @@ def _spelling(key: ObjectId) -> str:
     return glob.escape(
         f"{key.group_kind} {key.namespace}/{key.name}" if key.namespace else f"{key.group_kind} {key.name}"
     )
+
+
+def _has_placeholder(entry: AllowEntry) -> bool:
+    return entry.reason.strip().rstrip(".").casefold() == PLACEHOLDER_REASON
 
 
 def _object_of(entry: AllowEntry) -> str:
