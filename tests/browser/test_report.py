@@ -12,7 +12,7 @@ from fieldlock.model.objects import ObjectId, SyncSettings
 from fieldlock.model.targets import Gap
 from fieldlock.report import digest
 from fieldlock.report.html.page import plan_as_html
-from tests.plan.samples import claim, config_map, database, deployment, marked, reviewed, target
+from tests.plan.samples import claim, config_map, database, deployment, job, marked, reviewed, target
 
 APPS = ObjectId("kustomize.toolkit.fluxcd.io", "Kustomization", "flux-system", "apps")
 MARKUP = "EVIL</script><!--<script>alert(1)</script><img src=x onerror=alert(1)>\"'&amp; $style #&=% \u00e9"
@@ -58,7 +58,7 @@ def test_it_opens_with_what_matters_in_the_words_of_the_other_reports(page, plan
     blocks, not_checked, versions, *_ = page.locator("section").all()
     expect(blocks).to_contain_text(re.compile("PersistentVolumeClaim shop/data will be deleted.*DESTROYS.*allow:"))
     expect(not_checked).to_contain_text(re.compile("could not be pulled.*HelmRelease shop/cache.*Database"))
-    expect(versions).to_contain_text("image app1 \u2192 22 objects")
+    expect(versions).to_contain_text("image app (in staging, production)1 \u2192 22 objects")
 
 
 def test_a_plan_without_changes_has_only_its_status(opened):
@@ -81,6 +81,36 @@ def test_a_gap_stands_under_what_it_does(opened, details, status, title):
 
     expect(page.locator(".status")).to_have_text(status)
     expect(page.locator("section")).to_have_text(re.compile(rf"^{title}.*no such\s+chart.*\s*cache"))
+
+
+def test_with_strict_only_the_gaps_that_fail_the_run_block(opened):
+    gap = Gap(category="release", subject="cache", reason="no chart")
+    page = opened(reviewed(gaps=[gap, replace(gap, subject="mended", old_side_failed=True)], strict=True))
+
+    expect(page.locator("section")).to_have_text(
+        [re.compile("^What blocks.*cache$"), re.compile("^Not checked.*mended$")]
+    )
+
+
+def test_the_allow_entries_can_be_copied(opened, plan):
+    page = opened(plan, permissions=["clipboard-read", "clipboard-write"])
+    lead, entries = digest.allow_advice(plan)
+
+    page.get_by_text(lead).click()
+    page.get_by_role("button", name="Copy").click()
+
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()").splitlines() == [line for it in entries for line in it]
+
+
+def test_objects_with_a_generated_name_have_a_row_each(opened):
+    jobs = [job(image) | {"metadata": {"generateName": "migrate-"}} for image in ("app:1", "app:2")]
+    page = opened(reviewed(target(None, jobs), diff=True))
+
+    for index, image in enumerate(("app:1", "app:2")):
+        row(page, "Job migrate-").nth(index).click()
+        expect(page.locator(".line", has_text="image:")).to_contain_text([image])
+        expect(cards(page)).to_have_count(1)
 
 
 def test_a_finding_has_its_values_and_its_place(opened):

@@ -10,24 +10,19 @@ from fieldlock.plan.result import Plan, PlannedChange
 from fieldlock.report import digest
 from fieldlock.report.overview import Repeats, repeats_of, versions_of
 from fieldlock.report.terminal import printable
-from fieldlock.report.text_diff import ObjectDiff, diff_lines
-from fieldlock.report.unchecked import Reason, broken_builds, not_checked
+from fieldlock.report.text_diff import ObjectDiff, diff_lines, targets_of
+from fieldlock.report.unchecked import broken_builds, not_checked, unchecked_objects
 
 
 def content_of(plan: Plan) -> JsonObject:
     """Each object names its entry, which says what happens to it, and its groups by their places in those lists."""
     sections = sorted(digest.entries_of(plan), key=_gravity, reverse=True)
-    entry_of = {
-        (target, key): index
-        for index, section in enumerate(sections)
-        for target in (section.change.target, *section.targets)
-        for key in (section.change.id, *section.others)
-    }
-    changes = [change for change in plan.changes if (change.target, change.id) in entry_of]
-    places = {(change.target, change.id): index for index, change in enumerate(changes)}
+    changes = [(entry, change) for entry, section in enumerate(sections) for change in section.changes]
+    # Objects with a generated name can have the same target and id.
+    places = {id(change): place for place, (_, change) in enumerate(changes)}
 
     def places_of(some: Iterable[PlannedChange]) -> list[int]:
-        return [places[key] for change in some if (key := (change.target, change.id)) in places]
+        return [places[id(change)] for change in some if id(change) in places]
 
     groups, repeats, advice = _Groups(), repeats_of(plan), digest.allow_advice(plan)
     objects = [
@@ -35,24 +30,30 @@ def content_of(plan: Plan) -> JsonObject:
             **_named(change.id),
             "target": change.target,
             "application": change.sync,
-            "entry": entry_of[change.target, change.id],
+            "entry": entry,
             "groups": groups.above(change),
         }
-        for change in changes
+        for entry, change in changes
     ]
+    targets = len({change.target for change in plan.changes})
     content = {
         "status": plan.status.value,
         "meaning": digest.meaning_of_status(plan),
         "summary": digest.summary_of(plan),
         "notices": plan.notices,
         "allow": advice and {"lead": advice[0], "lines": [line for entry in advice[1] for line in entry]},
-        "brokenBuilds": _by_headline(broken_builds(plan)),
-        "brokenBuildsBlock": any(gap.broken for gap in plan.blocking_gaps),
-        "notChecked": _by_headline(not_checked(plan)),
-        "notCheckedBlocks": any(not gap.broken for gap in plan.blocking_gaps),
+        "reasons": [*_reasons(plan)],
         "hasGaps": bool(plan.gaps),
         "versions": [
-            {"title": f"{sort} {name}", "sort": sort, "name": name, "old": old, "new": new, "objects": places_of(some)}
+            {
+                "title": f"{sort} {name}",
+                "sort": sort,
+                "name": name,
+                "old": old,
+                "new": new,
+                "targets": targets_of(some, targets),
+                "objects": places_of(some),
+            }
             for sort, name, old, new, some in versions_of(plan)
         ],
         "repeats": [
@@ -110,11 +111,15 @@ def _named(key: ObjectId) -> JsonObject:
     return {"title": str(key), "kind": key.kind, "namespace": key.namespace, "name": key.name}
 
 
-def _by_headline(reasons: list[Reason]) -> list[JsonObject]:
-    return [
-        {"headline": headline, "reasons": [it._asdict() | {"reason": it.reason.splitlines()} for it in group]}
-        for headline, group in groupby(reasons, lambda reason: reason.headline)
-    ]
+def _reasons(plan: Plan) -> Iterator[JsonObject]:
+    """What was not checked, by headline. The gaps that block stand apart from those that do not."""
+    for blocks in (True, False):
+        part = Plan([], [gap for gap in plan.gaps if (gap in plan.blocking_gaps) == blocks])
+        others = not_checked(part) if blocks else [*not_checked(part), *unchecked_objects(plan)]
+        for is_broken, reasons in ((True, broken_builds(part)), (False, others)):
+            for headline, group in groupby(reasons, lambda reason: reason.headline):
+                listed = [reason._asdict() | {"reason": reason.reason.splitlines()} for reason in group]
+                yield {"headline": headline, "blocks": blocks, "isBroken": is_broken, "reasons": listed}
 
 
 def _entry(section: digest.Section, repeats: Repeats) -> JsonObject:

@@ -31,7 +31,7 @@ function results(some, choice, scope) {
   byId("announcement").textContent = count;
   // What could not be built has no objects, and must not seem to be untouched.
   const asksForReasons = choice.filters.includes("not checked") || (choice.words.length && !choice.filters.length);
-  const reasons = asksForReasons && !scope ? reasonPanels(choice.words).flat() : [];
+  const reasons = asksForReasons && !scope ? matchingReasons(choice.words) : [];
   return [
     link("back", {}, "\u2190 Overview"),
     ...(reasons.length ? [section("Not checked", reasons)] : []),

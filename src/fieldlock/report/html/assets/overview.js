@@ -9,7 +9,7 @@ function panel(items, draw, noun) {
 }
 
 /** Reasons in a row that have one remedy get it once, with the first. */
-function reasonsPanel({ headline, reasons }, colour) {
+function reasonsPanel({ headline, reasons, blocks, isBroken }) {
   const subject = (text) => {
     const [name, ...place] = text.split(/(?= \(| with )/);
     return element("p.subject", clipped(name), element("span.source", clipped(place.join(""))));
@@ -22,30 +22,29 @@ function reasonsPanel({ headline, reasons }, colour) {
       firstOf(subjects, subject, { noun: "line", first: 3, step: 50 }),
     );
   const list = firstOf([...reasons.entries()], draw, { noun: "reason", first: 3, step: 50 });
-  return element(`div.panel.${colour}`, element("h3", headline), list);
+  return element(blocks || isBroken ? "div.panel.red" : "div.panel.yellow", element("h3", headline), list);
 }
 
-/** The panels of broken builds, and those of what else was not checked, with the reasons that hold every word. */
-function reasonPanels(words) {
+/** The panels of what was not checked, with only the reasons that hold every word. */
+function matchingReasons(words) {
   const holdsWords = ({ subjects, reason }) => {
     const text = [...subjects, ...reason].join("\n").toLowerCase();
     return words.every((word) => text.includes(word));
   };
-  const panels = (groups, colour) =>
-    groups
-      .map(({ headline, reasons }) => ({ headline, reasons: reasons.filter(holdsWords) }))
-      .filter(({ reasons }) => reasons.length)
-      .map((group) => reasonsPanel(group, colour));
-  return [panels(plan.brokenBuilds, "red"), panels(plan.notChecked, plan.notCheckedBlocks ? "red" : "yellow")];
+  return plan.reasons
+    .map((group) => ({ ...group, reasons: group.reasons.filter(holdsWords) }))
+    .filter(({ reasons }) => reasons.length)
+    .map(reasonsPanel);
 }
 
 function versionView(version) {
   const value = (kind, text, other) => element(`code.${kind}`, contrasted(text, other));
   const [old, next] = [value("removed", version.old, version.new), value("added", version.new, version.old)];
+  const name = element("span.name", clipped(version.name));
   const scope = `versions:${plan.versions.indexOf(version)}`;
   return element(
     "div.row",
-    element("p", element("span.badge.dim", version.sort), " ", element("span.name", clipped(version.name))),
+    element("p", element("span.badge.dim", version.sort), " ", name, element("span.source", version.targets)),
     element("p.versions", old, " \u2192 ", next),
     link("objects", { scope }, counted(version.objects.length, "object")),
   );
@@ -77,14 +76,14 @@ function allowAdvice({ lead, lines }) {
 function overview() {
   const blocking = plan.entries.filter((entry) => entry.blocks);
   const others = plan.entries.filter((entry) => !entry.blocks && !entry.isOnlyRepeats);
-  const [broken, notChecked] = reasonPanels([]);
+  const reasons = (blocks) => plan.reasons.filter((group) => group.blocks === blocks).map(reasonsPanel);
   const parts = {
     "What blocks": [
-      plan.brokenBuildsBlock && broken,
+      reasons(true),
       blocking.length && cards(blocking, { first: 10, mostOpen: 3, foldsDiff: true, hidesRepeats: true }),
       plan.allow && allowAdvice(plan.allow),
     ],
-    "Not checked": [!plan.brokenBuildsBlock && broken, notChecked],
+    "Not checked": [reasons(false)],
     "Version changes": [plan.versions.length && panel(plan.versions, versionView, "version change")],
     Notes: [plan.notices.length && panel(plan.notices, (text) => element("p.row", clipped(text)), "note")],
     "What the change reaches": [objects.length > 1 && reachPicture()],
