@@ -98,6 +98,16 @@ def test_a_changed_selector_is_one_finding_and_comes_before_the_hunks():
     assert plan_as_annotations(reviewed(target(old, new))).count("::error") == 1
 
 
+def test_labels_and_expressions_of_one_selector_are_one_finding():
+    selector = {"matchExpressions": [{"key": "app", "operator": "Exists"}], "matchLabels": {"app": "shop"}}
+    lines = hunks(deployment(), deployment(app="shop", selector=selector))
+    assert (lines[0], lines.count("  cannot change")) == ("spec.selector:  # forces replacement", 1)
+
+
+def test_a_refused_file_is_still_compared_by_line():
+    assert "+   c" in hunks(config_map(immutable=True, a="a\nb\n"), config_map(immutable=True, a="a\nc\n"))
+
+
 def chart_objects(version, replicas=1):
     labels = {"helm.sh/chart": f"my-shop-{version}.0.0_b1"}
     objects = [config_map(a="1"), thing("v1", "ServiceAccount")]

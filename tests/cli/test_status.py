@@ -1,11 +1,13 @@
 """The status of a plan, and what it says was not checked."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from fieldlock.model.errors import Location
 from fieldlock.model.targets import Gap
+from fieldlock.report import unchecked
 from fieldlock.report.github import plan_as_annotations
 from fieldlock.report.markdown import plan_as_markdown
 from fieldlock.report.terminal import Painter
@@ -89,3 +91,16 @@ def test_a_broken_build_stands_apart_from_what_could_not_be_fetched():
     assert "::error file=bad.yaml,line=3,title=bad does NOT build::" in plan_as_annotations(planned)
     let_pass = plan_as_text(reviewed(target(None, None), gaps=gaps, fail_on="never"), Painter(False))
     assert "Status: incomplete. Nothing blocks, but the new side does not build." in let_pass
+
+
+def test_a_build_that_was_as_broken_before_stands_apart_too_and_does_not_block():
+    gap = Gap(category="kustomization", subject="app", reason="a.yaml does not exist", was_as_broken=True)
+    text = plan_as_markdown(reviewed(target(None, None), gaps=[gap]))
+    wanted = ["fieldlock: incomplete", "#### Does not build", "in the same way before this change"]
+    assert sorted(wanted, key=text.index) == wanted
+
+
+def test_each_remedy_is_for_words_that_some_gap_still_has():
+    source = Path(unchecked.__file__).parents[1]
+    text = "".join(file.read_text() for part in ("gitops", "plan", "inputs") for file in (source / part).rglob("*.py"))
+    assert [phrase for phrase in unchecked._REMEDIES if phrase not in text] == []

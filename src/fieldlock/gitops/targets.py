@@ -161,7 +161,8 @@ class _Results:
         else:
             was_as_broken = isinstance(old, InputError) and old.cause == error.cause
             may_lack_values = node.build.may_lack_values and not isinstance(old, BuildOutput)
-            self._gap(name, error.cause, error.location, broken=not was_as_broken and not may_lack_values)
+            flags = {} if may_lack_values else {"broken": not was_as_broken, "was_as_broken": was_as_broken}
+            self._gap(name, error.cause, error.location, **flags)
         return True
 
     def _gap(self, name: BuildId, reason: str, location: Location | None = None, **flags: bool) -> None:

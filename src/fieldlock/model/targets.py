@@ -57,6 +57,12 @@ class Gap(Struct, frozen=True, kw_only=True):
     """As for a target. Even a broken one then fails the run only with `--strict`."""
     old_side_failed: bool = False
     """Only the old side does not build, which never fails the run: nothing else could get the fix merged."""
+    was_as_broken: bool = False
+    """Neither side builds, for the same reason. The change is not at fault, so it is not `broken`."""
+
+    @property
+    def does_not_build(self) -> bool:
+        return self.broken or self.was_as_broken
 
 
 class Inputs(Struct, frozen=True):

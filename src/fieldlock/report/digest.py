@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -167,9 +167,16 @@ def _identity(change: PlannedChange) -> object:
 
 
 def finding_groups(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Findings in a row that say the same of members of one map or list, such as the labels of a selector."""
-    groups = groupby(findings, lambda f: (f.rule, f.message, f.hint, mark_of(f), f.path[:-1], f.upstream))
+    """Findings in a row that say the same of members of one map or list, or of parts of one selector."""
+    groups = groupby(findings, lambda f: (f.rule, f.message, f.hint, mark_of(f), f.upstream, _grouped_at(f)))
     return [list(group) for _, group in groups]
+
+
+def _grouped_at(finding: Finding) -> object:
+    path = finding.path
+    if len(path) < 2 or isinstance(finding, GeneratedFinding):
+        return id(finding)
+    return path[: path.index("selector") + 1] if "selector" in path[:-1] else path[:-1]
 
 
 def values_of(old: Json, new: Json) -> tuple[str, ...]:
@@ -196,8 +203,10 @@ def subject_of(finding: Finding) -> str:
 
 def subjects_of(group: list[Finding]) -> list[str]:
     """The map or list that a group of findings is in, and then each member with its values."""
-    members = (replace(finding, path=finding.path[-1:]) for finding in group)
-    return [f"{place_of(replace(group[0], path=group[0].path[:-1]))}:", *map(subject_of, members)]
+    steps = zip(*(finding.path[:-1] for finding in group), strict=False)
+    shared = len([*takewhile(lambda step: len(set(step)) == 1, steps)])
+    members = (replace(finding, path=finding.path[shared:]) for finding in group)
+    return [f"{format_path(group[0].path[:shared])}:", *map(subject_of, members)]
 
 
 def source_of(finding: Finding) -> str:
@@ -275,8 +284,8 @@ def summary_of(plan: Plan) -> str:
     if unchecked := sum(change.is_unchecked for change in plan.changes):
         sentences.append(f"{counted(unchecked, 'changed object')} not checked.")
     alike: dict[object, list[Gap]] = {}
-    for gap in sorted(plan.gaps, key=lambda gap: not gap.broken):
-        alike.setdefault((gap.category, gap.broken), []).append(gap)
+    for gap in sorted(plan.gaps, key=lambda gap: not gap.does_not_build):
+        alike.setdefault((gap.category, gap.does_not_build), []).append(gap)
     sentences += [f"{gap_headline(gaps)}." for gaps in alike.values()]
     if allowed := sum(change.allowed_by is not None for change in plan.changes):
         sentences.append(f"{allowed} allowed.")
@@ -303,7 +312,7 @@ def meaning_of_status(plan: Plan) -> str:
         is_refused = any(change.blocks and not change.is_unchecked for change in plan.changes)
         return "Some changes should not be merged as they are." if is_refused else "Not everything was checked."
     if plan.status is Status.INCOMPLETE:
-        if any(gap.broken for gap in plan.gaps):
+        if any(gap.does_not_build for gap in plan.gaps):
             return "Nothing blocks, but the new side does not build."
         if any(change.outcome and not change.is_unchecked for change in plan.changes):
             return "Nothing blocks, but some changes were not checked."
@@ -315,10 +324,10 @@ def meaning_of_status(plan: Plan) -> str:
 
 
 def gap_headline(gaps: Sequence[Gap]) -> str:
-    """For gaps of one category, of which all or none are broken."""
+    """For gaps of one category, of which all or none build."""
     count = len({gap.subject for gap in gaps})
     subject = counted(count, gaps[0].category)
-    if gaps[0].broken:
+    if gaps[0].does_not_build:
         return f"{subject} {'does' if count == 1 else 'do'} NOT build"
     return f"{subject} changed and {'was' if count == 1 else 'were'} NOT checked"
 

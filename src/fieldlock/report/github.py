@@ -14,7 +14,7 @@ def plan_as_annotations(plan: Plan) -> str:
     """The worst come first, since GitHub shows only ten of each level for a step."""
     lines = [line for entry in reversed(digest.entries_of(plan)) if not entry.is_ordinary for line in _entry(entry)]
     for gap in plan.gaps:
-        title = f"{gap.subject} {'does NOT build' if gap.broken else 'was NOT checked'}"
+        title = f"{gap.subject} {'does NOT build' if gap.does_not_build else 'was NOT checked'}"
         title += f" (in {gap.target})" if gap.target else ""
         level = "error" if gap in plan.blocking_gaps else "warning"
         lines.append(_annotation(level, title, gap.reason.splitlines(), gap.location))

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from fieldlock.documents.write import LiteralText, to_yaml
 from fieldlock.model.paths import format_path
-from fieldlock.model.values import ABSENT, HIDDEN, Json, as_plain
+from fieldlock.model.values import ABSENT, HIDDEN, Json, as_plain, describe
 from fieldlock.plan.result import CONTEXT_ROWS, Hunk, PlannedChange, Row
 from fieldlock.report.line_diff import unified_diff
 
 _LONGEST_LINE = 400
 _LONGEST_CONTEXT = 120
+_LONGEST_IN_A_FINDING = 80
 _KEPT_BEFORE_A_DIFFERENCE = 60
 _SKIPPED = "..."
 
@@ -34,12 +35,20 @@ def diff_of(change: PlannedChange, repeats: Container[tuple[Hunk, Row]] | None =
 
 
 def changed_rows(change: PlannedChange) -> Iterator[tuple[Hunk, Row]]:
-    """Those that no error and no derived value shows."""
+    """Those that no error and no derived value shows. Neither has room for more than a line."""
     if not change.hunks:
         return
-    shown = {finding.path for finding in change.applied_verdict.errors} | {field.path for field in change.derived}
+    errors = change.applied_verdict.errors
+    shown = {error.path for error in errors if (error.old, error.new) != (ABSENT, ABSENT)}
+    shown |= {field.path for field in change.derived}
     for hunk in change.hunks:
-        yield from ((hunk, row) for row in hunk.rows if not row.is_context and (*hunk.path, row.step) not in shown)
+        for row in hunk.rows:
+            if not row.is_context and ((*hunk.path, row.step) not in shown or any(map(_is_long, (row.old, row.new)))):
+                yield hunk, row
+
+
+def _is_long(value: Json) -> bool:
+    return "\n" in value if isinstance(value, str) else len(describe(value)) > _LONGEST_IN_A_FINDING
 
 
 def _lines(hunk: Hunk, changed: list[Row]) -> Iterator[str]:

@@ -43,12 +43,12 @@ class Reason(NamedTuple):
 
 def broken_builds(plan: Plan) -> list[Reason]:
     """The gaps whose new side does not build."""
-    return _gap_reasons(gap for gap in plan.gaps if gap.broken)
+    return _gap_reasons(gap for gap in plan.gaps if gap.does_not_build)
 
 
 def not_checked(plan: Plan) -> list[Reason]:
     """The other gaps, and the changed objects that no rule judged."""
-    return [*_gap_reasons(gap for gap in plan.gaps if not gap.broken), *unchecked_objects(plan)]
+    return [*_gap_reasons(gap for gap in plan.gaps if not gap.does_not_build), *unchecked_objects(plan)]
 
 
 def unchecked_objects(plan: Plan) -> list[Reason]:
@@ -96,17 +96,21 @@ def _with_chart_in_subject(gap: Gap) -> Gap:
 
 
 def _subjects(gaps: list[Gap]) -> list[str]:
-    """One class can leave the same gap in a whole fleet, so what has one place and the same targets shares a line."""
+    """One class can leave the same gap in a whole fleet, so Clusters with one place share a line."""
     by_subject: dict[str, list[Gap]] = {}
     for gap in gaps:
         by_subject.setdefault(gap.subject, []).append(gap)
-    by_place: dict[str, list[str]] = {}
+    by_place: dict[tuple[str, object], list[str]] = {}
     for subject, alike in by_subject.items():
         targets, location = ", ".join(dict.fromkeys(gap.target for gap in alike if gap.target)), alike[0].location
         place = [f"in {targets}" if targets else "", str(location) if location and str(location) != subject else ""]
-        by_place.setdefault("; ".join(filter(None, place)), []).append(subject)
-    return [", ".join(subjects) + (f" ({place})" if place else "") for place, subjects in by_place.items()]
+        by_place.setdefault(("; ".join(filter(None, place)), alike[0].category == "cluster" or subject), []).append(
+            subject
+        )
+    return [", ".join(subjects) + (f" ({place})" if place else "") for (place, _), subjects in by_place.items()]
 
 
 def remedy_for(gap: Gap) -> str | None:
+    if gap.was_as_broken:
+        return "It failed in the same way before this change. Nothing in it is checked until it is mended."
     return None if gap.broken else next((remedy for phrase, remedy in _REMEDIES.items() if phrase in gap.reason), None)
