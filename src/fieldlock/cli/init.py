@@ -8,17 +8,14 @@ from datetime import UTC, datetime
 import click
 from msgspec.structs import replace
 
+from fieldlock.cli.configured import configured_options
 from fieldlock.cli.progress import ProgressBar
 from fieldlock.gitops.read import read_trees
 from fieldlock.inputs.config import CONFIG_NAMES, Config, find_config, read_config, repository_root
-from fieldlock.inputs.files import read_crds
 from fieldlock.inputs.git import Commit, GitRepository
 from fieldlock.inputs.options import SourceOptions
-from fieldlock.inputs.policies import read_policies
-from fieldlock.inputs.snapshot import read_snapshot
-from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
 from fieldlock.model.errors import InputError, Location
-from fieldlock.plan.options import GateOptions, PlanOptions
+from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.run import run
 from fieldlock.plan.survey import Replay, Survey, survey_of
 from fieldlock.report.starter_config import starter_config
@@ -46,7 +43,8 @@ def command(offline: bool, history: int | None) -> None:
     if repository_root(os.curdir) is None:
         raise InputError("run init in a git repository; to compare two folders, use `fieldlock plan OLD NEW`")
     existing, paint = find_config(), Painter(wants_colour(sys.stdout), width_of(sys.stdout))
-    source, options = _options(read_config(existing) if existing else Config(), offline)
+    source, options = configured_options(read_config(existing) if existing else Config())
+    source, options = replace(source, offline=offline), replace(options, old_is_commit=True)
     with GitRepository() as git:
         with ProgressBar() as bar:
             inputs = read_trees(git, git.compare_with_nothing(), (), replace(source, progress=bar))
@@ -63,31 +61,6 @@ def command(offline: bool, history: int | None) -> None:
         is_written = not existing and _create(file, survey, options)
         _show([paint(f"Wrote {file}, with every option commented out." if is_written else f"Left {file} as it is.")])
         click.echo("\n".join(next_steps(git.default_branch(), git.remote_urls(), paint)))
-
-
-def _options(config: Config, offline: bool) -> tuple[SourceOptions, PlanOptions]:
-    """Those of `plan --git` with no other flag."""
-    snapshot = read_snapshot(config.snapshot) if config.snapshot else None
-    version = config.kubernetes_version or (snapshot and snapshot.kubernetes_version) or DEFAULT_KUBERNETES_VERSION
-    options = PlanOptions(
-        policies=read_policies(config.policies),
-        crds=read_crds(config.crds),
-        kubernetes_version=version,
-        gate=GateOptions(allow=config.allow),
-        installed=config.installed_by_target,
-        old_is_commit=True,
-    )
-    source = SourceOptions(
-        kubernetes_version=version,
-        tool_versions=config.tool_versions,
-        snapshot=snapshot,
-        applier=config.applier,
-        exclude=config.exclude,
-        offline=offline,
-        targets=tuple(target.as_options() for target in config.targets),
-        related_kinds=options.policies.related_kinds,
-    )
-    return source, options
 
 
 def _replay(commit: Commit, source: SourceOptions, options: PlanOptions) -> Replay:

@@ -10,19 +10,16 @@ from msgspec.structs import replace
 
 from fieldlock.appliers.applier import ApplierFlags
 from fieldlock.appliers.registry import APPLIERS
+from fieldlock.cli.configured import configured_options
 from fieldlock.cli.output import write_file
 from fieldlock.cli.policies import crds_option, policy_option
 from fieldlock.cli.progress import ProgressBar
 from fieldlock.gitops.read import read_branch, read_paths
 from fieldlock.inputs.config import Config, find_config, read_config
-from fieldlock.inputs.files import read_crds
 from fieldlock.inputs.options import ChartOptions, SourceOptions
-from fieldlock.inputs.policies import read_policies
-from fieldlock.inputs.snapshot import read_snapshot
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
-from fieldlock.model.snapshot import Snapshot
 from fieldlock.model.targets import Inputs
-from fieldlock.plan.options import FailOn, GateOptions, PlanOptions
+from fieldlock.plan.options import FailOn, PlanOptions
 from fieldlock.plan.result import Plan
 from fieldlock.plan.run import run
 from fieldlock.report.json import plan_as_json
@@ -118,22 +115,8 @@ def command(**given: Any) -> None:
       kubectl get deploy -o yaml | fieldlock plan - manifests/ -o json
     """
     _check_usage(given)
-    config = read_config(file) if (file := given["config"] or find_config()) else Config()
-    snapshot = read_snapshot(config.snapshot) if config.snapshot and not given["live"] else None
-    version = given["kubernetes_version"] or config.kubernetes_version or (snapshot and snapshot.kubernetes_version)
-    options = PlanOptions(
-        policies=read_policies((*config.policies, *given["policy_paths"])),
-        crds=read_crds((*config.crds, *given["crd_paths"])),
-        kubernetes_version=version or DEFAULT_KUBERNETES_VERSION,
-        namespace=given["namespace"],
-        flags=_applier_flags(given),
-        gate=GateOptions(allow=config.allow, fail_on=given["fail_on"], strict=given["strict"]),
-        installed=config.installed_by_target,
-        diff=given["diff"] or given["output"] == "html" or given["html_file"] is not None,
-        ignored_fields=config.diff.ignore,
-        old_is_commit=bool(given["git"]),
-    )
-    plan = _plan(given, config, options, snapshot)
+    source, options = _options(given)
+    plan = _plan(given, source, options)
     # The page always has the diffs, and the other reports only with --diff.
     asked_for = plan.without_diffs() if options.diff and not given["diff"] else plan
     if given["markdown_file"] is not None:
@@ -169,7 +152,33 @@ def _applier_flags(given: dict[str, Any]) -> ApplierFlags:
     return flags
 
 
-def _plan(given: dict[str, Any], config: Config, options: PlanOptions, snapshot: Snapshot | None) -> Plan:
+def _options(given: dict[str, Any]) -> tuple[SourceOptions, PlanOptions]:
+    """Flags add to the config file's lists, and override the rest."""
+    config = read_config(file) if (file := given["config"] or find_config()) else Config()
+    config = replace(
+        config,
+        policies=(*config.policies, *given["policy_paths"]),
+        crds=(*config.crds, *given["crd_paths"]),
+        exclude=(*config.exclude, *given["exclude"]),
+        snapshot=None if given["live"] else config.snapshot,
+        targets=config.targets if given["git"] else (),
+    )
+    chart = ChartOptions(values=given["values"], settings=given["settings"], release_name=given["release_name"])
+    if config.targets and (chart.values or chart.settings or chart.release_name):
+        raise click.UsageError("the config file names targets, so give values and releaseName there")
+    source, options = configured_options(config, given["kubernetes_version"], given["applier"])
+    source = replace(source, offline=given["offline"], runs_helmfile=given["helmfile"], chart=chart)
+    return source, replace(
+        options,
+        namespace=given["namespace"],
+        flags=_applier_flags(given),
+        gate=replace(options.gate, fail_on=given["fail_on"], strict=given["strict"]),
+        diff=given["diff"] or given["output"] == "html" or given["html_file"] is not None,
+        old_is_commit=bool(given["git"]),
+    )
+
+
+def _plan(given: dict[str, Any], source: SourceOptions, options: PlanOptions) -> Plan:
     # The API client needs urllib3 and cryptography, which take longer to import than a small plan takes to make.
     if given["live"]:
         from fieldlock.cluster.client import connect
@@ -179,10 +188,10 @@ def _plan(given: dict[str, Any], config: Config, options: PlanOptions, snapshot:
             namespace = options.namespace or client.namespace
             # A chart is templated as it would be for this cluster.
             options = replace(options, kubernetes_version=client.server_version(), namespace=namespace)
-            inputs = _read((os.devnull, *given["paths"]), given, config, options)
+            inputs = _read((os.devnull, *given["paths"]), given, source, options)
             with ProgressBar() as progress:
                 return run(inputs, options, LiveCluster(client, namespace, progress))
-    inputs = _read(given["paths"], given, config, options, snapshot)
+    inputs = _read(given["paths"], given, source, options)
     if given["sandbox"]:
         from fieldlock.plan.dry_run.sandbox.server import Sandbox
 
@@ -191,32 +200,10 @@ def _plan(given: dict[str, Any], config: Config, options: PlanOptions, snapshot:
     return run(inputs, options)
 
 
-def _read(
-    paths: Sequence[str], given: dict[str, Any], config: Config, options: PlanOptions, snapshot: Snapshot | None = None
-) -> Inputs:
-    chart = ChartOptions(
-        values=given["values"],
-        settings=given["settings"],
-        release_name=given["release_name"],
-        namespace=options.namespace,
-    )
-    targets = config.targets if given["git"] else ()
-    if targets and (chart.values or chart.settings or chart.release_name):
-        raise click.UsageError("the config file names targets, so give values and releaseName there")
+def _read(paths: Sequence[str], given: dict[str, Any], source: SourceOptions, options: PlanOptions) -> Inputs:
+    chart = replace(source.chart, namespace=options.namespace)
     with ProgressBar() as bar:
-        source = SourceOptions(
-            kubernetes_version=options.kubernetes_version,
-            tool_versions=config.tool_versions,
-            snapshot=snapshot,
-            applier=given["applier"] or config.applier,
-            exclude=(*config.exclude, *given["exclude"]),
-            offline=given["offline"],
-            runs_helmfile=given["helmfile"],
-            chart=chart,
-            targets=tuple(target.as_options(given["kubernetes_version"], given["applier"]) for target in targets),
-            related_kinds=options.policies.related_kinds,
-            progress=bar,
-        )
+        source = replace(source, kubernetes_version=options.kubernetes_version, chart=chart, progress=bar)
         if given["git"]:
             return read_branch(given["git"], paths, source, staged=given["staged"])
         return read_paths(paths[0], paths[1], source)
