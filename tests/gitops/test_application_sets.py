@@ -292,21 +292,6 @@ def test_an_unknown_value_that_changes_nothing_in_the_objects_is_no_gap(repo):
     assert repo.plan().gaps == {}
 
 
-def overriding(value):
-    return merge("server", clusters({"v": "1"}), clusters({"v": value}, env="prod"))
-
-
-@pytest.mark.parametrize(
-    ("old", "new"), [(clusters(env="prod"), clusters(env="test")), (overriding("2"), overriding("3"))]
-)
-def test_what_depends_on_which_clusters_there_are_is_a_gap_and_no_deletion(repo, old, new):
-    repo.commit({SET: application_set(old, server="{{server}}"), "web/claim.yaml": claim()})
-    repo.write({SET: application_set(new, server="{{server}}")})
-    planned = repo.plan()
-    assert (planned.status, planned.actions) == (0, {"ApplicationSet all": "update"})
-    assert "which clusters" in planned.gaps["ApplicationSet argocd/all"]
-
-
 def test_a_generator_that_needs_an_api_does_not_hide_the_others(repo):
     repo.commit({SET: application_set(listed("a"), {"plugin": {}}), "web/claim.yaml": claim()})
     repo.write({SET: application_set(listed(), {"plugin": {}})})
@@ -361,28 +346,6 @@ def test_moving_an_application_whose_path_is_not_known_is_a_gap(repo):
     assert not repo.plan().gaps
     repo.edit(SET, "namespace: shop", "namespace: store")
     assert repo.plan().gaps
-
-
-OVERRIDING = application_set(
-    merge("name", clusters({"folder": "web"}), listed({"name": "east", "values.folder": "east"})),
-    source={"path": "{{values.folder}}"},
-)
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "is_gap"),
-    [
-        (None, OVERRIDING, False),
-        (OVERRIDING, None, True),
-        (OVERRIDING, json.loads(json.dumps(OVERRIDING).replace('"shop"', '"store"')), True),
-        (OVERRIDING, json.loads(json.dumps(OVERRIDING).replace('"info", "value"', '"note", "value"')), False),
-    ],
-    ids=["created", "deleted", "moved", "annotated"],
-)
-def test_what_reaches_the_overridden_clusters_of_a_merge_is_a_gap(repo, old, new, is_gap):
-    repo.commit({"web/map.yaml": config_map("map"), "east/claim.yaml": claim(), **({SET: old} if old else {})})
-    repo.write({SET: new})
-    assert bool(repo.plan().gaps) == is_gap
 
 
 def test_the_own_cluster_of_another_argo_cd_does_not_count(repo):

@@ -10,7 +10,7 @@ from fieldlock.gitops.repository import ObjectIndex, ObjectQuery, Repository
 from fieldlock.inputs.options import ChartOptions, ValuesFile
 from fieldlock.inputs.tools import Toolbox
 from fieldlock.inputs.tree import Tree
-from fieldlock.model.errors import Location
+from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import GroupKind, Manifest
 from fieldlock.model.snapshot import Snapshot
 from fieldlock.model.targets import Gap
@@ -64,6 +64,25 @@ class BuildInputs(NamedTuple):
     """Whether it yields objects that its files do not show, as a remote base or a plugin does."""
 
 
+class Condition(NamedTuple):
+    """The cluster that a build is for, if a set only describes it."""
+
+    text: str
+    """Such as `if there is a cluster with env=prod`. It ends the names of the build's targets."""
+    is_doubtful: bool = False
+    """Whether nothing shows that the cluster has what OLD would give it, so that no finding there may block."""
+
+    def added_to(self, cluster: str) -> str:
+        return f"{cluster}, {self.text}" if cluster else self.text
+
+    def within(self, outer: "Condition | None") -> "Condition":
+        return Condition(self.added_to(outer.text), self.is_doubtful or outer.is_doubtful) if outer else self
+
+
+class MissingPathError(InputError):
+    """A generator names a folder or a file that does not exist."""
+
+
 class Build(Struct, frozen=True, kw_only=True):
     """One build on one side, described before it is run."""
 
@@ -107,6 +126,8 @@ class Build(Struct, frozen=True, kw_only=True):
     """Whether it may fail merely because whoever installs it gives it more values."""
     variants: "Callable[[Build | None], list[BuildPair]] | None" = None
     """On a root of NEW, takes that of OLD. Gives the pairs to run in their place, each with a `cluster` of its own."""
+    conditional: "Callable[[Build | None, Build | None, bool], Iterable[tuple[Condition, BuildPair]]] | None" = None
+    """Takes the builds of OLD and NEW, and whether they changed. Gives further pairs, for clusters that may exist."""
     with_values: Callable[[str, bytes], "Build"] | None = None
     """For `variants`: the same chart with a values file, given by its name and content."""
     unshown: Callable[[Sequence[BuildOutput], Sequence[BuildOutput]], Iterable[Gap]] | None = None

@@ -87,7 +87,9 @@ class RootFinder:
 
     def files_read_by(self, selection: Selection) -> set[str]:
         sides = zip(self._layouts, (selection.old, selection.new), strict=True)
-        return {name for layout, graph in sides for name in layout.names_read_by(n.build for n in graph.nodes.values())}
+        # What only a doubtful cluster reads is still a target of its own, in which a finding blocks.
+        builds = ((layout, [n.build for n in graph.nodes.values() if not n.is_doubtful]) for layout, graph in sides)
+        return {name for layout, read in builds for name in layout.names_read_by(read)}
 
     def _folder_roots(self) -> list[_Root]:
         old, new = self._layouts

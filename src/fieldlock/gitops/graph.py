@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
-from fieldlock.gitops.builds import Build, BuildOutput, Scope
+from fieldlock.gitops.builds import Build, BuildOutput, Condition, Scope
 from fieldlock.gitops.generators.registry import BY_KIND
 from fieldlock.gitops.remote import NotFetchedYetError
 from fieldlock.gitops.repository import ObjectIndex, ObjectQuery
@@ -43,10 +43,15 @@ class BuildNode(NamedTuple):
     parents: tuple[BuildId, ...] = ()
     delivered_by: tuple[ObjectId, ...] = ()
     """The generators that lead to it. Like `parents`, they start with the outermost."""
+    condition: Condition | None = None
 
     @property
     def signature(self) -> Hashable:
         return self.build.key, self.build.secrets, self.build.branches, self.cluster
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.condition is not None and self.condition.is_doubtful
 
     def delivered(self, manifests: Iterable[Manifest]) -> list[Manifest]:
         return [replace(each, delivered_by=self.delivered_by) if self.delivered_by else each for each in manifests]
@@ -62,6 +67,8 @@ class BuildGraph:
         self.builds_of: dict[SyncId, list[BuildId]] = {}
         self.holders: dict[SyncId, list[tuple[BuildId, Manifest]]] = {}
         """Every build that yields a generator, with its copy of that."""
+        self.conditional: dict[BuildId, list[tuple[Condition, Build]]] = {}
+        """The builds that go beside a build, each in a cluster of its own."""
         self.scope = scope
         self._roots = roots
         self._results: dict[tuple[BuildId, Hashable], BuildResult] = {}
@@ -106,7 +113,7 @@ class BuildGraph:
         """
         manifest = other.holders[sync][0][1]
         generator = BY_KIND[group_kind_of(manifest.value)]
-        if not generator.applies_folders:
+        if not generator.applies_folders or other.nodes[other.holders[sync][0][0]].cluster != sync.home:
             return None
         builds = generator.builds(
             manifest, replace(self.scope, objects=self._indexes[sync.home], answers={}, sources={})
@@ -149,8 +156,15 @@ class BuildGraph:
                 chain = (*node.delivered_by, id_of(manifest.value))
                 self.holders.setdefault(SyncId(node.cluster, chain[-1]), []).append((name, manifest))
                 for build in builds:
-                    child = BuildNode(build, build.cluster or node.cluster, (*node.parents, name), chain)
-                    pending.append((BuildId(node.cluster, build.subject), child))
+                    cluster = node.condition.added_to(build.cluster) if node.condition else build.cluster
+                    cluster = cluster if build.cluster else node.cluster
+                    child = BuildNode(build, cluster, (*node.parents, name), chain, node.condition)
+                    pending.append((own := BuildId(node.cluster, build.subject), child))
+                    for condition, other in self.conditional.get(own, ()):
+                        home = condition.added_to(node.cluster)
+                        self.holders.setdefault(SyncId(home, chain[-1]), []).append((name, manifest))
+                        beside = child._replace(build=other, cluster=home, condition=condition.within(node.condition))
+                        pending.append((BuildId(home, build.subject), beside))
 
     def _applied_generators(self) -> dict[ObjectId, Manifest]:
         """Those that a root's own sync applies. A root's copy of one lacks that sync's patches and variables."""

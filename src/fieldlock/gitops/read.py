@@ -54,7 +54,7 @@ def read_trees(git: GitRepository, trees: BranchTrees, paths: Sequence[str], opt
     tops = tops or [path for target in options.targets for path in target.paths] or [""]
     watched = [path for path in changed if any(is_within(path, top) for top in tops) and not reader.excludes(path)]
     unread = unread_files(sorted(watched), old, reader.scopes[1], reader.claimed, submodules)
-    return Inputs(inputs.targets, [*inputs.gaps, *values_for_other_targets(inputs.targets, new), *unread])
+    return replace(inputs, gaps=[*inputs.gaps, *values_for_other_targets(inputs.targets, new), *unread])
 
 
 def read_paths(old: str | list[Manifest], new: str | list[Manifest], options: SourceOptions) -> Inputs:
@@ -222,10 +222,11 @@ class _TreeReader:
         are_named: bool = False,
     ) -> Inputs:
         by_cluster: dict[str, list[Target]] = {}
+        notices: list[str] = []
         options, gaps = self._options, list(dict.fromkeys(gaps))
         for number, selection in enumerate(selections):
             named = options.targets[number] if are_named else None
-            targets, more_gaps = targets_from(
+            targets, more_gaps, more_notices = targets_from(
                 selection, (named and named.kubernetes_version) or options.kubernetes_version
             )
             if selection in undelivered:
@@ -234,8 +235,10 @@ class _TreeReader:
             for cluster, target in targets.items():
                 by_cluster.setdefault(cluster, []).append(_configured(target, options, named, cluster))
             gaps += more_gaps
+            notices += more_notices
         groups = by_cluster.values() if are_named else map(with_moves_followed, by_cluster.values())
-        return _finished([_with_arrivals(target) for group in groups for target in group], gaps)
+        inputs = _finished([_with_arrivals(target) for group in groups for target in group], gaps)
+        return replace(inputs, notices=notices)
 
 
 def _folder_if_generator(path: str) -> str:

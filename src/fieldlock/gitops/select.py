@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Final, NamedTuple, TypeAlias
 
-from fieldlock.gitops.builds import Build, BuildOutput
+from fieldlock.gitops.builds import Build, BuildOutput, BuildPair, Condition
 from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.departures import Departures
 from fieldlock.gitops.generators.registry import BY_KIND
@@ -63,6 +63,7 @@ class Selection:
         self._changes = changes
         self._needed: set[BuildId] = set()
         self._sought_texts: set[str] = set()
+        self._conditional: dict[object, list[tuple[Condition, BuildPair]]] = {}
         self._contents: dict[int, tuple[Build, BuildContents]] = {}
 
     @property
@@ -96,9 +97,9 @@ class Selection:
 
     def next_builds(self) -> _Pending:
         """The builds to run now. Charts may have to be pulled, so they wait until all their values are known."""
-        self.old.expand()
-        self.new.expand(self.old)
-        self.departures = Departures(self.old, self.new)
+        self._expand()
+        if self._update_conditional():
+            self._expand()
         unbuilt = [name for name in self.names if self._unbuilt(name) and not self.is_cut_off(name)]
         templated = dict.fromkeys(name for name in unbuilt if any(n.build.merge_attempts for n in self.nodes(name)))
         others = [name for name in unbuilt if name not in templated]
@@ -121,6 +122,32 @@ class Selection:
         self._needed |= names
         self.shares_classes |= bool(names)
         return bool(names)
+
+    def _expand(self) -> None:
+        self.old.expand()
+        self.new.expand(self.old)
+        self.departures = Departures(self.old, self.new)
+
+    def _update_conditional(self) -> bool:
+        """Gives both sides their conditional builds, and says whether these are other ones than before."""
+        found = {}
+        for name in self.names:
+            if (conditional := self.nodes(name)[0].build.conditional) and not self.is_cut_off(name):
+                old, new = (graph.nodes[name].build if name in graph.nodes else None for graph in (self.old, self.new))
+                state = name, old and old.key, new and new.key, (has_changed := self.has_changed(name))
+                if state not in self._conditional:
+                    self._conditional[state] = [*conditional(old, new, has_changed)]
+                found[name] = self._conditional[state]
+        earlier = self.old.conditional, self.new.conditional
+        self.old.conditional, self.new.conditional = (
+            {
+                name: builds
+                for name, pairs in found.items()
+                if (builds := [(condition, build) for condition, pair in pairs if (build := pair[side])])
+            }
+            for side in (0, 1)
+        )
+        return earlier != (self.old.conditional, self.new.conditional)
 
     def _with_crds_first(self, unbuilt: list[BuildId], templated: Iterable[BuildId]) -> list[BuildId]:
         """The charts that are due. If one may ask which APIs are served, the builds that hold CRDs go before it."""

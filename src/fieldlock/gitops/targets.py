@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
-from itertools import filterfalse
+from itertools import filterfalse, starmap
 from typing import Final, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fieldlock.gitops.builds import Build, BuildOutput
+from fieldlock.gitops.builds import Build, BuildOutput, Condition, MissingPathError
 from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.departures import is_deleted
 from fieldlock.gitops.graph import BuildId, BuildNode, BuildResult
@@ -29,20 +29,28 @@ _VALUES_KEYS: Final = ("values", "valuesObject", "data", "stringData")
 _TIMING_KEYS: Final = ("interval", "timeout", "retryInterval", "dependsOn", "install", "rollback", "syncPolicy")
 
 
-def targets_from(selection: Selection, kubernetes_version: str) -> tuple[dict[str, Target], list[Gap]]:
-    """The targets by the cluster that they are applied in. The generators' own cluster is the empty string."""
+def targets_from(selection: Selection, kubernetes_version: str) -> tuple[dict[str, Target], list[Gap], list[str]]:
+    """The targets by their cluster, the gaps and the notices. The generators' own cluster is the empty string."""
     results, targets = _Results(selection), {}
     stated = {node.build.tool_versions: None for node in selection.new.nodes.values()}
     versions = reduce(ToolVersions.over, stated, ToolVersions())
+    doubtful = {node.cluster for name in selection.names for node in selection.nodes(name) if node.is_doubtful}
     for cluster, applied in results.applied.items():
         if cluster in results.affected:
             old, new, conflicts = merged(applied, kubernetes_version, roots_may_overlap=not selection.builds_roots)
             if moved := results.moved_to_failed[cluster]:
                 lasting = {id_of(each.value) for each in new}
                 old = [o for o in old if id_of(o.value) in lasting or (o.value["kind"], name_of(o.value)) not in moved]
-            targets[cluster] = Target(old=old, new=new, name=_target_name(selection, cluster), tool_versions=versions)
+            name, may_not_exist = _target_name(selection, cluster), cluster in doubtful
+            targets[cluster] = Target(old=old, new=new, name=name, tool_versions=versions, may_not_exist=may_not_exist)
             results.gaps += (conflict_gap(each, targets[cluster].name) for each in conflicts)
-    return targets, results.gaps
+    return targets, results.gaps, [*starmap(_cannot_sync, results.without_files.items())]
+
+
+def _cannot_sync(condition: Condition, causes: dict[str, str]) -> str:
+    (subject, cause), *others = causes.items()
+    more = f" Nor can {len(others)} more, for want of their own paths." if others else ""
+    return f"{subject} cannot sync {condition.text}: {cause}.{more}"
 
 
 def _target_name(selection: Selection, cluster: str) -> str | None:
@@ -54,6 +62,8 @@ class _Results:
 
     def __init__(self, selection: Selection) -> None:
         self.gaps: list[Gap] = []
+        self.without_files: dict[Condition, dict[str, str]] = defaultdict(dict)
+        """The builds that lack a path for a cluster that may not exist, each with the cause."""
         self.applied: dict[str, list[AppliedObjects]] = defaultdict(list)
         self.affected = {""} if selection.builds_roots or selection.shares_classes else set()
         self.moved_to_failed: dict[str, set[tuple[str, str]]] = defaultdict(set)
@@ -149,6 +159,8 @@ class _Results:
         node = self._selection.nodes(name)[0]
         if isinstance(error, MissingToolError) and not (node.parents and node.build.merge_attempts):
             raise error
+        if node.condition and isinstance(error, MissingPathError):
+            return self._lacks_path(name, node.condition, error, is_new=error is new)
         if not isinstance(error, InputError):
             is_lost = name in self._selection.old.nodes and self._selection.departures.is_torn_down(name)
             self._gap(name, f"its objects are deleted with it, and are not known: {error}" if is_lost else str(error))
@@ -158,11 +170,23 @@ class _Results:
             return False
         elif self._selection.builds_roots and not node.parents:
             raise InputError(error.cause, error.location or _location(node.build))
+        elif node.is_doubtful:
+            self._gap(name, error.cause, error.location)
         else:
             was_as_broken = isinstance(old, InputError) and old.cause == error.cause
             may_lack_values = node.build.may_lack_values and not isinstance(old, BuildOutput)
             flags = {} if may_lack_values else {"broken": not was_as_broken, "was_as_broken": was_as_broken}
             self._gap(name, error.cause, error.location, **flags)
+        return True
+
+    def _lacks_path(self, name: BuildId, condition: Condition, error: MissingPathError, *, is_new: bool) -> bool:
+        """A set may describe the clusters of other environments too, and have no files for them. Nothing is applied."""
+        if not is_new:
+            return False
+        if isinstance(self._selection.old.result(name), BuildOutput) and not condition.is_doubtful:
+            self._gap(name, error.cause)
+        else:
+            self.without_files[condition][name.subject] = error.cause
         return True
 
     def _gap(self, name: BuildId, reason: str, location: Location | None = None, **flags: bool) -> None:

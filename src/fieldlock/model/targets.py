@@ -13,6 +13,10 @@ UNDELIVERED_NOTE = (
     "This does not block, since no Kustomization or Application of this repository delivers these files. "
     "To make it block, name them as a path or in a target of the config file, or pass --strict."
 )
+MAY_NOT_EXIST_NOTE = (
+    "This does not block, since such a cluster may be new or may not exist. "
+    "To make it block, add the clusters' Secrets or a snapshot, or pass --strict."
+)
 
 
 class Target(Struct, frozen=True, kw_only=True):
@@ -26,6 +30,8 @@ class Target(Struct, frozen=True, kw_only=True):
     tool_versions: ToolVersions = ToolVersions()
     is_undelivered: bool = False
     """The repository delivers its manifests with generators of its own, and none of them delivers these."""
+    may_not_exist: bool = False
+    """A set describes this cluster, and nothing shows that one has the objects of OLD."""
     crds: tuple[JsonObject, ...] = ()
     """CRDs that the cluster has, whether or not either side does."""
     snapshot: Snapshot | None = None

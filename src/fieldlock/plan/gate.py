@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from fieldlock.appliers.applier import Result
 from fieldlock.engine.waiver import how_to_waive, waiver_caution
 from fieldlock.model.findings import Action, Verdict
-from fieldlock.model.targets import UNDELIVERED_NOTE, Gap
+from fieldlock.model.targets import MAY_NOT_EXIST_NOTE, UNDELIVERED_NOTE, Gap, Target
 from fieldlock.plan.allow import AllowList, Candidate, Owners
 from fieldlock.plan.judging import JudgedPair
 from fieldlock.plan.options import FailOn, GateOptions
@@ -16,6 +16,9 @@ from fieldlock.plan.result import Outcome, PlannedChange
 
 STRICT_NOTE = "--strict fails on an object that was not checked. A CRD (--crds) or a policy (--policy) adds its kind."
 
+_WOULD_BLOCK = (
+    "a change would block if there is such a cluster, which is not known; add the clusters' Secrets or a snapshot"
+)
 _LEFT_ALONE = (Result.KEPT, Result.SKIPPED)
 
 
@@ -45,7 +48,7 @@ class Gate:
                 changes.append(change)
                 continue
             candidate = Candidate(change, unredacted, owners.of(judged.pair, change.target))
-            decided, needs_entry = self._decided(candidate, is_undelivered=judged.judge.target.is_undelivered)
+            decided, needs_entry = self._decided(candidate, _excuse_for(judged.judge.target))
             if needs_entry:
                 blocked[len(changes)] = candidate
             changes.append(decided)
@@ -53,10 +56,16 @@ class Gate:
             changes[index] = replace(changes[index], suggested_entry=entry)
         return changes
 
+    @staticmethod
+    def gaps(changes: Sequence[PlannedChange]) -> list[Gap]:
+        """One for each target with a change that would block if its cluster were known to exist."""
+        excused = (each.target for each in changes if each.outcome and MAY_NOT_EXIST_NOTE in each.outcome.notes)
+        return [Gap(category="target", subject=name or "", reason=_WOULD_BLOCK) for name in dict.fromkeys(excused)]
+
     def notices(self, changes: Sequence[PlannedChange]) -> Iterable[str]:
         return self._allow.warnings(changes)
 
-    def _decided(self, candidate: Candidate, *, is_undelivered: bool) -> tuple[PlannedChange, bool]:
+    def _decided(self, candidate: Candidate, excuse: str | None) -> tuple[PlannedChange, bool]:
         """The change, and whether it blocks for want of an allow entry."""
         change = candidate.shown
         verdict, outcome, fail_on = change.applied_verdict, change.outcome, self._options.fail_on
@@ -72,8 +81,8 @@ class Gate:
         elif level is None:
             return change, False
         blocks = fail_on != "never" and level in ("reject", fail_on)
-        if blocks and is_undelivered and not self._options.strict:
-            return replace(change, outcome=replace(outcome, notes=(*outcome.notes, UNDELIVERED_NOTE))), False
+        if blocks and excuse and not self._options.strict:
+            return replace(change, outcome=replace(outcome, notes=(*outcome.notes, excuse))), False
         entry, notes = self._allow.lookup(candidate)
         if outcome.result is Result.GUARDED:
             useless = ("An allow entry does not get it past the guard.",) if entry else ()
@@ -81,6 +90,11 @@ class Gate:
         if entry:
             return replace(change, allowed_by=entry), False
         return replace(change, blocks=blocks or unchecked, allow_notes=notes), blocks
+
+
+def _excuse_for(target: Target) -> str | None:
+    """Why nothing in a target blocks without `--strict`."""
+    return UNDELIVERED_NOTE if target.is_undelivered else MAY_NOT_EXIST_NOTE if target.may_not_exist else None
 
 
 def _blocking_level(outcome: Outcome, verdict: Verdict) -> FailOn | None:

@@ -40,14 +40,15 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
         except InputError as error:
             if target.name is None:
                 raise
-            gap = Gap(category="target", subject=target.name, reason=error.cause, location=error.location, broken=True)
-            gaps.append(replace(gap, is_undelivered=target.is_undelivered))
+            gap = Gap(category="target", subject=target.name, reason=error.cause, location=error.location)
+            gaps.append(replace(gap, broken=not target.may_not_exist, is_undelivered=target.is_undelivered))
     # A Secret of one target can be copied into an object of another.
     secrets = secrets_of(planned)
     gaps += server.gaps if server else ()
     gate = Gate(options.gate)
     gaps = [gate.explained(replace(gap, reason=secrets.hidden_in_name(gap.reason))) for gap in gaps]
     changes = gate.decided(planned, (redacted(change, judged, secrets) for judged, change in planned))
+    gaps += gate.gaps(changes)
     notices += gate.notices(changes)
     return Plan(
         changes, gaps, frozenset(filter(gate.fails_on, gaps)), bool(options.gate.allow), [*dict.fromkeys(notices)]

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from fieldlock.appliers.argocd import APPLICATION, cascades, sync_settings
 from fieldlock.documents.write import to_yaml
-from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, References, Scope
+from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Generator, MissingPathError, References, Scope
 from fieldlock.gitops.generators import specs
 from fieldlock.gitops.generators.argocd.directory import directory_build
 from fieldlock.gitops.generators.argocd.environment import BuildEnvironment
@@ -138,7 +138,7 @@ def _source_build(manifest: Manifest, spec: ApplicationSpec, source: Source, sco
     tree = tree_of(source, source.path, scope)
     folder = tree.resolve("", source.path)
     if tree.entry(folder) is not EntryType.FOLDER:
-        raise InputError(f"the path {source.path} {tree.absence(folder, 'is not a folder of the repository')}")
+        raise MissingPathError(f"the path {source.path} {tree.absence(folder, 'is not a folder of the repository')}")
     source = _with_overrides(source, tree, folder, name_of(manifest.value))
     detected = "kustomize" if kustomization_in(tree, folder) else "helm" if is_chart(tree, folder) else "directory"
     match _type_of(source) or detected:
@@ -184,7 +184,7 @@ def _chart_build(manifest: Manifest, spec: ApplicationSpec, source: Source, char
         for tree, pattern in named:
             paths = _matching_files(tree, pattern)
             if not paths and not may_be_missing:
-                raise InputError(f"the values file {tree.shown(pattern)} does not exist")
+                raise MissingPathError(f"the values file {tree.shown(pattern)} does not exist")
             inputs.append(BuildInputs(tree, posixpath.dirname(pattern), frozenset(paths)))
             files.update(((tree, path), None) for path in paths if path == pattern or (tree, path) not in named)
         return [tree.read(path) for tree, path in files]

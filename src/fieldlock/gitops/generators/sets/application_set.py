@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Final, NamedTuple
+from functools import partial
+from typing import Final
 
 from msgspec.structs import replace
 
@@ -16,9 +17,13 @@ from fieldlock.gitops.generators.sets.argocd_parameters import ParameterSource
 from fieldlock.gitops.generators.sets.argocd_spec import NEED_AN_API, ApplicationSetSpec, controller_settings
 from fieldlock.gitops.generators.sets.argocd_syntax import TemplateSyntax
 from fieldlock.gitops.generators.sets.argocd_template import applications_of, destination_of
+from fieldlock.gitops.generators.sets.cluster_conditions import conditions_in
+from fieldlock.gitops.generators.sets.conditional import conditional_builds, has_only_unknown_clusters
+from fieldlock.gitops.generators.sets.described_clusters import AssumedCluster
 from fieldlock.gitops.generators.sets.expansion import existing_paths, expanded, not_expanded
 from fieldlock.gitops.generators.sets.label_selector import LabelSelector
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
+from fieldlock.gitops.generators.sets.set_record import SetRecord
 from fieldlock.gitops.render.helm.chart import is_chart
 from fieldlock.inputs.patterns import glob_matches
 from fieldlock.inputs.tools import UnavailableError
@@ -34,10 +39,6 @@ from fieldlock.model.values import (
 )
 
 _CATEGORY: Final = "application set"
-_ASKS_OF_CLUSTER: Final = re.compile(
-    r"\{\{(?=[^}]*\b(?:if|with|range|eq|ne|ternary|has\w+|contains|regexMatch)\b)"
-    r"[^}]*(?:\bmetadata\b|[ (]\$?\.(?:name|nameNormalized|server|project)\b)"
-)
 _UNDECIDED: Final = (
     "what changed rests on a selector, an override or a condition, and which clusters that applies to is not known; "
     "add their Secrets or a snapshot"
@@ -50,28 +51,11 @@ _NO_CLUSTER: Final = (
 )
 
 
-class _SetRecord(NamedTuple):
-    """One side's expansion, for comparing it with the other's."""
-
-    applications: Mapping[str, Manifest]
-    spec: ApplicationSetSpec
-    policy: str
-    caveats: Sequence[str]
-    """One for each generator that could not be run."""
-    selectors: Mapping[str, LabelSelector]
-    undecided: bytes
-    omits_overrides: bool
-    idle_spec: bytes | None
-    """Its spec, if it makes nothing and clusters may be registered elsewhere."""
-    reads_only_itself: bool
-    registered: set[str]
-    """The names and servers of the known clusters, if it asked for them."""
-
-
 class ApplicationSet(Generator):
     def builds(self, manifest: Manifest, scope: Scope) -> list[Build]:
         build = _build(manifest, scope, {})
-        return [replace(_if_deleted(build), after=lambda _, old: _after(manifest, scope, build, old))]
+        is_described = isinstance(build.record, SetRecord) and build.record.selectors
+        return [replace(build if is_described else _if_deleted(build), after=partial(_after, manifest, scope))]
 
     def references(self, value: JsonObject) -> References:
         named = (
@@ -90,7 +74,7 @@ class ApplicationSet(Generator):
 
 def _if_deleted(build: Build) -> Build:
     """The build for OLD, whose caveat counts only when the set is deleted."""
-    if not (isinstance(build.record, _SetRecord) and build.record.omits_overrides and build.cascades):
+    if not (isinstance(build.record, SetRecord) and build.record.omits_overrides and build.cascades):
         return build
     built = build.run(0)
     loses_objects = any(argocd.cascades(each.value) for each in built.manifests)
@@ -99,22 +83,40 @@ def _if_deleted(build: Build) -> Build:
 
 
 def _after(owner: Manifest, scope: Scope, build: Build, old: Build | None) -> Build:
-    """What NEW gives rests on OLD wherever the controller leaves an Application as it is, or clusters are not known."""
+    """A selector that is edited most likely still picks some of the same clusters."""
     before, now = old and old.record, build.record
-    if not (isinstance(before, _SetRecord) and isinstance(now, _SetRecord)):
+    if not (isinstance(before, SetRecord) and isinstance(now, SetRecord)):
         return build
-    # A selector that is edited most likely still picks some of the same clusters.
     gone = [each for text, each in before.selectors.items() if text not in now.selectors]
     added = [text for text in now.selectors if text not in before.selectors]
-    if is_reselected := bool(added) and len(gone) == len(added):
+    if added and len(gone) == len(added):
         build = _build(owner, scope, dict(zip(added, gone, strict=True)))
-        if not isinstance(now := build.record, _SetRecord):
+    # With no known cluster, the builds for the clusters that it describes show what selectors and overrides do.
+    is_undecided = before.undecided != now.undecided and not has_only_unknown_clusters(before, now)
+    return _following(owner, build, before, is_undecided=is_undecided or before.conditions != now.conditions)
+
+
+def _build_for(owner: Manifest, scope: Scope, stand_ins: Mapping[str, LabelSelector], cluster: AssumedCluster) -> Build:
+    build = _build(owner, scope, stand_ins, cluster)
+
+    def after(_: Build, old: Build | None) -> Build:
+        before, now = old and old.record, build.record
+        if not (isinstance(before, SetRecord) and isinstance(now, SetRecord)):
             return build
+        return _following(owner, build, before, is_undecided=before.undecided != now.undecided)
+
+    return replace(_if_deleted(build), after=after)
+
+
+def _following(owner: Manifest, build: Build, before: SetRecord, *, is_undecided: bool) -> Build:
+    """What NEW gives rests on OLD wherever the controller leaves an Application as it is, or clusters are not known."""
+    if not isinstance(now := build.record, SetRecord):
+        return build
     dropped = [each for name, each in before.applications.items() if name not in now.applications]
     if dropped and len(now.caveats) > len(before.caveats):
         # What seems to be gone may now come from a generator that was not run.
         return replace(build, key=(build.key, None), run=specs.failing(UnavailableError(now.caveats[-1])))
-    caveats = [*now.caveats, *([_UNDECIDED] if is_reselected or before.undecided != now.undecided else [])]
+    caveats = [*now.caveats, *([_UNDECIDED] if is_undecided else [])]
     if before.idle_spec and now.idle_spec and before.idle_spec != now.idle_spec:
         caveats.append(_NO_CLUSTER)
     # The controller may see a file or a Secret change before it sees a new policy.
@@ -131,7 +133,9 @@ def _after(owner: Manifest, scope: Scope, build: Build, old: Build | None) -> Bu
     return replace(build, key=(build.key, expanded(_CATEGORY, owner, output).key), run=lambda attempt: output)
 
 
-def _build(owner: Manifest, scope: Scope, stand_ins: Mapping[str, LabelSelector]) -> Build:
+def _build(
+    owner: Manifest, scope: Scope, stand_ins: Mapping[str, LabelSelector], assumed: AssumedCluster | None = None
+) -> Build:
     placeholders = Placeholders()
     plain = replace(owner, value=placeholders.hidden(owner.value)) if owner.unknown else owner
     try:
@@ -139,7 +143,7 @@ def _build(owner: Manifest, scope: Scope, stand_ins: Mapping[str, LabelSelector]
     except FieldlockError as error:
         return not_expanded(_CATEGORY, owner, error, placeholders, None)
     written = plain.value.get("spec")
-    source = ParameterSource(written, scope, TemplateSyntax.of(spec), placeholders, stand_ins)
+    source = ParameterSource(written, scope, TemplateSyntax.of(spec), placeholders, stand_ins, assumed)
     policy = controller_settings(scope).policy_for(spec)
     try:
         applications, caveats = applications_of(plain, spec, source)
@@ -149,13 +153,17 @@ def _build(owner: Manifest, scope: Scope, stand_ins: Mapping[str, LabelSelector]
         build = not_expanded(_CATEGORY, owner, error, placeholders, _read_by(owner, source, scope))
     else:
         made = specs.delivered(map(placeholders.restored, applications), argocd.set_sync_settings(owner.value, policy))
-        record = _SetRecord(
+        compared, conditions = conditions_in(written if source.selectors and spec.go_template else None)
+        record = SetRecord(
             applications={name_of(each.value): each for each in made},
             spec=spec,
             policy=policy,
             caveats=[*map(placeholders.shown, caveats)],
             selectors=source.selectors,
-            undecided=_undecided(written, spec, source, made),
+            comparisons={text: each.joined(compared) for text, each in source.comparisons.items()},
+            build_for=partial(_build_for, owner, scope, stand_ins),
+            conditions=conditions,
+            undecided=_undecided(source, made),
             omits_overrides=source.omits_overrides,
             idle_spec=specs.fingerprint(written) if source.may_lack_clusters and not made else None,
             registered=source.registered,
@@ -163,7 +171,9 @@ def _build(owner: Manifest, scope: Scope, stand_ins: Mapping[str, LabelSelector]
         )
         build = expanded(_CATEGORY, owner, BuildOutput(made, caveat=next(iter(record.caveats), None)))
         unshown = specs.fingerprint(written, _read_by(owner, source, scope)) if caveats else None
-        build = replace(build, key=(build.key, unshown), record=record)
+        described = (specs.fingerprint(written), record.undecided) if source.selectors and not assumed else None
+        conditional = None if assumed else conditional_builds
+        build = replace(build, key=(build.key, unshown, described), record=record, conditional=conditional)
     return replace(
         build,
         inputs=tuple(BuildInputs(tree, "", frozenset(files)) for tree, files in source.git.files.items()),
@@ -181,16 +191,13 @@ def _read_by(owner: Manifest, source: ParameterSource, scope: Scope) -> Json:
     return files, source.git.folders, source.clusters_read, named, [*source.possible_reads()]
 
 
-def _undecided(written: Json, spec: ApplicationSetSpec, source: ParameterSource, made: Sequence[Manifest]) -> bytes:
-    """What the Applications of an unknown cluster do not show. A template takes only one branch for it."""
-    texts = texts_in(written) if source.selectors and spec.go_template else ()
-    conditions = {text for _, text in texts if _ASKS_OF_CLUSTER.search(text)}
+def _undecided(source: ParameterSource, made: Sequence[Manifest]) -> bytes:
     # What moves the unknown cluster's Application moves the overridden ones too, whose objects are other ones.
     places = [[value_at(each.value, path, None) for path in _PLACEMENT] for each in made if source.omits_overrides]
-    return specs.fingerprint(sorted(conditions), sorted(set(map(specs.fingerprint, source.undecided))), places)
+    return specs.fingerprint(sorted(set(map(specs.fingerprint, source.undecided))), places)
 
 
-def _updated(old: Manifest | None, new: Manifest, now: _SetRecord) -> Manifest:
+def _updated(old: Manifest | None, new: Manifest, now: SetRecord) -> Manifest:
     """The Application as the cluster will have it. One that the controller leaves as it is goes on syncing."""
     if old is None:
         return new

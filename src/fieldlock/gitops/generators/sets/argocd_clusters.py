@@ -1,13 +1,14 @@
 """The clusters that Argo CD knows: from cluster Secrets, from a snapshot, or else one that stands for them all."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Final, NamedTuple
 
 from fieldlock.appliers.argocd import APPLICATION_SET
 from fieldlock.gitops.builds import Scope
 from fieldlock.gitops.generators.argocd.spec import CLUSTER_VARIABLE_PREFIX, IN_CLUSTER
 from fieldlock.gitops.generators.flux.sources import data_of
+from fieldlock.gitops.generators.sets.described_clusters import ANOTHER, Values
 from fieldlock.gitops.generators.sets.dialects import normalized
 from fieldlock.gitops.generators.sets.label_selector import LabelSelector
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
@@ -17,7 +18,7 @@ from fieldlock.inputs.tree import Tree
 from fieldlock.model.objects import SECRET, GroupKind, Manifest, group_kind_of, label_of, name_of, text_at
 from fieldlock.model.snapshot import ArgoCDCluster
 from fieldlock.model.unknown import ENCRYPTED
-from fieldlock.model.values import Json, JsonObject, texts_in, value_at
+from fieldlock.model.values import Json, JsonObject, texts_in, value_at, with_value
 
 TYPE_LABEL: Final = "argocd.argoproj.io/secret-type"
 # Where each kind has the Secret that it stands for.
@@ -96,9 +97,9 @@ def _texts_at(secret: JsonObject, section: str) -> dict[str, str]:
     return {key: text_at(entries, (key,)) for key in entries} if isinstance(entries, dict) else {}
 
 
-def unknown_cluster(selector: LabelSelector, named: dict[str, set[str]]) -> ArgoCDCluster:
+def unknown_cluster(selector: LabelSelector, named: dict[str, set[str]], relabelled: Collection[str]) -> ArgoCDCluster:
     """One that the selector picks. Two selectors get two, or their Applications would seem to have the same names."""
-    fixed = selector.fixed_labels
+    fixed = {key: value for key, value in selector.fixed_labels.items() if key not in relabelled}
     tag = ",".join(sorted(str(each) for each in selector.requirements if each.key != TYPE_LABEL))
     labels = {key: _variable(f"LABEL_{key}", tag) for key in sorted(named["labels"])}
     return ArgoCDCluster(_variable("NAME", tag), {**labels, **fixed, TYPE_LABEL: "cluster"})
@@ -136,6 +137,21 @@ def parameters_of(cluster: ArgoCDCluster, named: dict[str, set[str]], placeholde
         "project": known(cluster.project, "PROJECT"),
         "metadata": {section: entries for section, entries in metadata.items() if entries},
     }
+
+
+def with_values(parameters: JsonObject, values: Values) -> JsonObject:
+    """The parameters of an unknown cluster, of which these are now known."""
+    for key, value in values.items():
+        if value == ANOTHER:
+            continue
+        *section, name = key.split(".", 2)
+        if section:
+            entries = {**value_at(parameters, (*section,), {}), name: value}
+            kept = TextMap({each: text for each, text in entries.items() if text is not None})
+            parameters = with_value(parameters, (*section,), kept)
+        else:
+            parameters = {**parameters, name: value}
+    return {**parameters, "nameNormalized": normalized(parameters["name"])}
 
 
 def _variable(name: str, tag: str) -> str:

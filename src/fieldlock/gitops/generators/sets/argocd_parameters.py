@@ -18,6 +18,7 @@ from fieldlock.gitops.generators.sets.argocd_spec import (
     ListGenerator,
 )
 from fieldlock.gitops.generators.sets.argocd_syntax import TemplateSyntax, flattened
+from fieldlock.gitops.generators.sets.described_clusters import ANOTHER, LABEL, AssumedCluster, Comparisons
 from fieldlock.gitops.generators.sets.dialects import first_value
 from fieldlock.gitops.generators.sets.label_selector import LabelSelector
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
@@ -44,11 +45,14 @@ class ParameterSource:
         syntax: TemplateSyntax,
         placeholders: Placeholders,
         stand_ins: Mapping[str, LabelSelector],
+        assumed: AssumedCluster | None,
     ) -> None:
         """`stand_ins` gives, for the text of a selector, the one whose unknown cluster it takes instead of its own."""
         self.git = GitReader(scope, syntax)
         self.selectors: dict[str, LabelSelector] = {}
-        """Those for which there is an unknown cluster."""
+        """Those for which there is an unknown cluster, by the text of the selector that names the cluster."""
+        self.comparisons: dict[str, Comparisons] = {}
+        """For each of those clusters."""
         self.undecided: list[Json] = []
         """The selectors and overrides whose effect rests on an unknown value."""
         self.omits_overrides = False
@@ -62,7 +66,13 @@ class ParameterSource:
         self._syntax = syntax
         self._placeholders = placeholders
         self._stand_ins = stand_ins
+        self._assumed = assumed
         self._overridden: LabelSelector | None = None
+        self._latest: LabelSelector | None = None
+        self._unknown: dict[str, tuple[Comparisons, str]] = {}
+        """The cluster and the parameter that each placeholder stands for."""
+        self._unlike: set[str] = set()
+        """The placeholders that are assumed to differ from all that they are compared with."""
 
     @cached_property
     def destinations(self) -> clusters.Destinations:
@@ -118,14 +128,26 @@ class ParameterSource:
                 if git.directories or not needs_api:
                     yield self.git.possible_reads(git, has_url="*" not in git.repo_url)
 
-    def _passes(self, selector: LabelSelector, labels: Mapping[str, str], *, are_all: bool = True) -> bool:
+    def _passes(self, selector: LabelSelector, labels: Mapping[str, str]) -> bool:
         """What may pass is taken to."""
-        answer = selector.selects(
-            labels, lambda key: self._placeholders.are_in(labels[key]) if key in labels else not are_all
-        )
+        for each in selector.requirements:
+            self._compare(labels.get(each.key), each.deciding_values)
+        answer = selector.selects(labels, lambda key: self._is_open(labels.get(key)))
         if answer is None:
             self.undecided.append(str(selector))
         return answer is not False
+
+    def _is_open(self, value: Json) -> bool:
+        return self._placeholders.are_in(value) and not (isinstance(value, str) and value in self._unlike)
+
+    def _compare(self, value: Json, others: Sequence[Json]) -> None:
+        """Notes what a value of an unknown cluster is compared with."""
+        if isinstance(value, str) and value in self._unknown:
+            comparisons, parameter = self._unknown[value]
+            texts = [each for each in others if isinstance(each, str) and not self._placeholders.are_in(each)]
+            is_optional = parameter.startswith("metadata.") and None in others
+            if texts or is_optional:
+                comparisons.add(parameter, [*texts, None] if is_optional else texts)
 
     def _list(self, body: Json) -> list[JsonObject]:
         generator = convert_spec(body, ListGenerator, "list")
@@ -145,17 +167,45 @@ class ParameterSource:
             is_recorded = self._scope.snapshot is not None and self._scope.snapshot.argocd_clusters is not None
             self.may_lack_clusters = not is_recorded and all(each.server == IN_CLUSTER[1] for each in known)
             chosen = [each for each in known if self._passes(selector, self._placeholders.hidden(each.labels))]
+            self.clusters_read += chosen
+            found = [self._syntax.shaped(clusters.parameters_of(each, named, self._placeholders)) for each in chosen]
+            if not selector.requirements and all(each.server != IN_CLUSTER[1] for each in chosen):
+                found.append(clusters.LOCAL)
         else:
-            own = self._overridden or self.selectors.setdefault(str(selector), selector)
-            cluster = clusters.unknown_cluster(self._stand_ins.get(str(own), own), named)
-            labels = self._placeholders.hidden(cluster.labels)
-            chosen = [cluster] if str(own) == str(selector) or self._passes(selector, labels, are_all=False) else []
-        self.clusters_read += chosen
-        found = [self._syntax.shaped(clusters.parameters_of(each, named, self._placeholders)) for each in chosen]
-        if known is not None and not selector.requirements and all(each.server != IN_CLUSTER[1] for each in chosen):
-            found.append(clusters.LOCAL)
+            found = [*map(self._syntax.shaped, self._unknown_cluster(selector))]
         found = [self._syntax.with_values(each, generator.values) for each in found]
         return [{"clusters": found}] if generator.flat_list else found
+
+    def _unknown_cluster(self, selector: LabelSelector) -> list[JsonObject]:
+        """Its parameters, if the selector may select it."""
+        own = self._latest = self._overridden or selector
+        naming = self._stand_ins.get(str(own), own)
+        self.selectors[text := str(naming)] = own
+        comparisons = self.comparisons.setdefault(text, Comparisons())
+        assumed = self._assumed or AssumedCluster(text, {})
+        cluster = clusters.unknown_cluster(naming, self._metadata_keys, assumed.labels)
+        self.clusters_read.append(cluster)
+        labels = {**self._placeholders.hidden(cluster.labels), **assumed.labels}
+        if str(own) == str(selector):
+            answer: bool | None = selector.selects(assumed.labels, lambda key: key not in assumed.labels) is not False
+        else:
+            comparisons.add_labels([each for each in selector.requirements if each.key != clusters.TYPE_LABEL])
+            answer = selector.selects(labels, lambda key: key not in labels or self._is_open(labels[key]))
+        if answer is False or assumed.selector != text:
+            return []
+        if answer is None:
+            self.undecided.append(str(selector))
+        shown = {
+            key: value
+            for key, value in assumed.values.items()
+            if key in assumed.shown or key.removeprefix(LABEL) in naming.fixed_labels
+        }
+        parameters = clusters.parameters_of(cluster, self._metadata_keys, self._placeholders)
+        for key, word in flattened(parameters).items():
+            if key != "nameNormalized" and self._placeholders.are_in(word):
+                self._unknown[word] = comparisons, key
+                self._unlike.update([word] if shown.get(key) == ANOTHER else ())
+        return [clusters.with_values(parameters, shown) if shown else parameters]
 
     def _child(self, generator: JsonObject, depth: int) -> list[JsonObject]:
         if len(types := types_of(generator)) != 1:
@@ -196,7 +246,7 @@ class ParameterSource:
         merged = _by_key(self._child(children[0], depth), keys)
         # The overrides speak of the same unknown cluster as the base.
         if self.selectors and len(self.clusters_read) > count:
-            self._overridden = outer or [*self.selectors.values()][-1]
+            self._overridden = outer or self._latest
         for child in children[1:]:
             start = len(self.undecided)
             overrides = _by_key(self._child(child, depth), keys)
@@ -215,7 +265,7 @@ class ParameterSource:
         """One that only may apply is left out, and what it would alter is noted."""
 
         def is_open(parameters: JsonObject) -> bool:
-            return self._placeholders.are_in([parameters.get(key) for key in keys])
+            return any(self._is_open(parameters.get(key)) for key in keys)
 
         open_ones = {key: each for key, each in overrides.items() if is_open(each)}
         for key, base in merged.items():
@@ -227,6 +277,9 @@ class ParameterSource:
             )
             own = flattened(base).items() if possible else {}.items()
             for override in possible.values():
+                for name in keys:
+                    self._compare(base.get(name), [override.get(name, "")])
+                    self._compare(override.get(name), [base.get(name, "")])
                 altered = dict(flattened(override).items() - own)
                 if altered.keys() - set(keys):
                     self.undecided.append([conditions, altered])

@@ -9,7 +9,7 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, Scope
+from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, MissingPathError, Scope
 from fieldlock.gitops.generators.argocd.spec import CLUSTER_VARIABLE_PREFIX
 from fieldlock.gitops.generators.sets.argocd_git import folders_matching
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
@@ -123,7 +123,9 @@ def _restored(build: Build, manifest: Manifest, placeholders: Placeholders, path
         try:
             built = run()
         except InputError as error:
-            raise InputError(placeholders.shown(error.cause), error.location) from None
+            raise (MissingPathError if isinstance(error, MissingPathError) else InputError)(
+                placeholders.shown(error.cause), error.location
+            ) from None
         except UnavailableError as error:
             error.args = (placeholders.shown(str(error)),)
             raise
