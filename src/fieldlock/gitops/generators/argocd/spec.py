@@ -6,12 +6,11 @@ from msgspec import field
 from msgspec.structs import replace
 
 from fieldlock.appliers.applier import pointer_path
+from fieldlock.appliers.argocd import IN_CLUSTER
 from fieldlock.gitops.generators.specs import PartialSpec
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, JsonObject
 
-IN_CLUSTER = ("in-cluster", "https://kubernetes.default.svc")
-"""The name and the server of Argo CD's own cluster."""
 CLUSTER_VARIABLE_PREFIX = "${UNKNOWN_CLUSTER_"
 """How a value starts that an ApplicationSet takes from a cluster, and that is not known."""
 

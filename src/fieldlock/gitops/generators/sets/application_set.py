@@ -9,9 +9,9 @@ from typing import Final
 from msgspec.structs import replace
 
 from fieldlock.appliers import argocd
+from fieldlock.appliers.argocd import IN_CLUSTER
 from fieldlock.gitops.builds import Build, BuildInputs, BuildOutput, ChangedFile, Generator, References, Scope
 from fieldlock.gitops.generators import specs
-from fieldlock.gitops.generators.argocd.spec import IN_CLUSTER
 from fieldlock.gitops.generators.sets.argocd_git import fixed_folder
 from fieldlock.gitops.generators.sets.argocd_parameters import ParameterSource
 from fieldlock.gitops.generators.sets.argocd_spec import NEED_AN_API, ApplicationSetSpec, controller_settings

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Final, NamedTuple
 
-from fieldlock.appliers.argocd import APPLICATION_SET
+from fieldlock.appliers.argocd import APPLICATION_SET, IN_CLUSTER
 from fieldlock.gitops.builds import Scope
-from fieldlock.gitops.generators.argocd.spec import CLUSTER_VARIABLE_PREFIX, IN_CLUSTER
+from fieldlock.gitops.generators.argocd.spec import CLUSTER_VARIABLE_PREFIX
 from fieldlock.gitops.generators.flux.sources import data_of
 from fieldlock.gitops.generators.sets.described_clusters import ANOTHER, Values
 from fieldlock.gitops.generators.sets.dialects import normalized

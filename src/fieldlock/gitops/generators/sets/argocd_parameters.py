@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Final
 
+from fieldlock.appliers.argocd import IN_CLUSTER
 from fieldlock.gitops.builds import Scope
-from fieldlock.gitops.generators.argocd.spec import IN_CLUSTER
 from fieldlock.gitops.generators.sets import argocd_clusters as clusters
 from fieldlock.gitops.generators.sets.argocd_git import GitReader
 from fieldlock.gitops.generators.sets.argocd_spec import (
