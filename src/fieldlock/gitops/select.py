@@ -57,7 +57,7 @@ class Selection:
         self.new = new
         self.builds_roots = builds_roots
         """Whether the roots are built even if they did not change."""
-        self.shares_classes = False
+        self.is_needed_elsewhere = False
         """Whether it is built for the Clusters, a ClusterClass or a policy of another target."""
         self.departures = Departures(old, new)
         self._changes = changes
@@ -120,7 +120,7 @@ class Selection:
         names = {name for name in unbuilt if any(each.are_met_in(self._contents_of(name)) for each in needs)}
         names -= self._needed
         self._needed |= names
-        self.shares_classes |= bool(names)
+        self.is_needed_elsewhere |= bool(names)
         return bool(names)
 
     def _expand(self) -> None:

@@ -65,7 +65,7 @@ class _Results:
         self.without_files: dict[Condition, dict[str, str]] = defaultdict(dict)
         """The builds that lack a path for a cluster that may not exist, each with the cause."""
         self.applied: dict[str, list[AppliedObjects]] = defaultdict(list)
-        self.affected = {""} if selection.builds_roots or selection.shares_classes else set()
+        self.affected = {""} if selection.builds_roots or selection.is_needed_elsewhere else set()
         self.moved_to_failed: dict[str, set[tuple[str, str]]] = defaultdict(set)
         """What moved into a build that fails, by kind and name. It is not deleted from the one that it left."""
         self._selection = selection
