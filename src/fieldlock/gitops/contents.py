@@ -4,13 +4,16 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
+from typing import Final
 
 from fieldlock.gitops.builds import BuildInputs
 from fieldlock.gitops.generators.registry import APPLYING_KINDS
 from fieldlock.inputs.files import is_manifest_name
-from fieldlock.inputs.tree import ancestors
+from fieldlock.inputs.tree import DocumentIndex, ancestors
 from fieldlock.inputs.unknown import PLAIN_VARIABLE
 from fieldlock.model.objects import GroupKind, name_of
+
+_DESCRIPTION: Final = re.compile(r" *description: [^{]*")
 
 
 class BuildContents:
@@ -22,8 +25,9 @@ class BuildContents:
 
     @cached_property
     def applies_folders(self) -> bool:
+        written = (part for part in self._inputs if not part.has_templates)
         return self.templates_may_yield(APPLYING_KINDS) or any(
-            part.tree.index.may_hold(file, APPLYING_KINDS) for part in self._inputs for file in part.resources
+            part.tree.index.may_hold(file, APPLYING_KINDS) for part in written for file in part.resources
         )
 
     def templates_may_yield(self, kinds: Collection[GroupKind]) -> bool:
@@ -34,7 +38,7 @@ class BuildContents:
             values = "\n".join((part.edits, *map(index.text, others)))
             for group, kind in kinds:
                 in_values = group in values and re.search(rf"(?m)^[^#\n]*apiVersion\W+{re.escape(group)}/", values)
-                if in_values or any(index.mentions_api(file, group) for file in part.resources):
+                if in_values or any(_may_use_api(index, file, group) for file in part.resources):
                     texts = (values, *map(index.text, part.resources))
                     if any(re.search(rf"\b{kind}\b", text) for text in texts):
                         return True
@@ -86,3 +90,9 @@ class BuildContents:
     def _with_variables(self, text: str) -> str:
         values = {name: value for part in self._inputs for name, value in part.variables.items() if value}
         return PLAIN_VARIABLE.sub(lambda found: values.get(found[1], found[0]), text) if values else text
+
+
+def _may_use_api(index: DocumentIndex, template: str, group: str) -> bool:
+    """A CRD may give another API as an example in a description, and charts with CRDs are slow to build."""
+    lines = index.text(template).split("\n") if index.mentions_api(template, group) else ()
+    return any(group in line and not _DESCRIPTION.fullmatch(line) for line in lines)

@@ -168,6 +168,7 @@ class DocumentIndex:
         self._tree = tree
         self.text = cache(self._text)
         self.documents = cache(self._documents)
+        self.mentions_api = cache(self._mentions_api)
 
     @cached_property
     def files(self) -> list[str]:
@@ -176,12 +177,6 @@ class DocumentIndex:
 
     def mentioning(self, *texts: str) -> list[str]:
         return [path for path in self.files if any(text in self.text(path) for text in texts)]
-
-    def mentions_api(self, path: str, group: str) -> bool:
-        """Not as the end of a longer name, such as an annotation's. The core group has no name to look for."""
-        if not group:
-            return True
-        return group in self.text(path) and bool(re.search(rf"(?<![\w.-]){re.escape(group)}/", self.text(path)))
 
     def find(self, kinds: Collection[GroupKind], files: Iterable[str] | None = None) -> Iterator[Document]:
         """The objects of these kinds, in some files or in all."""
@@ -212,7 +207,15 @@ class DocumentIndex:
                 yield from _FIELD_IN_TEXT.findall(leaf) if "\n" in leaf else [(str(place[-1]), leaf)]
 
     def _mentions_kind(self, path: str, kinds: Iterable[GroupKind]) -> bool:
-        return any(each.kind in self.text(path) and self.mentions_api(path, each.group) for each in kinds)
+        return any(self.mentions_api(path, each.group) and each.kind in self.text(path) for each in kinds)
+
+    def _mentions_api(self, path: str, group: str) -> bool:
+        """Not as the end of a longer name, such as an annotation's. The core group has no name to look for."""
+        if not group:
+            return True
+        name = re.escape(group)
+        # A pattern that starts with plain text is searched for many times faster.
+        return group in self.text(path) and bool(re.search(rf"{name}(?<![\w.-]{name})/", self.text(path)))
 
     def _documents(self, path: str) -> list[Document]:
         try:
