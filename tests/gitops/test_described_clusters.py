@@ -5,7 +5,16 @@ import pytest
 from fieldlock.gitops.generators.sets.cluster_conditions import conditions_in
 from fieldlock.gitops.generators.sets.described_clusters import ANOTHER
 from tests.gitops.repo import chart, claim, config_map, deployment
-from tests.gitops.test_application_sets import SET, application_set, cluster_secret, clusters, listed, matrix, merge
+from tests.gitops.test_application_sets import (
+    SET,
+    TYPE,
+    application_set,
+    cluster_secret,
+    clusters,
+    listed,
+    matrix,
+    merge,
+)
 
 FOLDERS = {
     "web/web.yaml": deployment(),
@@ -122,6 +131,16 @@ def test_what_happens_to_the_whole_set_reaches_its_overrides(repo, namespace):
     assert ([each["blocks"] for each in claims], planned.gaps) == ([True], {})
 
 
+def test_an_application_that_every_cluster_loses_blocks_for_an_override_too(repo):
+    def written(*apps):
+        generator = matrix(by_name(a="data")["spec"]["generators"][0], listed(*({"app": each} for each in apps)))
+        return for_clusters(generator, name="{{app}}-{{name}}")
+
+    planned = planned_for(repo, written("web"), written())
+    assert (planned.status, planned.gaps) == (1, {})
+    assert of_objects(planned)["PersistentVolumeClaim", "is a cluster with name=a"] == "delete"
+
+
 def test_a_new_set_is_no_gap(repo):
     planned = planned_for(repo, None, by_name(a="data", b="missing"))
     assert (planned.status, planned.gaps, planned.actions["PersistentVolumeClaim data"]) == (0, {}, "create")
@@ -184,6 +203,7 @@ def test_a_selector_that_drops_clusters_shows_what_they_would_lose(repo, old, ne
 
 def test_a_selector_that_loses_nothing_is_no_gap(repo):
     assert not planned_for(repo, selecting(("env", "In", "a")), selecting(("env", "In", "a", "b"))).gaps
+    assert not planned_for(repo, selecting(), selecting((TYPE, "In", "cluster"))).gaps
     preserves = {"syncPolicy": {"preserveResourcesOnDeletion": True}}
     assert not planned_for(repo, selecting(**preserves), selecting(("env", "Exists"), **preserves)).gaps
 

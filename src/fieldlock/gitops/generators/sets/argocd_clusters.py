@@ -8,7 +8,7 @@ from fieldlock.appliers.argocd import APPLICATION_SET, IN_CLUSTER
 from fieldlock.gitops.builds import Scope
 from fieldlock.gitops.generators.argocd.spec import CLUSTER_VARIABLE_PREFIX
 from fieldlock.gitops.generators.flux.sources import data_of
-from fieldlock.gitops.generators.sets.described_clusters import ANOTHER, Values
+from fieldlock.gitops.generators.sets.described_clusters import ANOTHER, TYPE_LABEL, Values
 from fieldlock.gitops.generators.sets.dialects import normalized
 from fieldlock.gitops.generators.sets.label_selector import LabelSelector
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
@@ -20,7 +20,6 @@ from fieldlock.model.snapshot import ArgoCDCluster
 from fieldlock.model.unknown import ENCRYPTED
 from fieldlock.model.values import Json, JsonObject, texts_in, value_at, with_value
 
-TYPE_LABEL: Final = "argocd.argoproj.io/secret-type"
 # Where each kind has the Secret that it stands for.
 _SECRET_IN: Final = {
     SECRET: (),

@@ -189,7 +189,7 @@ class ParameterSource:
         if str(own) == str(selector):
             answer: bool | None = selector.selects(assumed.labels, lambda key: key not in assumed.labels) is not False
         else:
-            comparisons.add_labels([each for each in selector.requirements if each.key != clusters.TYPE_LABEL])
+            comparisons.add_labels(selector.requirements)
             answer = selector.selects(labels, lambda key: key not in labels or self._is_open(labels[key]))
         if answer is False or assumed.selector != text:
             return []

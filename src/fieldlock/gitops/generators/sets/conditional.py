@@ -119,13 +119,18 @@ def _reached(
     return [*groups.values()]
 
 
+def _growth(pair: BuildPair) -> int | None:
+    """How many more Applications NEW has."""
+    old, new = map(_record_of, pair)
+    return len(new.applications) - len(old.applications) if old and new else None
+
+
 def _is_doubtful(records: _Records, selector: str, alike: list[Values], pair: BuildPair) -> bool:
-    """Whether only NEW names the cluster, as it does a new one, or stops selecting it, as it does one that is gone."""
+    """Whether only NEW describes the cluster or only one side selects it, as happens when it is new or gone."""
     before, now = records
     if not (before and now and selector in before.selectors and selector in now.selectors):
         return False
-    old, new = map(_record_of, pair)
-    if not (old and new) or len(old.applications) != len(new.applications):
+    if _growth(pair) != _growth(_builds(records, AssumedCluster(selector, {}))):
         return True
     own = Comparisons()
     own.add_labels([*before.selectors[selector].requirements, *now.selectors[selector].requirements])

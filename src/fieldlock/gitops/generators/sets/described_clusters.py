@@ -6,6 +6,7 @@ from typing import Final, NamedTuple, Self, TypeAlias
 
 from fieldlock.gitops.generators.sets.label_selector import LabelSelector, Requirement
 
+TYPE_LABEL: Final = "argocd.argoproj.io/secret-type"
 LABEL: Final = "metadata.labels."
 ANNOTATION: Final = "metadata.annotations."
 ANOTHER: Final = "\0"
@@ -41,7 +42,8 @@ class Comparisons:
 
     def add_labels(self, requirements: Collection[Requirement]) -> None:
         for each in requirements:
-            self.add(LABEL + each.key, each.deciding_values, is_shown=False)
+            if each.key != TYPE_LABEL:  # Every cluster has the same.
+                self.add(LABEL + each.key, each.deciding_values, is_shown=False)
 
     def joined(self, other: "Comparisons") -> Self:
         joined = type(self)()
