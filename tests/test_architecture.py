@@ -2,12 +2,15 @@
 
 import ast
 import re
+import subprocess
+import sys
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 import fieldlock
+from fieldlock.gitops.generators import names, registry
 
 PACKAGE = Path(fieldlock.__file__).parent
 SOURCES = {path.relative_to(PACKAGE).as_posix(): path.read_text() for path in PACKAGE.rglob("*.py")}
@@ -41,3 +44,13 @@ def test_no_two_classes_share_a_name():
 
     assert len(files) > 100
     assert {name: found for name, found in files.items() if len(found) > 1} == {}
+
+
+def test_the_generators_names_are_those_of_the_registry():
+    assert (set(registry.BY_KIND), set(registry.BY_FILE_NAME)) == (names.GENERATOR_KINDS, names.GENERATOR_FILES)
+
+
+def test_a_plan_of_plain_files_imports_no_generator():
+    command = [sys.executable, "-X", "importtime", "-m", "fieldlock", "plan", "examples/plan/old", "examples/plan/new"]
+    imported = subprocess.run(command, capture_output=True, text=True).stderr
+    assert re.findall(r"fieldlock\.gitops\.generators\.(\S+)", imported) == ["names"]

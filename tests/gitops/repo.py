@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from fieldlock.cli.plan import command
 from fieldlock.documents.write import to_yaml
-from fieldlock.gitops.read import read_branch
+from fieldlock.gitops.trees import read_branch
 from fieldlock.inputs.options import SourceOptions
 from fieldlock.model.objects import id_of
 

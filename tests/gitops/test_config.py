@@ -2,7 +2,7 @@ import datetime
 
 import pytest
 
-from fieldlock.gitops.read import read_branch
+from fieldlock.gitops.trees import read_branch
 from fieldlock.inputs.config import read_config
 from fieldlock.inputs.options import SourceOptions
 from fieldlock.model.errors import InputError

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from fieldlock.cli.configured import configured_options
 from fieldlock.cli.progress import ProgressBar
-from fieldlock.gitops.read import read_trees
+from fieldlock.gitops.trees import read_trees
 from fieldlock.inputs.config import CONFIG_NAMES, Config, find_config, read_config, repository_root
 from fieldlock.inputs.git import Commit, GitRepository
 from fieldlock.inputs.options import SourceOptions

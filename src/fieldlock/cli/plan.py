@@ -14,7 +14,7 @@ from fieldlock.cli.configured import configured_options
 from fieldlock.cli.output import write_file
 from fieldlock.cli.policies import crds_option, policy_option
 from fieldlock.cli.progress import ProgressBar
-from fieldlock.gitops.read import read_branch, read_paths
+from fieldlock.gitops.read import read_paths
 from fieldlock.inputs.config import Config, find_config, read_config
 from fieldlock.inputs.options import ChartOptions, SourceOptions
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
@@ -205,5 +205,7 @@ def _read(paths: Sequence[str], given: dict[str, Any], source: SourceOptions, op
     with ProgressBar() as bar:
         source = replace(source, kubernetes_version=options.kubernetes_version, chart=chart, progress=bar)
         if given["git"]:
+            from fieldlock.gitops.trees import read_branch
+
             return read_branch(given["git"], paths, source, staged=given["staged"])
         return read_paths(paths[0], paths[1], source)

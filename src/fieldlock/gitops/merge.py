@@ -10,8 +10,7 @@ from msgspec.structs import replace
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.model.objects import NAMESPACE, Departure, Manifest, ObjectId, id_of, is_crd, kind_defined_by, text_at
-from fieldlock.model.paths import FieldPath
-from fieldlock.model.targets import Gap, Target
+from fieldlock.model.targets import Gap, Target, object_gap
 from fieldlock.model.values import same
 from fieldlock.packs.schemas.source import CatalogueSchemas
 from fieldlock.policy.policy_set import PolicySet
@@ -77,11 +76,6 @@ def is_conflict(old: Manifest, new: Manifest, planned: Manifest) -> bool:
 def conflict_gap(manifest: Manifest, target: str | None = None) -> Gap:
     reason = "two copies of it changed in one target, and only one was planned; give each cluster a target of its own"
     return object_gap(manifest, reason, target)
-
-
-def object_gap(manifest: Manifest, reason: str, target: str | None, path: FieldPath = ()) -> Gap:
-    location = manifest.origin.locate(path)
-    return Gap(category="object", subject=str(id_of(manifest.value)), reason=reason, target=target, location=location)
 
 
 def _identifier(manifests: list[Manifest], kubernetes_version: str) -> Callable[[Manifest, object], object]:

@@ -15,6 +15,7 @@ from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import Manifest, is_crd
 from fieldlock.model.values import JsonObject
 
+KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 STANDARD_INPUT = "-"
 _EXTENSIONS = (".yaml", ".yml", ".json")
 _GZIP_MAGIC = b"\x1f\x8b"

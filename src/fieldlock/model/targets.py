@@ -4,7 +4,8 @@ from msgspec import Struct
 
 from fieldlock.model.errors import Location
 from fieldlock.model.lookup import Lookup, ObjectSet
-from fieldlock.model.objects import ApplierName, Manifest
+from fieldlock.model.objects import ApplierName, Manifest, id_of
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.snapshot import RecordedStorageClass, Snapshot
 from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
@@ -76,3 +77,8 @@ class Inputs(Struct, frozen=True):
     gaps: list[Gap] = []
     notices: list[str] = []
     """Sentences about the whole plan, which never fail it."""
+
+
+def object_gap(manifest: Manifest, reason: str, target: str | None, path: FieldPath = ()) -> Gap:
+    location = manifest.origin.locate(path)
+    return Gap(category="object", subject=str(id_of(manifest.value)), reason=reason, target=target, location=location)

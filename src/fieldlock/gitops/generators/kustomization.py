@@ -16,12 +16,12 @@ from fieldlock.gitops.render.helm.template import Release, template_text, with_r
 from fieldlock.gitops.render.kustomize.build import build_stage
 from fieldlock.gitops.render.kustomize.edit import edited
 from fieldlock.gitops.render.kustomize.stage import (
-    KUSTOMIZATION_NAMES,
     InlineChart,
     OmittedPart,
     Stage,
     kustomization_in,
 )
+from fieldlock.inputs.files import KUSTOMIZATION_NAMES
 from fieldlock.inputs.line_ends import values_as_written
 from fieldlock.inputs.tools import MissingToolError, UnavailableError
 from fieldlock.inputs.tree import EntryType, Tree

@@ -6,6 +6,7 @@ from typing import Final
 
 from fieldlock.gitops.builds import Build, Generator, References, Scope
 from fieldlock.gitops.generators.flux.names import IGNORE_FILE, SOURCE_GROUP, holders_named
+from fieldlock.gitops.generators.names import HELM_RELEASE
 from fieldlock.gitops.render.helm.chart import LocalChart, is_chart
 from fieldlock.gitops.repository import Repository
 from fieldlock.inputs.tree import ancestors
@@ -17,7 +18,7 @@ _SOURCE_KINDS: Final = ("GitRepository", "HelmRepository", "OCIRepository", "Buc
 
 
 class HelmRelease(Generator):
-    kinds = (GroupKind("helm.toolkit.fluxcd.io", "HelmRelease"),)
+    kinds = (HELM_RELEASE,)
     input_kinds = (
         *(GroupKind("", kind) for kind in _HOLDER_KINDS),
         *(GroupKind(SOURCE_GROUP, kind) for kind in _SOURCE_KINDS),

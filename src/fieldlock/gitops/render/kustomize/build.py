@@ -11,7 +11,6 @@ from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import MissingPart
 from fieldlock.gitops.render.kustomize.origin import ORIGIN, KustomizedOrigin, SourceFiles, file_noted_on
 from fieldlock.gitops.render.kustomize.stage import (
-    KUSTOMIZATION_NAMES,
     MOVED_IN,
     NOTE_ORIGINS,
     OmittedPart,
@@ -20,6 +19,7 @@ from fieldlock.gitops.render.kustomize.stage import (
 )
 from fieldlock.gitops.render.tool_errors import secrets_in_kustomization, shown_error
 from fieldlock.gitops.repository import without_credentials
+from fieldlock.inputs.files import KUSTOMIZATION_NAMES
 from fieldlock.inputs.objects import objects_among
 from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, find_program, run, scratch_folder
 from fieldlock.inputs.unknown import mark_encrypted

@@ -13,7 +13,8 @@ from typing import Final
 from fieldlock.documents.read import read_documents
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import MissingPart
-from fieldlock.gitops.render.kustomize.stage import GENERATED_KINDS, KUSTOMIZATION_NAMES, OmittedPart, Stage
+from fieldlock.gitops.render.kustomize.stage import GENERATED_KINDS, OmittedPart, Stage
+from fieldlock.inputs.files import KUSTOMIZATION_NAMES
 from fieldlock.model.errors import InputError
 from fieldlock.model.objects import name_of, text_at
 from fieldlock.model.values import Json, JsonObject, maps_at, texts_in, value_at

@@ -16,6 +16,7 @@ from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import BuildInputs
 from fieldlock.gitops.render.kustomize import plugins
 from fieldlock.gitops.repository import without_credentials
+from fieldlock.inputs.files import KUSTOMIZATION_NAMES
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.inputs.tree import EntryType, Tree, is_within
 from fieldlock.model.errors import FieldlockError, InputError, Location
@@ -23,7 +24,6 @@ from fieldlock.model.objects import text_at
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, JsonObject, maps_at, value_at, with_value
 
-KUSTOMIZATION_NAMES: Final = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 MOVED_IN: Final = "_from_repository_root"
 NOTE_ORIGINS: Final = "originAnnotations"
 
