@@ -241,3 +241,44 @@ def test_the_config_file_gives_the_ignore_list_and_a_wrong_path_is_an_error(tmp_
     config.write_text("diff:\n  ignore:\n    - path: metadata.labels.helm.sh/chart\n")
     with pytest.raises(InputError, match=r"fieldlock.yaml:3: diff.ignore\[0\]: cannot read the path"):
         plan(*change)
+
+
+def helm_release(**values):
+    return thing("helm.toolkit.fluxcd.io/v2", "HelmRelease", spec={"interval": "1m", "values": values})
+
+
+def helm_application(**helm):
+    return thing("argoproj.io/v1alpha1", "Application", spec={"source": {"chart": "web", "helm": helm}})
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        lambda value: helm_release(auth={"rootPassword": value[-5:]}),
+        lambda value: helm_release(env=[{"name": "API_TOKEN", "value": value}]),
+        lambda value: helm_release(password=value, url=f"db?p={value}"),
+        lambda value: helm_application(valuesObject={"apiKey": value}),
+        lambda value: helm_application(parameters=[{"name": "auth.password", "value": value}]),
+        lambda value: helm_application(values=f"size: 1\npassword: {value}\n"),
+        lambda value: config_map(**{"values.yaml": f"size: 1\npassword: {value}\n"}),
+        lambda value: config_map(addon=f"apiVersion: v1\nkind: Secret\nstringData:\n  a: {value}\n"),
+    ],
+)
+def test_a_credential_outside_a_secret_is_hidden(holder):
+    old, new = holder("first-zqxj1"), holder("second-zqxj2")
+    for text in (printed(target(old, new)), printed(target(None, new))):
+        assert "(sensitive)" in text
+        assert "zqxj" not in text
+
+
+def test_values_that_only_refer_to_a_credential_are_shown():
+    ref = {"name": "login", "secretKey": "admin-key"}
+    values = {"existingSecretKey": "the-key", "passwordFile": "/etc/pw", "token": "${TOKEN}", "usePassword": True}
+    assert "(sensitive)" not in printed(target(None, helm_release(ref=ref, **values)))
+
+
+def test_a_removed_api_version_shows_the_one_before_it():
+    spec = {"maxReplicas": 2, "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}}
+    old, new = (thing(f"autoscaling/{each}", "HorizontalPodAutoscaler", spec=spec) for each in ("v2", "v2beta2"))
+    assert 'apiVersion: "autoscaling/v2" -> "autoscaling/v2beta2"' in printed(target(old, new))
+    assert 'apiVersion: "autoscaling/v2beta2"' in printed(target(new, new | {"spec": spec | {"maxReplicas": 3}}))

@@ -14,6 +14,7 @@ from fieldlock.engine.simulate import as_manifest
 from fieldlock.model.paths import FieldPath, Items, Pattern, overlaps
 from fieldlock.model.rules import Change, Shape
 from fieldlock.model.values import ABSENT, HIDDEN, Difference, Json, identity_of, same, value_at
+from fieldlock.plan.inline_secrets import credential_places
 from fieldlock.plan.judging import JudgedPair
 from fieldlock.plan.redact import sensitive_places
 from fieldlock.plan.result import ChangedField
@@ -86,7 +87,7 @@ def _unsealed(value: Json) -> Json:
 
 def sealed(obj: Json, rulebook: Rulebook) -> Json:
     """The object with its sensitive values wrapped, so that they can be compared and not printed."""
-    for pattern in list(sensitive_places(obj, rulebook)):
+    for pattern in [*sensitive_places(obj, rulebook), *credential_places(obj)]:
         obj = _sealed_at(obj, pattern)
     return obj
 

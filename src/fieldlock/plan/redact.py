@@ -10,6 +10,7 @@ from fieldlock.engine.sensitive import SECRET_FIELDS, KnownSecrets, secrets_with
 from fieldlock.model.findings import Finding, Verdict
 from fieldlock.model.paths import FieldPath, Items, Pattern
 from fieldlock.model.values import HIDDEN, Json, JsonObject, leaves_in, value_at
+from fieldlock.plan.inline_secrets import inline_secrets
 from fieldlock.plan.judging import JudgedPair
 from fieldlock.plan.result import ChangedField, Hunk, PlannedChange, VersionChange
 from fieldlock.policy.places import places
@@ -29,7 +30,9 @@ def secrets_of(planned: Iterable[tuple[JudgedPair, PlannedChange]]) -> KnownSecr
     given_to_charts = (value for values in {side.secrets for side in sides} for value in values)
     generated = (text for judged in searched for text in _generated_secrets(judged))
     found = (secret for side in sides for secret in secrets_within(side.value))
-    return KnownSecrets(found, chain(given_to_charts, generated))
+    in_diffs = (side for judged in searched if judged.judge.options.diff for side in judged.pair.values())
+    inline = (text for side in in_diffs for text in inline_secrets(side))
+    return KnownSecrets(found, chain(given_to_charts, generated, inline))
 
 
 def _generated_secrets(judged: JudgedPair) -> Iterator[str]:

@@ -27,7 +27,7 @@ from fieldlock.model.names import is_kubernetes_group
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import parse_pattern
 from fieldlock.model.rules import Change, Context, KindRules
-from fieldlock.model.values import JsonObject
+from fieldlock.model.values import JsonObject, value_at
 
 RULE = "kubernetes/api-version"
 _TYPO_LIKENESS = 0.8
@@ -113,8 +113,9 @@ class NotServed(NamedTuple):
 
     def check(self, change: Change) -> Iterator[Finding]:
         if change.new is not None:
-            written = change.new.get(self.field)
-            yield Finding(path=(self.field,), rule=self.rule, message=self.message, new=written, hint=self.hint)
+            path = (self.field,)
+            old, new = value_at(change.old, path), value_at(change.new, path)
+            yield Finding(path=path, rule=self.rule, message=self.message, old=old, new=new, hint=self.hint)
 
 
 def _not_served(kind: GroupKind, api_version: str, minor: int) -> NotServed | None:
