@@ -110,3 +110,12 @@ def test_an_empty_list_of_targets_is_refused(fleet):
     fleet.write(allow("Job run", target=[]))
     with pytest.raises(InputError, match=r"allow\[0\].target"):
         read_config(".fieldlock.yaml")
+
+
+def test_a_pattern_for_some_paths_does_not_let_objects_be_deleted(fleet):
+    two_syncs(fleet)
+    fleet.write({"apps/db/a.yaml": claim(name="db-0")})
+    fleet.write(allow("PersistentVolumeClaim shop/*", paths=["spec.storageClassName"]))
+    assert blocked(fleet) == ["db-1"]
+    fleet.write(allow("PersistentVolumeClaim shop/*", paths=["spec.storageClassName"], action="delete"))
+    assert blocked(fleet) == []

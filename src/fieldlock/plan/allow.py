@@ -115,6 +115,9 @@ class AllowList:
             return f"does not cover the loss of {destroys}"
         if entry.paths is None:
             return None
+        # A deletion has no error for `paths` to rule out, and a pattern would let every object that it matches go.
+        if verdict.action is Action.DELETE and not (entry.action or entry.cascade or _spells_out(entry, change.id)):
+            return "has a pattern and paths, so it covers a deletion only with `action: delete`"
         allowed = set(entry.paths)
         uncovered = dict.fromkeys(
             format_path(shown.path)
@@ -200,10 +203,13 @@ def _names(entry: AllowEntry, key: ObjectId) -> bool:
     """Each part is matched by itself, so that a `*` in one never reaches into another."""
     pattern = _pattern_of(entry)
     if pattern is None or bool(pattern.namespace) != bool(key.namespace):
-        # A name that is not valid can be spelt out all the same.
-        name = f"{key.namespace}/{key.name}" if key.namespace else key.name
-        return any(_object_of(entry) == f"{kind}{gap}{name}" for kind in (key.group_kind, key.kind) for gap in " /")
+        return _spells_out(entry, key)  # A name that is not valid can be spelt out all the same.
     return all(map(_matches, key, pattern._replace(group=pattern.group or "*")))
+
+
+def _spells_out(entry: AllowEntry, key: ObjectId) -> bool:
+    name = f"{key.namespace}/{key.name}" if key.namespace else key.name
+    return any(_object_of(entry) == f"{kind}{gap}{name}" for kind in (key.group_kind, key.kind) for gap in " /")
 
 
 def _matches(text: str, pattern: str) -> bool:
