@@ -62,7 +62,9 @@ def test_offline_pulls_nothing_and_says_what_that_leaves_out(fleet, request):
     source = flux_source("HelmRepository", "charts", url=published.url)
     fleet.commit({"cluster/sync.yaml": flux_kustomization("apps", "apps"), "apps/a.yaml": [source, release()]})
     assert re.search(
-        r"3 of the 3 objects.*Not built or read: 1 release. Run without --offline", init("--offline"), re.S
+        r"3 of the 3 objects that could be built.*Not built or read: 1 release. Run without --offline",
+        init("--offline"),
+        re.S,
     )
     assert "4 of the 4 objects found (100%).\n\n" in init()
 
@@ -153,3 +155,29 @@ def test_actionlint_accepts_the_workflow_that_it_prints(fleet):
     workflow = textwrap.dedent(init().rpartition("\n\n")[2])
     done = subprocess.run([tool_path("actionlint"), "-"], input=workflow, capture_output=True, text=True)
     assert ("OWNER/fieldlock@REF" in workflow, done.returncode, done.stdout) == (True, 0, "")
+
+
+@pytest.mark.parametrize(
+    ("path", "files", "warns"),
+    [
+        ("./", {}, True),
+        ("./", {".sourceignore": "/.fieldlock.yaml\n"}, False),
+        ("./", {"kustomization.yaml": {"resources": ["sync.yaml", "apps/a.yaml"]}}, False),
+        ("apps", {}, False),
+    ],
+)
+def test_it_warns_just_where_an_option_would_break_flux(fleet, monkeypatch, path, files, warns):
+    fleet.commit({"sync.yaml": flux_kustomization("all", path), "apps/a.yaml": claim()} | files)
+    monkeypatch.chdir("apps")
+    assert ("/.fieldlock.yaml to .sourceignore" in init()) == warns
+    monkeypatch.chdir("..")
+    fleet.write({".fieldlock.yaml": "applier: flux\n"})
+    assert (fleet.plan().report["status"] == "blocked") == warns
+
+
+def test_it_does_not_warn_of_the_root_of_another_repository(fleet):
+    source = flux_source("GitRepository", "other", url="https://example.com/other", ref={"tag": "v1"})
+    other = flux_kustomization("other", "./", sourceRef={"kind": "GitRepository", "name": "other"})
+    own = flux_source("GitRepository", "flux-system", url="https://example.com/own")
+    fleet.commit({"cluster/sync.yaml": [own, flux_kustomization("flux-system", "cluster"), source, other]})
+    assert ".sourceignore" not in init("--offline")

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from pathlib import Path
 
 import click
 from msgspec.structs import replace
@@ -15,11 +16,12 @@ from fieldlock.inputs.config import CONFIG_NAMES, Config, find_config, read_conf
 from fieldlock.inputs.git import Commit, GitRepository
 from fieldlock.inputs.options import SourceOptions
 from fieldlock.model.errors import InputError, Location
+from fieldlock.plan.applied_root import flux_would_apply
 from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.run import run
 from fieldlock.plan.survey import Replay, Survey, survey_of
 from fieldlock.report.starter_config import starter_config
-from fieldlock.report.survey import history_as_text, next_steps, survey_as_text
+from fieldlock.report.survey import ROOT_IS_APPLIED, history_as_text, next_steps, survey_as_text
 from fieldlock.report.terminal import Painter, wants_colour, width_of
 
 
@@ -60,6 +62,8 @@ def command(offline: bool, history: int | None) -> None:
         file = existing or os.path.relpath(os.path.join(git.root, CONFIG_NAMES[0]))
         is_written = not existing and _create(file, survey, options)
         _show([paint(f"Wrote {file}, with every option commented out." if is_written else f"Left {file} as it is.")])
+        if is_written and flux_would_apply(CONFIG_NAMES[0], Path(git.root), inputs):
+            _show(paint.prose(ROOT_IS_APPLIED, 0, "yellow"))
         click.echo("\n".join(next_steps(git.default_branch(), git.remote_urls(), paint)))
 
 

@@ -14,6 +14,10 @@ from fieldlock.report.starter_config import SNAPSHOT_FILE
 from fieldlock.report.terminal import Painter
 from fieldlock.report.unchecked import remedy_for
 
+ROOT_IS_APPLIED: Final = (
+    f"Before you set an option, add the line /{CONFIG_FILE} to .sourceignore. A Flux Kustomization applies this "
+    "repository's root, which has no kustomization.yaml, so Flux would take the file for a manifest and fail."
+)
 _MOST_TARGETS: Final = 10
 _MOST_EXAMPLES: Final = 3
 _WORKFLOW: Final = """\
@@ -63,7 +67,10 @@ def _target(target: SurveyedTarget) -> str:
 
 def _share(survey: Survey) -> Iterator[str]:
     checked, gaps = survey.objects - survey.unchecked_kinds.total(), survey.plan.gaps
-    if survey.objects:
+    if survey.objects and gaps:
+        # A percentage would read as a share of the whole repository.
+        yield f"{checked} of the {counted(survey.objects, 'object')} that could be built."
+    elif survey.objects:
         # Rounded down, so that 100% means all.
         yield f"{checked} of the {counted(survey.objects, 'object')} found ({100 * checked // survey.objects}%)."
     if gaps:
