@@ -4,6 +4,7 @@ import pytest
 
 from fieldlock.model.objects import SyncSettings
 from oracle.planner import Planner
+from tests.flux import awkward, vaults
 from tests.objects import aks_control_plane, arn, binding
 from tests.plan.samples import (
     FLUX_FORCE,
@@ -22,6 +23,7 @@ from tests.plan.samples import (
     thing,
 )
 from tests.plan.test_real_appliers import CRD, pull_secrets, widget
+from tests.webhook import reviews
 
 FLUX = "kustomize.toolkit.fluxcd.io"
 SELECTOR = deployment(), deployment(app="shop")
@@ -336,3 +338,12 @@ def test_a_chart_is_not_taken_for_helms_if_the_cluster_shows_only_another_tool()
     synced = stored(deployment(), ("argocd-controller", "Update"))
     assert gist(item(synced, deployment(image="app:2"), sync=chart)) == ("applied", False)
     assert gist(item(synced, deployment(image="app:2"), "helm", sync=chart)) == ("refused", True)
+
+
+@pytest.mark.parametrize(("applier", "result"), [("flux", "lost"), ("kubectl", "restored")])
+def test_a_value_outside_the_enum_of_both_a_policy_and_the_crd_is_said_once_and_gets_the_servers_422(applier, result):
+    change = awkward.change(applier, "FieldlockCompleteVault", "replacing lock misspelt")
+    planner = Planner(reviews.policies(*awkward.POLICIES), crds=vaults.CRDS)
+    planned = item(change.old, change.new, applier, force=True, planner=planner)
+    assert sum("must be one of" in each.message for each in planned.verdict.findings) == 1
+    assert planned.outcome.result == result

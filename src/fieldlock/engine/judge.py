@@ -161,9 +161,17 @@ def _without_preexisting(
 
 
 def _without_repeats_of_schema(findings: list[Finding]) -> list[Finding]:
-    """A policy's `enum` stands in for a schema that may not be at hand, so both can find one fault."""
+    """A policy's `enum` stands in for a schema that may not be at hand, so both can find one fault.
+
+    The policy's finding stays, and takes over from the other that the API server refuses the change too.
+    """
     said = {(f.path, f.message) for f in findings if f.is_error and f.rule != CRD_SCHEMA}
-    return [f for f in findings if f.rule != CRD_SCHEMA or (f.path, f.message) not in said]
+    refused = {(f.path, f.message) for f in findings if f.is_error and f.rule == CRD_SCHEMA and not f.enforced_by}
+    return [
+        replace(f, enforced_by="crd") if f.is_error and f.enforced_by and (f.path, f.message) in refused else f
+        for f in findings
+        if f.rule != CRD_SCHEMA or (f.path, f.message) not in said
+    ]
 
 
 def _identity(finding: Finding) -> object:
