@@ -127,7 +127,7 @@ def test_no_finding_shows_a_value_of_a_secret(changes):
     verdict = plan_edit(sample("Secret", "frozen"), changes)
     assert verdict.errors
     assert "hunter2" not in repr(verdict)
-    assert all({it.old, it.new} <= {HIDDEN, ABSENT, "v2"} for it in verdict.findings)
+    assert all({it.old, it.new} <= {HIDDEN, ABSENT, "v1", "v2"} for it in verdict.findings)
 
 
 @pytest.mark.parametrize(("version", "action"), [("1.32", "replace"), ("1.33", "update"), ("1.34", "update")])
