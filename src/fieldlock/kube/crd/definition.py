@@ -8,6 +8,9 @@ from fieldlock.model.objects import kind_defined_by, name_of, text_at, version_o
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, JsonObject, value_at
 
+# Most members are of these types, and skipping them saves a call for each.
+_KEPT_AS_THEY_ARE = frozenset({str, int, bool})
+
 
 class CrdVersion:
     """One entry of a CRD's `spec.versions`."""
@@ -64,7 +67,10 @@ def with_defaults(value: Json, schema: Schema | None) -> Json:
         if schema is None:
             return {key: with_defaults(member, None) for key, member in value.items()}
         members = value | {key: default for key, default in schema.defaults.items() if key not in value}
-        return {key: with_defaults(member, schema.member(key)) for key, member in members.items()}
+        return {
+            key: member if type(member) in _KEPT_AS_THEY_ARE else with_defaults(member, schema.member(key))
+            for key, member in members.items()
+        }
     if isinstance(value, list):
         items = None if schema is None else schema.item()
         return [with_defaults(item, items) for item in value]
@@ -98,6 +104,8 @@ def refused_nulls(value: Json, schema: Schema | None, path: FieldPath = ()) -> I
     """The fields that are null and may not be."""
     if schema is not None and isinstance(value, dict):
         for key, member in value.items():
+            if type(member) in _KEPT_AS_THEY_ARE:
+                continue
             below = schema.member(key)
             if member is None and below is not None and not below.keywords.nullable:
                 yield (*path, key)
