@@ -14,7 +14,7 @@ from fieldlock.model.values import Json, JsonObject, value_at, with_value
 from fieldlock.policy.defaults import PolicyDefault, PolicyDefaults
 from fieldlock.policy.policy import TEMPLATE_SPEC, Policy, in_template, in_versions
 from fieldlock.policy.rules import AllowedValues, CelCheck, EntryRule, Lock, PythonRule
-from fieldlock.policy.value_checks import ValueCheck
+from fieldlock.policy.value_checks import ValueCheck, ValueChecks
 
 R = TypeVar("R", bound=PolicyDefault | Lock | AllowedValues | CelCheck | ValueCheck | PythonRule)
 
@@ -78,7 +78,8 @@ class CompiledPolicy:
 
         defaulters = (PolicyDefaults(defaults),) if (defaults := in_force(self.defaults)) else ()
         fields = (FieldRules(field_rules),) if (field_rules := in_force(self.field_rules)) else ()
-        checks: tuple[Rule, ...] = (*in_force(self.checks), *in_force(self.value_checks), *in_force(self.python_checks))
+        values = (ValueChecks(value_checks),) if (value_checks := in_force(self.value_checks)) else ()
+        checks: tuple[Rule, ...] = (*in_force(self.checks), *values, *in_force(self.python_checks))
         rules: tuple[Rule, ...] = (*defaulters, *fields, *checks)
         found = KindRules(
             rules=rules,

@@ -9,7 +9,7 @@ from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at, with_value
 from fieldlock.policy.expressions import DEFAULT_VARIABLES, Expression, as_truth
 from fieldlock.policy.format import Default
-from fieldlock.policy.places import Place, places
+from fieldlock.policy.places import Place, places, spec_key_of
 from fieldlock.policy.policy import Policy
 
 
@@ -23,6 +23,8 @@ class PolicyDefault:
         self._prefix = fixed_prefix(self.pattern)
         self._fans_out = len(self._prefix) < len(self.pattern)
         self._needs_parent = self._fans_out or not entry.create_parents
+        self.needed_key = spec_key_of(self.pattern[:-1]) if self._needs_parent else None
+        """The member of `spec` without which it has nothing to fill in."""
         self._keeps_values = entry.over != "anything"
         self._removes = entry.over == "anything" and entry.value is None
         self._when_was_false_for: list[Json] | None = None
@@ -127,9 +129,13 @@ class PolicyDefaults:
         self._fallible = [default for default in defaults if default.can_fail]
 
     def __call__(self, obj: JsonObject) -> JsonObject:
+        spec = obj.get("spec")
         for default in self._defaults:
+            if default.needed_key and type(spec) is dict and default.needed_key not in spec:
+                continue
             if not default.changes_nothing(obj):
                 obj = default(obj)
+                spec = obj.get("spec")
         return obj
 
     def check(self, change: Change) -> Iterable[Finding]:

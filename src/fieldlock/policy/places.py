@@ -57,6 +57,14 @@ def changed_places(pattern: Pattern, old: Json, new: Json, path: FieldPath = ())
             yield Difference((*path, step) if isinstance(step, str) else path, member, ABSENT)
 
 
+def spec_key_of(pattern: Pattern) -> str | None:
+    """The member of `spec` that holds all of the pattern's places, if one does."""
+    match pattern:
+        case ("spec", str(key), *_):
+            return key
+    return None
+
+
 def _members(value: Json) -> list[tuple[str | int, Json]]:
     if isinstance(value, list):
         return list(enumerate(value))

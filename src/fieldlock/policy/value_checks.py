@@ -1,6 +1,6 @@
 """A policy's checks that have `each`, as rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, parse_pattern
@@ -8,7 +8,7 @@ from fieldlock.model.rules import Change, Operation
 from fieldlock.model.values import ABSENT, same, value_at
 from fieldlock.policy.expressions import RULE_VARIABLES, Expression, old_is_stored
 from fieldlock.policy.format import Check
-from fieldlock.policy.places import Place, places
+from fieldlock.policy.places import Place, places, spec_key_of
 from fieldlock.policy.policy import Policy
 from fieldlock.policy.rules import EVALUATION_FAILURES, EntryRule
 
@@ -70,3 +70,15 @@ class ValueCheck(EntryRule[Check]):
         if change.new is None or Operation.CREATE not in self.operations or old_is_stored(change):
             return False
         return not self._holds(Change(None, change.old, change.context), path)
+
+
+class ValueChecks:
+    """A policy's value checks as one rule, which runs only those whose part of the object is there."""
+
+    def __init__(self, checks: Sequence[ValueCheck]) -> None:
+        self._checks = [(spec_key_of(check.pattern), check) for check in checks]
+
+    def check(self, change: Change) -> Iterable[Finding]:
+        spec = change.subject.get("spec")
+        there = (check for key, check in self._checks if key is None or type(spec) is not dict or key in spec)
+        return [finding for check in there for finding in check.check(change)]
