@@ -1,1 +1,1 @@
-"""Generates the tables of the cloud families from checkouts of their upstreams. See docs/catalogue.md."""
+"""Generates the tables of the cloud families from checkouts of their upstreams. See docs/updating-the-rules.md."""

@@ -1,6 +1,6 @@
 """How the newest server stands in for a later release: with the feature gates and APIs that the release turns on.
 
-It has none of the fields and rules that came after it, so docs/built-in-kinds.md lists what it cannot confirm.
+It has none of the fields and rules that came after it, so docs/reference/kinds.md lists what it cannot confirm.
 """
 
 from fieldlock.kube.builtin.catalog import facts_for

@@ -1,4 +1,4 @@
-"""The format of the YAML files in kinds/, and how they are read. docs/built-in-kinds.md describes the format.
+"""The format of the YAML files in kinds/, and how they are read. docs/updating-the-rules.md describes the format.
 
 A name such as `jobs.check_selector` means that function or format in kinds/jobs.py.
 """

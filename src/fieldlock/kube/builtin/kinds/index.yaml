@@ -1,4 +1,4 @@
-# Which file in this folder has the rules of each kind. docs/built-in-kinds.md describes the files.
+# Which file in this folder has the rules of each kind. docs/updating-the-rules.md describes the files.
 # A kind that is not listed is judged by the generated facts alone.
 access:
   - Role.rbac.authorization.k8s.io
