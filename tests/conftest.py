@@ -13,7 +13,7 @@ SLOW_FIXTURES = {"control_plane", "fieldlock_sandbox", "plane", "sandbox", "char
 SLOW_PATHS = (
     "cluster/test_control_plane.py",
     "controller/test_outages.py",
-    "docs/test_manual.py::test_the_python_runs",
+    "docs/test_examples.py::test_the_page_can_be_followed",
     "flux/",
     "gitops/test_flux_artifact.py",
     "gitops/test_flux_release.py",
