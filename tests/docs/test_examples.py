@@ -102,3 +102,8 @@ def test_the_yaml_loads_and_its_test_cases_pass(page, tmp_path):
 @pytest.mark.parametrize("page", pages_with("json"), ids=str)
 def test_the_json_parses(page):
     assert all(json.loads(block.text) for block in blocks(page, "json"))
+
+
+def test_the_picture_shows_what_the_plan_prints(tmp_path):
+    subprocess.run([sys.executable, ROOT / "scripts/draw_plan.py", tmp_path / "plan.svg"], check=True)
+    assert (tmp_path / "plan.svg").read_text() == (ROOT / "docs/plan.svg").read_text(), "run `make picture`"
