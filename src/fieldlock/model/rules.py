@@ -156,6 +156,7 @@ def combine(candidates: Iterable[KindRules | None]) -> KindRules | None:
         rules=tuple(rule for rules in known for rule in rules.rules),
         checked_by=tuple(dict.fromkeys(source for rules in known for source in rules.checked_by)),
         defaulters=tuple(defaulter for rules in known for defaulter in rules.defaulters),
+        earlier_defaulters=tuple(defaulter for rules in known for defaulter in rules.earlier_defaulters),
         shape=next((rules.shape for rules in known if rules.shape is not None), None),
         namespaced=next((rules.namespaced for rules in known if rules.namespaced is not None), None),
         sensitive=tuple(pattern for rules in known for pattern in rules.sensitive),
@@ -163,4 +164,5 @@ def combine(candidates: Iterable[KindRules | None]) -> KindRules | None:
         partial=all(rules.partial for rules in known),
         carry_over=next((rules.carry_over for rules in known if rules.carry_over), None),
         judges_unchanged=any(rules.judges_unchanged for rules in known),
+        contents=next((rules.contents for rules in known if rules.contents), None),
     )

@@ -4,7 +4,7 @@ import pytest
 
 from oracle.planner import Planner
 from tests.packs.cloud.samples import PLANNER, ack, aso, cloud, connector, managed, namespace, overriding, with_spec
-from tests.plan.samples import item, reviewed, target
+from tests.plan.samples import item, policies, reviewed, target
 
 RETAIN = {"services.k8s.aws/deletion-policy": "retain"}
 RDS_RETAIN = {"rds.services.k8s.aws/deletion-policy": "retain"}
@@ -129,3 +129,10 @@ def test_another_namespace_is_another_object_only_for_a_namespaced_kind(obj, blo
     moved = obj | {"metadata": {"name": "orders", "namespace": "books"}}
 
     assert any(change.blocks for change in reviewed(target([obj], [moved]), applier="flux").changes) is blocks
+
+
+def test_a_claim_that_embeds_resources_still_loses_what_it_drops():
+    planner = Planner(policies("shop.example", "Database", embedded={"deletionLoses": "its data"}))
+    claim = with_spec(CLAIM, writeConnectionSecretToRef={"name": "orders"})
+    old, new = (with_spec(claim, resources=entries) for entries in ([cloud("shop.example/v1", "Table")], []))
+    assert planner.plan_pair(old, new).loses.startswith("its data (Table ")
