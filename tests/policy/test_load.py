@@ -80,3 +80,12 @@ def test_a_misspelt_test_is_not_taken_for_a_policy():
     text = HEAD.replace("kind: Policy", "kind: Policytest") + "  cases: []"
     with pytest.raises(InputError, match="did you mean 'PolicyTest'"):
         load_policies(read_documents(text.encode(), "policy.test.yaml"))
+
+
+def test_a_repeated_key_is_refused_in_json_too():
+    text = b"""{"apiVersion": "fieldlock.dev/v1alpha1", "kind": "Policy", "metadata": {"name": "locks"},
+\t"spec": {"match": {"group": "example.com", "kind": "Widget"}, "fields": [{"path": "spec.a",
+\t\t"path": "spec.b"}]}}"""
+    with pytest.raises(InputError, match=r"policy.json:3: the key 'path' is given twice"):
+        load_policies(read_documents(text, "policy.json"))
+    assert load_policies(read_documents(text.replace(b'"path": "spec.b"', b'"name": "a"'), "policy.json"))

@@ -1,12 +1,15 @@
 """Reads policies from documents."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
 
 import yaml
+from msgspec.structs import replace
 
 from fieldlock.documents.read import Document
 from fieldlock.model.errors import InputError, Location, suggest
 from fieldlock.model.objects import Origin
+from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, value_at
 from fieldlock.policy.decode import decode
 from fieldlock.policy.format import PolicyFile
@@ -57,22 +60,31 @@ def _meant_as_policy(value: Json) -> bool:
 def _refuse_repeated_keys(document: Document) -> None:
     """In a manifest the last of two equal keys wins, as in kubectl. In a policy that would silently drop a lock."""
     if document.is_json:
-        return
-    roots = list(yaml.compose_all(document.text, yaml.CBaseLoader))
-    if key := _repeated_key(roots[document.index]):
-        location = Location(document.file, document.first_line + key.start_mark.line)
-        raise InputError(f"the key {key.value!r} is given twice, and the first would be lost", location)
+        paths = _repeated_json_keys(json.loads(document.text, object_pairs_hook=tuple))
+        repeated = ((path[-1], replace(document, prefix=()).locate(path)) for path in paths)
+    else:
+        keys = _repeated_yaml_keys(list(yaml.compose_all(document.text, yaml.CBaseLoader))[document.index])
+        repeated = ((key.value, Location(document.file, document.first_line + key.start_mark.line)) for key in keys)
+    for name, location in repeated:
+        raise InputError(f"the key {name!r} is given twice, and the first would be lost", location)
 
 
-def _repeated_key(node: yaml.Node) -> yaml.Node | None:
-    if isinstance(node, yaml.SequenceNode):
-        return next(filter(None, map(_repeated_key, node.value)), None)
+def _repeated_json_keys(value: Json, path: FieldPath = ()) -> Iterator[FieldPath]:
+    """Each map in `value` is a tuple of its keys and members."""
+    seen = set()
+    for step, member in value if isinstance(value, tuple) else enumerate(value) if isinstance(value, list) else ():
+        if step in seen:
+            yield (*path, step)
+        seen.add(step)
+        yield from _repeated_json_keys(member, (*path, step))
+
+
+def _repeated_yaml_keys(node: yaml.Node) -> Iterator[yaml.Node]:
+    for item in node.value if isinstance(node, yaml.SequenceNode) else ():
+        yield from _repeated_yaml_keys(item)
     seen = set()
     for key, member in node.value if isinstance(node, yaml.MappingNode) else ():
         if key.value in seen and key.value != "<<":
-            repeated: yaml.Node = key
-            return repeated
+            yield key
         seen.add(key.value)
-        if below := _repeated_key(member):
-            return below
-    return None
+        yield from _repeated_yaml_keys(member)
