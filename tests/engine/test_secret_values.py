@@ -7,8 +7,8 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
+from fieldlock.engine.known_secrets import KnownSecrets
 from fieldlock.engine.secret_values import SHORTEST, SecretValues
-from fieldlock.engine.sensitive import KnownSecrets
 from fieldlock.model.values import describe
 
 

@@ -12,7 +12,7 @@ from fieldlock.embedded.derivation import Derivation, DerivedValue, MutatorFailu
 from fieldlock.embedded.list_items import existing_value, indexes_of
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, ObjectSet, Query, find_named, not_found
-from fieldlock.model.objects import SECRET, GroupKind, annotation_of, id_of, namespace_of
+from fieldlock.model.objects import SECRET, SECRET_FIELDS, GroupKind, annotation_of, id_of, namespace_of
 from fieldlock.model.paths import (
     FieldPath,
     Items,
@@ -30,7 +30,7 @@ Mutator: TypeAlias = Callable[["Mutation"], None]
 EntryId: TypeAlias = tuple[GroupKind, str]
 """What pairs two embedded objects, or one with its live object: the kind in any version, and the name."""
 
-SECRET_PATHS: tuple[Pattern, ...] = (("data",), ("stringData",))
+SECRET_PATHS: tuple[Pattern, ...] = tuple((name,) for name in SECRET_FIELDS)
 
 
 class MutatorError(FieldlockError):

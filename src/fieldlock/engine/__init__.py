@@ -1,1 +1,1 @@
-"""Pure functions that simulate, judge and derive. No I/O and no knowledge of any kind belongs here."""
+"""Simulates and judges one object, and words a refusal. No I/O and no rule of a particular kind belongs here."""

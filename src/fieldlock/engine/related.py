@@ -6,12 +6,10 @@ from functools import cached_property
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import with_defaults
 from fieldlock.model.lookup import NAME, Lookup, ObjectSet, Query
-from fieldlock.model.objects import GroupKind, group_kind_of, id_of, name_of, namespace_of, version_of
+from fieldlock.model.objects import NAMESPACE, group_kind_of, id_of, name_of, namespace_of, version_of
 from fieldlock.model.rules import RuleSource
 from fieldlock.model.values import ABSENT, JsonObject, with_value
 from fieldlock.policy.policy_set import PolicySet
-
-_NAMESPACE = GroupKind("", "Namespace")
 
 
 class ManifestLookup:
@@ -64,7 +62,7 @@ class ManifestLookup:
 
     def _as_stored(self, obj: JsonObject) -> JsonObject:
         """With the API server's defaults. Those of a policy are never written to an object."""
-        if group_kind_of(obj) == _NAMESPACE:
+        if group_kind_of(obj) == NAMESPACE:
             obj = with_value(obj, ("metadata", "labels", "kubernetes.io/metadata.name"), name_of(obj))
         known = (source.rules_for(group_kind_of(obj), version_of(obj)) for source in self._server)
         return with_defaults(obj, rules) if (rules := next(filter(None, known), None)) else obj

@@ -42,6 +42,7 @@ class GroupVersionKind(Struct, frozen=True, gc=False):
 CRD = GroupKind("apiextensions.k8s.io", "CustomResourceDefinition")
 NAMESPACE = GroupKind("", "Namespace")
 SECRET = GroupKind("", "Secret")
+SECRET_FIELDS = ("data", "stringData")
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
@@ -109,7 +110,7 @@ def managed_fields_of(obj: JsonObject) -> list[JsonObject]:
 
 
 def is_crd(obj: JsonObject) -> bool:
-    return obj.get("kind") == "CustomResourceDefinition" and group_kind_of(obj).group == "apiextensions.k8s.io"
+    return obj.get("kind") == CRD.kind and group_kind_of(obj) == CRD
 
 
 def kind_defined_by(crd: JsonObject) -> GroupKind:

@@ -9,8 +9,8 @@ from fieldlock.embedded.derivation import DerivedValue
 from fieldlock.embedded.embedding import Embedding, embedding_of, entry_id
 from fieldlock.embedded.embedding import sensitive_places as places_in_entry
 from fieldlock.engine.rulebook import Rulebook
-from fieldlock.engine.sensitive import SECRET_FIELDS
 from fieldlock.engine.simulate import as_manifest
+from fieldlock.model.objects import SECRET_FIELDS
 from fieldlock.model.paths import FieldPath, Items, Pattern, overlaps
 from fieldlock.model.rules import Change, Shape
 from fieldlock.model.values import ABSENT, HIDDEN, Difference, Json, identity_of, same, value_at

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from fieldlock.documents.read import read_documents
-from fieldlock.engine.sensitive import secrets_within, values_of_secret
+from fieldlock.engine.known_secrets import secrets_within, values_of_secret
 from fieldlock.model.errors import InputError
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, leaves_in, value_at

@@ -5,9 +5,11 @@ from itertools import chain
 
 from msgspec.structs import replace
 
+from fieldlock.engine.known_secrets import KnownSecrets, secrets_within, values_of_secret
 from fieldlock.engine.rulebook import Rulebook
-from fieldlock.engine.sensitive import SECRET_FIELDS, KnownSecrets, secrets_within, values_of_secret, without_secrets
+from fieldlock.engine.sensitive import without_secrets
 from fieldlock.model.findings import Finding, Verdict
+from fieldlock.model.objects import SECRET_FIELDS
 from fieldlock.model.paths import FieldPath, Items, Pattern
 from fieldlock.model.values import HIDDEN, Json, JsonObject, leaves_in, value_at
 from fieldlock.plan.inline_secrets import inline_secrets

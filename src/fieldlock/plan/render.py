@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from fieldlock.embedded.derivation import Derivation, DerivedValue, MutatorFailure, ValueConflict
 from fieldlock.embedded.embedding import Embedding, derive, embedding_of, place_of, sensitive_places
+from fieldlock.engine.known_secrets import KnownSecrets, credentials_of, secrets_within
 from fieldlock.engine.related import ManifestLookup
 from fieldlock.engine.rulebook import Rulebook
-from fieldlock.engine.sensitive import KnownSecrets, credentials_of, secrets_within
 from fieldlock.engine.simulate import with_defaults
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.lookup import Lookup

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from fieldlock.cel.errors import CelEvaluationError
 from fieldlock.model.findings import Finding
 from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk
-from fieldlock.model.objects import SECRET, GroupKind, Origin
+from fieldlock.model.objects import SECRET, SECRET_FIELDS, GroupKind, Origin
 from fieldlock.model.paths import FieldPath, Items, Pattern, overlaps, parse_pattern
 from fieldlock.model.rules import Change, Context
 from fieldlock.model.values import JsonObject
@@ -140,7 +140,7 @@ class Policy(Struct, frozen=True, kw_only=True):
     def sensitive(self) -> tuple[Pattern, ...]:
         """The paths whose values are kept out of all output, with the defaults that are worked out from them."""
         paths = (*self.spec.sensitive, *(lock.path for lock in self.spec.fields if lock.sensitive))
-        of_secret = ("data", "stringData") if SECRET in self.kinds else ()
+        of_secret = SECRET_FIELDS if SECRET in self.kinds else ()
         hidden = list(map(parse_pattern, (*paths, *of_secret)))
         for default in self.spec.defaults if hidden else ():
             if any(overlaps(other, read) for read in _read_by(default) for other in hidden):

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Final
 
 from fieldlock.documents.read import read_documents
+from fieldlock.engine.known_secrets import secrets_within, values_of_secret
 from fieldlock.engine.secret_values import SHORTEST, SecretValues, credentials_in
-from fieldlock.engine.sensitive import secrets_within, values_of_secret
 from fieldlock.inputs.tools import shortened
 from fieldlock.inputs.unknown import decoded
 from fieldlock.model.errors import InputError

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from fieldlock.model.findings import Finding
 from fieldlock.model.lookup import Lookup, LookupFailed, NothingToAsk, find_named
-from fieldlock.model.objects import GroupKind, annotation_of, group_kind_of, is_terminating, namespace_of, text_at
+from fieldlock.model.objects import (
+    NAMESPACE,
+    annotation_of,
+    group_kind_of,
+    is_terminating,
+    namespace_of,
+    text_at,
+)
 from fieldlock.model.rules import Change, Context
 from fieldlock.model.values import JsonObject, value_at
 from fieldlock.packs.aks.upgrades import is_lower, skipped_minor
@@ -47,7 +54,7 @@ def _policy_of_namespace(obj: JsonObject, context: Context) -> str | None:
     if context.at_admission:  # The webhook has no right to read Namespaces.
         return None
     try:
-        namespace = find_named(context.related, GroupKind("", "Namespace"), None, namespace_of(obj))
+        namespace = find_named(context.related, NAMESPACE, None, namespace_of(obj))
     except (LookupFailed, NothingToAsk):
         return None
     return annotation_of(namespace or {}, RECONCILE_POLICY)

@@ -6,8 +6,8 @@ from typing import Final, Self
 
 from msgspec.structs import replace
 
+from fieldlock.engine.known_secrets import value_in_key
 from fieldlock.engine.secret_values import SecretValues
-from fieldlock.engine.sensitive import SECRET_FIELDS, value_in_key
 from fieldlock.gitops.builds import Scope
 from fieldlock.gitops.generators.flux.sources import Reference, data_of
 from fieldlock.gitops.render.helm.template import SetOption
@@ -20,7 +20,7 @@ from fieldlock.gitops.render.helm.values import (
     read_values,
 )
 from fieldlock.model.errors import InputError
-from fieldlock.model.objects import GroupKind, Manifest, namespace_of
+from fieldlock.model.objects import SECRET_FIELDS, GroupKind, Manifest, namespace_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.unknown import ENCRYPTED, VARIABLE, with_unknown
 from fieldlock.model.values import ABSENT, Json, JsonObject, leaves_in, same, texts_in, value_at, with_texts, with_value
