@@ -88,7 +88,7 @@ def test_actionlint_accepts_the_action_its_steps_and_the_documented_workflow(rep
     workflows = repository / ".github/workflows"
     workflows.mkdir(parents=True)
     shutil.copy(ROOT / "action.yml", repository)
-    documented = (ROOT / "docs/ci.md").read_text().split("```yaml\n")[1].split("```")[0]
+    documented = (ROOT / "docs/guides/pull-requests.md").read_text().split("```yaml\n")[1].split("```")[0]
     (workflows / "documented.yml").write_text(documented.replace("OWNER/fieldlock@REF", "./"))
     # actionlint does not look into a composite action's steps, so they are given as a workflow's.
     trigger = {"workflow_call": {"inputs": {name: {"type": "string"} for name in ACTION["inputs"]}}}

@@ -298,7 +298,8 @@ def test_force_deletes_what_an_operator_locks_unless_our_webhook_is_installed(pl
 
 
 def test_the_documented_recipe_catches_what_a_helm_dry_run_misses(plane, namespace, tmp_path):
-    recipe = (Path(__file__).parents[2] / "docs/ci.md").read_text().split("```sh\n")[1].split("```")[0]
+    guide = Path(__file__).parents[2] / "docs/guides/pull-requests.md"
+    recipe = guide.read_text().split("```sh\n")[1].split("```")[0]
     programs = os.pathsep.join([str(tool_path("helm", "4").parent), os.path.dirname(sys.executable), os.defpath])
     environment = {"KUBECONFIG": str(plane.kubeconfig), "HOME": str(tmp_path), "PATH": programs}
 
