@@ -259,6 +259,10 @@ def helm_application(**helm):
         lambda value: helm_release(password=value, url=f"db?p={value}"),
         lambda value: helm_application(valuesObject={"apiKey": value}),
         lambda value: helm_application(parameters=[{"name": "auth.password", "value": value}]),
+        lambda value: helm_application(parameters=[{"name": "secretKey", "value": value}]),
+        lambda value: thing(
+            "fluxcd.controlplane.io/v1", "ResourceSet", spec={"resources": [helm_release(token=value)]}
+        ),
         lambda value: helm_application(values=f"size: 1\npassword: {value}\n"),
         lambda value: config_map(**{"values.yaml": f"size: 1\npassword: {value}\n"}),
         lambda value: config_map(addon=f"apiVersion: v1\nkind: Secret\nstringData:\n  a: {value}\n"),
@@ -274,7 +278,7 @@ def test_a_credential_outside_a_secret_is_hidden(holder):
 def test_values_that_only_refer_to_a_credential_are_shown():
     ref = {"name": "login", "secretKey": "admin-key"}
     values = {"existingSecretKey": "the-key", "passwordFile": "/etc/pw", "token": "${TOKEN}", "usePassword": True}
-    assert "(sensitive)" not in printed(target(None, helm_release(ref=ref, **values)))
+    assert "(sensitive)" not in printed(target(None, helm_release(ref=ref, apiKey="<< inputs.key >>", **values)))
 
 
 def test_a_removed_api_version_shows_the_one_before_it():

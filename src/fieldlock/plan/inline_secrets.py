@@ -13,7 +13,15 @@ from fieldlock.model.errors import InputError
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import Json, leaves_in, value_at
 
-_KINDS_WITH_VALUES: Final = ("HelmRelease", "Application", "ApplicationSet", "HelmChart", "HelmChartConfig", "Release")
+_KINDS_WITH_VALUES: Final = (
+    "HelmRelease",
+    "ResourceSet",
+    "Application",
+    "ApplicationSet",
+    "HelmChart",
+    "HelmChartConfig",
+    "Release",
+)
 _VALUES_FIELDS: Final = frozenset(("values", "valuesObject", "valuesContent", "parameters", "set"))
 _VALUES_FILE: Final = re.compile(r"values.*\.ya?ml$")
 _CREDENTIAL: Final = re.compile(
@@ -21,7 +29,7 @@ _CREDENTIAL: Final = re.compile(
 )
 # Beside one of these, `secretKey` says where in a Secret to look.
 _REFERENCE_FIELDS: Final = frozenset(("name", "secretName", "existingSecret", "remoteRef"))
-_PLACEHOLDER: Final = re.compile(r"\$\{\w+\}|\{\{.*\}\}")
+_PLACEHOLDER: Final = re.compile(r"\$\{\w+\}|\{\{.*\}\}|<<.*>>")
 _SECRET_MANIFEST: Final = re.compile(r"""\bkind["']?: *["']?Secret\b""")
 
 
@@ -49,10 +57,10 @@ def _credentials(values: Json) -> Iterator[FieldPath]:
         if not path or type(value) not in (str, int) or value == "" or _PLACEHOLDER.fullmatch(str(value)):
             continue
         key, parent = str(path[-1]), value_at(values, path[:-1])
+        is_reference = key == "secretKey" and not _REFERENCE_FIELDS.isdisjoint(parent)
         if key == "value":  # An environment variable, or a parameter of Argo CD.
             key = str(value_at(parent, ("name",)))
-        is_reference = key.startswith("existing") or (key == "secretKey" and not _REFERENCE_FIELDS.isdisjoint(parent))
-        if _CREDENTIAL.search(key) and not is_reference:
+        if _CREDENTIAL.search(key) and not (is_reference or key.startswith("existing")):
             yield path
 
 
