@@ -100,6 +100,13 @@ def test_a_build_that_was_as_broken_before_stands_apart_too_and_does_not_block()
     assert sorted(wanted, key=text.index) == wanted
 
 
+def test_a_remedy_goes_by_the_cause_and_not_by_a_name_in_the_reason():
+    named = Gap(category="file", subject="a.yaml", reason="submodules/helmfile.yaml may take values from it")
+    assert unchecked.remedy_for(named) is None
+    mended = Gap(category="file", subject="a.yaml", reason="the old side cannot be read", old_side_failed=True)
+    assert unchecked.remedy_for(mended).startswith("Nothing needs doing")
+
+
 def test_each_remedy_is_for_words_that_some_gap_still_has():
     source = Path(unchecked.__file__).parents[1]
     text = "".join(file.read_text() for part in ("gitops", "plan", "inputs") for file in (source / part).rglob("*.py"))

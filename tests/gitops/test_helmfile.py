@@ -40,7 +40,7 @@ def test_each_environment_is_a_target(fleet):
 
 def test_nothing_is_run_without_the_flag_or_offline(fleet):
     fleet.write({FILE: f'{HELMFILE}# {{{{ exec "touch" (list "{fleet.root}/ran") }}}}\n'})
-    assert fleet.plan().gaps == {FILE: "a Helmfile is templated only with --helmfile"}
+    assert fleet.plan().gaps == {FILE: "a Helmfile is templated only by plan --helmfile"}
     assert "--offline" in fleet.plan("--helmfile", "--offline").gaps[FILE]
     assert not (fleet.root / "ran").exists()
 

@@ -16,7 +16,6 @@ _PARTLY_KNOWN = "only some of the kind's rules are known, or it generates an obj
 _NOT_CACHED = re.compile("the chart (.+) (is not in the cache, .*)")
 # A gap's reason is a sentence from wherever a build stopped. The first of these phrases that it has picks the remedy.
 _REMEDIES = {
-    "the old side does not build": "Nothing needs doing: once this is merged, later changes are compared as usual.",
     "--offline": "Run without --offline, or keep fieldlock's cache from a run that could fetch it.",
     "could not be pulled": "Check the address and version, and log helm in to the registry if it is private.",
     "could not be fetched": "Check the address and revision, and give this run credentials if it is private.",
@@ -27,7 +26,7 @@ _REMEDIES = {
     "variable whose value is not known": "Keep the variable in the repository, in postBuild.substitute or a ConfigMap.",
     "needs an API": "Only its controller can expand it. Plan the objects that it generates as OLD and NEW.",
     "plugins are never run": "Run the plugin yourself on both sides, and plan its output as OLD and NEW.",
-    "submodule": "Run fieldlock in the submodule's own repository.",
+    "a submodule,": "Run fieldlock in the submodule's own repository.",
     "not this repository": "Run fieldlock in that repository.",
 }
 
@@ -113,4 +112,6 @@ def _subjects(gaps: list[Gap]) -> list[str]:
 def remedy_for(gap: Gap) -> str | None:
     if gap.was_as_broken:
         return "It failed in the same way before this change. Nothing in it is checked until it is mended."
+    if gap.old_side_failed:
+        return "Nothing needs doing: once this is merged, later changes are compared as usual."
     return None if gap.broken else next((remedy for phrase, remedy in _REMEDIES.items() if phrase in gap.reason), None)

@@ -6,7 +6,7 @@ from typing import Final
 from fieldlock.gitops.builds import Build, ChangedFile, Generator, Scope
 from fieldlock.inputs.tree import Tree
 
-_NEEDS_FLAG: Final = "a Helmfile is templated only with --helmfile"
+_NEEDS_FLAG: Final = "a Helmfile is templated only by plan --helmfile"
 _REASONS: Final = {
     r"(?:^|/)helmfile[^/]*(?:/.*)?\.(?:ya?ml|gotmpl)$": _NEEDS_FLAG,
     r"\.(?:jsonnet|libsonnet)$": "Jsonnet is evaluated only for an Application, and none reads this file",
