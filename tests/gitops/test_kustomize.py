@@ -199,3 +199,20 @@ def test_the_file_of_an_object_whose_name_does_not_show_it(repo, top):
     repo.commit({"kustomization.yaml": top, "other.yaml": deployment(name="we"), **files})
     repo.write({"base/web.yaml": deployment("shop")})
     assert repo.plan().line_of("Deployment")[0] == "base/web.yaml"
+
+
+@pytest.mark.parametrize("name", ["kustomization.yml", "Kustomization"])
+def test_a_kustomization_below_two_folders_is_built_under_any_of_its_names(repo, name):
+    for side in ("old", "new"):
+        top = {"resources": ["web.yaml"], "labels": [{"pairs": {"team": side}, "includeSelectors": True}]}
+        repo.write({f"{side}/app/{name}": top, f"{side}/app/web.yaml": deployment()})
+    assert plan("old", "new").actions == {"Deployment web": "replace"}
+
+
+@pytest.mark.parametrize("password", ["zqxj", "p@zqxj"])
+def test_a_gap_does_not_show_the_password_of_a_remote_base(repo, password):
+    repo.commit({TOP: {"resources": [f"https://ci:{password}@git.example.com/acme/base?ref=v1"]}})
+    repo.edit(TOP, "v1", "v2")
+    planned = repo.plan("--offline")
+    assert "https://git.example.com/acme/base?ref=v2" in planned.gaps["app"]
+    assert "zqxj" not in planned.output

@@ -59,7 +59,7 @@ def _is_folder(path: str) -> bool:
 def _needs_tree(path: str, options: SourceOptions) -> bool:
     if not _is_folder(path):
         return path.endswith(ARCHIVE_ENDINGS)
-    names = map(os.path.basename, files_below(path))
+    names = map(os.path.basename, files_below(path, GENERATOR_FILES))
     return (
         bool(options.exclude)
         or options.runs_helmfile

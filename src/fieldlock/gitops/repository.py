@@ -92,7 +92,8 @@ class Repository:
 
 
 def without_credentials(url: str) -> str:
-    return re.sub(r"(?<=://)[^/@\s]*@", "", url)
+    """The URL, or each URL in a text, less its user and password. As in Go, a password may hold an `@`."""
+    return re.sub(r"(?<=://)[^/\s]*@", "", url)
 
 
 def _repository_name(url: str) -> str:

@@ -230,7 +230,7 @@ def _top_above(folder: str, parsed: ParsedTexts) -> str:
     It is never above a git repository's root. Outside a repository, only the folders of other generators count, and
     the paths that objects name only as far up as the current folder.
     """
-    limit, files = repository_root(folder), list(files_below(folder))
+    limit, files = repository_root(folder), list(files_below(folder, BY_FILE_NAME))
     index = DiskTree(folder, parsed).index
     pending = [folder, *(os.path.dirname(file) for file in files if os.path.basename(file) in BY_FILE_NAME)]
     reached = {folder}

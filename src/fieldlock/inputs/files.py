@@ -5,7 +5,7 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import IO
 
 from fieldlock.documents.limits import MAX_FILE_BYTES
@@ -101,8 +101,11 @@ def is_manifest_name(name: str) -> bool:
     return name.lower().removesuffix(".gz").endswith(_EXTENSIONS)
 
 
-def files_below(folder: str) -> Iterator[str]:
-    """The YAML and JSON files, in name order and each once however it is linked. Hidden folders are left out."""
+def files_below(folder: str, other_names: Container[str] = ()) -> Iterator[str]:
+    """The YAML and JSON files, and those with one of the other names. Hidden folders are left out.
+
+    They come in name order, and each once however it is linked.
+    """
     seen = {os.path.realpath(folder)}
     pending = [(folder, os.path.realpath(folder))]
     while pending:
@@ -115,7 +118,8 @@ def files_below(folder: str) -> Iterator[str]:
             if is_folder:
                 is_wanted = not entry.name.startswith(".")
             else:
-                is_wanted = is_manifest_name(entry.name) and (os.path.isfile(real) if is_link else entry.is_file())
+                is_file = os.path.isfile(real) if is_link else entry.is_file()
+                is_wanted = is_file and (is_manifest_name(entry.name) or entry.name in other_names)
             if not is_wanted or real in seen:
                 continue
             seen.add(real)
