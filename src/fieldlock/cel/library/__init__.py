@@ -1,3 +1,3 @@
 """The functions that an expression can call, declared by importing this. None quotes an argument in an error."""
 
-from fieldlock.cel.library import core, formats, lists, networks, ordered, strings, times, urls  # noqa: F401
+from fieldlock.cel.library import core, formats, lists, networks, ordered, printf, regexes, strings, times, urls  # noqa: F401

@@ -103,7 +103,7 @@ class Constraints:
 
     def _form_faults(self, text: str, keywords: Keywords, path: FieldPath) -> Iterator[CrdFault]:
         # These load CEL's library, which is large, and which the catalogue's schemas do not need.
-        from fieldlock.cel.library.strings import matches
+        from fieldlock.cel.library.regexes import matches
         from fieldlock.kube.crd.formats import has_format
 
         if keywords.pattern:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from fieldlock.cel.library.formats import NAMED_FORMATS
-from fieldlock.cel.library.strings import matches
+from fieldlock.cel.library.regexes import matches
 from fieldlock.kube.releases import enforces_crd_format
 from fieldlock.model.names import parse_ip
 from fieldlock.model.ordered import parse_duration

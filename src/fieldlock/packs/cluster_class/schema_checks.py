@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Final
 
-from fieldlock.cel.errors import CelCompileError, CelEvaluationError
-from fieldlock.cel.library.strings import matches
+from fieldlock.cel.errors import CelCompileError
+from fieldlock.cel.library.regexes import is_valid_pattern
 from fieldlock.kube.crd.definition import with_defaults
 from fieldlock.kube.crd.schema import Schema, Validation
 from fieldlock.kube.crd.structure import JSON_TYPES
@@ -45,9 +45,7 @@ def _schema_findings(written: JsonObject, path: FieldPath, in_list: bool) -> Ite
         yield refusal((*path, "items"), "is required for an array")
     if keywords.properties and keywords.additional_properties is not None:
         yield refusal((*path, "additionalProperties"), "cannot be set together with properties")
-    try:
-        matches("", keywords.pattern)
-    except CelEvaluationError:
+    if not is_valid_pattern(keywords.pattern):
         yield refusal((*path, "pattern"), "must be an RE2 expression", new=keywords.pattern)
     for index, validation in enumerate(keywords.validations):
         yield from _rule_findings(validation, (*path, _RULES, index), in_list)

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import fields
 
-from fieldlock.cel.errors import CelCompileError, CelEvaluationError
-from fieldlock.cel.library.strings import matches
+from fieldlock.cel.errors import CelCompileError
+from fieldlock.cel.library.regexes import is_valid_pattern
 from fieldlock.kube.builtin.checks import each
 from fieldlock.kube.builtin.locks import Update, Violation
 from fieldlock.kube.crd.schema import Keywords
@@ -156,13 +156,7 @@ def _default_errors(schema: JsonObject, path: FieldPath) -> Iterator[FieldError]
 
 def _is_unreadable(pattern: Json) -> bool:
     """Only a suspect is compiled, since a large CRD has hundreds of patterns."""
-    if not isinstance(pattern, str) or not any(mark in pattern for mark in _LOOKAROUNDS):
-        return False
-    try:
-        matches("", pattern)
-    except CelEvaluationError:
-        return True
-    return False
+    return isinstance(pattern, str) and any(mark in pattern for mark in _LOOKAROUNDS) and not is_valid_pattern(pattern)
 
 
 def _transition_rules(schema: JsonObject, path: FieldPath) -> Iterator[FieldError]:
