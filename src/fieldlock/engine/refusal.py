@@ -16,7 +16,7 @@ from fieldlock.model.values import ABSENT, JsonObject, describe
 # The white space inside each trigger.
 _TRIGGER = re.compile("|".join(r"(?<={})\s(?={})".format(*words.split()) for words in TRIGGERS), re.IGNORECASE)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_MOST_EXPLAINED = 20
+MOST_EXPLAINED = 20
 
 REPLACE_LEAD = "cannot update an immutable field"
 REPLACE_CAUSE = "field is immutable"
@@ -38,11 +38,11 @@ def refusal_for(verdict: Verdict, subject: ObjectId) -> Refusal:
     errors = verdict.errors
     if verdict.action is Action.REPLACE:
         return _ask_for_recreation(errors, subject)
-    explained = [explain(finding) for finding in errors[:_MOST_EXPLAINED]]
-    if len(errors) > _MOST_EXPLAINED:
-        explained.append(f"and {len(errors) - _MOST_EXPLAINED} more")
+    explained = [explain(finding) for finding in errors[:MOST_EXPLAINED]]
+    if len(errors) > MOST_EXPLAINED:
+        explained.append(f"and {len(errors) - MOST_EXPLAINED} more")
     lead = "is not valid" if verdict.action is Action.INVALID else "is refused"
-    hints = (finding.hint for finding in errors[:_MOST_EXPLAINED])
+    hints = (finding.hint for finding in errors[:MOST_EXPLAINED])
     advice = dict.fromkeys((*hints, waiver_advice(errors, verdict.loses)))
     return forbidden(" ".join([f"{subject} {lead}: {'; '.join(explained)}.", *filter(None, advice)]))
 
@@ -78,7 +78,7 @@ def _explanation(finding: Finding) -> str:
 
 
 def _ask_for_recreation(errors: tuple[Finding, ...], subject: ObjectId) -> Refusal:
-    errors, more = errors[:_MOST_EXPLAINED], len(errors) - _MOST_EXPLAINED
+    errors, more = errors[:MOST_EXPLAINED], len(errors) - MOST_EXPLAINED
     # kubectl prints the causes and not the message, so both carry the words.
     causes = [
         {

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from fieldlock.cel.program import compile_expression
 from fieldlock.export import limits
 from fieldlock.export.logic import FALSE, NULL, TRUE, all_of, any_of, choose, first_of, is_a
+from fieldlock.export.tables import read_table
 from fieldlock.export.values import EMPTY_LIST, Inexpressible, dyn, literal, quoted
-from fieldlock.export.writing import as_text, let, read_table
+from fieldlock.export.writing import as_text, let
 from fieldlock.model.values import Json
 from fieldlock.policy.format import ComparisonName
 

@@ -11,7 +11,8 @@ from fieldlock.export.supported import unsupported_in
 from fieldlock.export.terms import JSON_TYPES, Term, constant, either, total, truth_of
 from fieldlock.export.translate import translate
 from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, Inexpressible, dyn, entry, literal, quoted
-from fieldlock.export.writing import PolicyVariables, joined_lists, let, merged, read
+from fieldlock.export.variables import PolicyVariables
+from fieldlock.export.writing import joined_lists, let, merged, read
 from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix
 from fieldlock.policy.format import Default
 from fieldlock.policy.policy import TEMPLATE_SPEC

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Literal
 
 from fieldlock.export.defaults import Defaults
-from fieldlock.export.guard import not_waived, once_unprotected, read_waiver
+from fieldlock.export.guard import once_unprotected
 from fieldlock.export.locks import Locks
 from fieldlock.export.logic import FALSE, IS_SUBRESOURCE, TRUE, all_of, any_of, choose, first_of, negated
 from fieldlock.export.rules import CelChange, ExportedRule, Omission, finding, found_if
 from fieldlock.export.supported import unsupported_in, unsupported_rules
 from fieldlock.export.values import EMPTY_LIST, Inexpressible, dyn, list_of, literal, quoted
-from fieldlock.export.writing import PolicyVariables, joined_lists, let, read
+from fieldlock.export.variables import PolicyVariables
+from fieldlock.export.waiver import not_waived, read_waiver
+from fieldlock.export.writing import joined_lists, let, read
 from fieldlock.model.findings import Action
 from fieldlock.model.objects import LAST_APPLIED, GroupKind
 from fieldlock.model.paths import fixed_prefix

@@ -17,8 +17,10 @@ from fieldlock.export.comparisons import CelComparison
 from fieldlock.export.logic import FALSE, TRUE, all_of, any_of, choose, first_of, is_a, negated
 from fieldlock.export.places import CelPlace, changed_places
 from fieldlock.export.rules import UNDECIDED, CelChange, ExportedRule, finding
+from fieldlock.export.tables import filled, read_table
 from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, dyn, entry, literal, map_of, quoted
-from fieldlock.export.writing import PolicyVariables, filled, let, merged, read_table
+from fieldlock.export.variables import PolicyVariables
+from fieldlock.export.writing import let, merged
 from fieldlock.model.findings import Action
 from fieldlock.model.paths import fixed_prefix
 from fieldlock.policy.comparisons import LOCK_RULES
@@ -65,19 +67,19 @@ class Locks:
     def __init__(self, variables: PolicyVariables) -> None:
         self._variables = variables
         self._changes: list[tuple[CelComparison, str]] = []
-        self._transitions: list[CelLockRule] = []
+        self._lock_rules: list[CelLockRule] = []
 
     def add(self, rule: ExportedRule, lock: Lock, change: CelChange) -> None:
         """Raises Inexpressible if the lock has no form in CEL."""
         field, define, get = lock.entry, self._variables.define, self._variables.read
         assert change.old is not None
         keys = CelComparison(field.comparisons)
-        possible, transition = _lock_rule_of(field, keys)
+        possible, lock_rule = _lock_rule_of(field, keys)
         applies = rule.applies(change)
-        if transition not in self._transitions:
-            self._transitions.append(transition)
+        if lock_rule not in self._lock_rules:
+            self._lock_rules.append(lock_rule)
         facts = {
-            "transition": self._transitions.index(transition),
+            "transition": self._lock_rules.index(lock_rule),
             "says": [field.message] if field.message else LOCK_RULES[field.rule].message.split("{verb}"),
             "replaces": lock.on_change is Action.REPLACE,
             "shown": not rule.is_sensitive,
@@ -108,21 +110,21 @@ class Locks:
             return EMPTY_LIST
         define = self._variables.define
         differing = define("differences", dyn(f"{self._with_keys()}.transformMap(key, c, c.was != c.now, c)"))
-        outcome = choose("c.sure", self._by_transition([each.at_place for each in self._transitions]), UNKNOWN)
+        outcome = choose("c.sure", self._by_lock_rule([each.at_place for each in self._lock_rules]), UNKNOWN)
         copied = {name: f"c.{name}" for name in ("path", "old", "new", "was", "now")}
         node = map_of({"place": "c", "outcome": "outcome", **copied})
         nodes = define("breaches", dyn(f"{differing}.transformMap(key, c, {let('outcome', outcome, node)})"))
-        if any(LEAVES in each.at_place for each in self._transitions):
+        if any(LEAVES in each.at_place for each in self._lock_rules):
             for _ in range(limits.DEPTH):
                 nodes = define("breaches", filled(_CEL["one level down"], nodes=nodes))
-        at_leaf = self._by_transition([each.at_leaf for each in self._transitions])
+        at_leaf = self._by_lock_rule([each.at_leaf for each in self._lock_rules])
         final = choose(f"n.outcome in [{NOTHING}, {UNKNOWN}]", "n.outcome", let("c", "n.place", at_leaf))
         judged = f"{nodes}.transformList(key, n, {map_of({'node': 'n', 'outcome': final})})"
         undecided = finding("n.place.lock.about", "n.place.path", quoted(UNDECIDED))
         found = let("n", "judged.node", choose(f"judged.outcome == {UNKNOWN}", undecided, _CEL["breach"]))
         return define("broken locks", dyn(f"{judged}.map(judged, judged.outcome != {NOTHING}, {found})"))
 
-    def _by_transition(self, results: Sequence[str]) -> str:
+    def _by_lock_rule(self, results: Sequence[str]) -> str:
         return first_of(((f"c.lock.transition == {at}", result) for at, result in enumerate(results[:-1])), results[-1])
 
     def _with_keys(self) -> str:

@@ -7,11 +7,13 @@ on the text of the expression when there is no `message`. So each validation has
 from collections.abc import Sequence
 
 from fieldlock.appliers.flux import TRIGGER_PATTERN, TRIGGERS
-from fieldlock.engine.refusal import REPLACE_CAUSE, REPLACE_LEAD, defuse, forbidden
+from fieldlock.engine.refusal import MOST_EXPLAINED, REPLACE_CAUSE, REPLACE_LEAD, defuse, forbidden
 from fieldlock.engine.waiver import WAIVE, waiver_advice
 from fieldlock.export.logic import IS_SUBRESOURCE, choose
+from fieldlock.export.tables import filled, read_table
 from fieldlock.export.values import dyn, quoted
-from fieldlock.export.writing import PolicyVariables, filled, let, read_table
+from fieldlock.export.variables import PolicyVariables
+from fieldlock.export.writing import let
 from fieldlock.model.findings import Finding
 from fieldlock.model.paths import PLAIN_NAME
 from fieldlock.model.values import JsonObject
@@ -21,7 +23,6 @@ ANY_TRIGGER = f"(?i){TRIGGER_PATTERN}"
 
 _CEL = read_table("messages.yaml")
 _PATH = filled(_CEL["path"], plain_name=quoted(f"^{PLAIN_NAME}$"))
-_MOST_EXPLAINED = 20
 _UNREADABLE_WAIVER = f" The annotation {WAIVE} has no effect: write each line as `PATH: REASON`."
 
 
@@ -79,12 +80,12 @@ def _validation(findings: str, passes: str, reason: str, fixed_message: str, tex
 
 
 def _first_few(findings: str, variables: PolicyVariables) -> str:
-    return variables.define("explained", dyn(f"{findings}.transformList(i, f, i < {_MOST_EXPLAINED}, f)"))
+    return variables.define("explained", dyn(f"{findings}.transformList(i, f, i < {MOST_EXPLAINED}, f)"))
 
 
 def _listed(findings: str, shown: str, separator: str) -> str:
     explained = f"{_PATH} + {quoted(separator)} + f.says + ' (' + {_CEL['values']} + 'rule ' + f.about.rule + ')'"
-    more = choose(f"size({findings}) > {_MOST_EXPLAINED}", "'; and more'", "''")
+    more = choose(f"size({findings}) > {MOST_EXPLAINED}", "'; and more'", "''")
     return f"{_sorted_set(f'{shown}.map(f, {explained})')}.join('; ') + {more}"
 
 

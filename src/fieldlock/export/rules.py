@@ -10,7 +10,8 @@ from fieldlock.export.places import CelPlace, each_place, walkable
 from fieldlock.export.terms import Term, Truth, constant, total, truth_of, typed
 from fieldlock.export.translate import translate
 from fieldlock.export.values import EMPTY_LIST, EMPTY_MAP, Inexpressible, dyn, entry, list_of, literal, map_of, quoted
-from fieldlock.export.writing import PolicyVariables, let, read
+from fieldlock.export.variables import PolicyVariables
+from fieldlock.export.writing import let, read
 from fieldlock.model.findings import Action
 from fieldlock.model.paths import FieldPath, Pattern, fixed_prefix, overlaps, parse_pattern
 from fieldlock.model.rules import Operation

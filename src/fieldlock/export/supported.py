@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import fields
 
-from fieldlock.export.writing import read_table
+from fieldlock.export.tables import read_table
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import parse_pattern
 from fieldlock.policy.format import FormatSection, PolicyEntry

@@ -198,13 +198,13 @@ def _conditional(condition: Term, then: Term, otherwise: Term) -> Term:
     return Term(*either(test.true, then, otherwise), (need,), choose(test.true, then.present, otherwise.present))
 
 
-def _and(left: Term, right: Term) -> Term:
+def _logical_and(left: Term, right: Term) -> Term:
     one, other = truth_of(left), truth_of(right)
     true = all_of(one.true, other.true)
     return term_of(total(true) if one.is_total and other.is_total else Truth(true, any_of(one.false, other.false)))
 
 
-def _either_true(left: Term, right: Term) -> Term:
+def _logical_or(left: Term, right: Term) -> Term:
     one, other = truth_of(left), truth_of(right)
     true = any_of(one.true, other.true)
     return term_of(total(true) if one.is_total and other.is_total else Truth(true, all_of(one.false, other.false)))
@@ -228,8 +228,8 @@ def _equal(left: Term, right: Term, sign: str = "==") -> Term:
 
 
 FORMS: dict[str, Callable[..., Term]] = {
-    "_&&_": _and,
-    "_||_": _either_true,
+    "_&&_": _logical_and,
+    "_||_": _logical_or,
     "!_": _not,
     "_?_:_": _conditional,
     "_==_": _equal,

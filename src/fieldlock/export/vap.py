@@ -15,7 +15,8 @@ from fieldlock.export.judgement import Judgement
 from fieldlock.export.logic import FALSE, all_of, negated
 from fieldlock.export.rules import ExportedRule, Omission, overlaps_any
 from fieldlock.export.values import EMPTY_LIST, map_of, quoted
-from fieldlock.export.writing import PolicyVariables, read
+from fieldlock.export.variables import PolicyVariables
+from fieldlock.export.writing import read
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Operation

@@ -6,9 +6,8 @@ from typing import Final
 
 import msgspec
 
-from fieldlock.documents.read import read_documents
+from fieldlock.documents.shipped import read_data
 from fieldlock.model.errors import FieldlockError
-from fieldlock.model.values import Json
 
 _VERSION = re.compile(r"v?1\.([0-9]{1,4})(?:\..*)?")
 
@@ -20,11 +19,6 @@ class _Releases(msgspec.Struct, forbid_unknown_fields=True, rename="camel"):
     gated: dict[str, dict[str, str | None]]
     crd_formats: dict[str, str]
     removed: dict[str, str]
-
-
-def read_data(file: Path) -> Json:
-    """The value of one of the package's own YAML files."""
-    return read_documents(file.read_bytes(), str(file))[0].value
 
 
 def minor_of(kubernetes_version: str) -> int:

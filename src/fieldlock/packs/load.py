@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import convert, field
 from msgspec.structs import asdict, replace
 
-from fieldlock.documents.read import read_documents
+from fieldlock.documents.shipped import read_shipped
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.objects import GroupKind
 from fieldlock.packs.cloud import FAMILIES
@@ -74,7 +74,7 @@ class PackFolder:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._name = folder, folder.name.replace("_", "-")
-        (document,) = read_documents((folder / "pack.yaml").read_bytes(), str(folder / "pack.yaml"))
+        (document,) = read_shipped(folder / "pack.yaml")
         self._written = decode(document.value, PackFile, document)
         self.kinds = {GroupKind(each.group, each.kind): each for each in self._written.kinds}
         self._files: dict[str, dict[GroupKind, list[Policy]]] = {}
@@ -84,7 +84,7 @@ class PackFolder:
         file = self.kinds[kind].file
         if file not in self._files:
             by_kind: dict[GroupKind, list[Policy]] = {}
-            for document in read_documents((self._folder / file).read_bytes(), str(self._folder / file)):
+            for document in read_shipped(self._folder / file):
                 policy = self._with_python(self._with_included(decode_policy(document.value, document, self._name)))
                 for matched in policy.kinds:
                     by_kind.setdefault(matched, []).append(policy)
@@ -106,7 +106,7 @@ class PackFolder:
 
 @cache
 def _checks_in(file: Path) -> list[Check]:
-    (document,) = read_documents(file.read_bytes(), str(file))
+    (document,) = read_shipped(file)
     return decode(document.value, list[Check], document)
 
 

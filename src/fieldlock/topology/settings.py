@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct, convert
 
-from fieldlock.documents.read import read_documents
+from fieldlock.documents.shipped import read_data
 from fieldlock.model.ordered import parse_duration
 from fieldlock.model.paths import FieldPath, parse_path
 from fieldlock.model.values import ABSENT, Json, value_at
@@ -39,8 +39,7 @@ class TopologySetting(NamedTuple):
 
 @cache
 def _table() -> list[SettingEntry]:
-    file = Path(__file__).with_suffix(".yaml")
-    return convert(read_documents(file.read_bytes(), str(file))[0].value, list[SettingEntry])
+    return convert(read_data(Path(__file__).with_suffix(".yaml")), list[SettingEntry])
 
 
 def settings_of(part: Part, made_from: Part, as_v1beta1: bool) -> Iterator[TopologySetting]:

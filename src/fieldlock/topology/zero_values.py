@@ -6,15 +6,14 @@ from pathlib import Path
 
 from msgspec import convert
 
-from fieldlock.documents.read import read_documents
+from fieldlock.documents.shipped import read_data
 from fieldlock.model.objects import version_of
 from fieldlock.model.values import ABSENT, JsonObject, value_at, with_value
 
 
 @cache
 def _table() -> dict[str, JsonObject]:
-    file = Path(__file__).with_suffix(".yaml")
-    return convert(read_documents(file.read_bytes(), str(file))[0].value, dict[str, JsonObject])
+    return convert(read_data(Path(__file__).with_suffix(".yaml")), dict[str, JsonObject])
 
 
 def with_zero_values(template: JsonObject, pointers: Sequence[str]) -> JsonObject:

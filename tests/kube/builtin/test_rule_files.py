@@ -6,11 +6,12 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from fieldlock.documents.shipped import read_data
 from fieldlock.kube import releases
 from fieldlock.kube.builtin.catalog import facts_for
 from fieldlock.kube.builtin.rule_files import FOLDER, BuiltinKind, for_release, rules_of
 from fieldlock.kube.builtin.source import BuiltinKinds
-from fieldlock.kube.releases import NEWEST_MINOR, SUPPORTED_MINORS, read_data
+from fieldlock.kube.releases import NEWEST_MINOR, SUPPORTED_MINORS
 from fieldlock.model.objects import GroupKind
 from tests.kube.builtin.samples import plan
 from tests.kube.builtin.typos import check_rule_files

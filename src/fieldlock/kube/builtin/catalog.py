@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Raw, Struct, json
 
+from fieldlock.documents.shipped import read_data
 from fieldlock.kube.builtin.rule_files import UpdateRule, locks_in
 from fieldlock.kube.releases import (
     DEFAULT_KUBERNETES_VERSION,
@@ -12,7 +13,6 @@ from fieldlock.kube.releases import (
     SUPPORTED_MINORS,
     minor_of,
     nearest_supported,
-    read_data,
 )
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import FieldPath, parse_path

@@ -13,7 +13,8 @@ from typing import Any, Final, TypeAlias
 import msgspec
 from msgspec import Struct, field
 
-from fieldlock.kube.releases import minor_of, read_data
+from fieldlock.documents.shipped import read_data
+from fieldlock.kube.releases import minor_of
 from fieldlock.model.findings import Action
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.values import Json, JsonObject

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import UNSET, Raw, json
 from msgspec.structs import replace
 
-from fieldlock.documents.read import read_documents
+from fieldlock.documents.shipped import read_shipped
 from fieldlock.model.findings import AFTER_ADMISSION
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.values import describe, merge_patched
@@ -31,7 +31,7 @@ class FamilyPolicies:
         files = [_FOLDER / f"{each}.yaml" for each in dict.fromkeys(("crossplane", name)) if name.startswith(each)]
         written = None
         for file in files:
-            (self._origin,) = read_documents(file.read_bytes(), str(file))
+            (self._origin,) = read_shipped(file)
             written = merge_patched(written, self._origin.value)
         self.file = decode(written, FamilyFile, self._origin)
         self._groups: dict[str, TableGroup] = {}

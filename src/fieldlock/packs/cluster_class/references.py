@@ -7,7 +7,7 @@ from typing import Final
 
 from msgspec import Struct, convert
 
-from fieldlock.documents.read import read_documents
+from fieldlock.documents.shipped import read_data
 from fieldlock.model.findings import Finding, Severity
 from fieldlock.model.objects import GroupKind, ObjectId, group_kind_of, namespace_of, text_at
 from fieldlock.model.paths import FieldPath, parse_pattern
@@ -32,8 +32,7 @@ class ReferenceEntry(Struct, frozen=True, kw_only=True, rename="camel", forbid_u
 
 @cache
 def _table() -> list[ReferenceEntry]:
-    file = Path(__file__).with_suffix(".yaml")
-    return convert(read_documents(file.read_bytes(), str(file))[0].value, list[ReferenceEntry])
+    return convert(read_data(Path(__file__).with_suffix(".yaml")), list[ReferenceEntry])
 
 
 class DanglingReferences:
