@@ -98,7 +98,8 @@ def judge(
 ) -> Verdict:
     """What applying `new` over `old` comes to. None for `old` is a create, and for `new` a delete.
 
-    `related` are other objects that the verdict may depend on, the kind's CRD among them.
+    `related` are other objects that the verdict may depend on, the kind's CRD among them. Both sides may be stored
+    objects: unlike `plan_changes`, it ignores a `uid` or `resourceVersion` in `new`.
     """
     others = manifests_in(related)
     before, after = (manifests_in([] if obj is None else [obj]) for obj in (old, new))

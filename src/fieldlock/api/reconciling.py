@@ -27,6 +27,10 @@ class Reconciler:
     """Does for one owner at a time what `fieldlock reconcile` does. Make one, and share it between handlers.
 
     It connects on first use: to the cluster of `kubeconfig`, or else as kubectl would, or else to the pod's own.
+    It needs the controller's permissions, less `watch` and the Lease, and `get` on related kinds.
+
+    kopf calls no handler for an owner that was deleted before kopf first saw it. So take over from the controller only
+    while no owner is being deleted.
     """
 
     def __init__(self, policies: Policies, *, kubeconfig: str | os.PathLike[str] | None = None) -> None:

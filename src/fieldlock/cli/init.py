@@ -36,7 +36,8 @@ from fieldlock.report.terminal import Painter, wants_colour, width_of
 def command(offline: bool, history: int | None) -> None:
     """Build everything in this git repository, and say what plan can check and how to run it in CI.
 
-    It writes a commented .fieldlock.yaml if there is none, and changes nothing else.
+    It writes a commented .fieldlock.yaml if there is none, and changes nothing else. With --history, past commits are
+    judged by today's config file and policies, and a chart's version range means what it does today.
 
     \b
     Example:

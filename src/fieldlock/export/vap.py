@@ -1,4 +1,7 @@
-"""The policies in force as ValidatingAdmissionPolicy objects with their bindings."""
+"""The policies in force as ValidatingAdmissionPolicy objects with their bindings.
+
+They read the object as `dyn`, so the API server's type checker neither warns of them nor catches a misspelt path.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

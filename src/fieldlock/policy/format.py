@@ -96,6 +96,7 @@ class Default(PolicyEntry, frozen=True, kw_only=True):
 
     path: str
     value: Any = UNSET
+    """The default. With `over: anything`, null removes the field."""
     expression: str | None = None
     """CEL for the value. Under a `[*]` in the path, `item` is the list item."""
     over: Literal["absent", "empty", "anything"] = "absent"
@@ -193,9 +194,12 @@ class Derive(RuleEntry, frozen=True, kw_only=True):
     rule: Literal["require", "default"] = "require"
     """Whether another value that the user wrote is a conflict, or wins."""
     create_only: bool = False
-    """Derives the value only when the object is created. Afterwards the field keeps the value that it has."""
+    """Derives the value only when the object is created. Afterwards the field keeps the value that it has.
+
+    A value that the user writes later is applied, and a list item that the object lacks is derived as at creation.
+    """
     sensitive: bool = False
-    """Keeps the value out of all output."""
+    """Keeps the value out of all output. One that is read from a Secret or a sensitive path is hidden anyway."""
 
 
 class EmbeddedKind(FormatSection, frozen=True, kw_only=True):
@@ -257,7 +261,10 @@ class PolicySpec(FormatSection, frozen=True, kw_only=True):
     deletion_loses: str | None = None
     """What deleting the object destroys, as in `the database and its backups`. It makes `plan` block a deletion."""
     deletion_loses_when: str | None = None
-    """CEL on `object`, `params` and `related`. If it is false, deleting that object destroys nothing."""
+    """CEL on `object`, `params` and `related`. If it is false, deleting that object destroys nothing.
+
+    If it cannot be evaluated, as on an API version that the policy does not match, the loss stands.
+    """
     enforced_by: Enforcer = "fieldlock"
     """What answers a breach where fieldlock's webhook is not installed, so that `plan` can say what an applier does.
 
@@ -276,6 +283,7 @@ class PolicySpec(FormatSection, frozen=True, kw_only=True):
     """Values that expressions read as `params.NAME`, and that an override can change."""
     related: dict[str, Related] = {}
     defaults: tuple[Default, ...] = ()
+    """They run in order. As under apply, a field that neither manifest names keeps its stored value."""
     fields: tuple[Field, ...] = ()
     checks: tuple[Check, ...] = ()
     embedded: Embedded | None = None

@@ -43,6 +43,7 @@ def changed_places(pattern: Pattern, old: Json, new: Json, path: FieldPath = ())
         return
     items, rest = pattern[len(prefix)], pattern[len(prefix) + 1 :]
     assert isinstance(items, Items)
+    # If the old list repeats a key, its last item is the one that is paired.
     before = {_pairing(items, step, member): (step, member) for step, member in _members(old)}
     kept = set()
     for step, member in _members(new):

@@ -1,4 +1,7 @@
-"""Named formats: `!format.dns1123Label().validate(name).hasValue()`."""
+"""Named formats: `!format.dns1123Label().validate(name).hasValue()`.
+
+The messages that `validate` returns are worded differently from the server's.
+"""
 
 import re
 from collections.abc import Callable

@@ -10,6 +10,7 @@ from fieldlock.model.values import ABSENT, Difference, Json, value_at
 
 _NODE_TERMS = ("requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
 # What admission sets from other objects. The account's plug-in names the default account where the pod names none.
+# The sandbox runs without that plug-in, so it answers differently.
 _ADMITTED: dict[str, Json] = {
     "priority": 0,
     "preemptionPolicy": "PreemptLowerPriority",
