@@ -107,7 +107,7 @@ def test_files_are_relative_to_the_kubeconfig(control_plane, write, tmp_path):
 def test_a_rotated_client_certificate_is_picked_up_once_both_files_are_written(
     control_plane, write, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(kubeconfig, "_REREAD_SECONDS", 0)
+    monkeypatch.setattr("fieldlock.cluster.credentials._REREAD_SECONDS", 0)
     control_plane.authority.issue_client("first").write(tmp_path, "me")
     client = connect(write({"client-certificate": "me.crt", "client-key": "me.key"}))
     assert whoami(client) == "first"

@@ -15,7 +15,7 @@ from fieldlock.model.errors import InputError
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.values import with_value
 from fieldlock.webhook.admit import admit
-from fieldlock.webhook.lookups import admission_lookup
+from fieldlock.webhook.cluster_access import admission_lookup
 from fieldlock.webhook.review import decode_review
 from tests.controller.apps import config
 from tests.controller.harness import RecordingClient, owner_crd, running

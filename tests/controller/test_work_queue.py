@@ -1,5 +1,5 @@
 from fieldlock.cluster.waiting import Backoff
-from fieldlock.controller.loop import WorkQueue
+from fieldlock.controller.work_queue import WorkQueue
 
 
 def test_a_key_is_held_once_and_not_given_out_while_it_runs():

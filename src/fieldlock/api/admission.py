@@ -19,7 +19,7 @@ def webhook_app(policies: Policies = PACKS_ALONE, *, kubeconfig: Kubeconfig = No
     need them warn.
     """
     from fieldlock.webhook.app import WebhookApp
-    from fieldlock.webhook.lookups import admission_lookup
+    from fieldlock.webhook.cluster_access import admission_lookup
 
     return WebhookApp(policies._set, admission_lookup(kubeconfig))
 
@@ -39,8 +39,8 @@ def add_to_kopf(
     """
     from fieldlock.engine.kind_guard import guarded_users
     from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
+    from fieldlock.webhook.cluster_access import admission_lookup
     from fieldlock.webhook.kopf_handlers import register_handlers
-    from fieldlock.webhook.lookups import admission_lookup
     from fieldlock.webhook.rulebook import AdmissionRulebook
 
     kinds = {kind for policy in policies._own for kind in policy.kinds}

@@ -20,8 +20,9 @@ from urllib3.connection import HTTPConnection
 from urllib3.exceptions import HTTPError, InsecureRequestWarning, LocationParseError, ProtocolError
 from urllib3.util import Url, parse_url
 
+from fieldlock.cluster.credentials import Credential, Credentials
 from fieldlock.cluster.errors import ApiError, ClusterError, Unreachable, error_from
-from fieldlock.cluster.kubeconfig import Access, AuthInfo, Cluster, Credential, Credentials
+from fieldlock.cluster.kubeconfig import Access, AuthInfo, Cluster
 from fieldlock.cluster.waiting import seconds_until
 from fieldlock.system import temporary
 

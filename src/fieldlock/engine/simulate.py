@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from fieldlock.appliers.applier import Method
-from fieldlock.kube.apply import apply, client_side_apply, ownership_of
+from fieldlock.kube.apply import apply
+from fieldlock.kube.client_side import client_side_apply
+from fieldlock.kube.ownership import ownership_of
 from fieldlock.model.objects import LAST_APPLIED, is_stored
 from fieldlock.model.rules import KindRules, Shape
 from fieldlock.model.values import ABSENT, JsonObject, with_value, without_nulls

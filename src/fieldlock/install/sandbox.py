@@ -13,7 +13,7 @@ from fieldlock.install.registration import WebhookOptions, fill, webhook_configu
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook.app import WebhookApp
-from fieldlock.webhook.lookups import AdmissionLookup
+from fieldlock.webhook.cluster_access import AdmissionLookup
 from fieldlock.webhook.rulebook import AdmissionRulebook
 from fieldlock.webhook.server import ServingContext, TlsFiles, WebhookServer, listen
 

@@ -1,88 +1,11 @@
-"""How a manifest is merged into a stored object, by server-side apply and by client-side apply."""
+"""How server-side apply merges a manifest into a stored object."""
 
-import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from functools import reduce
-from typing import NamedTuple
+from collections.abc import Mapping
 
-from fieldlock.appliers.registry import FIELD_MANAGERS
-from fieldlock.kube.builtin.catalog import is_builtin
-from fieldlock.model.objects import LAST_APPLIED, annotation_of, group_kind_of, is_stored, managed_fields_of
-from fieldlock.model.paths import FieldPath
+from fieldlock.kube.ownership import Ownership
 from fieldlock.model.rules import Shape
-from fieldlock.model.values import ABSENT, Json, JsonObject, identity_of, same, without_nulls
-
-# In these, and in their items, the patch clears every key that the manifest lacks, a default included.
-_RETAIN_KEYS = frozenset({"strategy", "volumes", "resourceClaims"})
-
-
-class Ownership(NamedTuple):
-    """The fields of the old object that the applier manages, and those that others do, each in the object's form."""
-
-    applier: Json
-    others: Json = ABSENT
-
-
-def ownership_of(old: JsonObject) -> Ownership:
-    if not is_stored(old):
-        return Ownership(old)
-    entries, ours = managed_fields_of(old), appliers_of(old)
-    if not ours:
-        return Ownership(last_applied(old))
-    theirs = [entry for entry in entries if entry not in ours]
-    return Ownership(_project(old, _fields_of(ours)), _project(old, _fields_of(theirs)) if theirs else ABSENT)
-
-
-def appliers_of(old: JsonObject) -> list[JsonObject]:
-    """The entries of its `managedFields` that belong to its applier."""
-    entries = [entry for entry in managed_fields_of(old) if not entry.get("subresource")]
-    known = [entry for entry in entries if str(entry.get("manager")) in FIELD_MANAGERS]
-    applying = [entry for entry in entries if entry.get("operation") == "Apply"]
-    return known or (applying if len(applying) == 1 else [])
-
-
-def last_applied(old: JsonObject) -> Json:
-    applied = _parsed(annotation_of(old, LAST_APPLIED) or "")
-    return applied if isinstance(applied, dict) else ABSENT
-
-
-def _parsed(text: str) -> Json:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return ABSENT
-
-
-def _fields_of(entries: list[JsonObject]) -> JsonObject:
-    return reduce(_union, (entry.get("fieldsV1") for entry in entries), {})
-
-
-def _union(left: JsonObject, right: Json) -> JsonObject:
-    if not isinstance(right, dict):
-        return left
-    return {**left, **{key: _union(left.get(key, {}), below) for key, below in right.items()}}
-
-
-def _project(value: Json, fields: JsonObject) -> Json:
-    """The part of `value` that a set of managed fields names."""
-    if isinstance(value, dict):
-        return {key: _project(member, fields[f"f:{key}"]) for key, member in value.items() if f"f:{key}" in fields}
-    if not isinstance(value, list) or not fields:
-        return value
-    items = []
-    for name, below in fields.items():
-        wanted = _parsed(name[2:])
-        for item in value:
-            if name.startswith("v:") and same(item, wanted):
-                items.append(item)
-            elif name.startswith("k:") and isinstance(wanted, dict) and _has_keys(item, wanted):
-                items.append({**_project(item, below), **wanted})
-    return items
-
-
-def _has_keys(item: Json, keys: JsonObject) -> bool:
-    return isinstance(item, dict) and all(same(item.get(key, wanted), wanted) for key, wanted in keys.items())
+from fieldlock.model.values import ABSENT, Json, identity_of
 
 
 def apply(stored: Json, owned: Ownership, new: Json, shape: Shape | None) -> Json:
@@ -185,63 +108,3 @@ def by_key(items: Json, keys: Mapping[str, object]) -> dict[object, Json]:
         keyed[key, seen[key]] = item
         seen[key] += 1
     return keyed
-
-
-def client_side_apply(old: JsonObject, stored: JsonObject, manifest: JsonObject, shape: Shape | None) -> JsonObject:
-    """The three-way patch of kubectl, Helm 3 and Argo CD.
-
-    A built-in kind gets a strategic merge patch. Any other gets a JSON merge patch, which replaces lists whole.
-    """
-    applied = last_applied(old) if is_stored(old) else old
-    if applied is ABSENT:
-        applied = ownership_of(old).applier
-    if isinstance(applied, dict):
-        applied = {key: value for key, value in applied.items() if key != "status"}
-    merged: JsonObject = _patched(stored, applied, manifest, shape if is_builtin(group_kind_of(manifest)) else None)
-    return merged
-
-
-def lists_without_keys(
-    old: Json, new: Json, shape: Shape, *, changed_only: bool, path: FieldPath = ()
-) -> Iterator[tuple[FieldPath, str]]:
-    """Each list that a strategic merge patch would have to merge and cannot, with the key that an item lacks."""
-    inner: list[tuple[str | int, Json, Json, Shape | None]] = []
-    if isinstance(old, dict) and isinstance(new, dict):
-        inner = [(key, old.get(key), member, shape.member(key)) for key, member in new.items()]
-    elif isinstance(old, list) and isinstance(new, list) and old and shape.list_keys:
-        key = shape.list_keys[0]
-        if not all(isinstance(item, dict) for item in (*old, *new)):
-            return
-        if any(key not in item for item in (*old, *new)):
-            yield path, key
-            return
-        stored = {identity_of(item[key]): item for item in old}
-        inner = [(index, stored.get(identity_of(item[key])), item, shape.item()) for index, item in enumerate(new)]
-    for step, before, after, below in inner:
-        if below is not None and isinstance(before, dict | list) and not (changed_only and before == after):
-            yield from lists_without_keys(before, after, below, changed_only=changed_only, path=(*path, step))
-
-
-def _patched(stored: Json, applied: Json, new: Json, shape: Shape | None, retain: bool = False) -> Json:
-    if isinstance(stored, dict) and isinstance(new, dict):
-        return _patched_map(stored, applied if isinstance(applied, dict) else {}, new, shape, retain)
-    if isinstance(stored, list) and isinstance(new, list) and shape is not None and shape.list_keys:
-        return _patched_list(stored, applied, new, shape, retain)
-    return without_nulls(new) if isinstance(new, dict) else new
-
-
-def _patched_map(stored: JsonObject, applied: JsonObject, new: JsonObject, shape: Shape | None, retain: bool) -> Json:
-    merged = {key: member for key, member in stored.items() if not (retain or key in applied or key in new)}
-    for key, member in new.items():
-        if member is not None:
-            below = None if shape is None else shape.member(key)
-            retains = below is not None and key in _RETAIN_KEYS
-            merged[key] = _patched(stored.get(key), applied.get(key), member, below, retains)
-    return merged
-
-
-def _patched_list(stored: list[Json], applied: Json, new: list[Json], shape: Shape, retain: bool) -> list[Json]:
-    # A patch pairs items by one field, such as a port's number without its protocol.
-    before, owned, wanted = (by_key(items, {shape.list_keys[0]: None}) for items in (stored, applied, new))
-    merged = [_patched(before.get(key), owned.get(key), item, shape.item(), retain) for key, item in wanted.items()]
-    return [*merged, *(item for key, item in before.items() if key not in wanted and key not in owned)]

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from fieldlock.appliers.applier import Method, Strategy
 from fieldlock.engine.simulate import as_manifest
-from fieldlock.kube.apply import Ownership, apply
+from fieldlock.kube.apply import apply
+from fieldlock.kube.ownership import Ownership
 from fieldlock.model.findings import Action, Finding, Severity
 from fieldlock.model.objects import GroupKind, Manifest
 from fieldlock.model.values import ABSENT, texts_in

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from fieldlock.appliers.applier import Method, Strategy
 from fieldlock.engine import preconditions
 from fieldlock.engine.simulate import with_defaults
-from fieldlock.kube.apply import last_applied, lists_without_keys
 from fieldlock.kube.builtin.catalog import is_builtin, needs_a_resource_version
+from fieldlock.kube.client_side import lists_without_keys
 from fieldlock.kube.field_errors import SCHEMA, UNKNOWN_FIELD, is_unknown_field, is_wrong_type
+from fieldlock.kube.ownership import last_applied
 from fieldlock.model.findings import Action, Finding, Severity, Verdict, worst
 from fieldlock.model.objects import is_stored, namespace_of, text_at
 from fieldlock.model.paths import FieldPath

@@ -25,7 +25,7 @@ from fieldlock.model.errors import FieldlockError
 from fieldlock.policy.policy_set import PolicySet
 from fieldlock.webhook.app import Mode, WebhookApp
 from fieldlock.webhook.child import FORK_LOCK
-from fieldlock.webhook.lookups import admission_lookup
+from fieldlock.webhook.cluster_access import admission_lookup
 from fieldlock.webhook.reload import POLL_SECONDS, Reloader
 from fieldlock.webhook.rulebook import AdmissionRulebook
 from fieldlock.webhook.server import ServingContext, TlsFiles, WebhookServer, listen

@@ -10,7 +10,7 @@ from fieldlock.cluster.dry_run import DryRun, dry_run, refusal_to_recreate
 from fieldlock.cluster.errors import ApiError, ClusterError, KindNotServed
 from fieldlock.engine.simulate import as_manifest, merged
 from fieldlock.inputs.options import Progress, no_progress
-from fieldlock.kube.apply import appliers_of, ownership_of
+from fieldlock.kube.ownership import appliers_of, ownership_of
 from fieldlock.model.objects import is_stored
 from fieldlock.model.rules import Shape
 from fieldlock.model.values import ABSENT, Json, JsonObject, same
