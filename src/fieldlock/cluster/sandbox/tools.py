@@ -28,6 +28,7 @@ _PACKAGES = {
     "helmfile": "helmfile",
     "sops": "go-sops",
     "actionlint": "actionlint",
+    "python": "python",
 }
 _KUBEBUILDER_ASSETS = ("etcd", "kube-apiserver", "kubectl")
 _VERSION = re.compile(r"v?[0-9]+(?:\.[0-9]+){0,2}")
