@@ -55,10 +55,8 @@ def run_cases(
             related = [*test.spec.related, *case.related]
             before, after = (lookup_in([*related, *filter(None, [side])]) for side in sides)
             user = User(case.user.name, case.user.groups) if case.user else User()
-            context, rules = (
-                Context(related=after, related_before=before, user=user),
-                rulebook.rules_of(new or old or {}),
-            )
+            context = Context(related=after, related_before=before, user=user)
+            rules = rulebook.rules_of(new or old or {})
             verdict = judge_manifests(old, new, rules, context)
             applied = _applied(old, new, rules, context)
             failures = [*_failures(case, verdict), *_wrong_values(case.derived, applied)]

@@ -9,11 +9,10 @@ from fieldlock.cluster.errors import ApiError, KindNotServed
 from fieldlock.cluster.waiting import seconds_until
 from fieldlock.model.errors import FieldlockError
 from fieldlock.model.lookup import NAME, LookupFailed, Query
+from fieldlock.model.names import is_label_value, is_qualified_name
 from fieldlock.model.values import JsonObject
 
 _LABELS = ("metadata", "labels")
-_LABEL_PART = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
-_LABEL = re.compile(rf"(?:[a-z0-9](?:[-a-z0-9.]{{0,251}}[a-z0-9])?/)?{_LABEL_PART}=(?:{_LABEL_PART})?")
 _NAME = re.compile(r"(?!\.\.?\Z)[^/%]+")
 
 
@@ -71,6 +70,6 @@ class ClusterLookup:
 
 
 def _label_selector(query: Query) -> str:
-    """Only well-formed terms are sent: the rest cannot change the selector's meaning, and are checked here."""
-    terms = (f"{path[2]}={wanted}" for path, wanted in query.where if len(path) == 3 and path[:2] == _LABELS)
-    return ",".join(term for term in terms if _LABEL.fullmatch(term))
+    """Only valid labels are sent, so that no text can change the selector's meaning. `Query.matches` checks all."""
+    labels = ((str(path[2]), wanted) for path, wanted in query.where if len(path) == 3 and path[:2] == _LABELS)
+    return ",".join(f"{key}={value}" for key, value in labels if is_qualified_name(key) and is_label_value(value))

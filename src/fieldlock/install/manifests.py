@@ -23,6 +23,7 @@ from fieldlock.install.rbac import GUARD_RULES, LEASE_RULES, controller_rules, w
 from fieldlock.install.registration import WebhookOptions, fill, webhook_configurations
 from fieldlock.kube.releases import minor_of
 from fieldlock.model.errors import FieldlockError, InputError, Location
+from fieldlock.model.names import is_dns_label
 from fieldlock.model.objects import NAMESPACE, kind_defined_by, name_of
 from fieldlock.model.values import JsonObject
 from fieldlock.policy.policy_set import PolicySet
@@ -40,7 +41,6 @@ _HEALTH_PORT = 8081
 _DRAIN_SECONDS = 10
 _CERTIFICATE_LIFETIME = timedelta(days=3650)
 _CONFIG_MAP_BYTES = 2**20
-_NAMESPACE_NAME = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 
 class Installation(WebhookOptions, frozen=True, kw_only=True):
@@ -75,7 +75,7 @@ def manifests_for(
     def client_config(path: str) -> JsonObject:
         return {"service": {"name": _WEBHOOK, "namespace": namespace, "path": path}, "caBundle": ca_bundle}
 
-    # With its own namespace covered, a webhook that is down could keep itself from being mended.
+    # With its own namespace covered, a webhook that is down could keep itself from being repaired.
     options = replace(installation, excluded_namespaces=(namespace, *installation.excluded_namespaces))
     objects = [
         fill("namespace", name=namespace),
@@ -94,7 +94,7 @@ def _check(installation: Installation) -> None:
     if not re.fullmatch(r"[!-~]+", installation.image):
         raise FieldlockError(f"{installation.image!r} is not an image reference")
     for name in (installation.namespace, *installation.excluded_namespaces):
-        if not _NAMESPACE_NAME.fullmatch(name):
+        if not is_dns_label(name):
             raise FieldlockError(f"{name!r} is not a namespace: use up to 63 lower-case letters, digits and hyphens")
     if installation.namespace == "default" or installation.namespace.startswith("kube-"):
         raise FieldlockError(

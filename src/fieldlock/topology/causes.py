@@ -23,7 +23,7 @@ class ValueSource(NamedTuple):
     """The variable if the Cluster writes it, and otherwise the part."""
 
 
-def patch_name(expansion: Expansion, write: PatchWrite) -> str:
+def _patch_name(expansion: Expansion, write: PatchWrite) -> str:
     return f"patch {text_at(expansion.cluster_class.value, (*write.patch, 'name'))}"
 
 
@@ -46,13 +46,13 @@ def source_of(
     writes = [(side, write) for side, write in writes if not whole or covers(write.path, path)]
     for side, write in writes:
         for name in _changed_variables(side.cluster_class, write, path, key, after, before):
-            return _variable_source(name, f"through {patch_name(side, write)}", key, after)
+            return _variable_source(name, f"through {_patch_name(side, write)}", key, after)
     for side, write in writes[:1]:
         if side is after:
-            return ValueSource(patch_name(side, write), _line_of(cluster_class, write, path), part)
+            return ValueSource(_patch_name(side, write), _line_of(cluster_class, write, path), part)
         patches = {f"patch {each.get('name')}": at for at, each in read_class(cluster_class.value).patches}
-        location = cluster_class.origin.locate(patches.get(patch_name(side, write), ("spec", "patches")))
-        return ValueSource(f"{patch_name(side, write)}, which no longer sets it", location, part)
+        location = cluster_class.origin.locate(patches.get(_patch_name(side, write), ("spec", "patches")))
+        return ValueSource(f"{_patch_name(side, write)}, which no longer sets it", location, part)
     location = generated.template.origin.locate(path if key.is_copy else ("spec", "template", *path))
     return ValueSource(str(id_of(generated.template.value)), location, part)
 

@@ -131,7 +131,7 @@ class Topologies:
 
     def _gap_of_old(self, old: Manifest, new: Manifest, error: InputError) -> Gap:
         reason = f"its objects are judged as new ones, since OLD does not expand: {error.cause}"
-        # A class that was at hand and did not expand is being mended, and nothing else could get that merged.
+        # A class that was at hand and did not expand is being fixed, and nothing else could get that merged.
         return replace(_gap(new, reason, error), old_side_failed=self._old.find(class_id(old.value)) is not None)
 
     def _stored_variables(self, old: Manifest) -> VariableLists:

@@ -144,7 +144,7 @@ def _other_kind(key: GeneratedKey, old: JsonObject, new: JsonObject) -> Finding:
 
 
 def _on_cluster(finding: Finding, generated: GeneratedObject, source: ValueSource) -> GeneratedFinding:
-    """Never a `replace`: the Cluster is stored, and deleting it would mend nothing."""
+    """Never a `replace`: the Cluster is stored, and deleting it would fix nothing."""
     place = f", at {format_path(finding.path)}" if finding.path else ""
     origin = f"; this comes from {source.words}" if source.words else ""
     moved = replace(

@@ -18,6 +18,7 @@ from fieldlock.model.findings import Finding
 from fieldlock.model.objects import group_kind_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.rules import Change, Rule
+from fieldlock.model.spelling import one_edit_apart
 from fieldlock.model.values import JsonObject
 
 _MISSPELT_LIKENESS = 0.88
@@ -61,11 +62,7 @@ def may_be_a_new_field(obj: JsonObject, path: FieldPath, minor: int) -> bool:
 def is_misspelling(written: str, name: str) -> bool:
     """Stricter than a suggestion, since a new field is often named like an old one: `defaultUser`, `defaultMode`."""
     written, name = re.sub("[-_ ]", "", written[:100]).casefold(), name.casefold()
-    start = next((index for index, letter in enumerate(written) if letter != name[index : index + 1]), len(written))
-    rest, wanted = written[start:], name[start:]
-    one_letter_off = rest[1:] in (wanted, wanted[1:]) or rest == wanted[1:]
-    swapped = rest[:2][::-1] + rest[2:] == wanted
-    return one_letter_off or swapped or SequenceMatcher(None, written, name).ratio() >= _MISSPELT_LIKENESS
+    return one_edit_apart(written, name) or SequenceMatcher(None, written, name).ratio() >= _MISSPELT_LIKENESS
 
 
 def _is_dropped(obj: JsonObject, path: FieldPath, minor: int) -> bool:

@@ -6,6 +6,7 @@ from fieldlock.embedded.mutation import Mutation, MutatorError, Resource
 from fieldlock.model.objects import annotation_of, group_kind_of, is_stored, is_terminating, name_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, JsonObject, value_at
+from fieldlock.packs.aks.upgrades import POOL_VERSION
 from fieldlock.packs.aso import AGENT_POOL, MANAGED_CLUSTER, POOL
 from fieldlock.packs.aso.related import check_cluster, cluster_of, machine_pool_of, pools_of, read, source, version_at
 from fieldlock.packs.cluster_api import PAUSED, REPLICAS_MANAGED_BY, autoscaler_minimum
@@ -15,7 +16,6 @@ _PROFILES = "spec.agentPoolProfiles"
 _SECRETS = "spec.operatorSpec.secrets"
 _AKS = "aks"
 _REPLICAS: FieldPath = ("spec", "replicas")
-_VERSION: FieldPath = ("spec", "template", "spec", "version")
 
 
 def pause_reason(mutation: Mutation) -> str | None:
@@ -86,8 +86,8 @@ def credentials(mutation: Mutation) -> None:
 
 def orchestrator_version(mutation: Mutation) -> None:
     agent_pool, machine_pool = mutation.first(*AGENT_POOL), machine_pool_of(mutation.owner, mutation.related)
-    version = version_at(machine_pool, _VERSION)
-    agent_pool.require("spec.orchestratorVersion", version, source=source(machine_pool, _VERSION))
+    version = version_at(machine_pool, POOL_VERSION)
+    agent_pool.require("spec.orchestratorVersion", version, source=source(machine_pool, POOL_VERSION))
 
 
 def replicas_managed_by(mutation: Mutation) -> None:

@@ -48,7 +48,7 @@ class TableKind(FormatSection, frozen=True, kw_only=True, omit_defaults=True):
     partial: bool = False
     """The importer could not read the kind's own locks."""
     scopes: tuple[Literal["cluster", "namespaced"], ...] = ()
-    """For Crossplane: whether the kind is served in this group, in its `.m.` twin, or in both."""
+    """For Crossplane: whether the kind is served in this group, in the namespaced one with `.m.`, or in both."""
 
 
 class TableGroup(FormatSection, frozen=True, kw_only=True):

@@ -80,11 +80,14 @@ class LockCheck:
                 after.remove(holder)
         if len(before) == len(after):
             yield from (edit for pair in zip(before, after, strict=True) for edit in self._judge(change, *pair))
-        elif any(each.get(key) is not ABSENT for each in (*before, *after) for key in (self._key, *self._twins)):
+        elif any(
+            each.get(key) is not ABSENT for each in (*before, *after) for key in (self._key, *self._indirect_keys)
+        ):
             yield Edit(self._path, ABSENT, ABSENT, Doubt.OTHER_ITEMS)
 
     @property
-    def _twins(self) -> tuple[str, ...]:
+    def _indirect_keys(self) -> tuple[str, ...]:
+        """The fields beside the locked one that can give its value instead."""
         return (*self._lock.references, *self._lock.selectors)
 
     def _known_value(self, old: JsonObject) -> Json:
@@ -108,9 +111,9 @@ class LockCheck:
             yield from (Edit(*leaf) for leaf in differences(old, written, path) if written is not ABSENT)
         elif are_equal(lock, old, new):
             yield from [Edit(path, old, new, Doubt.OTHER_FORM)] if may_differ(lock, old, new) else ()
-            yield from self._of_twins(change, before, after)
+            yield from self._of_indirect_keys(change, before, after)
         elif new is ABSENT:
-            if any(after.get(twin) is not ABSENT for twin in self._twins):
+            if any(after.get(key) is not ABSENT for key in self._indirect_keys):
                 yield Edit(path, old, new, Doubt.OTHER_FORM)
             elif not are_equal(lock, old, self._default(change)):
                 yield Edit(path, old, new, Doubt.UNSET)
@@ -135,7 +138,7 @@ class LockCheck:
     def _of_new_value(self, change: Change, edit: Edit, before: Holder, known: Json) -> Iterator[Edit]:
         lock = self._lock
         has = known if edit.old is ABSENT else edit.old
-        if has is ABSENT and any(before.get(twin) is not ABSENT for twin in self._twins):
+        if has is ABSENT and any(before.get(key) is not ABSENT for key in self._indirect_keys):
             yield edit._replace(doubt=Doubt.OTHER_FORM)
         elif has is ABSENT:
             default = self._default(change)
@@ -151,10 +154,10 @@ class LockCheck:
         elif (refused := refuses(lock, has, edit.new)) is not False:
             yield edit if refused and not lock.unsure else edit._replace(doubt=Doubt.SOME_CHANGES)
 
-    def _of_twins(self, change: Change, before: Holder, after: Holder) -> Iterator[Edit]:
+    def _of_indirect_keys(self, change: Change, before: Holder, after: Holder) -> Iterator[Edit]:
         """Judges the references and selectors of a field whose own value is the same."""
-        had_one = any(before.get(key) is not ABSENT for key in self._twins)
-        for key in self._twins:
+        had_one = any(before.get(key) is not ABSENT for key in self._indirect_keys)
+        for key in self._indirect_keys:
             edit = Edit((*after.path, key), before.get(key), after.get(key))
             if edit.new is ABSENT or same(_without_policy(edit.old), _without_policy(edit.new)):
                 continue

@@ -18,7 +18,7 @@ from fieldlock.policy.format import ComparisonName, Field, Match, OnChange
 from fieldlock.policy.policy import Policy, PythonCheck
 
 _FOLDER = Path(__file__).parent
-_NAMESPACED_TWIN = ".m.upbound.io"
+_NAMESPACED = ".m.upbound.io"
 _CLUSTER_SCOPED = ".upbound.io"
 
 
@@ -43,7 +43,7 @@ class FamilyPolicies:
         return json.decode((_FOLDER / "tables" / f"{self._name}.json").read_bytes(), type=dict[str, Raw])
 
     def _group(self, name: str) -> TableGroup | None:
-        name = name.replace(_NAMESPACED_TWIN, _CLUSTER_SCOPED)
+        name = name.replace(_NAMESPACED, _CLUSTER_SCOPED)
         if name in self._table and name not in self._groups:
             self._groups[name] = json.decode(self._table[name], type=TableGroup)
         return self._groups.get(name)
@@ -54,10 +54,10 @@ class FamilyPolicies:
         return json.decode(group.kinds[kind.kind], type=TableKind) if group and kind.kind in group.kinds else None
 
     def kinds(self) -> list[GroupKind]:
-        """Those of the table, with Crossplane's twins."""
+        """Those of the table. A Crossplane kind may be in a cluster-scoped group, in a namespaced one, or in both."""
         kinds = [GroupKind(group, kind) for group, named in self.file.groups.items() for kind in named]
         for name in self._table:
-            groups = {"cluster": name, "namespaced": name.replace(_CLUSTER_SCOPED, _NAMESPACED_TWIN)}
+            groups = {"cluster": name, "namespaced": name.replace(_CLUSTER_SCOPED, _NAMESPACED)}
             for kind, raw in group.kinds.items() if (group := self._group(name)) else ():
                 kinds += (
                     GroupKind(groups[scope], kind) for scope in json.decode(raw, type=TableKind).scopes or ["cluster"]
@@ -152,7 +152,7 @@ def _summary(lock: CloudLock, message: str) -> str:
         lock.defaults_to_name and "by default the object's name",
         lock.default is not UNSET and lock.default is not None and f"by default {describe(lock.default)}",
         lock.compare and f"compared as {', '.join(lock.compare)}",
-        (twins := (*lock.references, *lock.selectors)) and f"also through {', '.join(twins)}",
+        (indirect := (*lock.references, *lock.selectors)) and f"also through {', '.join(indirect)}",
     ]
     return "; ".join(["can change only in some ways" if lock.unsure else message, *map(str, filter(None, details))])
 

@@ -14,7 +14,7 @@ POOL_REFERENCE: FieldPath = ("spec", "template", "spec", "infrastructureRef")
 PROBE_ANNOTATION = "topology.cluster.x-k8s.io/dry-run"
 PAUSED = "cluster.x-k8s.io/paused"
 REPLICAS_MANAGED_BY = "cluster.x-k8s.io/replicas-managed-by"
-_NODE_GROUP = "cluster.x-k8s.io/cluster-api-autoscaler-node-group"
+AUTOSCALER_BOUNDS = [f"cluster.x-k8s.io/cluster-api-autoscaler-node-group-{end}-size" for end in ("min", "max")]
 
 
 def is_template_probe(obj: JsonObject, dry_run: bool) -> bool:
@@ -44,5 +44,5 @@ def parent(lookup: Lookup, kind: GroupKind, reference: FieldPath, child: JsonObj
 
 def autoscaler_minimum(machine_pool: JsonObject) -> int | None:
     """The replicas of a new MachinePool that gives none, if both of the cluster autoscaler's bounds are on it."""
-    bounds = [annotation_of(machine_pool, f"{_NODE_GROUP}-{end}-size") or "" for end in ("min", "max")]
+    bounds = [annotation_of(machine_pool, key) or "" for key in AUTOSCALER_BOUNDS]
     return int(bounds[0]) if all(bound.isdecimal() and len(bound) <= 10 for bound in bounds) else None

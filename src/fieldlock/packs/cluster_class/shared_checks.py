@@ -10,9 +10,9 @@ from fieldlock.model.objects import text_at
 from fieldlock.model.ordered import parse_duration
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, JsonObject, value_at
+from fieldlock.packs.cluster_api import AUTOSCALER_BOUNDS
 from fieldlock.packs.cluster_class.parts import ClusterClass, Part, TemplateRef
 
-_AUTOSCALER_BOUNDS: Final = [f"cluster.x-k8s.io/cluster-api-autoscaler-node-group-{end}-size" for end in ("min", "max")]
 _ROLLING_UPDATES: Final[tuple[FieldPath, ...]] = (
     ("strategy", "rollingUpdate"),
     ("rollout", "strategy", "rollingUpdate"),
@@ -45,7 +45,7 @@ def repeated(items: Iterable[tuple[FieldPath, JsonObject]], key: str = "name") -
 
 
 def is_autoscaled(part: Part) -> bool:
-    return any(bound in part.metadata("annotations") for bound in _AUTOSCALER_BOUNDS)
+    return any(bound in part.metadata("annotations") for bound in AUTOSCALER_BOUNDS)
 
 
 def sets_replicas_of_deployment(part: Part) -> bool:

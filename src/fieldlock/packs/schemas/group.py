@@ -12,9 +12,10 @@ from fieldlock.kube.releases import minor_of
 from fieldlock.model.findings import Finding
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.rules import Change, KindRules
+from fieldlock.model.spelling import one_edit_apart
 from fieldlock.model.values import ABSENT, JsonObject, with_value
 from fieldlock.packs.schemas.faults import KindSchemas
-from fieldlock.packs.schemas.near_miss import meant_by, one_edit_apart
+from fieldlock.packs.schemas.near_miss import meant_by
 from fieldlock.packs.schemas.overrides import KindOverrides
 from fieldlock.packs.schemas.rule import PREEXISTING, CatalogueSchemaRule
 from fieldlock.packs.schemas.tables import KindTable, table_of

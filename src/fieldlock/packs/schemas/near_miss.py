@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+from fieldlock.model.spelling import one_edit_apart
 from fieldlock.packs.schemas.tables import DATA
 
 WORDS_FILE = "words.txt"
@@ -26,14 +27,6 @@ def meant_by(name: str, known: Iterable[str]) -> str | None:
 
 def words_in(name: str) -> list[str]:
     return _WORD.findall(name)
-
-
-def one_edit_apart(left: str, right: str) -> bool:
-    """Whether one character is added, dropped or replaced, or two neighbours are swapped."""
-    start = next((at for at, letter in enumerate(left) if letter != right[at : at + 1]), len(left))
-    left, right = left[start:], right[start:]
-    swapped = left[1::-1] + left[2:]
-    return left != right and (right in (left[1:], swapped) or right[1:] in (left, left[1:]))
 
 
 def _is_slip(name: str, known: str) -> bool:

@@ -10,7 +10,7 @@ from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import PathSyntaxError, covers, format_path, parse_pattern
 from fieldlock.packs.schemas.tables import KindTable, all_kinds
 from fieldlock.policy.format import Override
-from fieldlock.policy.overrides import unknown_name
+from fieldlock.policy.overrides import kind_names, unknown_name
 from fieldlock.policy.policy import Policy
 from fieldlock.policy.policy_set import SCHEMAS_PACK, PolicySet
 
@@ -49,7 +49,7 @@ def _checked(author: Policy, index: int) -> Override:
     if override.upstream is not None and override.upstream not in projects:
         raise unknown_name(author, index, "upstream", override.upstream, projects)
     chosen = [kind for kind, table in kinds.items() if override.upstream in (None, table.project)]
-    names = {name for kind in chosen for name in (kind.kind, str(kind))}
+    names = kind_names(chosen)
     if override.kind is not None and override.kind not in names:
         raise unknown_name(author, index, "kind", override.kind, names)
     at = ("spec", "overrides", index)
