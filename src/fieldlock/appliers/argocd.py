@@ -144,15 +144,13 @@ def sync_settings(application: JsonObject) -> SyncSettings:
     policy = value_at(application, ("spec", "syncPolicy"), {})
     options = tuple(text for _, text in texts_in(value_at(policy, ("syncOptions",))))
     automated = value_at(policy, ("automated",), None)
-    destination = value_at(application, ("spec", "destination"))
-    cluster = text_at(destination, ("name",)) or text_at(destination, ("server",))
     # Whoever syncs by hand may prune.
     is_manual = automated is None or value_at(automated, ("enabled",)) is False
     return SyncSettings(
         applier="argocd",
         through=str(id_of(application)),
         # In another cluster it is whoever the cluster's Secret signs in as, such as an IAM role.
-        user=None if cluster.rstrip("/") in ("", *IN_CLUSTER) else UNKNOWN_USER,
+        user=None if destination_of(application).rstrip("/") in ("", *IN_CLUSTER) else UNKNOWN_USER,
         replace=_REPLACE in options,
         prune=is_manual or value_at(automated, ("prune",)) is True,
         server_side="ServerSideApply=true" in options,
@@ -160,6 +158,12 @@ def sync_settings(application: JsonObject) -> SyncSettings:
         may_prune_all=is_manual or value_at(automated, ("allowEmpty",)) is True,
         diffs_server_side="ServerSideDiff=true" in listed_in(application, "argocd.argoproj.io/compare-options"),
     )
+
+
+def destination_of(application: JsonObject) -> str:
+    """The name or the server of the cluster that it deploys to."""
+    destination = value_at(application, ("spec", "destination"))
+    return text_at(destination, ("name",)) or text_at(destination, ("server",))
 
 
 def cascades(application: JsonObject) -> bool:

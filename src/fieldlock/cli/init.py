@@ -10,16 +10,18 @@ import click
 from msgspec.structs import replace
 
 from fieldlock.cli.configured import configured_options
+from fieldlock.cli.output import write_file
 from fieldlock.cli.progress import ProgressBar
+from fieldlock.gitops.generators.flux.applied_root import flux_would_apply
 from fieldlock.gitops.trees import read_trees
-from fieldlock.inputs.config import CONFIG_NAMES, Config, find_config, read_config, repository_root
+from fieldlock.inputs.config import CONFIG_NAMES, Config, find_config, read_config
+from fieldlock.inputs.files import repository_root
 from fieldlock.inputs.git import Commit, GitRepository
 from fieldlock.inputs.options import SourceOptions
-from fieldlock.model.errors import InputError, Location
-from fieldlock.plan.applied_root import flux_would_apply
+from fieldlock.model.errors import InputError
 from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.run import run
-from fieldlock.plan.survey import Replay, Survey, survey_of
+from fieldlock.plan.survey import Replay, survey_of
 from fieldlock.report.starter_config import starter_config
 from fieldlock.report.survey import ROOT_IS_APPLIED, history_as_text, next_steps, survey_as_text
 from fieldlock.report.terminal import Painter, wants_colour, width_of
@@ -61,7 +63,9 @@ def command(offline: bool, history: int | None) -> None:
                     replays.append(_replay(commit, source, options))
             _show(history_as_text(replays, paint, is_cut_short=len(commits) < history and git.is_shallow()))
         file = existing or os.path.relpath(os.path.join(git.root, CONFIG_NAMES[0]))
-        is_written = not existing and _create(file, survey, options)
+        # Even a link that leads nowhere keeps its name.
+        if is_written := not os.path.lexists(file):
+            write_file(file, starter_config(survey, options.kubernetes_version, datetime.now(UTC).date()), mode="x")
         _show([paint(f"Wrote {file}, with every option commented out." if is_written else f"Left {file} as it is.")])
         if is_written and flux_would_apply(CONFIG_NAMES[0], Path(git.root), inputs):
             _show(paint.prose(ROOT_IS_APPLIED, 0, "yellow"))
@@ -78,19 +82,6 @@ def _replay(commit: Commit, source: SourceOptions, options: PlanOptions) -> Repl
         return replay._replace(error=str(error))
     notable = [each for each in plan.changes if each.blocks or each.is_unchecked]
     return replay._replace(plan=replace(plan, changes=notable))
-
-
-def _create(file: str, survey: Survey, options: PlanOptions) -> bool:
-    """False if something has that name, even a link that leads nowhere."""
-    text = starter_config(survey, options.kubernetes_version, datetime.now(UTC).date())
-    try:
-        with open(file, "x", encoding="utf-8") as stream:
-            stream.write(text)
-    except FileExistsError:
-        return False
-    except OSError as error:
-        raise InputError(f"cannot be written: {(error.strerror or 'unknown error').lower()}", Location(file)) from None
-    return True
 
 
 def _show(lines: Iterable[str]) -> None:

@@ -19,8 +19,7 @@ from fieldlock.gitops.repository import Repository, TreeAt
 from fieldlock.gitops.select import Builder, Selection
 from fieldlock.gitops.targets import targets_from
 from fieldlock.inputs.archive import ArchiveTree
-from fieldlock.inputs.config import repository_root
-from fieldlock.inputs.files import files_below
+from fieldlock.inputs.files import files_below, repository_root
 from fieldlock.inputs.git import BranchTrees, GitRepository
 from fieldlock.inputs.line_ends import as_applier_reads
 from fieldlock.inputs.options import SourceOptions, TargetOptions, ValuesFile

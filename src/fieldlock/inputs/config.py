@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from fieldlock.documents.read import Document
 from fieldlock.inputs.diff_options import DiffOptions
-from fieldlock.inputs.files import documents_in
+from fieldlock.inputs.files import documents_in, repository_root
 from fieldlock.inputs.installed import Installed
 from fieldlock.inputs.options import AllowEntry, ChartOptions, TargetOptions
 from fieldlock.inputs.snapshot import read_snapshot
@@ -170,15 +170,6 @@ def _with_paths_resolved(config: Config, file: str, document: Document) -> Confi
 
 def _outside(document: Document, path: FieldPath) -> InputError:
     return InputError(f"{format_path(path)} is outside the repository", document.locate(path))
-
-
-def repository_root(folder: str) -> str | None:
-    """The top of the git repository that holds a folder."""
-    folder = os.path.realpath(folder)
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    return folder
 
 
 def find_config() -> str | None:

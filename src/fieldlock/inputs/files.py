@@ -146,3 +146,12 @@ def read_crds(paths: Iterable[str]) -> list[JsonObject]:
             raise InputError("there is no CustomResourceDefinition here", Location(path))
         crds += found
     return crds
+
+
+def repository_root(folder: str) -> str | None:
+    """The top of the git repository that holds a folder."""
+    folder = os.path.realpath(folder)
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    return folder

@@ -1,4 +1,4 @@
-"""What the generators share: reading a spec, and describing a build and its objects."""
+"""What the generators share: reading a spec or a ConfigMap, and describing a build and its objects."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from fieldlock.gitops.builds import Build, BuildOutput
 from fieldlock.inputs.tools import UnavailableError
+from fieldlock.inputs.unknown import decoded
 from fieldlock.model.errors import FieldlockError, InputError, Location
 from fieldlock.model.objects import Manifest, SyncSettings, id_of, namespace_of
 from fieldlock.model.values import Json, value_at, with_value
@@ -84,3 +85,15 @@ def delivered(manifests: Iterable[Manifest], sync: SyncSettings, namespace: str 
         else replace(each, sync=sync, value=with_value(each.value, ("metadata", "namespace"), namespace))
         for each in manifests
     ]
+
+
+def data_of(holder: Manifest) -> dict[str, str | None]:
+    """The entries of a ConfigMap or Secret, with None for one that is not text."""
+    entries: dict[str, str | None] = {}
+    for section in ("data", "stringData"):
+        data = value_at(holder.value, (section,))
+        for key, text in data.items() if isinstance(data, dict) else ():
+            is_encoded = section == "data" and holder.value["kind"] == "Secret"
+            is_cipher = isinstance(text, str) and text.startswith("ENC[")
+            entries[key] = decoded(text) if is_encoded and not is_cipher else text if isinstance(text, str) else None
+    return entries

@@ -6,6 +6,7 @@ from typing import Final
 from fieldlock.gitops.builds import Scope
 from fieldlock.gitops.generators.argocd.spec import Source
 from fieldlock.gitops.remote import NotFetchedYetError, RemoteSource
+from fieldlock.gitops.render.helm.chart import is_chart
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.inputs.tree import Tree
 
@@ -40,4 +41,4 @@ def is_pulled_chart(source: Source, scope: Scope) -> bool:
         raise
     except UnavailableError:
         return True  # helm may have it, or be able to pull it.
-    return len(top := tree.entries("")) == 1 and "Chart.yaml" in tree.entries(next(iter(top)))
+    return len(top := tree.entries("")) == 1 and is_chart(tree, next(iter(top)))

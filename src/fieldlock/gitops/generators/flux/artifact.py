@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from fieldlock.documents.read import Document
 from fieldlock.gitops.generators.flux.globs import go_glob_matches
-from fieldlock.gitops.generators.flux.names import IGNORE_FILE
+from fieldlock.gitops.generators.flux.names import SOURCE_IGNORE
 from fieldlock.inputs.tree import EntryType, Tree, ancestors, is_within
 
 # Both are searched for in a path that, for a folder, has a final slash.
@@ -106,12 +106,12 @@ class ArtifactTree(Tree):
             return "its sparseCheckout does not cover it"
         for rule in reversed([*self._rules_of(posixpath.dirname(path)), *self._own_rules]):
             if rule.covers(path.split("/"), is_folder):
-                return f"a rule in {IGNORE_FILE} or in its spec.ignore covers it" if rule.excludes else None
+                return f"a rule in {SOURCE_IGNORE} or in its spec.ignore covers it" if rule.excludes else None
         spelt = f"{path}/" if is_folder else path
         if _OF_GIT.search(spelt):
             return "Flux leaves out git's own files"
         if _DEFAULT_EXCLUDES.search(spelt) and not self._has_rules:
-            return f"Flux leaves out such files unless there are rules in {IGNORE_FILE} or in its spec.ignore"
+            return f"Flux leaves out such files unless there are rules in {SOURCE_IGNORE} or in its spec.ignore"
         return None
 
     def _is_checked_out(self, path: str) -> bool:
@@ -121,16 +121,16 @@ class ArtifactTree(Tree):
     def _read_rules(self, folder: str) -> list[_IgnoreRule]:
         """Those of the folder and of the folders above it, the weakest first."""
         above = self._rules_of(posixpath.dirname(folder)) if folder else []
-        if IGNORE_FILE not in self.whole.entries(folder) or not self._is_checked_out(
-            posixpath.join(folder, IGNORE_FILE)
+        if SOURCE_IGNORE not in self.whole.entries(folder) or not self._is_checked_out(
+            posixpath.join(folder, SOURCE_IGNORE)
         ):
             return above
-        file = self.whole.find(folder, IGNORE_FILE, EntryType.FILE)
+        file = self.whole.find(folder, SOURCE_IGNORE, EntryType.FILE)
         lines = self.whole.read(file).decode(errors="replace").split("\n") if file else []
         return [*above, *_rules_in(lines, len(folder.split("/")) if folder else 0)]
 
     @cached_property
     def _has_rules(self) -> bool:
         """One rule, wherever it is, turns all the default ones off."""
-        files = (path for path, _ in self.whole.walk("") if path.endswith(IGNORE_FILE))
+        files = (path for path, _ in self.whole.walk("") if path.endswith(SOURCE_IGNORE))
         return bool(self._own_rules) or any(self._rules_of(posixpath.dirname(path)) for path in files)

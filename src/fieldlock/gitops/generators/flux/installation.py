@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Final, NamedTuple
 
+from fieldlock.appliers.flux_operator import FLUX_INSTANCE
 from fieldlock.gitops.builds import Scope
 from fieldlock.gitops.generators.flux.names import BOOTSTRAP_NAME
 from fieldlock.gitops.repository import ObjectQuery
@@ -13,9 +14,8 @@ from fieldlock.model.objects import NAMESPACE, GroupKind, group_kind_of, label_o
 from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject, texts_in
 
-_FLUX_INSTANCE: Final = GroupKind("fluxcd.controlplane.io", "FluxInstance")
 _PARTS: Final = (
-    ObjectQuery(_FLUX_INSTANCE, "", None),
+    ObjectQuery(FLUX_INSTANCE, "", None),
     *(ObjectQuery(GroupKind("apps", "Deployment"), "", f"{name}-controller") for name in ("kustomize", "helm")),
     ObjectQuery(NAMESPACE, "", BOOTSTRAP_NAME),
 )
@@ -44,7 +44,7 @@ def installation_in(scope: Scope) -> FluxInstallation:
     # Not through `scope.find`, which would have every build with a Deployment searched for these.
     parts = [each.value for query in _PARTS for each in scope.objects.find(query)]
     stated, gates = next(filter(None, map(_version_in, parts)), None), _gates_in(parts)
-    if stated is None and not any(group_kind_of(each) == _FLUX_INSTANCE for each in parts):
+    if stated is None and not any(group_kind_of(each) == FLUX_INSTANCE for each in parts):
         tree = scope.repository.tree
         stated, written = scope.tools.once(("flux installation", tree), lambda: _written_in(tree))
         gates = written | gates
@@ -52,7 +52,7 @@ def installation_in(scope: Scope) -> FluxInstallation:
 
 
 def _written_in(tree: Tree) -> tuple[str | None, dict[str, bool]]:
-    instances = [document.value for document in tree.index.find([_FLUX_INSTANCE])]
+    instances = [document.value for document in tree.index.find([FLUX_INSTANCE])]
     files = (tree.index.text(path) for path in tree.index.files if posixpath.basename(path) == _COMPONENTS_FILE)
     versions = {*map(_version_in, instances), *(_release(found[1]) for found in map(_HEADER.search, files) if found)}
     gates = [_gates_in([each]) for each in instances] or [{}]
@@ -60,7 +60,7 @@ def _written_in(tree: Tree) -> tuple[str | None, dict[str, bool]]:
 
 
 def _version_in(part: JsonObject) -> str | None:
-    if group_kind_of(part) == _FLUX_INSTANCE:
+    if group_kind_of(part) == FLUX_INSTANCE:
         return _release(text_at(part, ("spec", "distribution", "version")))
     labelled = _release(label_of(part, "app.kubernetes.io/version") or "")
     image = _IMAGE.search(text_at(part, ("spec", "template", "spec", "containers", 0, "image")))

@@ -7,7 +7,7 @@ from fieldlock.model.values import JsonObject, maps_at
 
 SOURCE_GROUP: Final = "source.toolkit.fluxcd.io"
 BOOTSTRAP_NAME: Final = "flux-system"
-IGNORE_FILE: Final = ".sourceignore"
+SOURCE_IGNORE: Final = ".sourceignore"
 
 
 def holders_named(source: JsonObject, *path: str) -> list[tuple[str, str]]:

@@ -11,8 +11,8 @@ from fieldlock.documents.read import read_documents
 from fieldlock.gitops.builds import Scope
 from fieldlock.gitops.generators.flux.envsubst import UNKNOWN_MARK, ValueOf, substitute
 from fieldlock.gitops.generators.flux.installation import FluxInstallation
-from fieldlock.gitops.generators.flux.sources import Reference, data_of
-from fieldlock.gitops.generators.specs import PartialSpec, fingerprint
+from fieldlock.gitops.generators.flux.sources import Reference
+from fieldlock.gitops.generators.specs import PartialSpec, data_of, fingerprint
 from fieldlock.gitops.render.kustomize.build import Output
 from fieldlock.inputs.objects import objects_among
 from fieldlock.inputs.unknown import PLAIN_VARIABLE

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Final
 
 from fieldlock.gitops.builds import Build, Generator, References, Scope
-from fieldlock.gitops.generators.flux.names import IGNORE_FILE, SOURCE_GROUP, holders_named
+from fieldlock.gitops.generators.flux.names import SOURCE_GROUP, SOURCE_IGNORE, holders_named
 from fieldlock.gitops.generators.names import HELM_RELEASE
 from fieldlock.gitops.render.helm.chart import LocalChart, is_chart
 from fieldlock.gitops.repository import Repository
@@ -40,7 +40,7 @@ class HelmRelease(Generator):
             if is_chart(tree, folder) and not LocalChart(tree, folder).inputs.files.isdisjoint(paths):
                 charts.add(folder)
         names = {*paths, *map(posixpath.basename, charts)}
-        if has_rules := any(posixpath.basename(path) == IGNORE_FILE for path in paths):
+        if has_rules := any(posixpath.basename(path) == SOURCE_IGNORE for path in paths):
             names.add("GitRepository")
         # Behind these two, a release names neither its chart nor that chart's source.
         if charts or has_rules or not set(paths).isdisjoint(tree.index.mentioning(SOURCE_GROUP)):

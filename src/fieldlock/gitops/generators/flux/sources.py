@@ -13,17 +13,16 @@ from fieldlock.gitops.builds import Build, Scope
 from fieldlock.gitops.generators.flux.artifact import ArtifactTree
 from fieldlock.gitops.generators.flux.installation import FluxInstallation, installation_in
 from fieldlock.gitops.generators.flux.names import BOOTSTRAP_NAME, SOURCE_GROUP
-from fieldlock.gitops.generators.specs import PartialSpec, fingerprint, other_branches, read_spec, unusable
+from fieldlock.gitops.generators.specs import PartialSpec, data_of, fingerprint, other_branches, read_spec, unusable
 from fieldlock.gitops.remote import RemoteSource
 from fieldlock.gitops.repository import without_credentials
 from fieldlock.inputs.patterns import glob_matches
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.inputs.tree import CopiedTree, Tree
-from fieldlock.inputs.unknown import decoded
 from fieldlock.model.errors import FieldlockError, InputError
 from fieldlock.model.objects import GroupKind, Manifest, id_of, namespace_of, text_at
 from fieldlock.model.tool_versions import ToolVersions
-from fieldlock.model.values import value_at, with_value
+from fieldlock.model.values import with_value
 
 ARTIFACT_GENERATOR: Final = GroupKind("source.extensions.fluxcd.io", "ArtifactGenerator")
 
@@ -203,18 +202,6 @@ def _branches_of(defined_by: list[Manifest], scope: Scope) -> frozenset[str]:
     sources = (each for each in sources if not scope.is_remote(text_at(each, ("spec", "url"))))
     names = (text_at(each, ("spec", "ref", key)) for each in sources for key in ("branch", "name"))
     return other_branches(*(name for name in names if not name.startswith("refs/tags/")))
-
-
-def data_of(holder: Manifest) -> dict[str, str | None]:
-    """The entries of a ConfigMap or Secret, with None for one that is not text."""
-    entries: dict[str, str | None] = {}
-    for section in ("data", "stringData"):
-        data = value_at(holder.value, (section,))
-        for key, text in data.items() if isinstance(data, dict) else ():
-            is_encoded = section == "data" and holder.value["kind"] == "Secret"
-            is_cipher = isinstance(text, str) and text.startswith("ENC[")
-            entries[key] = decoded(text) if is_encoded and not is_cipher else text if isinstance(text, str) else None
-    return entries
 
 
 def _generated(reference: Reference, namespace: str, scope: Scope, defined_by: list[Manifest]) -> Tree:

@@ -2,10 +2,10 @@
 
 import posixpath
 import re
-import struct
 from collections.abc import Iterator
 from typing import Final
 
+from fieldlock.documents.scalars import as_key
 from fieldlock.gitops.generators.flux.installation import FluxInstallation
 from fieldlock.gitops.generators.flux.sources import ApplyingSpec
 from fieldlock.gitops.generators.specs import fingerprint
@@ -115,16 +115,10 @@ def _read_leniently(value: Json, shape: Json) -> Json:
         known = {name.casefold(): name for name in shape}
         members = ((known.get(key.casefold()), member) for key, member in sorted(value.items()))
         return {name: _read_leniently(member, shape[name]) for name, member in members if name and member is not None}
-    if shape is str and isinstance(value, float):
-        return _float_as_text(value)
-    return as_json(value) if shape is str and isinstance(value, int) else value
-
-
-def _float_as_text(number: float) -> str:
-    """With the fewest digits that give the same 32-bit number, so that the tag `1.10` becomes `1.1`."""
-    texts = (f"{number:.{digits}g}" for digits in range(1, 10))
-    fits = abs(number) < 1e38
-    return next((each for each in texts if fits and struct.pack("f", float(each)) == struct.pack("f", number)), "+Inf")
+    if shape is str and isinstance(value, int | float):
+        # Go writes it as it writes a key: the tag `1.10` becomes `1.1`. Only infinity is spelt otherwise.
+        return {".inf": "+Inf", "-.inf": "-Inf"}.get(text := as_key(value), text)
+    return value
 
 
 def _components(settings: KustomizeSettings, tree: Tree, folder: str) -> Iterator[str]:

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from fieldlock.engine.known_secrets import value_in_key
 from fieldlock.engine.secret_values import SecretValues
 from fieldlock.gitops.builds import Scope
-from fieldlock.gitops.generators.flux.sources import Reference, data_of
+from fieldlock.gitops.generators.flux.sources import Reference
+from fieldlock.gitops.generators.specs import data_of
 from fieldlock.gitops.render.helm.template import SetOption
 from fieldlock.gitops.render.helm.values import (
     as_assignment,

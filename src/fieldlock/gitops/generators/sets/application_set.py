@@ -16,7 +16,7 @@ from fieldlock.gitops.generators.sets.argocd_git import fixed_folder
 from fieldlock.gitops.generators.sets.argocd_parameters import ParameterSource
 from fieldlock.gitops.generators.sets.argocd_spec import NEED_AN_API, ApplicationSetSpec, controller_settings
 from fieldlock.gitops.generators.sets.argocd_syntax import TemplateSyntax
-from fieldlock.gitops.generators.sets.argocd_template import applications_of, destination_of
+from fieldlock.gitops.generators.sets.argocd_template import applications_of
 from fieldlock.gitops.generators.sets.cluster_conditions import conditions_in
 from fieldlock.gitops.generators.sets.conditional import conditional_builds, has_only_unknown_clusters
 from fieldlock.gitops.generators.sets.described_clusters import AssumedCluster
@@ -125,7 +125,9 @@ def _following(owner: Manifest, build: Build, before: SetRecord, *, is_undecided
         spares, caveats = True, [*caveats, _NOW_KNOWN]
     # `_build` sees a Secret go only if it is written out. One from a chart or a secretGenerator shows here.
     unregistered = before.registered - now.registered - set(IN_CLUSTER) if now.registered or now.selectors else set()
-    stranded = [each for each in dropped if destination_of(each.value) in unregistered and argocd.cascades(each.value)]
+    stranded = [
+        each for each in dropped if argocd.destination_of(each.value) in unregistered and argocd.cascades(each.value)
+    ]
     updated = [_updated(before.applications.get(name), each, now) for name, each in now.applications.items()]
     output = BuildOutput(updated, context=dropped if spares else stranded, caveat=next(iter(caveats), None))
     if output == build.run(0):

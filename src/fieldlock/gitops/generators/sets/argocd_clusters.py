@@ -7,11 +7,11 @@ from typing import Final, NamedTuple
 from fieldlock.appliers.argocd import APPLICATION_SET, IN_CLUSTER
 from fieldlock.gitops.builds import Scope
 from fieldlock.gitops.generators.argocd.spec import CLUSTER_VARIABLE_PREFIX
-from fieldlock.gitops.generators.flux.sources import data_of
 from fieldlock.gitops.generators.sets.described_clusters import ANOTHER, TYPE_LABEL, Values
 from fieldlock.gitops.generators.sets.dialects import normalized
 from fieldlock.gitops.generators.sets.label_selector import LabelSelector
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
+from fieldlock.gitops.generators.specs import data_of
 from fieldlock.gitops.repository import ObjectQuery
 from fieldlock.gotemplate.dialect import TextMap
 from fieldlock.inputs.tree import Tree

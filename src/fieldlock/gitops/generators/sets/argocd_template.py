@@ -10,7 +10,7 @@ from fieldlock.gitops.generators.sets.dialects import first_value
 from fieldlock.gitops.generators.sets.expansion import TemplateOrigin, faults_at
 from fieldlock.inputs.tools import UnavailableError
 from fieldlock.model.errors import InputError
-from fieldlock.model.objects import Manifest, name_of, namespace_of, text_at
+from fieldlock.model.objects import Manifest, name_of, namespace_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import (
     ABSENT,
@@ -46,7 +46,7 @@ def applications_of(
         template = _with_defaults(without_nulls(value_at(generator, (name, "template"), {})), spec.template)
         for parameters in found:
             value = _application(owner, spec, template, parameters)
-            if source.clusters_read and destination_of(value) in source.destinations.leaving:
+            if source.clusters_read and argocd.destination_of(value) in source.destinations.leaving:
                 value = argocd.without_finalizer(value)
             if not (own_name := name_of(value)) or own_name in applications:
                 cause = (
@@ -59,12 +59,6 @@ def applications_of(
     if caveats and len(caveats) == len(generators):
         raise UnavailableError(caveats[0])
     return [*applications.values()], caveats
-
-
-def destination_of(application: JsonObject) -> str:
-    return text_at(application, ("spec", "destination", "name")) or text_at(
-        application, ("spec", "destination", "server")
-    )
 
 
 def _with_defaults(own: Json, base: Json) -> Json:
