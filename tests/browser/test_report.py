@@ -11,6 +11,7 @@ from fieldlock.model.errors import Location
 from fieldlock.model.objects import ObjectId, SyncSettings
 from fieldlock.model.targets import Gap
 from fieldlock.report import digest
+from fieldlock.report.allow_advice import allow_advice
 from fieldlock.report.html.page import plan_as_html
 from tests.plan.samples import claim, config_map, database, deployment, job, marked, reviewed, target
 
@@ -94,7 +95,7 @@ def test_with_strict_only_the_gaps_that_fail_the_run_block(opened):
 
 def test_the_allow_entries_can_be_copied(opened, plan):
     page = opened(plan, permissions=["clipboard-read", "clipboard-write"])
-    lead, entries = digest.allow_advice(plan)
+    lead, entries = allow_advice(plan)
 
     page.get_by_text(lead).click()
     page.get_by_role("button", name="Copy").click()

@@ -10,7 +10,8 @@ from fieldlock.gitops.cluster_folders import cluster_folders
 from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.generators.registry import APPLYING_KINDS, BY_FILE_NAME, BY_KIND, GENERATORS, paths_applied_by
 from fieldlock.gitops.graph import BuildGraph
-from fieldlock.gitops.layout import Layout, PlainFiles
+from fieldlock.gitops.layout import Layout
+from fieldlock.gitops.plain_files import PlainFiles
 from fieldlock.gitops.select import Builder, Changes, Selection
 from fieldlock.inputs.tree import EntryType, ancestors, is_within
 from fieldlock.model.objects import CRD, GroupKind, id_of

@@ -1,32 +1,26 @@
 """Turns the finished builds into targets, and into gaps for what changed and could not be built."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import reduce
 from itertools import filterfalse, starmap
-from typing import Final, NamedTuple
+from typing import Final
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from fieldlock.gitops.builds import Build, BuildOutput, Condition, MissingPathError
 from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.departures import is_deleted
+from fieldlock.gitops.edit_origin import EditOrigin, edits_between
 from fieldlock.gitops.graph import BuildId, BuildNode, BuildResult
 from fieldlock.gitops.merge import AppliedObjects, conflict_gap, merged
 from fieldlock.gitops.select import NestingError, Selection
 from fieldlock.inputs.tools import MissingToolError
 from fieldlock.model.errors import FieldlockError, InputError, Location
-from fieldlock.model.objects import Manifest, Origin, id_of, name_of
-from fieldlock.model.paths import FieldPath
+from fieldlock.model.objects import Manifest, id_of, name_of
 from fieldlock.model.targets import Gap, Target
 from fieldlock.model.tool_versions import ToolVersions
-from fieldlock.model.values import ABSENT, Json, JsonObject, differences, same, value_at
 
 _NOTHING: Final = BuildOutput([])
-_VERSION_KEYS: Final = ("version", "targetRevision", "semver", "digest", "tag", "chart", "url")
-_VALUES_KEYS: Final = ("values", "valuesObject", "data", "stringData")
-_TIMING_KEYS: Final = ("interval", "timeout", "retryInterval", "dependsOn", "install", "rollback", "syncPolicy")
 
 
 def targets_from(selection: Selection, kubernetes_version: str) -> tuple[dict[str, Target], list[Gap], list[str]]:
@@ -121,8 +115,8 @@ class _Results:
         departures = self._selection.departures
         if before and old.missing and departures.is_torn_down(name):
             lacking = old.missing[0].reason
-        if before and after and after.build.merge_attempts and (edits := _changed_fields(before.build, after.build)):
-            new_objects = [replace(each, origin=_ChangedOrigin(each.value, edits)) for each in new_objects]
+        if before and after and after.build.merge_attempts and (edits := edits_between(before.build, after.build)):
+            new_objects = [replace(each, origin=EditOrigin(each.value, edits)) for each in new_objects]
         old_objects = departures.marked(name, old_objects) if before else old_objects
         if before and departures.is_reinstalled(name):
             # The deletions are a target of their own, since the same names come back.
@@ -192,8 +186,8 @@ class _Results:
     def _gap(self, name: BuildId, reason: str, location: Location | None = None, **flags: bool) -> None:
         node, before = self._selection.nodes(name)[0], self._selection.old.nodes.get(name)
         build, target = node.build, _target_name(self._selection, node.cluster)
-        if not location and before and (edits := _changed_fields(before.build, build)):
-            location = _ChangedOrigin(build.defined_by[0].value, edits).locate(())
+        if not location and before and (edits := edits_between(before.build, build)):
+            location = EditOrigin(build.defined_by[0].value, edits).locate(())
         gap = Gap(category=build.category, subject=build.subject, reason=reason, target=target)
         self.gaps.append(replace(gap, location=location or _location(build), **flags))
 
@@ -240,37 +234,3 @@ def _written_in(node: BuildNode | None) -> set[tuple[str, str]]:
 
 def _location(build: Build) -> Location | None:
     return build.defined_by[0].origin.locate(()) if build.defined_by else build.location
-
-
-class _ChangedField(NamedTuple):
-    origin: Origin
-    path: FieldPath
-    value: Json
-
-    @property
-    def is_version(self) -> bool:
-        return self.path[-1] in _VERSION_KEYS and not any(step in _VALUES_KEYS for step in self.path)
-
-
-class _ChangedOrigin(Struct, frozen=True):
-    """Points the findings in a template's output at the line that the user changed."""
-
-    value: JsonObject
-    edits: Sequence[_ChangedField]
-
-    def locate(self, path: FieldPath) -> Location:
-        """The edit that wrote this very value; or else a new version; or else the first edit."""
-        wanted = value_at(self.value, path)
-        wrote = (edit for edit in self.edits if wanted is not ABSENT and same(edit.value, wanted))
-        edit = next(wrote, None) or max(self.edits, key=lambda edit: edit.is_version)
-        return edit.origin.locate(edit.path)
-
-
-def _changed_fields(old: Build, new: Build) -> list[_ChangedField]:
-    return [
-        _ChangedField(after.origin, difference.path, difference.new)
-        for before, after in zip(old.defined_by, new.defined_by, strict=False)
-        for section in ("spec", "data", "stringData")
-        for difference in differences(before.value.get(section), after.value.get(section), (section,))
-        if not any(step in _TIMING_KEYS for step in difference.path[:2])
-    ]

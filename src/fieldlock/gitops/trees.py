@@ -13,8 +13,9 @@ from fieldlock.gitops.finish import inputs_of, with_settings
 from fieldlock.gitops.gaps import unread_files, values_for_other_targets
 from fieldlock.gitops.generators.names import is_generator_folder
 from fieldlock.gitops.generators.registry import APPLYING_KINDS, BY_FILE_NAME, paths_applied_by
-from fieldlock.gitops.layout import Layout, PlainFiles
+from fieldlock.gitops.layout import Layout
 from fieldlock.gitops.merge import with_moves_followed
+from fieldlock.gitops.plain_files import PlainFiles
 from fieldlock.gitops.repository import Repository, TreeAt
 from fieldlock.gitops.select import Builder, Selection
 from fieldlock.gitops.targets import targets_from

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fieldlock.model.errors import Location
 from fieldlock.plan.result import Plan
 from fieldlock.report import digest
+from fieldlock.report.allow_advice import allow_advice
 from fieldlock.report.terminal import printable
 from fieldlock.report.unchecked import unchecked_objects
 
@@ -22,7 +23,7 @@ def plan_as_annotations(plan: Plan) -> str:
         said = [*reason.subjects, reason.reason, *filter(None, [reason.remedy])]
         lines.append(_annotation("warning", reason.headline, said, None))
     lines += (_annotation("notice", "fieldlock", [notice], None) for notice in plan.notices)
-    if advice := digest.allow_advice(plan):
+    if advice := allow_advice(plan):
         lead, entries = advice
         lines += [lead, "", *(line for entry in entries for line in entry), ""]
     return "\n".join([*lines, digest.status_line(plan), digest.summary_of(plan), ""])

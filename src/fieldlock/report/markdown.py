@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fieldlock.plan.result import Plan
 from fieldlock.report import digest
+from fieldlock.report.allow_advice import allow_advice
 from fieldlock.report.digest import Section, counted, look_of
 from fieldlock.report.terminal import Painter, printable
 from fieldlock.report.text import entry_lines, reason_lines, section_body
@@ -70,7 +71,7 @@ class _Taken(NamedTuple):
 def plan_as_markdown(plan: Plan) -> str:
     entries = digest.entries_of(plan)
     notable = [entry for entry in reversed(entries) if not entry.is_ordinary]
-    lead, allow_entries = digest.allow_advice(plan) or ("", [])
+    lead, allow_entries = allow_advice(plan) or ("", [])
     room = _Room(MOST_BYTES - _SPARE_BYTES)
     notices = room.take((_block([f"Note: {printable(notice)}"]) for notice in plan.notices), share=0.1)
     broken = room.take(_reasons(broken_builds(plan)), share=0.4)

@@ -6,6 +6,7 @@ from itertools import groupby
 from fieldlock.model.findings import Finding
 from fieldlock.plan.result import Plan, PlannedChange, Status
 from fieldlock.report import digest
+from fieldlock.report.allow_advice import allow_advice
 from fieldlock.report.terminal import Painter, Style
 from fieldlock.report.unchecked import Reason, broken_builds, not_checked
 
@@ -21,7 +22,7 @@ def plan_as_text(plan: Plan, paint: Painter) -> str:
         blocks = [entry_lines(entry, paint) for entry in entries]
     blocks += _gap_blocks(not_checked(plan), paint("  ?", "yellow", "bold"), paint)
     blocks += _gap_blocks(broken_builds(plan), paint("  x", "red", "bold"), paint, "red")
-    if advice := digest.allow_advice(plan):
+    if advice := allow_advice(plan):
         lead, allow_entries = advice
         blocks.append([paint(lead), "", *(paint(line, "cyan") for entry in allow_entries for line in entry)])
     blocks += [list(paint.prose(f"Note: {notice}", 0, "yellow")) for notice in plan.notices]

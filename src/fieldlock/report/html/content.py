@@ -8,6 +8,7 @@ from fieldlock.model.objects import ObjectId
 from fieldlock.model.values import Json, JsonObject
 from fieldlock.plan.result import Plan, PlannedChange
 from fieldlock.report import digest
+from fieldlock.report.allow_advice import allow_advice
 from fieldlock.report.overview import Repeats, repeats_of, versions_of
 from fieldlock.report.terminal import printable
 from fieldlock.report.text_diff import ObjectDiff, diff_lines, targets_of
@@ -24,7 +25,7 @@ def content_of(plan: Plan) -> JsonObject:
     def places_of(some: Iterable[PlannedChange]) -> list[int]:
         return [places[id(change)] for change in some if id(change) in places]
 
-    groups, repeats, advice = _Groups(), repeats_of(plan), digest.allow_advice(plan)
+    groups, repeats, advice = _Groups(), repeats_of(plan), allow_advice(plan)
     objects = [
         {
             **_named(change.id),

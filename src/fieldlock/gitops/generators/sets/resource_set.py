@@ -15,8 +15,9 @@ from fieldlock.documents.read import read_documents
 from fieldlock.gitops.builds import Build, BuildOutput, Generator, References, Scope
 from fieldlock.gitops.generators import specs
 from fieldlock.gitops.generators.flux.sources import ApplyingSpec
-from fieldlock.gitops.generators.sets.dialects import FLUX_OPERATOR, as_go_yaml
+from fieldlock.gitops.generators.sets.dialects import FLUX_OPERATOR
 from fieldlock.gitops.generators.sets.expansion import TemplateOrigin, existing_paths, expanded, faults_at, not_expanded
+from fieldlock.gitops.generators.sets.go_yaml import as_go_yaml
 from fieldlock.gitops.generators.sets.label_selector import LabelSelector
 from fieldlock.gitops.generators.sets.placeholders import Placeholders
 from fieldlock.inputs.objects import objects_among
