@@ -93,13 +93,13 @@ class Build(Struct, frozen=True, kw_only=True):
     key: Hashable
     """Equal keys yield equal objects."""
     run: Callable[[int], BuildOutput]
-    """Takes the number of the attempt, from 0."""
+    """Takes the number of the attempt: 0, or 1 when a template is run again to see what it draws at random."""
     run_with_crds: Callable[[int, Sequence[JsonObject]], BuildOutput] | None = None
     """Takes the place of `run` for a chart that may ask which APIs are served. It is also given the cluster's CRDs."""
     after: "Callable[[Build, Build | None], Build] | None" = None
     """On NEW, takes this build and that of OLD, and gives the one to run: an upgrade depends on what is installed."""
     record: object = None
-    """What `after` needs to know of the build of OLD."""
+    """Whatever the generator keeps for itself, so that `after` can compare the builds of the two sides."""
     merge_attempts: Callable[[BuildOutput, BuildOutput], BuildOutput] | None = None
     """For templates, whose output can differ between runs: the first output, with what differs marked unknown."""
     location: Location | None = None
@@ -195,6 +195,8 @@ class References(NamedTuple):
 
 
 class ChangedFile(NamedTuple):
+    """A file that may differ between the two sides."""
+
     path: str
     is_read: bool
     """Whether some build reads it."""

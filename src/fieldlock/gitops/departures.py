@@ -23,7 +23,7 @@ def is_deleted(manifest: Manifest) -> bool:
 
 
 class Departures:
-    """For the two graphs as they are now. Make a new one when they have grown."""
+    """The departures between two build graphs. It keeps its answers, so make a new one when the graphs have grown."""
 
     def __init__(self, old: BuildGraph, new: BuildGraph) -> None:
         self._old, self._new = old, new

@@ -33,9 +33,9 @@ def _is_encrypted_whole(manifest: Manifest) -> bool:
 
 def _hidden_changes(target: Target) -> Iterator[Gap]:
     """A value that a chart draws at random differs on every run, and is no gap."""
-    encrypted = [[*filter(_is_encrypted_whole, side)] for side in (target.new, target.old)]
-    lasting = [each.value for each in encrypted[0] if any(same(each.value, other.value) for other in encrypted[1])]
-    changed = (each for side in encrypted for each in side if each.value not in lasting)
+    was, now = ([*filter(_is_encrypted_whole, side)] for side in (target.old, target.new))
+    lasting = [each.value for each in now if any(same(each.value, other.value) for other in was)]
+    changed = (each for each in (*now, *was) if each.value not in lasting)
     for file in dict.fromkeys(each.origin.locate(()).file for each in changed):
         yield Gap(category="file", subject=file, reason=_ENCRYPTED_WHOLE, target=target.name, location=Location(file))
     before = {id_of(each.value): each for each in target.old}

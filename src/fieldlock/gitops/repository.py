@@ -16,6 +16,8 @@ TreeAt = Callable[[str], Tree | None]
 
 
 class ObjectQuery(NamedTuple):
+    """What a generator asks for when it looks up other objects."""
+
     kind: GroupKind
     namespace: str
     name: str | None
@@ -45,6 +47,8 @@ class ObjectIndex:
 
 
 class Repository:
+    """One side's files, and what tells whether a URL or a revision means this repository."""
+
     def __init__(self, tree: Tree, both_sides: Sequence[Tree], remote_urls: Sequence[str], tree_at: TreeAt) -> None:
         self.tree = tree
         self.sides = both_sides

@@ -48,6 +48,8 @@ class TargetOptions(Struct, frozen=True, kw_only=True):
 
 
 class SourceOptions(Struct, frozen=True, kw_only=True):
+    """How to read and build the two sides. `PlanOptions` says how to judge them."""
+
     kubernetes_version: str
     tool_versions: ToolVersions = ToolVersions()
     snapshot: Snapshot | None = None

@@ -36,6 +36,8 @@ class Candidate(NamedTuple):
 
 
 class AllowList:
+    """The config file's `allow` entries, as they stand on one day."""
+
     def __init__(self, entries: Sequence[AllowEntry], today: date) -> None:
         self._entries, self._today = entries, today
 

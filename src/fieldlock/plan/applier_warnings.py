@@ -67,7 +67,10 @@ def _new_owner(judged: JudgedPair, new: Manifest) -> Iterator[Finding]:
 
 
 def _server_side_diff(judged: JudgedPair, old: Manifest, new: Manifest) -> Iterator[Finding]:
-    """Server-side apply does not own what client-side apply wrote, so its dry run removes nothing."""
+    """Warns where only the dry run of Argo CD's server-side diff is refused.
+
+    Server-side apply does not own what client-side apply wrote, so that dry run keeps the fields that NEW drops.
+    """
     pair, judge, rules = judged.pair, judged.judge, judged.rules
     if not (new.sync and new.sync.diffs_server_side and rules) or pair.is_untouched:
         return

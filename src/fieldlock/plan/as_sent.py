@@ -145,7 +145,10 @@ def _method_faults(judged: JudgedPair, strategy: Strategy) -> Iterator[Finding]:
 def _unpatchable_lists(
     old: JsonObject, new: JsonObject, shape: Shape, strategy: Strategy
 ) -> list[tuple[FieldPath, str]]:
-    """Where the method is in doubt, such a list that does not change suggests that it is not client-side."""
+    """The lists with an item that lacks its merge key, each with that key. Client-side apply cannot patch them.
+
+    If the applier is not known, only changed lists count: an unchanged one suggests that it applies server-side.
+    """
     if strategy.method is Method.CLIENT_SIDE:
         return list(lists_without_keys(old, new, shape, changed_only=strategy.applier.name is None))
     if not ((other := strategy.alternative) and other.is_likely and other.method is Method.CLIENT_SIDE):
@@ -165,7 +168,7 @@ def _unpatchable(path: FieldPath, key: str) -> Finding:
 
 
 def _is_too_long(value: JsonObject) -> bool:
-    """An old object that is too long shows that it is not applied this way after all."""
+    """Whether it does not fit the last-applied annotation. If OLD does not, it is not applied client-side at all."""
     if is_stored(value):
         value = {key: member for key, member in value.items() if key not in ("metadata", "status")}
     text = json.encode(value)

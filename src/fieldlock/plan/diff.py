@@ -6,8 +6,7 @@ from functools import reduce
 from msgspec import Struct
 
 from fieldlock.embedded.derivation import DerivedValue
-from fieldlock.embedded.embedding import Embedding, embedding_of, entry_id
-from fieldlock.embedded.embedding import sensitive_places as places_in_entry
+from fieldlock.embedded.embedding import Embedding, embedding_of, entry_id, sensitive_places
 from fieldlock.engine.rulebook import Rulebook
 from fieldlock.engine.simulate import as_manifest
 from fieldlock.model.objects import SECRET_FIELDS
@@ -16,7 +15,7 @@ from fieldlock.model.rules import Change, Shape
 from fieldlock.model.values import ABSENT, HIDDEN, Difference, Json, identity_of, same, value_at
 from fieldlock.plan.inline_secrets import credential_places
 from fieldlock.plan.judging import JudgedPair
-from fieldlock.plan.redact import sensitive_places
+from fieldlock.plan.redact import places_to_hide
 from fieldlock.plan.result import ChangedField
 
 _MOST_SHOWN_WHOLE = 3
@@ -37,7 +36,9 @@ def sealed_sides(judged: JudgedPair) -> list[Json]:
 def changed_fields(judged: JudgedPair, old: Json, new: Json) -> tuple[ChangedField, ...]:
     """Between the sealed sides, and in what they derive."""
     rulebook = judged.judge.rulebook
-    found = [ChangedField(*each) for each in differences(old, new, (), judged.rules.shape if judged.rules else None)]
+    found = [
+        ChangedField(*each) for each in differences_by_key(old, new, (), judged.rules.shape if judged.rules else None)
+    ]
     if embedding := embedding_of(judged.rules):
         stored, updated, _ = judged.simulated(judged.strategy.method)
         written = {field.path for field in found if field.new is not ABSENT}
@@ -45,7 +46,7 @@ def changed_fields(judged: JudgedPair, old: Json, new: Json) -> tuple[ChangedFie
         derived = [field for field in changes if field.path not in written]
         # A field that is no longer written, and is derived instead, is shown once.
         found = [field for field in found if all(field[:2] != other[:2] for other in derived)] + derived
-    return tuple(field._replace(old=shown(field.old), new=shown(field.new)) for field in found)
+    return tuple(field._replace(old=unsealed(field.old), new=unsealed(field.new)) for field in found)
 
 
 def _derived_changes(embedding: Embedding, change: Change, rulebook: Rulebook) -> Iterator[ChangedField]:
@@ -58,9 +59,9 @@ def _derived_changes(embedding: Embedding, change: Change, rulebook: Rulebook) -
             continue
         sides = ((after, index), (before, old_index))
         derived = [field for side, at in sides for field in side.derived if field.index == at]
-        hidden = [place for side, at in sides for place in places_in_entry(embedding, side, at)]
+        hidden = [place for side, at in sides for place in sensitive_places(embedding, side, at)]
         new, old = (reduce(_sealed_at, hidden, sealed(side.drafts[at], rulebook)) for side, at in sides)
-        for path, was, now in differences(old, new, (), None):
+        for path, was, now in differences_by_key(old, new, (), None):
             sources = [field for field in derived if overlaps(field.path, path)]
             if sources and unfinished.isdisjoint(field.rule for field in sources):
                 source = ", ".join(dict.fromkeys(field.source for field in _on_one_side(sources, after.derived)))
@@ -72,22 +73,22 @@ def _on_one_side(sources: list[DerivedValue], new: tuple[DerivedValue, ...]) -> 
     return [field for field in sources if field in new] or sources
 
 
-def shown(value: Json) -> Json:
+def unsealed(value: Json) -> Json:
     """A part of a sealed object, with a placeholder for each sensitive value."""
-    return HIDDEN if isinstance(value, _Secret) else _unsealed(value)
+    return HIDDEN if isinstance(value, _Secret) else _with_placeholders(value)
 
 
-def _unsealed(value: Json) -> Json:
+def _with_placeholders(value: Json) -> Json:
     if isinstance(value, dict):
-        return {key: _unsealed(member) for key, member in value.items()}
+        return {key: _with_placeholders(member) for key, member in value.items()}
     if isinstance(value, list):
-        return [_unsealed(item) for item in value]
+        return [_with_placeholders(item) for item in value]
     return HIDDEN.value if isinstance(value, _Secret) else value
 
 
 def sealed(obj: Json, rulebook: Rulebook) -> Json:
     """The object with its sensitive values wrapped, so that they can be compared and not printed."""
-    for pattern in [*sensitive_places(obj, rulebook), *credential_places(obj)]:
+    for pattern in [*places_to_hide(obj, rulebook), *credential_places(obj)]:
         obj = _sealed_at(obj, pattern)
     return obj
 
@@ -109,16 +110,17 @@ def _sealed_at(value: Json, pattern: Pattern) -> Json:
     return {key: _sealed_at(member, rest) if every or key == step else member for key, member in value.items()}
 
 
-def differences(old: Json, new: Json, path: FieldPath, shape: Shape | None) -> Iterator[Difference]:
+def differences_by_key(old: Json, new: Json, path: FieldPath, shape: Shape | None) -> Iterator[Difference]:
+    """Unlike `differences`, it pairs the items of a list by their key or name."""
     if same(old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**new, **old}:
             below = shape.member(key) if shape else None
-            yield from differences(value_at(old, (key,)), value_at(new, (key,)), (*path, key), below)
+            yield from differences_by_key(value_at(old, (key,)), value_at(new, (key,)), (*path, key), below)
     elif isinstance(old, list) and isinstance(new, list) and (pairs := paired(old, new, shape)):
         for index, before, after in pairs:
-            yield from differences(before, after, (*path, index), shape.item() if shape else None)
+            yield from differences_by_key(before, after, (*path, index), shape.item() if shape else None)
     else:
         yield Difference(path, old, new)
 

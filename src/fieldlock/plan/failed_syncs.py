@@ -39,7 +39,7 @@ def with_failed_syncs(target: Sequence[JudgedPair], outcomes: Sequence[Outcome |
 
 
 def _surely_fails(judged: JudgedPair, outcome: Outcome) -> bool:
-    """Once the sync is under way, and without our webhook unless that is known to be installed."""
+    """Whether the object fails a sync that is under way. Our webhook counts only if it is known to be installed."""
     has_webhook = judged.installed.has_webhook
     is_guarded = outcome.result in DELETING and kind_guard_answer(judged).refuses
     if not (is_guarded or outcome.result in (Result.REFUSED, Result.LOST)) or judged.strategy.fault:

@@ -9,7 +9,7 @@ from fieldlock.engine.simulate import as_manifest
 from fieldlock.model.paths import FieldPath, Items, Pattern
 from fieldlock.model.rules import Shape
 from fieldlock.model.values import ABSENT, Json, same, value_at
-from fieldlock.plan.diff import changed_fields, differences, paired, sealed, sealed_sides, shown
+from fieldlock.plan.diff import changed_fields, differences_by_key, paired, sealed, sealed_sides, unsealed
 from fieldlock.plan.ignored_fields import without_ignored
 from fieldlock.plan.judging import JudgedPair
 from fieldlock.plan.result import CONTEXT_ROWS, Hunk, PlannedChange, Row
@@ -49,7 +49,7 @@ def with_diff(change: PlannedChange, judged: JudgedPair) -> PlannedChange:
         return change
     if pair.old is None:
         body = sealed(as_manifest(pair.new.value), judged.judge.rulebook)
-        return replace(change, body=shown(without_ignored(body, pair.id, ignored)))
+        return replace(change, body=unsealed(without_ignored(body, pair.id, ignored)))
     whole, shape = sealed_sides(judged), judged.rules.shape if judged.rules else None
     sides = [without_ignored(side, pair.id, ignored) for side in whole]
     old, new = map(_Side, sides, (without_ignored(side, pair.id, ignored) for side in pair.values()))
@@ -64,7 +64,7 @@ def with_diff(change: PlannedChange, judged: JudgedPair) -> PlannedChange:
 
 
 def _same_differences(whole: list[Json], kept: list[Json], shape: Shape | None) -> bool:
-    before, after = ([found[1:] for found in differences(old, new, (), shape)] for old, new in (whole, kept))
+    before, after = ([found[1:] for found in differences_by_key(old, new, (), shape)] for old, new in (whole, kept))
     return before == after
 
 
@@ -120,7 +120,7 @@ def _is_divisible(old: Json, new: Json, shape: Shape | None) -> bool:
 def _values(old: _Side, new: _Side) -> tuple[Json, Json]:
     before, after = old.without_defaults(), new.without_defaults()
     is_only_defaults = same(before, after)
-    return shown(old.value if is_only_defaults else before), shown(new.value if is_only_defaults else after)
+    return unsealed(old.value if is_only_defaults else before), unsealed(new.value if is_only_defaults else after)
 
 
 def _outline(value: Json, step: str | int) -> Json:
@@ -130,7 +130,7 @@ def _outline(value: Json, step: str | int) -> Json:
         first = _outline(value[key], key)
         return ABSENT if first is ABSENT else {key: first}
     is_long = (isinstance(value, dict | list) and value) or (isinstance(value, str) and "\n" in value)
-    return ABSENT if is_long else shown(value)
+    return ABSENT if is_long else unsealed(value)
 
 
 def _named(step: str | int, item: Json) -> str | int | Items:

@@ -87,7 +87,7 @@ def _deletion(judged: JudgedPair, strategy: Strategy) -> Outcome:
 
 
 def _handed_over(judged: JudgedPair, outcome: Outcome, departure: Departure) -> Outcome:
-    """Two syncs race for the object. Whichever would be quicker, the plan goes by the one that deletes it."""
+    """For an object that one sync deletes and another applies. Either may be first, so the deletion counts."""
     title = (APPLIERS[departure.applier] if departure.applier else UNKNOWN).title
     message = f"{title} may delete it before it is applied again, as {departure.reason}"
     loses = judged.verdict.loses or judged.deletion_loses()

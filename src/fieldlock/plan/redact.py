@@ -41,7 +41,7 @@ def _generated_secrets(judged: JudgedPair) -> Iterator[str]:
     """What a topology puts into sensitive fields is also in its variables or its class, which may be shown."""
     for obj in judged.topology.objects:
         yield from (text for secret in secrets_within(obj) for text in values_of_secret(secret))
-        found = (place for pattern in sensitive_places(obj, judged.judge.rulebook) for place in places(pattern, obj))
+        found = (place for pattern in places_to_hide(obj, judged.judge.rulebook) for place in places(pattern, obj))
         yield from (leaf for place in found for _, leaf in leaves_in(place.value) if isinstance(leaf, str))
 
 
@@ -51,7 +51,7 @@ def redacted(change: PlannedChange, judged: JudgedPair, secrets: KnownSecrets) -
         change = _with_diff_hidden(change, secrets)
     if not (change.verdict.findings or change.applied_verdict.findings):
         return change
-    sensitive = tuple(place for side in judged.pair.values() for place in sensitive_places(side, judged.judge.rulebook))
+    sensitive = tuple(place for side in judged.pair.values() for place in places_to_hide(side, judged.judge.rulebook))
 
     def hidden(verdict: Verdict) -> Verdict:
         return replace(
@@ -102,11 +102,11 @@ def _with_diff_hidden(change: PlannedChange, secrets: KnownSecrets) -> PlannedCh
         diff=change.diff and tuple(diff),
         hunks=tuple(hunks),
         body=hidden(change.body),
-        versions=tuple(VersionChange(sort, hidden(old), hidden(new)) for sort, old, new in change.versions),
+        versions=tuple(VersionChange(category, hidden(old), hidden(new)) for category, old, new in change.versions),
     )
 
 
-def sensitive_places(value: Json, rulebook: Rulebook, path: FieldPath = ()) -> Iterator[Pattern]:
+def places_to_hide(value: Json, rulebook: Rulebook, path: FieldPath = ()) -> Iterator[Pattern]:
     """Where an object, and each object inside it, holds a sensitive value."""
     if isinstance(value, dict):
         if isinstance(value.get("kind"), str):
@@ -116,7 +116,7 @@ def sensitive_places(value: Json, rulebook: Rulebook, path: FieldPath = ()) -> I
         members = enumerate(value)  # type: ignore[assignment]
     for step, member in members:
         if isinstance(member, dict | list):
-            yield from sensitive_places(member, rulebook, (*path, step))
+            yield from places_to_hide(member, rulebook, (*path, step))
 
 
 def _hidden(finding: Finding, secrets: KnownSecrets) -> Finding:

@@ -21,7 +21,7 @@ from fieldlock.packs.cluster_api import CLUSTER
 from fieldlock.packs.cluster_class.parts import has_topology
 from fieldlock.plan.options import PlanOptions
 from fieldlock.plan.pairing import pair_up
-from fieldlock.plan.redact import sensitive_places as places_to_hide
+from fieldlock.plan.redact import places_to_hide
 from fieldlock.policy.places import places
 
 _Placed: TypeAlias = tuple[ObjectId, Manifest, JsonObject]
@@ -29,6 +29,8 @@ _Placed: TypeAlias = tuple[ObjectId, Manifest, JsonObject]
 
 
 class RenderedOwner(Struct, frozen=True, kw_only=True):
+    """An owner, with the resources that it embeds."""
+
     id: ObjectId
     manifest: Manifest
     embedding: Embedding
@@ -54,6 +56,8 @@ class RenderedObject(Struct, frozen=True, kw_only=True):
 
 
 class RenderedTopology(Struct, frozen=True, kw_only=True):
+    """A Cluster, with the objects that its topology generates."""
+
     id: ObjectId
     objects: list[RenderedObject] = []
     owners: list[RenderedOwner] = []

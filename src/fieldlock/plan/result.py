@@ -80,7 +80,7 @@ class Hunk(NamedTuple):
 class VersionChange(NamedTuple):
     """Each side is a whole reference, such as `nginx:1.27`, or a chart's label."""
 
-    sort: Literal["chart", "image", "artifact"]
+    category: Literal["chart", "image", "artifact"]
     old: str
     new: str
 
@@ -146,6 +146,8 @@ class PlannedChange(Struct, frozen=True, kw_only=True, gc=False):
 
 
 class Plan(Struct, frozen=True):
+    """Every object of either side, and what could not be checked."""
+
     changes: list[PlannedChange]
     gaps: list[Gap] = []
     blocking_gaps: frozenset[Gap] = frozenset()

@@ -1,6 +1,6 @@
 """Makes a plan, in one pass. The command and the library both call this.
 
-pair -> strategy -> simulate -> judge -> dry run (optional) -> applier's warnings -> outcome -> redact -> gate
+pair -> strategy -> simulate -> judge -> dry run (optional) -> applier's warnings -> outcome -> diff -> redact -> gate
 """
 
 from msgspec.structs import replace
@@ -25,7 +25,7 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
     """Raises InputError, except that a named target whose objects cannot be planned becomes a gap."""
     planned: list[tuple[JudgedPair, PlannedChange]] = []
     gaps, notices = list(inputs.gaps), list(inputs.notices)
-    targets = _linked(inputs.targets)
+    targets = _with_classes_linked(inputs.targets)
     if len(targets) > 1 and options.policies.kinds_found_by_name:
         targets, shared = with_shared_related(targets, options.policies)
         notices += shared
@@ -55,7 +55,7 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
     )
 
 
-def _linked(targets: list[Target]) -> list[Target]:
+def _with_classes_linked(targets: list[Target]) -> list[Target]:
     objects = (each.value for target in targets for side in (target.old, target.new) for each in side)
     if len(targets) < 2 or not any(each["kind"] == "ClusterClass" for each in objects):
         return targets

@@ -29,7 +29,7 @@ def with_shared_classes(targets: Sequence[Target]) -> list[Target]:
             if key in own or len(holders.get(key, ())) != 1:
                 continue
             ((holder, cluster_class),) = holders[key].items()
-            # What two trees of Flux or Argo CD objects deliver is in two clusters.
+            # If Flux or Argo CD delivers both, the two targets are two clusters.
             if not (cluster.delivered_by and cluster_class.delivered_by):
                 seen[number].setdefault(holder, set()).update(set(_with_templates(key, targets[holder])) - own)
                 seen[holder].setdefault(number, set()).add(id_of(cluster.value))

@@ -47,7 +47,7 @@ def _named_and_lacking(
 
 
 def _may_share_a_cluster(target: Target, holder: Target, key: ObjectId) -> bool:
-    """What two trees of Flux or Argo CD objects deliver is in two clusters, and a snapshot has its own classes."""
+    """Not if Flux or Argo CD delivers both targets, or for a StorageClass if a snapshot lists the target's own."""
     if target.snapshot and key.kind == "StorageClass":
         return False
     return not all(any(each.delivered_by for each in (*it.old, *it.new)) for it in (target, holder))

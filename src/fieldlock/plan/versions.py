@@ -7,9 +7,9 @@ from fieldlock.model.objects import group_kind_of, label_of, text_at
 from fieldlock.model.values import Json, JsonObject, maps_at, value_at
 from fieldlock.plan.result import VersionChange
 
-_Sort: TypeAlias = Literal["chart", "image", "artifact"]
-_Found: TypeAlias = Iterator[tuple[tuple[_Sort, object], str]]
-"""Each reference, after its sort and what tells it from the object's others."""
+_Category: TypeAlias = Literal["chart", "image", "artifact"]
+_Found: TypeAlias = Iterator[tuple[tuple[_Category, object], str]]
+"""Each reference, after its category and what tells it from the object's others."""
 
 _IMAGE_KEYS = ("image", "imageName")
 _FLUX_SOURCE = "source.toolkit.fluxcd.io"

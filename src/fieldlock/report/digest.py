@@ -52,8 +52,8 @@ _ORDER = [look.counted_as for look in (*LOOKS.values(), *_LOOKS_BY_RESULT.values
 _MARKS = {Action.REPLACE: "forces replacement", Action.REJECT: "rejected", Action.INVALID: "invalid"}
 
 
-class Section(NamedTuple):
-    """A change, and every target in which it is the same."""
+class Entry(NamedTuple):
+    """What a report prints under one heading: a change, and every target in which it is the same."""
 
     change: PlannedChange
     targets: list[str]
@@ -113,15 +113,15 @@ def look_of(change: PlannedChange) -> Look:
     return _GUARDED if result is Result.GUARDED and action is Action.DELETE else LOOKS[action]
 
 
-def entries_of(plan: Plan) -> list[Section]:
+def entries_of(plan: Plan) -> list[Entry]:
     """What is worth showing, with the worst last, next to the summary."""
-    entries: dict[object, Section] = {}
+    entries: dict[object, Entry] = {}
     members: dict[object, list[PlannedChange]] = {}
     for change in plan.changes:
         if change.applied_verdict.action is Action.UNCHANGED and not change.applied_verdict.findings:
             continue
         identity = _shared_cause(change) or (_identity(change) if change.target else len(entries))
-        entry = entries.setdefault(identity, Section(change, [], []))
+        entry = entries.setdefault(identity, Entry(change, [], []))
         members.setdefault(identity, []).append(change)
         if change.id != entry.change.id:
             entry.others.append(change.id)

@@ -29,7 +29,7 @@ def plan_as_annotations(plan: Plan) -> str:
     return "\n".join([*lines, digest.status_line(plan), digest.summary_of(plan), ""])
 
 
-def _entry(entry: digest.Section) -> Iterator[str]:
+def _entry(entry: digest.Entry) -> Iterator[str]:
     change, notes = entry.change, entry.notes
     title = f"{change.id} {digest.look_of(change).phrase}" + (f" ({'; '.join(notes)})" if notes else "")
     consequences = [

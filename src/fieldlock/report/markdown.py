@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from fieldlock.plan.result import Plan
 from fieldlock.report import digest
 from fieldlock.report.allow_advice import allow_advice
-from fieldlock.report.digest import Section, counted, look_of
+from fieldlock.report.digest import Entry, counted, look_of
 from fieldlock.report.terminal import Painter, printable
-from fieldlock.report.text import entry_lines, reason_lines, section_body
+from fieldlock.report.text import entry_body, entry_lines, reason_lines
 from fieldlock.report.unchecked import Reason, broken_builds, not_checked
 
 if TYPE_CHECKING:
@@ -95,14 +95,14 @@ def _reasons(reasons: list[Reason]) -> Iterator[str]:
         yield f"**{headline}**\n\n{_block(reason_lines([*group], _PLAIN))}"
 
 
-def _ordinary(entries: list[Section], room: _Room) -> list[str]:
+def _ordinary(entries: list[Entry], room: _Room) -> list[str]:
     ordinary = [entry for entry in entries if entry.is_ordinary]
     taken = room.take("\n".join(_cut(entry_lines(entry, _PLAIN))) for entry in ordinary)
     opening = f"<details><summary>{counted(len(ordinary), 'ordinary change')}</summary>"
     return [opening, _fenced("\n".join(taken.parts)), *taken.rest, "</details>"] if ordinary else []
 
 
-def _diff(plan: Plan, entries: list[Section], room: _Room) -> list[str]:
+def _diff(plan: Plan, entries: list[Entry], room: _Room) -> list[str]:
     from fieldlock.report import text_diff  # Most plans show no diff.
     from fieldlock.report.overview import repeats_of
 
@@ -147,10 +147,10 @@ def _sync(name: str, diffs: list["ObjectDiff"], most_lines: int, *, is_open: boo
     return "\n\n".join([*([f"**{_code(name)}**"] if name else []), opening, body, "</details>"])
 
 
-def _entry(entry: Section) -> str:
+def _entry(entry: Entry) -> str:
     heading = f"**{_code(str(entry.change.id))} {look_of(entry.change).phrase}**"
     notes = f" {_code('; '.join(entry.notes))}" if entry.notes else ""
-    return f"{heading}{notes}\n\n{_block(section_body(entry, _PLAIN))}"
+    return f"{heading}{notes}\n\n{_block(entry_body(entry, _PLAIN))}"
 
 
 def _block(lines: Iterable[str]) -> str:

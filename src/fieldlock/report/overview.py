@@ -21,7 +21,9 @@ _DIGEST_SHOWN = len("sha256:") + 12
 
 
 class VersionLine(NamedTuple):
-    sort: str
+    """One change of a chart, an image or an artifact, with the objects that have it."""
+
+    category: str
     name: str
     old: str
     new: str
@@ -29,25 +31,27 @@ class VersionLine(NamedTuple):
 
     def __str__(self) -> str:
         is_renamed = f"{self.new}:".startswith(f"{self.name}:")
-        return f"{self.sort} {'' if is_renamed else f'{self.name}: '}{self.old}{ARROW}{self.new}"
+        return f"{self.category} {'' if is_renamed else f'{self.name}: '}{self.old}{ARROW}{self.new}"
 
 
 def versions_of(plan: Plan) -> list[VersionLine]:
     """Charts come first."""
     found: dict[tuple[str, str, str, str], list[PlannedChange]] = {}
     for change in plan.changes:
-        for key in dict.fromkeys((str(sort), *_compared(sort, old, new)) for sort, old, new in change.versions):
+        for key in dict.fromkeys(
+            (str(category), *_compared(category, old, new)) for category, old, new in change.versions
+        ):
             found.setdefault(key, []).append(change)
     # Only the labels of what it yields may show that an artifact is a chart.
     for key in [key for key in found if key[0] == "artifact" and ("chart", *key[1:]) in found]:
         found["chart", *key[1:]] += found.pop(key)
     lines = [VersionLine(*key, changes) for key, changes in found.items() if key[2] != key[3]]
-    return sorted(lines, key=lambda line: (line.sort != "chart", line.sort, line.name))
+    return sorted(lines, key=lambda line: (line.category != "chart", line.category, line.name))
 
 
-def _compared(sort: str, old: str, new: str) -> tuple[str, str, str]:
+def _compared(category: str, old: str, new: str) -> tuple[str, str, str]:
     """The name, and as much of each side as tells them apart."""
-    (old_name, old_tag, old_digest), (name, tag, digest) = _parts(sort, old), _parts(sort, new)
+    (old_name, old_tag, old_digest), (name, tag, digest) = _parts(category, old), _parts(category, new)
     if old_name != name:
         return name, f"{old_name}:{old_tag}".rstrip(":"), f"{name}:{tag}".rstrip(":")
     if old_tag != tag:
@@ -55,9 +59,9 @@ def _compared(sort: str, old: str, new: str) -> tuple[str, str, str]:
     return name, "@".join(filter(None, (tag, old_digest))), "@".join(filter(None, (tag, digest)))
 
 
-def _parts(sort: str, reference: str) -> tuple[str, str, str]:
+def _parts(category: str, reference: str) -> tuple[str, str, str]:
     """The name, the tag or version, and the start of the digest."""
-    if sort == "chart" and ":" not in reference and (label := _CHART_LABEL.fullmatch(reference)):
+    if category == "chart" and ":" not in reference and (label := _CHART_LABEL.fullmatch(reference)):
         return label[1], label[2].replace("_", "+"), ""  # A label cannot hold a plus sign.
     tagged, _, digest = reference.removeprefix("docker.io/").removeprefix("library/").partition("@")
     name, colon, tag = tagged.rpartition(":")

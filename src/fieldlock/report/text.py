@@ -36,7 +36,7 @@ def plan_as_text(plan: Plan, paint: Painter) -> str:
     return "\n".join([*lines, *status, paint(digest.summary_of(plan), "bold"), ""])
 
 
-def _blocks_with_diff(plan: Plan, entries: list[digest.Section], paint: Painter) -> Iterator[list[str]]:
+def _blocks_with_diff(plan: Plan, entries: list[digest.Entry], paint: Painter) -> Iterator[list[str]]:
     from fieldlock.report import text_diff  # Most plans show no diff.
     from fieldlock.report.overview import repeats_of
 
@@ -65,15 +65,15 @@ def _blocks_with_diff(plan: Plan, entries: list[digest.Section], paint: Painter)
             heading = []
 
 
-def entry_lines(entry: digest.Section, paint: Painter, diff: Sequence[str] = ()) -> list[str]:
+def entry_lines(entry: digest.Entry, paint: Painter, diff: Sequence[str] = ()) -> list[str]:
     look, notes = digest.look_of(entry.change), entry.notes
     heading = f"{paint(f'{look.sign:>3}', look.colour, 'bold')} {paint(str(entry.change.id), 'bold')} {look.phrase}"
     if notes:
         heading += f" {paint('(' + '; '.join(notes) + ')', 'dim')}"
-    return [heading, *(INDENT + line for line in (*section_body(entry, paint), *diff))]
+    return [heading, *(INDENT + line for line in (*entry_body(entry, paint), *diff))]
 
 
-def section_body(entry: digest.Section, paint: Painter) -> Iterator[str]:
+def entry_body(entry: digest.Entry, paint: Painter) -> Iterator[str]:
     yield from detail_lines(entry.change, paint)
     if entry.also_hits:
         yield from paint.prose(entry.also_hits, len(INDENT), "bold")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fieldlock.model.paths import format_path
 from fieldlock.model.values import ABSENT, describe
 from fieldlock.plan.result import ChangedField, Plan, PlannedChange
-from fieldlock.report.digest import ARROW, Section, counted, listed, values_of
+from fieldlock.report.digest import ARROW, Entry, counted, listed, values_of
 from fieldlock.report.hunks import diff_of
 from fieldlock.report.overview import Repeat, Repeats, versions_of
 from fieldlock.report.terminal import Painter, Style
@@ -18,7 +18,7 @@ _TAB_WIDTH = 4
 
 
 class ObjectDiff(NamedTuple):
-    entry: Section
+    entry: Entry
     lines: list[str]
     """Each starts with its sign, or with `@@`, and is not yet escaped."""
 
@@ -29,7 +29,7 @@ class ObjectDiff(NamedTuple):
         return bool(change.hunks) and not (self.lines or has_note) and self.entry.is_ordinary
 
 
-def diffs_by_sync(entries: list[Section], repeats: Repeats) -> dict[str, list[ObjectDiff]]:
+def diffs_by_sync(entries: list[Entry], repeats: Repeats) -> dict[str, list[ObjectDiff]]:
     """Under the name of each release or application and its targets, or under "" where the input shows none."""
     groups: dict[str, list[ObjectDiff]] = {}
     for entry in entries:
@@ -38,7 +38,7 @@ def diffs_by_sync(entries: list[Section], repeats: Repeats) -> dict[str, list[Ob
     return dict(sorted(groups.items()))
 
 
-def titled(entry: Section) -> tuple[str, Section]:
+def titled(entry: Entry) -> tuple[str, Entry]:
     """The title that it is printed under, and the entry less what the title says."""
     if not entry.syncs:
         return "", entry
@@ -80,7 +80,7 @@ def only_repeats_line(diffs: list[ObjectDiff]) -> str | None:
     return f"{counted(len(names), 'object')} will be updated with repeated changes only: {listed(names)}"
 
 
-def _name(entry: Section) -> str:
+def _name(entry: Entry) -> str:
     return f"{entry.change.id} (in {listed(entry.targets)})" if entry.targets else str(entry.change.id)
 
 

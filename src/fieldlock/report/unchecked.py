@@ -32,6 +32,8 @@ _REMEDIES = {
 
 
 class Reason(NamedTuple):
+    """One reason why something was not checked, with everything that it applies to."""
+
     headline: str
     reason: str
     subjects: list[str]

@@ -17,8 +17,8 @@ from fieldlock.report.unchecked import broken_builds, not_checked, unchecked_obj
 
 def content_of(plan: Plan) -> JsonObject:
     """Each object names its entry, which says what happens to it, and its groups by their places in those lists."""
-    sections = sorted(digest.entries_of(plan), key=_gravity, reverse=True)
-    changes = [(entry, change) for entry, section in enumerate(sections) for change in section.changes]
+    entries = sorted(digest.entries_of(plan), key=_importance, reverse=True)
+    changes = [(index, change) for index, entry in enumerate(entries) for change in entry.changes]
     # Objects with a generated name can have the same target and id.
     places = {id(change): place for place, (_, change) in enumerate(changes)}
 
@@ -31,10 +31,10 @@ def content_of(plan: Plan) -> JsonObject:
             **_named(change.id),
             "target": change.target,
             "application": change.sync,
-            "entry": entry,
+            "entry": index,
             "groups": groups.above(change),
         }
-        for entry, change in changes
+        for index, change in changes
     ]
     targets = len({change.target for change in plan.changes})
     content = {
@@ -47,15 +47,15 @@ def content_of(plan: Plan) -> JsonObject:
         "hasGaps": bool(plan.gaps),
         "versions": [
             {
-                "title": f"{sort} {name}",
-                "sort": sort,
+                "title": f"{category} {name}",
+                "category": category,
                 "name": name,
                 "old": old,
                 "new": new,
                 "targets": targets_of(some, targets),
                 "objects": places_of(some),
             }
-            for sort, name, old, new, some in versions_of(plan)
+            for category, name, old, new, some in versions_of(plan)
         ],
         "repeats": [
             {
@@ -68,14 +68,14 @@ def content_of(plan: Plan) -> JsonObject:
         ],
         "groups": groups.listed,
         "objects": objects,
-        "entries": [_entry(section, repeats) for section in sections],
+        "entries": [_entry(entry, repeats) for entry in entries],
     }
     return {key: _printable(value) for key, value in content.items()}
 
 
-def _gravity(section: digest.Section) -> tuple[bool, bool, int]:
-    change = section.change
-    return change.blocks, not section.is_ordinary, list(digest.LOOKS).index(change.applied_verdict.action)
+def _importance(entry: digest.Entry) -> tuple[bool, bool, int]:
+    change = entry.change
+    return change.blocks, not entry.is_ordinary, list(digest.LOOKS).index(change.applied_verdict.action)
 
 
 class _Groups:
@@ -123,12 +123,12 @@ def _reasons(plan: Plan) -> Iterator[JsonObject]:
                 yield {"headline": headline, "blocks": blocks, "isBroken": is_broken, "reasons": listed}
 
 
-def _entry(section: digest.Section, repeats: Repeats) -> JsonObject:
-    change, look = section.change, digest.look_of(section.change)
-    short = ObjectDiff(section, diff_lines(change, repeats))
+def _entry(entry: digest.Entry, repeats: Repeats) -> JsonObject:
+    change, look = entry.change, digest.look_of(entry.change)
+    short = ObjectDiff(entry, diff_lines(change, repeats))
     whole = diff_lines(change, Repeats({})) if repeats and change.hunks else short.lines
     consequences = [*digest.consequences_of(change)]
-    consequences += [(section.also_hits, ("bold",))] if section.also_hits else []
+    consequences += [(entry.also_hits, ("bold",))] if entry.also_hits else []
     consequences += (
         [(change.waiver_caution, ("yellow",))] if change.waiver_instruction and change.waiver_caution else []
     )
@@ -140,7 +140,7 @@ def _entry(section: digest.Section, repeats: Repeats) -> JsonObject:
         "action": look.counted_as,
         "blocks": change.blocks,
         "isUnchecked": change.is_unchecked,
-        "notes": [*filter(None, [digest.listed(section.syncs)]), *section.notes],
+        "notes": [*filter(None, [digest.listed(entry.syncs)]), *entry.notes],
         "destroys": digest.destruction_of(change),
         "findings": [_findings(group) for group in digest.finding_groups(change.applied_verdict.findings)],
         "consequences": [{"text": text, "styles": styles} for text, styles in consequences],

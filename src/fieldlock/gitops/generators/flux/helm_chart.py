@@ -40,6 +40,8 @@ class HelmChartSpec(PartialSpec, frozen=True):
 
 
 class PackagedChart(Struct, frozen=True, kw_only=True):
+    """A chart with what its HelmChart or OCIRepository changes in it."""
+
     chart: Chart
     spec: HelmChartSpec = HelmChartSpec()
     written: bytes = b""

@@ -96,8 +96,10 @@ def _after(owner: Manifest, scope: Scope, build: Build, old: Build | None) -> Bu
     return _following(owner, build, before, is_undecided=is_undecided or before.conditions != now.conditions)
 
 
-def _build_for(owner: Manifest, scope: Scope, stand_ins: Mapping[str, LabelSelector], cluster: AssumedCluster) -> Build:
-    build = _build(owner, scope, stand_ins, cluster)
+def _build_for(
+    owner: Manifest, scope: Scope, earlier_selectors: Mapping[str, LabelSelector], cluster: AssumedCluster
+) -> Build:
+    build = _build(owner, scope, earlier_selectors, cluster)
 
     def after(_: Build, old: Build | None) -> Build:
         before, now = old and old.record, build.record
@@ -136,7 +138,7 @@ def _following(owner: Manifest, build: Build, before: SetRecord, *, is_undecided
 
 
 def _build(
-    owner: Manifest, scope: Scope, stand_ins: Mapping[str, LabelSelector], assumed: AssumedCluster | None = None
+    owner: Manifest, scope: Scope, earlier_selectors: Mapping[str, LabelSelector], assumed: AssumedCluster | None = None
 ) -> Build:
     placeholders = Placeholders()
     plain = replace(owner, value=placeholders.hidden(owner.value)) if owner.unknown else owner
@@ -145,7 +147,7 @@ def _build(
     except FieldlockError as error:
         return not_expanded(_CATEGORY, owner, error, placeholders, None)
     written = plain.value.get("spec")
-    source = ParameterSource(written, scope, TemplateSyntax.of(spec), placeholders, stand_ins, assumed)
+    source = ParameterSource(written, scope, TemplateSyntax.of(spec), placeholders, earlier_selectors, assumed)
     policy = controller_settings(scope).policy_for(spec)
     try:
         applications, caveats = applications_of(plain, spec, source)
@@ -163,7 +165,7 @@ def _build(
             caveats=[*map(placeholders.shown, caveats)],
             selectors=source.selectors,
             comparisons={text: each.joined(compared) for text, each in source.comparisons.items()},
-            build_for=partial(_build_for, owner, scope, stand_ins),
+            build_for=partial(_build_for, owner, scope, earlier_selectors),
             conditions=conditions,
             undecided=_undecided(source, made),
             omits_overrides=source.omits_overrides,

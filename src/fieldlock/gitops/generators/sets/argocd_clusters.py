@@ -58,7 +58,10 @@ def destinations_in(scope: Scope) -> Destinations:
 
 
 def _written_in(tree: Tree, scope: Scope) -> Iterator[ArgoCDCluster]:
-    """Less Argo CD's own cluster where a kustomization has its Secret along with sets: it is for those sets alone."""
+    """The clusters that have a Secret in any file.
+
+    A Secret for Argo CD's own cluster is left out if its kustomization also holds sets, since it is for those alone.
+    """
     for file in tree.index.mentioning(TYPE_LABEL):
         for cluster in _clusters_among(Manifest(each.value, each) for each in tree.index.find(_SECRET_IN, [file])):
             holders = (part for build in scope.folders.values() for part in build.inputs if file in part.resources)

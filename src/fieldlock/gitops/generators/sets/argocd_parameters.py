@@ -36,7 +36,7 @@ def types_of(generator: JsonObject) -> list[str]:
 
 
 class ParameterSource:
-    """For one expansion of one set."""
+    """Runs the generators for one expansion of one set, and notes what they read and what they could not decide."""
 
     def __init__(
         self,
@@ -44,10 +44,10 @@ class ParameterSource:
         scope: Scope,
         syntax: TemplateSyntax,
         placeholders: Placeholders,
-        stand_ins: Mapping[str, LabelSelector],
+        earlier_selectors: Mapping[str, LabelSelector],
         assumed: AssumedCluster | None,
     ) -> None:
-        """`stand_ins` gives, for the text of a selector, the one whose unknown cluster it takes instead of its own."""
+        """`earlier_selectors` maps the text of an edited selector to its form in OLD. Both get one cluster."""
         self.git = GitReader(scope, syntax)
         self.selectors: dict[str, LabelSelector] = {}
         """Those for which there is an unknown cluster, by the text of the selector that names the cluster."""
@@ -65,7 +65,7 @@ class ParameterSource:
         self._scope = scope
         self._syntax = syntax
         self._placeholders = placeholders
-        self._stand_ins = stand_ins
+        self._earlier_selectors = earlier_selectors
         self._assumed = assumed
         self._overridden: LabelSelector | None = None
         self._latest: LabelSelector | None = None
@@ -129,7 +129,7 @@ class ParameterSource:
                     yield self.git.possible_reads(git, has_url="*" not in git.repo_url)
 
     def _passes(self, selector: LabelSelector, labels: Mapping[str, str]) -> bool:
-        """What may pass is taken to."""
+        """Where the answer rests on an unknown value, it passes, and the selector is noted as undecided."""
         for each in selector.requirements:
             self._compare(labels.get(each.key), each.deciding_values)
         answer = selector.selects(labels, lambda key: self._is_open(labels.get(key)))
@@ -179,7 +179,7 @@ class ParameterSource:
     def _unknown_cluster(self, selector: LabelSelector) -> list[JsonObject]:
         """Its parameters, if the selector may select it."""
         own = self._latest = self._overridden or selector
-        naming = self._stand_ins.get(str(own), own)
+        naming = self._earlier_selectors.get(str(own), own)
         self.selectors[text := str(naming)] = own
         comparisons = self.comparisons.setdefault(text, Comparisons())
         assumed = self._assumed or AssumedCluster(text, {})
@@ -262,7 +262,7 @@ class ParameterSource:
         keys: Sequence[str],
         conditions: Json,
     ) -> None:
-        """One that only may apply is left out, and what it would alter is noted."""
+        """Applies the overrides that surely match. For one that only may, it notes what that would alter."""
 
         def is_open(parameters: JsonObject) -> bool:
             return any(self._is_open(parameters.get(key)) for key in keys)

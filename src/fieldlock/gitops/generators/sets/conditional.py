@@ -64,7 +64,7 @@ def _record_of(build: Build | None) -> SetRecord | None:
 
 
 def _has_options(record: SetRecord) -> bool:
-    """Without any, the folder of an Application gives the same objects as it does when it is a target of its own."""
+    """Whether the Applications may have build options. If not, each folder gives what it does as its own target."""
     specs = (each.value["spec"] for each in record.applications.values())
     sources = (source for spec in specs for source in (value_at(spec, ("source",)), *maps_at(spec, ("sources",))))
     return record.spec.template_patch is not None or any(

@@ -9,6 +9,8 @@ from fieldlock.gitops.generators.specs import PartialSpec
 
 
 class Requirement(PartialSpec, frozen=True):
+    """One entry of `matchExpressions`."""
+
     key: str
     operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
     values: tuple[str, ...] = ()

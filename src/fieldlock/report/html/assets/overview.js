@@ -44,7 +44,7 @@ function versionView(version) {
   const scope = `versions:${plan.versions.indexOf(version)}`;
   return element(
     "div.row",
-    element("p", element("span.badge.dim", version.sort), " ", name, element("span.source", version.targets)),
+    element("p", element("span.badge.dim", version.category), " ", name, element("span.source", version.targets)),
     element("p.versions", old, " \u2192 ", next),
     link("objects", { scope }, counted(version.objects.length, "object")),
   );
