@@ -15,7 +15,7 @@ from fieldlock.policy.policy_set import PolicySet
 
 
 class ExplainedSchemas:
-    """A kind that an override turns off is left out."""
+    """The catalogue's kinds, with their schemas and locks. A kind that an override turns off is left out."""
 
     def __init__(self, policies: PolicySet) -> None:
         self._overrides = checked_overrides(policies)

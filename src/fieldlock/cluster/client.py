@@ -102,7 +102,9 @@ def address_of(obj: JsonObject) -> tuple[str, str, str, str]:
 
 
 class Client(AbstractContextManager["Client"]):
-    """Safe to share between threads. Calls raise ApiError, Unreachable or KindNotServed, all ClusterErrors.
+    """Reads and writes the objects of one cluster.
+
+    Safe to share between threads. Calls raise ApiError, Unreachable or KindNotServed, all ClusterErrors.
 
     A namespace that is left out is the context's own; in `list` and `watch` it is every namespace.
     """

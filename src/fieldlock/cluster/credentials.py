@@ -47,7 +47,10 @@ class _ExecCredential(Struct):
 
 
 class Credentials:
-    """Shared by threads: however many of them find a credential stale, it is fetched once."""
+    """The user's current credential.
+
+    Shared by threads: however many of them find a credential stale, it is fetched once.
+    """
 
     def __init__(self, access: Access) -> None:
         self._access = access

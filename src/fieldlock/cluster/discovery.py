@@ -25,7 +25,9 @@ class APIResource(NamedTuple):
 
 
 class Discovery:
-    """Reads one group at a time, when first asked, and again whenever a kind is missing from it.
+    """The kinds that one server has.
+
+    Reads one group at a time, when first asked, and again whenever a kind is missing from it.
 
     Threads may race to fill the same entry, which costs a request and nothing else.
     """

@@ -25,7 +25,7 @@ _NO_VERDICT = re.compile(
 
 
 class DryRun(NamedTuple):
-    """`action` is any but `delete`."""
+    """The server's answer to a dry run of one object. `action` is any but `delete`."""
 
     action: Action
     stored: JsonObject | None = None

@@ -39,9 +39,8 @@ def take_snapshot(client: Client, today: date, argocd_namespace: str | None, war
         version: kinds for version in client.discovery.api_versions() if (kinds := _kinds_of(client, version, warn))
     }
     classes = listed("storage.k8s.io/v1", "StorageClass")
-    validating, mutating = (
-        listed("admissionregistration.k8s.io/v1", f"{sort}WebhookConfiguration") for sort in ("Validating", "Mutating")
-    )
+    validating = listed("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration")
+    mutating = listed("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration")
     clusters = listed("v1", "Secret", argocd_namespace, _ARGOCD_CLUSTERS) if argocd_namespace else None
     crds = listed(CRD_API_VERSION, CRD_KIND)
     return Snapshot(

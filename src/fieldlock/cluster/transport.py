@@ -40,7 +40,7 @@ _WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 
 
 class Transport:
-    """Safe to share between threads."""
+    """Sends requests to one API server as one user. Safe to share between threads."""
 
     def __init__(self, access: Access) -> None:
         self._cluster = access.cluster

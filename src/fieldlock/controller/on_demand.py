@@ -18,7 +18,10 @@ _MOST_REMEMBERED = 10_000
 
 
 class OnDemandController:
-    """Threads may share it. The reconciles of one owner run one after the other."""
+    """Reconciles the owner that it is given.
+
+    Threads may share it. The reconciles of one owner run one after the other.
+    """
 
     def __init__(self, client: Client, policies: PolicySet) -> None:
         self._client = client

@@ -32,7 +32,8 @@ class _OwnerState(NamedTuple):
     pause: Derivation
 
     @property
-    def places(self) -> dict[EntryId, int]:
+    def indexes(self) -> dict[EntryId, int]:
+        """The index of each entry that has a name, by its kind and name."""
         return {entry_id(draft): index for index, draft in enumerate(self.mutated.drafts) if name_of(draft)}
 
     @property
@@ -41,6 +42,7 @@ class _OwnerState(NamedTuple):
 
     @property
     def is_known(self) -> bool:
+        """Whether every related object that the mutators need could be read."""
         return all(fault.category == "error" for fault in self.mutated.faults)
 
 
@@ -58,18 +60,18 @@ class EmbeddedObjects(Embedding):
             return
         before, after = self._sides(change)
         yield from self._problem_findings(change, before, after)
-        old_places = before.places
+        old_indexes = before.indexes
         # A user's policy that lists kinds shows that fieldlock is the owner's controller.
         lister = next((p for p in self.policies if not p.pack and p.spec.embedded and p.spec.embedded.kinds), None)
-        for key, index in after.places.items():
-            yield from self._entry_findings(change, before, old_places.get(key), after, index)
+        for key, index in after.indexes.items():
+            yield from self._entry_findings(change, before, old_indexes.get(key), after, index)
             if lister and key[0] not in self.kinds:
                 message = (
                     f"{key[0]} is not in the policy's embedded.kinds, so `fieldlock reconcile` would apply nothing"
                 )
                 yield _warning((*self.path, index, "kind"), f"{lister.name}/embedded", message)
         yield from self._duplicate_findings(after)
-        added = {kind for kind, name in after.places if (kind, name) not in old_places}
+        added = {kind for kind, name in after.indexes if (kind, name) not in old_indexes}
         for entry in self._dropped(before, after):
             yield self._pruning_finding(entry, change.context, is_renamed=group_kind_of(entry) in added)
             for finding in self._run_rules(entry, None, change):
@@ -131,9 +133,9 @@ class EmbeddedObjects(Embedding):
             )
 
     def _duplicate_findings(self, side: _OwnerState) -> Iterator[Finding]:
-        first_places: dict[EntryId, int] = {}
+        first_indexes: dict[EntryId, int] = {}
         for index, (kind, name) in enumerate(map(entry_id, side.mutated.drafts)):
-            if name and first_places.setdefault((kind, name), index) != index:
+            if name and first_indexes.setdefault((kind, name), index) != index:
                 message = f"{kind.kind} {name} is listed twice; only the last is judged"
                 yield _warning((*self.path, index, "metadata", "name"), f"{self.policies[0].name}/embedded", message)
 
@@ -181,10 +183,10 @@ class EmbeddedObjects(Embedding):
         return [without_secrets(finding, rules.sensitive) for finding in waive(findings, stored, updated)]
 
     def _dropped(self, before: _OwnerState, after: _OwnerState) -> list[JsonObject]:
-        kept = after.places
+        kept = after.indexes
         # An entry whose name could not be derived may be any of its kind.
         unnamed = {group_kind_of(draft) for draft in after.mutated.drafts if not name_of(draft)}
-        dropped = (index for entry, index in before.places.items() if entry not in kept and entry[0] not in unnamed)
+        dropped = (index for entry, index in before.indexes.items() if entry not in kept and entry[0] not in unnamed)
         return [before.mutated.drafts[index] for index in dropped]
 
     def _loses(self, entry: JsonObject, context: Context) -> str | None:
@@ -229,6 +231,7 @@ def _warning(path: FieldPath, rule: str, message: str, hint: str | None = None) 
 
 
 def _refuses(problem: ValueConflict | MutatorFailure, change: Change, preexisting: bool) -> bool:
+    """Whether the problem is an error. Otherwise it is a warning."""
     if isinstance(problem, MutatorFailure) and problem.category != "error":
         # Without the answer, a change to a locked field could pass unseen.
         return problem.category == "unanswered" and _changes_body(change)

@@ -21,7 +21,7 @@ PERMIT = "fieldlock.dev/allow-delete-if-created-before"
 OPTED_OUT = "false"
 """The value of the delete guard's label that takes an object out of this guard."""
 KIND_GUARD_WEBHOOK = "kinds.guard"
-"""How its name begins in the validating webhook configuration."""
+"""How the name of this guard's webhook begins, in the validating webhook configuration."""
 CLAIMS = "the claims that it asks for and their data, if its operator deletes them"
 
 NEVER_GUARDED = (
@@ -43,7 +43,7 @@ class GuardedUsers:
         usual = (f"system:serviceaccount:*:{name}" for each in APPLIERS.values() for name in each.service_accounts)
         patterns = (".*".join(map(re.escape, user.split("*"))) for user in dict.fromkeys((*usual, *self.more)))
         self.pattern = f"^({'|'.join(patterns)})$"
-        """Python and the API server read it alike."""
+        """A regular expression for the users' names, which means the same to Python and to the API server."""
 
     def __contains__(self, user: str) -> bool:
         return user not in NEVER_GUARDED and re.fullmatch(self.pattern, user) is not None

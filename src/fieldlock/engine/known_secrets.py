@@ -64,7 +64,7 @@ class KnownSecrets:
         """Keys that hold a value by mistake, each with what to show instead, alone and as a step of a path."""
         found = ((key, value_in_key(key, value)) for secret in self._secrets for key, value in _entries(secret))
         shown = {key: key.removesuffix(inside) + HIDDEN.value for key, inside in found if inside}
-        return {format_path((key,)): format_path((hidden,)) for key, hidden in shown.items()} | shown
+        return {format_path((key,)): format_path((text,)) for key, text in shown.items()} | shown
 
 
 def secrets_within(value: Json) -> Iterator[JsonObject]:

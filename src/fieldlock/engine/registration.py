@@ -20,7 +20,7 @@ from fieldlock.policy.policy import Policy
 from fieldlock.policy.policy_set import PolicySet
 
 CONFIGURATION_NAME = "fieldlock"
-"""Of both webhook configurations."""
+"""The name of both the mutating and the validating webhook configuration."""
 
 
 class Coverage(NamedTuple):

@@ -19,8 +19,11 @@ DISTINCTIVE: Final = 8
 """Shorter values, such as `admin`, turn up in unrelated text."""
 
 _BLOCK: Final = 48
+"""A value is looked for in blocks of this many bytes, so that a part of a long one is found too."""
 _RANDOM_BLOCK: Final = 16
+"""The same for a word in a value that looks random, such as a key."""
 _ENCODED_START: Final = 192
+"""How many of a value's first bytes are also looked for as base64."""
 _LONGEST_TAKEN_APART: Final = 2**16
 _BASE64_LAYERS: Final = 2
 _CUT: Final = b"..."
@@ -28,7 +31,7 @@ _LAYOUT: Final = re.compile(rb"""[\0- \\"'+]+""")
 _WORD: Final = re.compile(rb"[A-Z]?[a-z]{1,10}|[A-Z]{1,10}")
 _TOKEN: Final = re.compile(rb"[A-Za-z0-9]{8,}")
 _MIXED: Final = re.compile(rb"[0-9][A-Za-z]+[0-9]")
-_TELLING_LINE: Final = re.compile(rb".{24,}|[^\s=]+=*(?<!:)")
+_DISTINCTIVE_LINE: Final = re.compile(rb".{24,}|[^\s=]+=*(?<!:)")
 _CREDENTIAL: Final = re.compile(
     rb"(?i)(?:pass(?:w(?:or)?d|phrase)?|pwd?|token|(?:api|access|secret)_?key|(?<!existing)secret)"
     rb"""["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',]+))"""
@@ -121,9 +124,9 @@ class SecretValues:
         for cut in re.finditer(re.escape(_CUT), text) if _CUT in text else ():
             (start, end), (forwards, backwards) = cut.span(), self._sorted
             for size in range(SHORTEST, _BLOCK):
-                if size <= start and _starts_one(text[start - size : start], forwards):
+                if size <= start and _is_prefix_of_any(text[start - size : start], forwards):
                     yield start - size, start
-                if end + size <= len(text) and _starts_one(text[end : end + size][::-1], backwards):
+                if end + size <= len(text) and _is_prefix_of_any(text[end : end + size][::-1], backwards):
                     yield end, end + size
 
     @cached_property
@@ -153,7 +156,7 @@ def looks_random(text: str) -> bool:
 
 
 def _random_tokens(text: bytes) -> list[bytes]:
-    """`Tr0ub4dor` or a hexadecimal key, but not `oauth2Client` or `v1alpha1`."""
+    """Words such as `Tr0ub4dor` or a hexadecimal key, but not `oauth2Client` or `v1alpha1`."""
     mixed = filter(_MIXED.search, _TOKEN.findall(text))
     return [token for token in mixed if len(token) >= _RANDOM_BLOCK or not (token.islower() or token.isupper())]
 
@@ -161,11 +164,11 @@ def _random_tokens(text: bytes) -> list[bytes]:
 def _parts_of(value: bytes) -> list[bytes]:
     """What may be copied alone from a value that is a file. Its ordinary settings are found in other files too."""
     lines = map(bytes.strip, value.splitlines() if b"\n" in value else ())
-    parts = [line for line in lines if _TELLING_LINE.fullmatch(line) and not _WORD.fullmatch(line)]
+    parts = [line for line in lines if _DISTINCTIVE_LINE.fullmatch(line) and not _WORD.fullmatch(line)]
     return [part for part in (*parts, *map(_as_bytes, credentials_in(value))) if len(part) >= DISTINCTIVE]
 
 
-def _starts_one(start: bytes, ordered: list[bytes]) -> bool:
+def _is_prefix_of_any(start: bytes, ordered: list[bytes]) -> bool:
     index = bisect_left(ordered, start)
     return index < len(ordered) and ordered[index].startswith(start)
 

@@ -17,7 +17,10 @@ class GeneratedFinding(Finding, frozen=True, kw_only=True):
 
 
 class TopologyEffect(Struct, frozen=True, kw_only=True):
-    """It holds sensitive values in `objects`, and does not outlive the making of a plan."""
+    """What one change does to one Cluster through its topology.
+
+    It holds sensitive values in `objects`, and does not outlive the making of a plan.
+    """
 
     cause: str | None = None
     """Which input changed, as in "ClusterClass fleet/aks changed"."""
@@ -33,7 +36,7 @@ class TopologyEffect(Struct, frozen=True, kw_only=True):
     """Sentences on which machines roll, and what else changes."""
     gaps: tuple[Gap, ...] = ()
     objects: tuple[JsonObject, ...] = ()
-    """Those of both sides."""
+    """The generated objects of both sides."""
 
 
 NO_TOPOLOGY_EFFECT = TopologyEffect()

@@ -50,7 +50,10 @@ class ArgoCDCluster(Struct, frozen=True):
 
 
 class Snapshot(Struct, frozen=True, kw_only=True, rename="camel"):
-    """A list is None if the account that took the snapshot may not read it."""
+    """What a plan needs to know of one cluster.
+
+    A list is None if the account that took the snapshot may not read it.
+    """
 
     format_version: Literal[1]
     taken: date

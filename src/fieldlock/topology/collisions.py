@@ -25,7 +25,10 @@ class _ResourceName(NamedTuple):
 
 
 class Collisions:
-    """`fleet` gives the expansion of each Cluster in NEW. It is called only if a change embeds a new name."""
+    """Finds the names that a change makes two generated objects share.
+
+    `fleet` gives the expansion of each Cluster in NEW. It is called only if a change embeds a new name.
+    """
 
     def __init__(self, fleet: Callable[[], Iterable[Expansion]]) -> None:
         self._fleet = fleet

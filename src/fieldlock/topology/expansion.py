@@ -13,7 +13,7 @@ from fieldlock.topology.settings import TopologySetting
 
 OWNED_LABEL: Final = "topology.cluster.x-k8s.io/owned"
 WORKER: Final = "worker"
-"""The use of a MachineDeployment or a MachinePool, which comes from no template."""
+"""The `use` in the key of a MachineDeployment or a MachinePool, which is made from no template."""
 
 
 class GeneratedKey(NamedTuple):

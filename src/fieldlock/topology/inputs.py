@@ -17,7 +17,10 @@ _IN_CLUSTER = FixedOrigin(Location("(cluster)"))
 
 
 class TopologyInputs:
-    """`manifests` have their namespaces. What they lack is sought in `lookup`, unless the change deletes it."""
+    """The classes and templates on one side of a change.
+
+    `manifests` have their namespaces. What they lack is sought in `lookup`, unless the change deletes it.
+    """
 
     def __init__(
         self,

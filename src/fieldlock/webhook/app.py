@@ -52,7 +52,10 @@ Pending: TypeAlias = Coroutine[None, None, HttpResponse]
 
 
 class WebhookApp:
-    """`fork` judges large and costly reviews in child processes. It is for a process that does nothing but serve."""
+    """Answers reviews, probes and requests for metrics.
+
+    `fork` judges large and costly reviews in child processes. It is for a process that does nothing but serve.
+    """
 
     def __init__(
         self,

@@ -13,7 +13,9 @@ _log = logging.getLogger(__name__)
 
 
 class Reloader:
-    """Polls, since Kubernetes updates a mounted file by swapping a link above it, which a watch on the file misses.
+    """Calls `reload` once the files at `paths` have changed.
+
+    Polls, since Kubernetes updates a mounted file by swapping a link above it, which a watch on the file misses.
 
     Make it before the first load, so that no change falls between the two.
     """

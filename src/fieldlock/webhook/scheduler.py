@@ -56,7 +56,10 @@ def _is_light(body: Buffer) -> bool:
 
 
 class Scheduler:
-    """With `fork`, the background is a child process. Without, it is a thread, whose memory has no limit."""
+    """Finishes the reviews that the event loop could not answer at once.
+
+    With `fork`, the background is a child process. Without, it is a thread, whose memory has no limit.
+    """
 
     def __init__(self, *, fork: bool) -> None:
         self._fork = fork

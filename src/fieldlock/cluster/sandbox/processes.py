@@ -31,7 +31,10 @@ else:
 
 
 class ProcessGroup:
-    """The group is not the terminal's, so Ctrl-C reaches only the owner, which decides when the children stop."""
+    """The sandbox's processes and their folder.
+
+    The group is not the terminal's, so Ctrl-C reaches only the owner, which decides when the children stop.
+    """
 
     def __init__(self) -> None:
         self.folder = Path(temporary.make("fieldlock-sandbox-"))

@@ -15,7 +15,10 @@ from fieldlock.model.values import JsonObject
 
 
 class CustomKinds:
-    """Of two CRDs for one kind, the later is used. Nothing of a schema is read until an object needs it."""
+    """A RuleSource for the kinds of these CRDs.
+
+    Of two CRDs for one kind, the later is used. Nothing of a schema is read until an object needs it.
+    """
 
     def __init__(self, crds: Iterable[JsonObject], kubernetes_version: str) -> None:
         definitions = (CrdDefinition(crd) for crd in crds if not text_at(crd, ("apiVersion",)).endswith("/v1beta1"))

@@ -36,7 +36,10 @@ def _table() -> list[ReferenceEntry]:
 
 
 class DanglingReferences:
-    """`deleted` are the objects that the change deletes. One that was never in the input may well exist."""
+    """Finds an object's references to what the same change deletes.
+
+    `deleted` are the objects that the change deletes. One that was never in the input may well exist.
+    """
 
     def __init__(self, deleted: Collection[ObjectId]) -> None:
         # Without its CRD, an object of a cluster-scoped kind is taken to be in a namespace.

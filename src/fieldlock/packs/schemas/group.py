@@ -25,7 +25,10 @@ _API_VERSION = re.compile(r"v[0-9]+((alpha|beta)[0-9]*)?")
 
 
 class CatalogueGroup:
-    """A kind or an API version that the table lacks is not checked, unless it is a near miss."""
+    """The catalogue's kinds of one API group.
+
+    A kind or an API version that the table lacks is not checked, unless it is a near miss.
+    """
 
     def __init__(self, group: str, overrides: Sequence[Override], kubernetes_version: str) -> None:
         self._table = table_of(group)

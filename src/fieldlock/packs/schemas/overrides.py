@@ -16,7 +16,7 @@ from fieldlock.policy.policy_set import SCHEMAS_PACK, PolicySet
 
 
 class KindOverrides:
-    """Those that take in one kind. Of two that disagree, the later wins."""
+    """The overrides that apply to one kind. Of two that disagree, the later wins."""
 
     def __init__(self, overrides: Iterable[Override], kind: GroupKind, table: KindTable) -> None:
         self._chosen = [each for each in overrides if _chooses(each, kind, table)]
