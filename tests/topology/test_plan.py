@@ -207,6 +207,14 @@ def test_a_paused_cluster_gets_warnings(edit):
     assert "once the pause ends" in plan.said()
 
 
+def test_the_end_of_a_pause_says_what_was_not_checked():
+    paused = edited(AKS, ("spec:\n  topology:", "spec:\n  paused: true\n  topology:"))
+    plan = planned(paused, ("paused: true", "paused: false"))
+    assert not plan.fails
+    assert "changes merged during it now take effect" in plan.said()
+    assert "the pause ends, so" not in planned(paused, LARGE).said()
+
+
 def test_a_patch_that_fails_rejects_the_cluster_whose_manifest_is_the_same():
     plan = planned(AKS, BROKEN, flags=FORCE)
     assert (plan.cluster["action"], plan.cluster["outcome"]["result"]) == ("reject", "ignored")

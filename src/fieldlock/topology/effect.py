@@ -67,7 +67,8 @@ class Topologies:
     def effect(self, cluster: ObjectId) -> TopologyEffect:
         old, new = self._clusters[cluster]
         cause = self._changed_input(old, new)
-        if cause is None and not self._rules_may_differ:
+        resumed = list(_end_of_pause(old, new))
+        if cause is None and not self._rules_may_differ and not resumed:
             return NO_TOPOLOGY_EFFECT
         effect = self._through_objects(old, new)
         if cause is None:
@@ -76,8 +77,8 @@ class Topologies:
         losses = (*(loses for _, loses in dropped), *filter(None, [effect.loses]))
         effect = replace(
             effect,
-            cause=cause or "something that it depends on changed",
-            findings=(*effect.findings, *(finding for finding, _ in dropped)),
+            cause=cause or ("its manifest changed" if resumed else "something that it depends on changed"),
+            findings=(*effect.findings, *(finding for finding, _ in dropped), *resumed),
             loses="; ".join(losses) or None,
         )
         return _while_paused(effect) if _is_paused(new.value) else effect
@@ -220,6 +221,19 @@ def _dropped_workers(old: Manifest | None, new: Manifest) -> Iterator[tuple[Gene
 
 def _is_paused(cluster: JsonObject) -> bool:
     return value_at(cluster, ("spec", "paused")) is True or annotation_of(cluster, PAUSED) is not None
+
+
+def _end_of_pause(old: Manifest | None, new: Manifest) -> Iterator[GeneratedFinding]:
+    """A change to a paused Cluster only gets warnings, and OLD does not show what the cluster had before the pause."""
+    if old and _is_paused(old.value) and not _is_paused(new.value):
+        yield GeneratedFinding(
+            path=TOPOLOGY,
+            rule="topology/pause",
+            message="the pause ends, so changes merged during it now take effect; they are not checked again",
+            severity=Severity.WARNING,
+            hint="To check them, plan against the last commit before the pause. A removed worker loses its machines.",
+            location=new.origin.locate(TOPOLOGY),
+        )
 
 
 def _while_paused(effect: TopologyEffect) -> TopologyEffect:
