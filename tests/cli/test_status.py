@@ -33,7 +33,7 @@ KEPT = marked(widget(), {"helm.sh/resource-policy": "keep"})
     [
         ([deployment(), widget()], [deployment(image="b"), widget()], [], "passed", "Every change was checked, and"),
         ([KEPT], [], ["--applier=helm"], "passed", "Every change was checked, and"),
-        ([claim()], [], ["--fail-on=never"], "passed", "Some are refused or destroy something"),
+        ([claim()], [], ["--fail-on=never"], "passed", "Some will be refused or destroy something"),
         ([widget()], [widget(size=2)], [], "incomplete", "no change was checked"),
         ([widget()], [], [], "incomplete", "no change was checked"),
         ([], [widget(), deployment()], [], "incomplete", "some changes were not checked"),

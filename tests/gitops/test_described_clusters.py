@@ -267,3 +267,13 @@ def test_which_conditions_are_simple(condition, expected):
     values = {"env": "{{ .metadata.labels.env }}", "id": "{{ .name }}-1", "plain": "x"}
     comparisons, asks_more = conditions_in([clusters(values), f"{{{{{condition}}}}}"])
     assert (None if asks_more else {key: each - {ANOTHER} for key, each in comparisons.values.items()}) == expected
+
+
+def test_an_edited_selector_names_each_cluster_once_and_the_advice_is_for_the_set(repo):
+    old, new = (selecting(("env", "In", env), ("zone", "In", "x")) for env in ("prod", "staging"))
+    claims = {each["action"]: each for each in planned_for(repo, old, new).changes if each["name"] == "data"}
+    assert {action: each["target"] for action, each in claims.items()} == {
+        "delete": "argocd (unknown cluster with zone=x, if there already is a cluster with env=prod)",
+        "create": "argocd (unknown cluster with zone=x, if there already is a cluster with env=staging)",
+    }
+    assert "preserveResourcesOnDeletion: true on ApplicationSet argocd/all" in claims["delete"]["outcome"]["notes"][0]

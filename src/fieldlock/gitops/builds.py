@@ -71,12 +71,19 @@ class Condition(NamedTuple):
     """Such as `if there is a cluster with env=prod`. It ends the names of the build's targets."""
     is_doubtful: bool = False
     """Whether nothing shows that the cluster has what OLD would give it, so that no finding there may block."""
+    supersedes: frozenset[str] = frozenset()
+    """The terms of an edited selector, such as `env=prod`. A name loses them, since the text may say otherwise."""
 
     def added_to(self, cluster: str) -> str:
+        name, _, terms = cluster.partition(" with ")
+        kept = ",".join(term for term in terms.split(",") if term not in self.supersedes)
+        cluster = f"{name} with {kept}" if kept else name
         return f"{cluster}, {self.text}" if cluster else self.text
 
     def within(self, outer: "Condition | None") -> "Condition":
-        return Condition(self.added_to(outer.text), self.is_doubtful or outer.is_doubtful) if outer else self
+        if outer is None:
+            return self
+        return self._replace(text=f"{outer.text}, {self.text}", is_doubtful=self.is_doubtful or outer.is_doubtful)
 
 
 class MissingPathError(InputError):

@@ -102,8 +102,9 @@ class Departures:
         if own and self.is_torn_down(name):
             first = own.deleted_with or owner.generator
             reason = f"{owner.generator} is deleted" + (f" with {first}" if own.deleted_with else "")
-            # A generator that only moves is best saved where it moves.
-            remedy = own.remedy if owner in self._new.holders else None
+            # A generator that only moves is best saved where it moves, and one that a set makes has no file to edit.
+            is_generated = any(each.sync and each.sync.is_application_set for _, each in self._old.holders[owner])
+            remedy = own.remedy if is_generated or owner in self._new.holders else None
             return self._cascaded(manifest, Departure(applier=None, reason=reason, deleted_with=first, remedy=remedy))
         if self.is_reinstalled(name):
             reason = f"{owner.generator} is installed anew"

@@ -283,7 +283,7 @@ def meaning_of_status(plan: Plan) -> str:
         return "Nothing blocks, but no change was checked."
     outcomes = ((change.applied_verdict, change.outcome) for change in plan.changes if change.outcome)
     if any(verdict.action.refused or outcome.destroys for verdict, outcome in outcomes):
-        return "Every change was checked. Some are refused or destroy something, and are let pass."
+        return "Every change was checked. Some will be refused or destroy something, but none blocks."
     return "Every change was checked, and nothing blocks."
 
 

@@ -62,7 +62,7 @@ def _target(target: SurveyedTarget) -> str:
     how = f"applied by {' and '.join(appliers)}" if appliers else "no applier found"
     if target.is_undelivered:
         how = "nothing here delivers them, so they do not block"
-    return f"{target.name or '(other files)'}: {counted(target.objects, 'object')}, {how}"
+    return f"{target.name or '(plain files)'}: {counted(target.objects, 'object')}, {how}"
 
 
 def _share(survey: Survey) -> Iterator[str]:

@@ -15,6 +15,7 @@ from fieldlock.gitops.generators.sets.described_clusters import (
     Values,
     changed_requirements,
 )
+from fieldlock.gitops.generators.sets.label_selector import LabelSelector
 from fieldlock.gitops.generators.sets.set_record import SetRecord
 from fieldlock.gitops.generators.specs import failing, fingerprint
 from fieldlock.inputs.tools import UnavailableError
@@ -50,13 +51,14 @@ def conditional_builds(
             left, right = (each and replace(each, run=failure, after=None) for each in (old, new))
             yield Condition("if there are other clusters"), (left, right)
             continue
+        edited = frozenset(map(str, changed_requirements(*_selectors(records, selector))))
         for alike in _reached(records, selector, clusters, comparisons, reaches_all):
             common = [key for key, value in alike[0].items() if all(each[key] == value for each in alike)]
             pair = _builds(records, AssumedCluster(selector, alike[0], {*common, *comparisons.shown}))
             is_doubtful = _is_doubtful(records, selector, alike, pair)
             text = ",".join(filter(None, (comparisons.text_for(alike), selector if _has_several(records) else "")))
             cluster = f"a cluster with {text}" if text else "another cluster"
-            yield Condition(f"if there {'already ' * is_doubtful}is {cluster}", is_doubtful), pair
+            yield Condition(f"if there {'already ' * is_doubtful}is {cluster}", is_doubtful, edited), pair
 
 
 def _record_of(build: Build | None) -> SetRecord | None:
@@ -81,13 +83,18 @@ def _builds(records: _Records, cluster: AssumedCluster) -> BuildPair:
     return old, new
 
 
+def _selectors(records: _Records, selector: str) -> tuple[LabelSelector, LabelSelector]:
+    """Its form in OLD and in NEW. If one side lacks it, both are the other's."""
+    forms = [each.selectors[selector] for each in records if each and selector in each.selectors]
+    return forms[0], forms[-1]
+
+
 def _comparisons(records: _Records, selector: str) -> Comparisons:
     """Those of both sides, with what the selector itself asks of the same labels and of those that it changed."""
     sides = [each for each in records if each and selector in each.selectors]
-    first, last = sides[0], sides[-1]
-    comparisons = first.comparisons[selector].joined(last.comparisons[selector])
-    comparisons.add_labels(changed_requirements(first.selectors[selector], last.selectors[selector]))
-    for own in (first.selectors[selector], last.selectors[selector]):
+    comparisons = sides[0].comparisons[selector].joined(sides[-1].comparisons[selector])
+    comparisons.add_labels(changed_requirements(*_selectors(records, selector)))
+    for own in _selectors(records, selector):
         comparisons.add_labels([each for each in own.requirements if LABEL + each.key in comparisons.values])
     return comparisons
 
