@@ -68,4 +68,4 @@ def test_without_the_extra_it_is_a_gap(repo, monkeypatch):
     monkeypatch.setitem(sys.modules, "_jsonnet", None)
     repo.commit(FILES)
     repo.edit("vendor/deep/app.libsonnet", "shop", "new")
-    assert "pip install 'fieldlock[jsonnet]'" in repo.plan("--offline").gaps[SUBJECT]
+    assert "pip install '.[jsonnet]' in a clone" in repo.plan("--offline").gaps[SUBJECT]

@@ -129,6 +129,8 @@ def command(**given: Any) -> None:
 
 
 def _check_usage(given: dict[str, Any]) -> None:
+    if given["staged"] and given["git"] is None:
+        raise click.UsageError("--staged needs --git, as in --staged --git HEAD")
     if given["live"]:
         for name in ("sandbox", "git", "kubernetes_version"):
             if given[name]:
@@ -139,8 +141,6 @@ def _check_usage(given: dict[str, Any]) -> None:
     for name in ("kubeconfig", "context"):
         if given[name] is not None:
             raise click.UsageError(f"--{name} needs --live")
-    if given["staged"] and given["git"] is None:
-        raise click.UsageError("--staged needs --git, as in --staged --git HEAD")
     if given["git"] is None and len(given["paths"]) != 2:
         raise click.UsageError("give OLD and NEW (each a file, a folder, or - for standard input), or --git REF")
     if given["git"] == "":

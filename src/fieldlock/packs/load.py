@@ -53,7 +53,7 @@ class PackFile(FormatSection, frozen=True, kw_only=True):
     """A `pack.yaml`."""
 
     admission: bool
-    """If false, the webhook and the export use the pack only for kinds whose CRD they are given."""
+    """If false, the webhook and the export use the pack only if `--pack` names it, or they are given its CRDs."""
     kinds: tuple[PackKind, ...]
     include: dict[str, tuple[Inclusion, ...]] = field(default_factory=dict)
     """More checks for each policy that has any, by name."""

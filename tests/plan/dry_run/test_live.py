@@ -182,6 +182,7 @@ def test_refused_credentials_stop_the_plan(control_plane):
     [
         (["--live", "old", "new"], "give NEW alone"),
         (["--live", "--sandbox", "new"], "does not go with --live"),
+        (["--live", "--staged", "new"], "--staged needs --git"),
         (["--context", "prod", "old", "new"], "--context needs --live"),
     ],
 )

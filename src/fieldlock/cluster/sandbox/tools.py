@@ -72,7 +72,7 @@ def _install_once(spec: str, program: Path) -> None:
     if importlib.util.find_spec("rattler") is None:
         raise ToolUnavailable(
             f"{program.name} is not installed, and fetching it needs the extra `sandbox`: run "
-            f"pip install 'fieldlock[sandbox]'{_other_way(program.name)}"
+            f"pip install '.[sandbox]' in a clone of fieldlock{_other_way(program.name)}"
         )
     if sys.platform == "win32":
         raise ToolUnavailable(f"{program.name} cannot be installed on Windows; use WSL")

@@ -1,6 +1,7 @@
-"""The format of the YAML files in kinds/, and how they are read. docs/updating-the-rules.md describes the format.
+"""The format of the YAML files in kinds/, and how they are read. docs/updating-the-rules.md has an example.
 
-A name such as `jobs.check_selector` means that function or format in kinds/jobs.py.
+A name such as `jobs.check_selector` means that function or format in kinds/jobs.py. A check or a condition can pass
+it field names, as in `conditions.exceeds(minReplicas, maxReplicas)`.
 """
 
 import functools
@@ -34,43 +35,58 @@ class FormatOptions(_Mapping, frozen=True):
     max: int | None = None
     max_bytes: int | None = None
     pattern: str = ""
+    """Must match the whole text, which may have at most `maxLength` characters."""
     max_length: int = 253
     contains: str = ""
+    """A pattern that must be found somewhere in the text."""
     starts_with: tuple[str, ...] = ()
     any_of: "tuple[FormatSpec, ...]" = ()
     any_case: "FormatSpec | None" = None
     or_empty: "FormatSpec | None" = None
+    """This format, or the empty string."""
     must_be: str = ""
-    """The format in words. A pattern needs this, and the others have words of their own."""
+    """The format in words, which complete "must be". A pattern needs this, and the others have words of their own."""
 
 
 FormatSpec: TypeAlias = str | list[str] | FormatOptions
 """The name of a format, the values of an enum, or a format that is spelt out."""
 ConditionSpec: TypeAlias = str | JsonObject | list[JsonObject] | None
-"""The name of a function, tests of fields that must all pass, or a list of such tests of which one must."""
+"""The name of a function, tests of fields that must all pass, or a list of such tests of which one must.
+
+`{a: set}` tests that the field is set, and `{a: FORMAT}` that it also has the format. `{a: [A, null]}` tests that it
+has one of these values, or is a list that holds one; `null` stands for absent. A key may be a path.
+"""
 
 
 class CheckSpec(_Mapping, frozen=True):
     """One check of a value, or of the values at `in` below it, that runs under a condition."""
 
     inside: str | tuple[str, ...] = field(default=(), name="in")
+    """A path such as `subjects[*]`, or several. The condition then looks at each value there."""
     when: ConditionSpec = None
     unless: ConditionSpec = None
     required: tuple[str, ...] = ()
+    """Paths that may be neither absent nor empty. `message` is optional."""
     forbidden: tuple[str, ...] = ()
+    """Paths that may not be set. This needs a `message`, and takes a `hint`."""
     message: str = ""
     hint: str | None = None
     exactly_one: tuple[str, ...] = ()
     at_most_one: tuple[str, ...] = ()
     key: str = field(default="", name="field")
     only_with: dict[str, str] = {}
+    """As in `{field: a, onlyWith: {type: T}}`, which refuses `a` unless `type` is T."""
     exactly_with: dict[str, str] = {}
+    """The same, and `a` is also required when `type` is T."""
     unique: str = ""
+    """A list in which no two items may be alike in the fields `by`, or without those, alike at all."""
     by: tuple[str, ...] = ()
     max_items: dict[str, int] = {}
     formats: dict[str, FormatSpec] = {}
     keys: dict[str, FormatSpec] = {}
+    """For each of these maps, the format of its keys."""
     labels: str = ""
+    """A map that must hold valid labels."""
     checks: "tuple[str | CheckSpec, ...]" = ()
 
 
@@ -92,7 +108,11 @@ class DropSpec(_Mapping, frozen=True):
 
 
 class TypeRules(_Mapping, frozen=True):
-    """What the server fills in and refuses in one type, such as `Container`, beyond the generated facts."""
+    """What the server fills in and refuses in one type, such as `Container`, beyond the generated facts.
+
+    Defaults are filled in first. Formats are checked next, and then the checks in their order. Only the first error at
+    each path is reported.
+    """
 
     defaults: tuple[str | DefaultSpec, ...] = ()
     """A function here may change its argument, but nothing inside it."""

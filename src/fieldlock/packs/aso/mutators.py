@@ -1,4 +1,7 @@
-"""What a control plane derives in its ManagedCluster, and a machine pool in its agent pool; and what pauses them."""
+"""What a control plane derives in its ManagedCluster, and a machine pool in its agent pool; and what pauses them.
+
+Unlike CAPZ, this passes no resource through a typed object, so it drops no field and converts no API version.
+"""
 
 from functools import partial
 

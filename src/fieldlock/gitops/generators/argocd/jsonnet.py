@@ -69,7 +69,8 @@ class JsonnetFiles:
     def caveat(self) -> str | None:
         if importlib.util.find_spec("_jsonnet"):
             return None
-        return f"{posixpath.basename(self._files[0])} is Jsonnet, which needs pip install 'fieldlock[jsonnet]'"
+        file = posixpath.basename(self._files[0])
+        return f"{file} is Jsonnet, which needs pip install '.[jsonnet]' in a clone of fieldlock"
 
     def objects(self) -> list[Manifest]:
         request = {"files": self._files, "imports": self._imports, "with": self._arguments}

@@ -1,4 +1,7 @@
-"""The `sync` of a FluxInstance, for which the Flux Operator makes the cluster's first source and Kustomization."""
+"""The `sync` of a FluxInstance, for which the Flux Operator makes the cluster's first source and Kustomization.
+
+Deleting the instance leaves the applied objects in place, but removing only its `sync` deletes them.
+"""
 
 from typing import Final
 
