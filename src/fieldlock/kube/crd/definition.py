@@ -61,21 +61,30 @@ class CrdDefinition:
         return result
 
 
-def with_defaults(value: Json, schema: Schema | None) -> Json:
-    """A null gives way to a default unless it is allowed. Whole numbers become integers, as they do on the wire."""
+def with_defaults(value: Json, schema: Schema | None, drop_nulls: bool = False) -> Json:
+    """A null gives way to a default unless it is allowed. Whole numbers become integers, as they do on the wire.
+
+    With `drop_nulls`, a field that is still null goes if its schema refuses that.
+    """
     if isinstance(value, dict):
-        if schema is None:
-            return {key: with_defaults(member, None) for key, member in value.items()}
-        members = value | {key: default for key, default in schema.defaults.items() if key not in value}
-        return {
-            key: member if type(member) in _KEPT_AS_THEY_ARE else with_defaults(member, schema.member(key))
-            for key, member in members.items()
-        }
+        # The last operand restores the written values, and the first keeps them ahead of the defaults.
+        defaults = schema and schema.defaults
+        members = {**value, **defaults, **value} if defaults else {**value}
+        refused: tuple[str, ...] = ()
+        for key, member in members.items():
+            if type(member) not in _KEPT_AS_THEY_ARE:
+                below = schema and schema.member(key)
+                members[key] = member = with_defaults(member, below, drop_nulls)
+                if member is None and drop_nulls and below and below.refuses_null:
+                    refused += (key,)
+        for key in refused:
+            del members[key]
+        return members
     if isinstance(value, list):
         items = None if schema is None else schema.item()
-        return [with_defaults(item, items) for item in value]
+        return [item if type(item) in _KEPT_AS_THEY_ARE else with_defaults(item, items, drop_nulls) for item in value]
     if value is None and schema is not None and schema.keywords.default is not None and not schema.keywords.nullable:
-        return with_defaults(schema.keywords.default, schema)
+        return with_defaults(schema.keywords.default, schema, drop_nulls)
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**63 else value
 
 

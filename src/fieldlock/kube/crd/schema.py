@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from fieldlock.model.paths import FieldPath, Items, Pattern
 from fieldlock.model.values import Json, JsonObject, identity_of
@@ -81,6 +82,12 @@ class Keywords(Struct, frozen=True, rename="camel"):
     validations: tuple[Validation, ...] = field(default=(), name="x-kubernetes-validations")
 
 
+_PYTHON_TYPES: dict[str, type] = {"object": dict, "array": list, "string": str, "integer": int, "boolean": bool}
+_NO_KEYWORDS = Keywords()
+_SIMPLE_KEYWORDS = ("type", "enum", "required", "properties", "additional_properties", "items")
+_NEVER_AT_FAULT = ("description", "default", "nullable", "preserve_unknown_fields", "map_type")
+_WITHOUT_SIMPLE = {name: getattr(_NO_KEYWORDS, name) for name in (*_SIMPLE_KEYWORDS, *_NEVER_AT_FAULT)}
+
 _ANYTHING: JsonObject = {"x-kubernetes-preserve-unknown-fields": True}
 _TEXT: JsonObject = {"type": "string"}
 # Types are left to the metadata rule; these give what rules can see and how apply merges.
@@ -115,14 +122,23 @@ class Schema:
             metadata = _metadata_schema(self.properties.get("metadata"))
             self.properties = {"apiVersion": _TEXT, "kind": _TEXT, **self.properties, "metadata": metadata}
         self._members: dict[str, Schema] = {}
+        self.keeps_unknown = self.keywords.preserve_unknown_fields or self.keywords.additional_properties is True
+        is_simple = replace(self.keywords, **_WITHOUT_SIMPLE) == _NO_KEYWORDS
+        self.simple_type = _PYTHON_TYPES.get(self.keywords.type) if is_simple else None
+        """The node's type, if it asks for no more than that, an enum, and members that are declared or required."""
+        self.free_type = self.simple_type if self.simple_type in (str, bool) and not self.keywords.enum else None
+        """`str` or `bool`, if the node takes every value of that type."""
+        self.free_types: dict[str, type | None] = {}
+        """The `free_type` of each property that has been read so far."""
 
     def member(self, key: str) -> "Schema | None":
         """The schema of a property, or of any value of a map."""
-        if key not in self._members:
+        if (member := self._members.get(key)) is None:
             if key not in self.properties:
                 return self.values
-            self._members[key] = Schema(self.properties[key], implied=key not in self.keywords.properties)
-        return self._members[key]
+            member = self._members[key] = Schema(self.properties[key], implied=key not in self.keywords.properties)
+            self.free_types[key] = member.free_type
+        return member
 
     def item(self) -> "Schema | None":
         return self._items
@@ -161,8 +177,9 @@ class Schema:
         return keywords.map_type == "atomic" or not has_members
 
     @property
-    def keeps_unknown(self) -> bool:
-        return self.keywords.preserve_unknown_fields or self.keywords.additional_properties is True
+    def refuses_null(self) -> bool:
+        """A field without a type, such as a release's `values`, takes a null."""
+        return bool(self.keywords.type or self.keywords.int_or_string) and not self.keywords.nullable
 
     @property
     def list_keys(self) -> tuple[str, ...]:

@@ -4,14 +4,15 @@ import re
 from typing import NamedTuple
 
 from fieldlock.kube.crd.constraints import Constraints
-from fieldlock.kube.crd.definition import refused_nulls, with_defaults
+from fieldlock.kube.crd.definition import with_defaults
 from fieldlock.kube.crd.fault import CrdFault
+from fieldlock.kube.crd.quick_check import has_faults
 from fieldlock.kube.crd.ratchet import Ratchet
 from fieldlock.kube.crd.schema import Schema
 from fieldlock.kube.crd.structure import structure_faults
 from fieldlock.model.objects import GroupKind
 from fieldlock.model.paths import FieldPath
-from fieldlock.model.values import ABSENT, Json, JsonObject, with_value
+from fieldlock.model.values import ABSENT, Json, JsonObject
 from fieldlock.packs.schemas.near_miss import meant_by
 from fieldlock.packs.schemas.tables import FORMER, NEWLY_REQUIRED, RETYPED, GroupTable
 
@@ -52,15 +53,14 @@ class KindSchemas:
 
     def defaulted(self, obj: JsonObject, version: str) -> JsonObject:
         """Less the nulls that the CRD does not allow. Charts are full of them, and most ways of applying drop them."""
-        schema = self.schema_of(version)
-        result: JsonObject = with_defaults(obj, schema)
-        for path in [path for path in refused_nulls(result, schema) if refuses_null(schema, path)]:
-            result = with_value(result, path, ABSENT)
+        result: JsonObject = with_defaults(obj, self.schema_of(version), drop_nulls=True)
         return result
 
     def faults(self, obj: JsonObject, version: str) -> list[GradedFault]:
         """`obj` has its defaults."""
         schema = self.schema_of(version)
+        if not has_faults(obj, schema, self._minor):
+            return []
         faults = {fault.path: fault._replace(undecodable=True) for fault in structure_faults(obj, schema)}
         for fault in Constraints(Ratchet(None, obj, schema), self._minor).faults(obj, schema):
             faults.setdefault(fault.path, fault)
@@ -113,12 +113,10 @@ class KindSchemas:
 
 
 def refuses_null(root: Schema, path: FieldPath) -> bool:
-    """A field without a type, such as a release's `values`, takes a null."""
     schema: Schema | None = root
     for step in path:
         schema = schema and (schema.item() if isinstance(step, int) else schema.member(step))
-    keywords = schema.keywords if schema else None
-    return bool(keywords and (keywords.type or keywords.int_or_string) and not keywords.nullable)
+    return schema is not None and schema.refuses_null
 
 
 def _needs_value(parent: JsonObject, name: object) -> bool:

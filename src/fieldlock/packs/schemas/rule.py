@@ -33,10 +33,12 @@ class CatalogueSchemaRule:
         if change.new is None:
             return []
         findings = [*self._schema_findings(change, change.new), *self._version_findings(change)]
-        if change.old is not None:
+        if change.old is not None and change.old is not change.new:
             emptied = {each.path: each for each in self._emptied_maps(change.old, change.new, change.context.related)}
             findings = [*(each for each in findings if each.path not in emptied), *emptied.values()]
             findings += broken_locks(change.old, change.new, self._schemas, self._version)
+        if not findings:
+            return []
         kept = (self._overrides.applied_to(replace(finding, upstream=self._upstream)) for finding in findings)
         return [finding for finding in kept if finding]
 
