@@ -6,6 +6,7 @@ import pytest
 from fieldlock.cel import cost
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError, CelLimitError
 from fieldlock.cel.program import compile_expression
+from fieldlock.cel.values import Record
 
 VARIABLES = ("object", "oldObject")
 
@@ -143,3 +144,17 @@ def test_threads_can_share_a_program():
     source = "cel.bind(n, object, lists.range(200).map(x, x * n).sum())"
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lambda n: evaluate(source, n), range(64))) == [19900 * n for n in range(64)]
+
+
+@pytest.mark.parametrize("path", ["object.?a", "object.a.?b", "object.?a.b", "object.?a.?b", "object.a.?b.c"])
+def test_or_value_on_a_plain_path_gives_what_its_steps_give(path):
+    def outcome(source, obj):
+        try:
+            return evaluate(source, obj)
+        except CelEvaluationError as error:
+            return str(error)
+
+    leaves = [None, "text", [], {}, {"b": None}, {"b": 1}, {"b": {"c": 2}}, Record(b=Record(c=3))]
+    for obj in [*leaves, *({"a": leaf} for leaf in leaves)]:
+        # A list's item is no plain path, so the second form is evaluated step by step.
+        assert outcome(f"{path}.orValue('none')", obj) == outcome(f"[{path}][0].orValue('none')", obj), obj

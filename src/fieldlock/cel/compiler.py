@@ -94,6 +94,8 @@ def _call(call: Call, names: Names) -> Step:
         name, target = "ip.isCanonical", None
     steps = [build(operand, names) for operand in (call.arguments if target is None else (target, *call.arguments))]
     signature = Signature(name, target is not None, len(steps))
+    if signature == _OR_VALUE and (path := _optional_path(call.target, names)):
+        return _path_or_value(*path, otherwise=steps[1], in_full=_fallback(name, *steps))
     if signature in _LAZY_FORMS:
         return _LAZY_FORMS[signature](*steps)
     if name in ("_==_", "_!=_"):
@@ -124,13 +126,21 @@ def _equality(wanted: bool, left_step: Step, right_step: Step) -> Step:
 
 
 def _charged_application(function: Function, steps: list[Step], cost_of: Callable[..., int]) -> Step:
-    def step(scope: Scope) -> Value:
+    chosen, choose = function.chosen, function.choose
+
+    def binary(scope: Scope) -> Value:
+        left, right = steps[0](scope), steps[1](scope)
+        if cost := cost_of(left, right):
+            scope[METER].charge(cost)
+        return (chosen.get((type(left), type(right))) or choose(left, right))(left, right)
+
+    def general(scope: Scope) -> Value:
         arguments = [each(scope) for each in steps]
         if cost := cost_of(*arguments):
             scope[METER].charge(cost)
         return function(*arguments)
 
-    return step
+    return binary if len(steps) == 2 else general
 
 
 def _application(function: Function, steps: list[Step]) -> Step:
@@ -232,13 +242,46 @@ def _fallback(name: str, first: Step, second: Step) -> Step:
     return step
 
 
+def _optional_path(node: Node | None, names: Names) -> tuple[str, list[tuple[str, bool]]] | None:
+    """For a path such as `a.b.?c.d`: its variable, and each field with whether it may be missing."""
+    fields: list[tuple[str, bool]] = []
+    while not isinstance(node, Name):
+        if isinstance(node, Select):
+            node, fields = node.operand, [(node.field, False), *fields]
+        elif isinstance(node, Call) and node.function == "_?._" and isinstance(key := node.arguments[1], Literal):
+            # Every step after an optional one is optional too.
+            node, fields = node.arguments[0], [(str(key.value), True), *((field, True) for field, _ in fields)]
+        else:
+            return None
+    is_plain_variable = names.get(node.name) is False
+    return (node.name, fields) if is_plain_variable and fields and fields[-1][1] else None
+
+
+def _path_or_value(variable: str, fields: list[tuple[str, bool]], otherwise: Step, in_full: Step) -> Step:
+    """`a.b.?c.orValue(d)`, which policies are full of, as one step. All but plain maps are left to `in_full`."""
+
+    def step(scope: Scope) -> Value:
+        value = scope.get(variable)
+        for field, may_be_missing in fields:
+            if type(value) is not dict:
+                return in_full(scope)
+            if field not in value:
+                return otherwise(scope) if may_be_missing else in_full(scope)
+            value = value[field]
+        return value
+
+    return step
+
+
+_OR_VALUE = Signature("orValue", True, 2)
+
 # These evaluate an argument only if they need it.
 _LAZY_FORMS: dict[Signature, Callable[..., Step]] = {
     Signature("_&&_", False, 2): partial(_logic, "&&", False),
     Signature("_||_", False, 2): partial(_logic, "||", True),
     Signature("_?_:_", False, 3): _conditional,
     Signature("or", True, 2): partial(_fallback, "or"),
-    Signature("orValue", True, 2): partial(_fallback, "orValue"),
+    _OR_VALUE: partial(_fallback, "orValue"),
 }
 
 

@@ -76,7 +76,7 @@ def cost_of_equality(left: Value, right: Value) -> int:
 
 
 def _reading(subject: Value, *_: Value) -> int:
-    return len(subject) // _CHARACTERS_A_UNIT if isinstance(subject, str | bytes) else 0
+    return len(subject) // _CHARACTERS_A_UNIT if isinstance(subject, (str, bytes)) else 0
 
 
 def _each_item(subject: Value, *_: Value) -> int:
@@ -87,7 +87,7 @@ def _each_item(subject: Value, *_: Value) -> int:
 
 
 def _concatenation(left: Value, right: Value) -> int:
-    return _reading(left) + _reading(right) if type(left) is str else 0
+    return len(left) // _CHARACTERS_A_UNIT + _reading(right) if type(left) is str else 0
 
 
 def _membership(wanted: Value, items: Value) -> int:
