@@ -1,6 +1,6 @@
 """The quick ways past defaults and locks give what the long ways give."""
 
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fieldlock.model.paths import parse_path
@@ -52,6 +52,46 @@ def test_defaults(sequence):
 
         assert defaulted == expected
         assert list(quick.check(Change(None, defaulted))) == failures
+
+
+STEPS = st.sampled_from([".a", ".b", "[*]", "[0]"])
+ANY_DEFAULT = st.builds(
+    lambda steps, how, **more: Default(path="spec" + "".join(steps), **how, **more),
+    st.lists(STEPS, max_size=3),
+    st.sampled_from(
+        [{"value": value} for value in ("", "x", {}, {"a": {}}, [{}])]
+        + [{"expression": "object.spec.a"}, {"when": "object.spec.b == 'x'", "value": "y"}]
+    ),
+    over=st.sampled_from(["absent", "empty", "anything"]),
+    create_parents=st.booleans(),
+) | st.builds(
+    lambda steps: Default(path="spec" + "".join(steps), over="anything", value=None), st.lists(STEPS, max_size=2)
+)
+ANY_SPEC = st.recursive(
+    st.sampled_from([None, "", "x", 0]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("ab"), inner),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(ANY_DEFAULT, min_size=2, max_size=6), st.lists(ANY_SPEC, min_size=1, max_size=4))
+@example(  # The first default makes the item that the second fills in.
+    [Default(path="spec.a.b.a", value="x"), Default(path="spec.a[*].b", value="y")], [{}]
+)
+@example(  # The first makes the parent that the second needs.
+    [Default(path="spec.a", value="x"), Default(path="spec.b", value="y", create_parents=False)], [None]
+)
+def test_defaults_that_give_each_other_a_place(entries, specs):
+    quick = PolicyDefaults([PolicyDefault(POLICY, entry) for entry in entries])
+    for spec in specs:
+        expected, one_by_one = {"spec": spec}, [PolicyDefault(POLICY, entry) for entry in entries]
+        for default in one_by_one:
+            expected = expected if default.changes_nothing(expected) else default(expected)
+        change = Change(None, expected)
+
+        assert quick({"spec": spec}) == expected
+        assert list(quick.check(change)) == [finding for default in one_by_one for finding in default.check(change)]
 
 
 @given(st.lists(st.tuples(objects(), objects()), min_size=3, max_size=8))

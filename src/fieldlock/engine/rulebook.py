@@ -31,8 +31,12 @@ class Rulebook:
         self._policies = policies
         self._server = server
         self.rules_for = lru_cache(_MOST_REMEMBERED)(self._gather)
+        self._rules_as_written = lru_cache(_MOST_REMEMBERED)(self._rules_named)
 
     def rules_of(self, obj: JsonObject) -> KindRules | None:
+        api_version, kind = obj.get("apiVersion"), obj.get("kind")
+        if type(api_version) is str and type(kind) is str:
+            return self._rules_as_written(api_version, kind)
         return self.rules_for(group_kind_of(obj), version_of(obj))
 
     def policies_of(self, kind: GroupKind) -> list[CompiledPolicy]:
@@ -47,6 +51,10 @@ class Rulebook:
         if rules is None or rules.namespaced is None:
             return is_cluster_scoped_managed_resource(obj)
         return not rules.namespaced
+
+    def _rules_named(self, api_version: str, kind: str) -> KindRules | None:
+        group, _, version = api_version.rpartition("/")
+        return self.rules_for(GroupKind(group, kind), version)
 
     def _losses_in_other_versions(self, policies: PolicySet, kind: GroupKind, version: str) -> KindRules | None:
         """Every version deletes the same stored object, so what a policy for one says of that holds in all.

@@ -19,6 +19,10 @@ class Operation(enum.StrEnum):
     DELETE = "delete"
 
 
+# Every rule asks for the operation, and Python 3.11 is slow to find an enum's member.
+_CREATE, _UPDATE, _DELETE = Operation.CREATE, Operation.UPDATE, Operation.DELETE
+
+
 class User(Struct, frozen=True):
     name: str = ""
     groups: tuple[str, ...] = ()
@@ -46,8 +50,8 @@ class Change(Struct, frozen=True):
     @property
     def operation(self) -> Operation:
         if self.old is None:
-            return Operation.CREATE
-        return Operation.DELETE if self.new is None else Operation.UPDATE
+            return _CREATE
+        return _DELETE if self.new is None else _UPDATE
 
     @property
     def subject(self) -> JsonObject:

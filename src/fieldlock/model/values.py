@@ -60,7 +60,7 @@ def with_value(value: Json, path: FieldPath, new: Json) -> Json:
     members = value if isinstance(value, dict) else {}
     if new is ABSENT and step not in members:
         return value
-    copy = {**members, step: with_value(members.get(step), rest, new)}
+    copy = {**members, step: with_value(members.get(step), rest, new) if rest else new}
     if copy[step] is ABSENT:
         del copy[step]
     return copy

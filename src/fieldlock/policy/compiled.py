@@ -136,6 +136,8 @@ class FieldRules:
 
     def check(self, change: Change) -> Iterable[Finding]:
         old, new = change.old, change.new
+        if old is new:
+            return ()
         rules = self._rules if old is None or new is None else [self._rules[n] for n in self._touched(old, new)]
         return [finding for rule in rules for finding in rule.check(change)]
 

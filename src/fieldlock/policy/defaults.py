@@ -1,16 +1,21 @@
 """Fills in a policy's `defaults`, with quick ways past an object that has them already."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from operator import attrgetter
 
 from fieldlock.cel.errors import CelEvaluationError, CelLimitError
 from fieldlock.model.findings import Finding
-from fieldlock.model.paths import FieldPath, fixed_prefix, parse_pattern
+from fieldlock.model.paths import FieldPath, fixed_prefix, overlaps, parse_pattern
 from fieldlock.model.rules import Change
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at, with_value
+from fieldlock.policy.default_tree import DefaultTree
 from fieldlock.policy.expressions import DEFAULT_VARIABLES, Expression, as_truth
 from fieldlock.policy.format import Default
-from fieldlock.policy.places import Place, places, spec_key_of
+from fieldlock.policy.places import Place, places
 from fieldlock.policy.policy import Policy
+
+_WAS_EVER_STOPPED = attrgetter("was_ever_stopped")
 
 
 class PolicyDefault:
@@ -23,12 +28,13 @@ class PolicyDefault:
         self._prefix = fixed_prefix(self.pattern)
         self._fans_out = len(self._prefix) < len(self.pattern)
         self._needs_parent = self._fans_out or not entry.create_parents
-        self.needed_key = spec_key_of(self.pattern[:-1]) if self._needs_parent else None
-        """The member of `spec` without which it has nothing to fill in."""
+        self.depends_on = self.pattern[: len(self._prefix) + 1] if entry.create_parents else self.pattern[:-1]
+        """Only a write above, at or below this can give it a new place to fill: the items or the parent it needs."""
         self._keeps_values = entry.over != "anything"
         self._removes = entry.over == "anything" and entry.value is None
         self._when_was_false_for: list[Json] | None = None
-        self._was_ever_stopped = False
+        self.was_ever_stopped = False
+        """Whether it has ever met the cost limit."""
         self._spec = policy.spec
         self._when = None if entry.when is None else Expression(entry.when, DEFAULT_VARIABLES)
         self._expression = None if entry.expression is None else Expression(entry.expression, DEFAULT_VARIABLES)
@@ -40,7 +46,7 @@ class PolicyDefault:
                 value = self._value_for(obj, place)
             except CelEvaluationError as error:
                 if isinstance(error, CelLimitError):
-                    self._was_ever_stopped = True
+                    self.was_ever_stopped = True
                 continue  # `check` reports it. Raising here would stop a change that fixes a stored object.
             if value is not ABSENT:
                 obj = with_value(obj, place.path, ABSENT if self._removes else value)
@@ -49,11 +55,11 @@ class PolicyDefault:
     def check(self, change: Change) -> Iterable[Finding]:
         old, new = change.old, change.new
         # Looking at the old side too is costly, so it is done only once this default has met the cost limit.
-        if new is None or (not self._was_ever_stopped and self.changes_nothing(new)):
+        if new is None or (not self.was_ever_stopped and self.changes_nothing(new)):
             return ()
         found = list(self._failures(new, CelEvaluationError))
         # A default that was given up on the old side alone would look to a lock like a field that is being set.
-        return found if found or not self._was_ever_stopped else list(self._failures(old, CelLimitError))
+        return found if found or not self.was_ever_stopped else list(self._failures(old, CelLimitError))
 
     def _failures(self, obj: JsonObject | None, reported: type[CelEvaluationError]) -> Iterator[Finding]:
         if obj is None or self.changes_nothing(obj):
@@ -88,7 +94,11 @@ class PolicyDefault:
         return self._when_was_false_for is not None and self._read_by_when(obj) == self._when_was_false_for
 
     def _read_by_when(self, obj: JsonObject) -> list[Json]:
-        return [value_at(obj, path) for path in self._when.program.reads.get("object", ())] if self._when else []
+        return [value_at(obj, path) for path in self._paths_in_when]
+
+    @cached_property
+    def _paths_in_when(self) -> tuple[FieldPath, ...]:
+        return self._when.reads("object") if self._when else ()
 
     def _places_to_fill(self, obj: JsonObject) -> list[Place]:
         value = value_at(obj, self._prefix)
@@ -104,10 +114,10 @@ class PolicyDefault:
     def _has_room(self, obj: JsonObject, path: FieldPath) -> bool:
         parent: Json = obj
         for step in path[:-1]:
-            parent = value_at(parent, (step,))
-            if parent is ABSENT:
+            parent = parent.get(step) if type(parent) is dict else value_at(parent, (step,), None)
+            if parent is None:
                 return self.entry.create_parents
-            if not isinstance(parent, dict | list):
+            if not isinstance(parent, (dict, list)):
                 return False
         return isinstance(parent, list if isinstance(path[-1], int) else dict)
 
@@ -115,8 +125,9 @@ class PolicyDefault:
         values = {"object": obj, "item": place.item, "params": self._spec.params}
         if self._when and not as_truth(self._when.program.evaluate(values)):
             # The other side of the change is next, and mostly has the same strings here.
-            if all(type(value) is str for value in self._read_by_when(obj)):
-                self._when_was_false_for = self._read_by_when(obj)
+            read = self._read_by_when(obj)
+            if all(type(value) is str for value in read):
+                self._when_was_false_for = read
             return ABSENT
         return self._expression.program.evaluate(values) if self._expression else self.entry.value
 
@@ -127,16 +138,35 @@ class PolicyDefaults:
     def __init__(self, defaults: Sequence[PolicyDefault]) -> None:
         self._defaults = defaults
         self._fallible = [default for default in defaults if default.can_fail]
+        self._tree, self._tree_of_fallible = _tree_of(defaults), _tree_of(self._fallible)
+        self._affected_by = cache(self._find_affected)
 
     def __call__(self, obj: JsonObject) -> JsonObject:
-        spec = obj.get("spec")
-        for default in self._defaults:
-            if default.needed_key and type(spec) is dict and default.needed_key not in spec:
-                continue
-            if not default.changes_nothing(obj):
-                obj = default(obj)
-                spec = obj.get("spec")
+        pending = self._tree.candidates(obj)
+        while pending:
+            default = self._defaults[number := pending.pop(0)]
+            if not default.changes_nothing(obj) and (filled := default(obj)) is not obj:
+                obj = filled
+                if later := self._affected_by(number):
+                    pending = sorted({*pending, *later})
         return obj
 
+    def _find_affected(self, number: int) -> list[int]:
+        """The later defaults to which this one can give a place, by what it writes or by the parents that it makes."""
+        written, later = self._defaults[number].pattern, range(number + 1, len(self._defaults))
+        return [each for each in later if overlaps(written, self._defaults[each].depends_on)]
+
     def check(self, change: Change) -> Iterable[Finding]:
-        return [finding for default in self._fallible for finding in default.check(change)]
+        if change.new is None:
+            return ()
+        defaults = self._fallible
+        if not any(map(_WAS_EVER_STOPPED, defaults)):
+            defaults = [defaults[number] for number in self._tree_of_fallible.candidates(change.new)]
+        return [finding for default in defaults for finding in default.check(change)]
+
+
+def _tree_of(defaults: Sequence[PolicyDefault]) -> DefaultTree:
+    tree = DefaultTree()
+    for number, default in enumerate(defaults):
+        tree.add(number, default.entry, default.pattern)
+    return tree

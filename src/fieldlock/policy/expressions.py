@@ -102,13 +102,13 @@ class Environment:
         """Raises CelEvaluationError, LookupFailed or NothingToAsk."""
         values = {"object": change.subject, "oldObject": change.old, "params": self._params, **more}
         reads = expression.program.reads
-        if reads.get("stored"):
+        if "stored" in reads:
             values["stored"] = old_is_stored(change)
-        if reads.get("request"):
+        if "request" in reads:
             user = change.context.user
             user_info = {"username": user.name, "groups": list(user.groups)}
             values["request"] = {"operation": change.operation.upper(), "userInfo": user_info}
-        if not reads.get("related"):
+        if "related" not in reads:
             return expression.program.evaluate(values)
         found = {
             name: _as_read(self._find(self._related[name], change), name, expression)

@@ -1,14 +1,15 @@
 """The places in an object that a pattern names, alone or paired across a change."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from fieldlock.model.cpu_limit import check_cpu_limit
 from fieldlock.model.paths import FieldPath, Items, Pattern, fixed_prefix
 from fieldlock.model.values import ABSENT, Difference, Json, identity_of, same, value_at
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True, gc=False):
     path: FieldPath
     value: Json
     item: Json

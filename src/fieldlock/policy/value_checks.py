@@ -26,7 +26,7 @@ class ValueCheck(EntryRule[Check]):
         self.expression = Expression(check.each, VALUE_VARIABLES)
         self.message = check.message or f"must satisfy {' '.join(check.each.split())}"
         self.operations = frozenset(map(Operation, check.operations or ("create", "update")))
-        self._prefix = fixed_prefix(self.pattern)
+        self.prefix = fixed_prefix(self.pattern)
 
     @property
     def watched(self) -> list[Pattern]:
@@ -37,12 +37,9 @@ class ValueCheck(EntryRule[Check]):
         return [self.pattern, *read, *((*self.pattern[:-1], *path) for path in self.expression.reads("parent"))]
 
     def check(self, change: Change) -> Iterable[Finding]:
-        subject = change.subject
-        if change.old is change.new or value_at(subject, self._prefix) is ABSENT:
+        if change.old is change.new or change.operation not in self.operations:
             return ()
-        if change.operation not in self.operations:
-            return ()
-        present = (place for place in places(self.pattern, subject) if place.value not in (ABSENT, None))
+        present = (place for place in places(self.pattern, change.subject) if place.value is not ABSENT)
         return [finding for place in present if (finding := self._judge(change, place))]
 
     def _judge(self, change: Change, place: Place) -> Finding | None:
@@ -56,14 +53,15 @@ class ValueCheck(EntryRule[Check]):
         except EVALUATION_FAILURES as error:
             return self.failure(change, place.path, error)
         # In a list, the old value at the same index may be another item's.
-        is_comparable = self.pattern == self._prefix and not isinstance(place.value, dict | list)
+        is_comparable = self.pattern == self.prefix and not isinstance(place.value, dict | list)
         old = value_at(change.old, place.path) if is_comparable and not was_there else ABSENT
         provisional = not self.spec.defaults_complete
         return self.finding(change, place.path, self.message, old=old, new=place.value, provisional=provisional)
 
     def _holds(self, change: Change, path: FieldPath) -> bool:
-        variables = {"self": value_at(change.subject, path), "parent": value_at(change.subject, path[:-1])}
-        return not self.applies(change) or self.environment.holds(self.expression, change, **variables)
+        parent = value_at(change.subject, path[:-1])
+        value = value_at(parent, path[-1:])
+        return not self.applies(change) or self.environment.holds(self.expression, change, self=value, parent=parent)
 
     def _old_manifest_fails(self, change: Change, path: FieldPath) -> bool:
         """Then it could not have been created as it stands: it has a placeholder, or another release took it."""
@@ -76,9 +74,20 @@ class ValueChecks:
     """A policy's value checks as one rule, which runs only those whose part of the object is there."""
 
     def __init__(self, checks: Sequence[ValueCheck]) -> None:
-        self._checks = [(spec_key_of(check.pattern), check) for check in checks]
+        self._checks = {
+            operation: [(spec_key_of(check.pattern), check) for check in checks if operation in check.operations]
+            for operation in Operation
+        }
 
     def check(self, change: Change) -> Iterable[Finding]:
-        spec = change.subject.get("spec")
-        there = (check for key, check in self._checks if key is None or type(spec) is not dict or key in spec)
-        return [finding for check in there for finding in check.check(change)]
+        if change.old is change.new:
+            return ()
+        subject = change.subject
+        spec = subject.get("spec")
+        keys = spec if type(spec) is dict else ()
+        return [
+            finding
+            for key, check in self._checks[change.operation]
+            if (key in keys or key is None) and value_at(subject, check.prefix) is not ABSENT
+            for finding in check.check(change)
+        ]
