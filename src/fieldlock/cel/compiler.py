@@ -247,10 +247,10 @@ def _optional_path(node: Node | None, names: Names) -> tuple[str, list[tuple[str
     fields: list[tuple[str, bool]] = []
     while not isinstance(node, Name):
         if isinstance(node, Select):
-            node, fields = node.operand, [(node.field, False), *fields]
+            fields, node = [(node.field, False), *fields], node.operand
         elif isinstance(node, Call) and node.function == "_?._" and isinstance(key := node.arguments[1], Literal):
             # Every step after an optional one is optional too.
-            node, fields = node.arguments[0], [(str(key.value), True), *((field, True) for field, _ in fields)]
+            fields, node = [(str(key.value), True), *((field, True) for field, _ in fields)], node.arguments[0]
         else:
             return None
     is_plain_variable = names.get(node.name) is False
