@@ -50,6 +50,8 @@ class GitRepository(AbstractContextManager["GitRepository"]):
         self.root = "."
         self.root = self._output("rev-parse", "--show-toplevel").rstrip("\n")
         self.parsed: ParsedTexts = {}
+        self.checkout: dict[str, bytes] = {}
+        """The files that were read from the checkout. Most are the same on both sides."""
         self._reader: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         self._pinned: dict[str, Tree | None] = {}
@@ -266,10 +268,13 @@ class _GitTree(ListedTree):
         return os.path.relpath(os.path.join(self._git.root, path))
 
     def load(self, path: str) -> bytes:
-        is_sparse = not os.path.lexists(os.path.join(self._git.root, path))
-        if path in self._blobs and (path in self._stale or is_sparse):
+        checkout = self._git.checkout
+        is_in_checkout = path in checkout or os.path.lexists(os.path.join(self._git.root, path))
+        if path in self._blobs and (path in self._stale or not is_in_checkout):
             return self._git.read_blob(self._blobs[path].id, Location(self.shown(path)))
-        return load_from_disk(self._git.root, path, self.shown(path))
+        if path not in checkout:
+            checkout[path] = load_from_disk(self._git.root, path, self.shown(path))
+        return checkout[path]
 
 
 class _PinnedTree(_GitTree):

@@ -45,9 +45,9 @@ class Toolbox:
     def once(self, key: Hashable, work: Callable[[], _T]) -> _T:
         """The result or the error of `work`, which is done once for each key however many threads ask."""
         with self._lock:
-            is_first = key not in self._results
-            result: Future[_T] = self._results.setdefault(key, Future())
-        if is_first:
+            earlier: Future[_T] | None = self._results.get(key)
+            result = earlier or self._results.setdefault(key, Future())
+        if earlier is None:
             try:
                 result.set_result(work())
             except BaseException as error:

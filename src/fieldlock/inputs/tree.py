@@ -36,7 +36,7 @@ def is_within(path: str, folder: str) -> bool:
 def ancestors(path: str) -> Iterator[str]:
     """The folders above `path`, from the nearest to the root."""
     while path:
-        path = posixpath.dirname(path)
+        path = path.rpartition("/")[0]
         yield path
 
 
@@ -86,7 +86,7 @@ class Tree(ABC):
             if name == "..":
                 if not path:
                     raise outside
-                path = posixpath.dirname(path)
+                path = path.rpartition("/")[0]
             elif self.entries(path).get(name) is EntryType.LINK:
                 target = os.fsdecode(self.read(posixpath.join(path, name)))
                 if (links := links + 1) > _MAX_LINKS:
@@ -143,7 +143,7 @@ class Tree(ABC):
             reached, real = pending.pop()
             below = []
             for name, entry in sorted(self.entries(real).items()):
-                path, resolved = posixpath.join(reached, name), posixpath.join(real, name)
+                path, resolved = f"{reached}/{name}" if reached else name, f"{real}/{name}" if real else name
                 if entry is EntryType.FILE:
                     yield path, resolved
                 elif entry is EntryType.FOLDER:
@@ -176,7 +176,8 @@ class DocumentIndex:
         return [real for path, real in self._tree.walk("") if is_manifest_name(path)]
 
     def mentioning(self, *texts: str) -> list[str]:
-        return [path for path in self.files if any(text in self.text(path) for text in texts)]
+        found = {path for text in texts for path in self.files if text in self.text(path)}
+        return [path for path in self.files if path in found]
 
     def find(self, kinds: Collection[GroupKind], files: Iterable[str] | None = None) -> Iterator[Document]:
         """The objects of these kinds, in some files or in all."""
@@ -213,9 +214,11 @@ class DocumentIndex:
         """Not as the end of a longer name, such as an annotation's. The core group has no name to look for."""
         if not group:
             return True
+        if f"{group}/" not in (text := self.text(path)):
+            return False
         name = re.escape(group)
         # A pattern that starts with plain text is searched for many times faster.
-        return group in self.text(path) and bool(re.search(rf"{name}(?<![\w.-]{name})/", self.text(path)))
+        return bool(re.search(rf"{name}(?<![\w.-]{name})/", text))
 
     def _documents(self, path: str) -> list[Document]:
         try:

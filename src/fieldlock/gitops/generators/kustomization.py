@@ -78,10 +78,14 @@ def kustomization_build(
     api_versions: Sequence[str] = (),
 ) -> Build:
     """The last two are as kustomize's `--helm-kube-version` and `--helm-api-versions`. They win over an entry's."""
+    edits = {field: each for field, each in edits.items() if each}
+    unedited = scope.tools.once(("unedited stages", tree), dict[str, Stage])
     stage = scope.tools.once(
-        ("stage", tree, folder, fingerprint({field: each for field, each in edits.items() if each})),
-        lambda: Stage(tree, folder, lambda written: edited(written, edits)),
+        ("stage", tree, folder, fingerprint(edits)),
+        lambda: Stage(tree, folder, lambda written: edited(written, edits), unedited),
     )
+    if not edits:
+        unedited[folder] = stage
     read: set[str] = set()
     releases: dict[str, Release] = {}
 

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from functools import partial
 from typing import Final
 
 from msgspec.structs import replace
@@ -25,7 +26,7 @@ class Placeholders:
         return word
 
     def hidden(self, value: Json, variables: re.Pattern[str] = VARIABLE) -> Json:
-        return with_texts(value, lambda text: variables.sub(lambda found: self.word_for(found[0]), text))
+        return with_texts(value, partial(variables.sub, lambda found: self.word_for(found[0])))
 
     def are_in(self, value: Json) -> bool:
         return bool(self._variables) and any(_WORD.search(text) for _, text in texts_in(value))

@@ -7,8 +7,9 @@ load restrictions can stay on, and yet a repository that needs them off builds a
 import json
 import posixpath
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from types import MappingProxyType
 from typing import Final, NamedTuple
 
 from fieldlock.documents.read import Document, read_documents
@@ -81,8 +82,17 @@ def kustomization_in(tree: Tree, folder: str) -> str | None:
 class Stage:
     """The working copy for one build. A fault is kept in `problem`, so that the other files are still known."""
 
-    def __init__(self, tree: Tree, folder: str, edit: Callable[[JsonObject], JsonObject]) -> None:
-        """`edit` gives the top kustomization from the one that is written, which is empty if the folder has none."""
+    def __init__(
+        self,
+        tree: Tree,
+        folder: str,
+        edit: Callable[[JsonObject], JsonObject],
+        unedited: Mapping[str, "Stage"] = MappingProxyType({}),
+    ) -> None:
+        """`edit` gives the top kustomization from the one that is written, which is empty if the folder has none.
+
+        `unedited` has the stages of some folders of this tree. They only spare going through a base again.
+        """
         self.tree = tree
         self.folder = folder
         self.files: dict[str, bytes] = {}
@@ -104,6 +114,7 @@ class Stage:
         """Whether the kustomization itself has kustomize note the origin of each object."""
         self._entered: set[str] = set()
         self._edit = edit
+        self._unedited = unedited
         self._too_deep: list[str] = []
         self._enter(folder, 0)
         # Nothing is built then, but a change to these files must still change the key.
@@ -121,7 +132,7 @@ class Stage:
         return inputs._replace(has_unknown_parts=bool(is_open))
 
     def _enter(self, folder: str, depth: int) -> None:
-        if folder in self._entered:
+        if folder in self._entered or (depth and self._adopt(self._unedited.get(folder), depth)):
             return
         if depth > _MAX_NESTING:
             self._too_deep.append(folder)
@@ -145,6 +156,25 @@ class Stage:
         except FieldlockError as error:
             self.problem = self.problem or error
 
+    def _adopt(self, base: "Stage | None", depth: int) -> bool:
+        """Takes over the stage of a base, if entering its folder would give just that."""
+        if base is None or base.problem or depth + len(base._entered) > _MAX_NESTING:
+            return False
+        if not (self._entered.isdisjoint(base._entered) and self.files.keys().isdisjoint(base.files)):
+            return False
+        self._entered |= base._entered
+        self.files |= base.files
+        self.read |= base.read
+        self.kustomizations |= base.kustomizations
+        self.resources += base.resources
+        self.generated += base.generated
+        self.includes += base.includes
+        self.remotes += base.remotes
+        self.remote_resources += base.remote_resources
+        self.plugins += base.plugins
+        self.charts += base.charts
+        return True
+
     def _kustomization(self, folder: str, file: str | None) -> Document:
         if file and len(names := [name for name in KUSTOMIZATION_NAMES if name in self.tree.entries(folder)]) > 1:
             raise InputError(
@@ -159,8 +189,8 @@ class Stage:
 
     def _rewritten(self, folder: str, value: JsonObject, document: Document, depth: int) -> JsonObject:
         value, charts = self._without_generators(folder, value)
-        fields = {key.casefold() for key in value}
-        for pattern in (each for each in _PATH_FIELDS if each[0].casefold() in fields):
+        fields = frozenset(map(str.casefold, value))
+        for pattern in _patterns_for(fields):
             for path, reference in _references(value, pattern):
                 try:
                     staged = self._follow(folder, pattern, reference, depth)
@@ -171,8 +201,9 @@ class Stage:
                     self.problem = self.problem or InputError(cause, error.location or document.locate(path))
                 except UnavailableError as error:
                     self.problem = self.problem or error
-        for field, kind in GENERATED_KINDS.items():
-            self.generated.extend((kind, name) for _, name in _references(value, (field, _EACH, "name")))
+        for field in (each for each in GENERATED_KINDS if each.casefold() in fields):
+            names = (name for _, name in _references(value, (field, _EACH, "name")))
+            self.generated.extend((GENERATED_KINDS[field], name) for name in names)
         return self._without_charts(folder, value, document, charts)
 
     def _without_generators(self, folder: str, value: JsonObject) -> tuple[JsonObject, list[Document]]:
@@ -296,6 +327,11 @@ class Stage:
 def _as_yaml(kustomization: str) -> bytes:
     """Takes JSON, so that a base is written once however many overlays include it."""
     return to_yaml(json.loads(kustomization)).encode()
+
+
+@lru_cache(maxsize=256)
+def _patterns_for(fields: frozenset[str]) -> list[tuple[str, ...]]:
+    return [each for each in _PATH_FIELDS if each[0].casefold() in fields]
 
 
 def _is_inline(reference: str) -> bool:
