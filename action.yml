@@ -43,6 +43,11 @@ inputs:
   cache:
     description: Whether to keep pulled charts in the repository's Actions cache.
     default: "true"
+  cache-builds:
+    description: >-
+      Whether to keep the output of kustomize and helm there too. Turn it on only if you trust everyone who can open a
+      pull request: a push that changes the workflow can leave a forged build for the next push to be judged by.
+    default: "false"
 
 outputs:
   markdown-file:
@@ -72,8 +77,10 @@ runs:
       run: |
         "$PYTHON" -I -m venv "$RUNNER_TEMP/fieldlock"
         "$RUNNER_TEMP/fieldlock/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
-        script='from fieldlock.inputs.tools import cache_folder; print("charts=" + cache_folder("charts"))'
-        "$RUNNER_TEMP/fieldlock/bin/python" -I -c "$script" >> "$GITHUB_OUTPUT"
+        script='import sys; from fieldlock.inputs.tools import cache_folder; print(cache_folder(sys.argv[1]))'
+        for name in charts builds; do
+          echo "$name=$("$RUNNER_TEMP/fieldlock/bin/python" -I -c "$script" "$name")" >> "$GITHUB_OUTPUT"
+        done
 
     - id: restore
       if: inputs.cache == 'true'
@@ -82,6 +89,13 @@ runs:
         path: ${{ steps.install.outputs.charts }}
         key: fieldlock-charts-${{ github.job }}-${{ strategy.job-index }}-
         restore-keys: fieldlock-charts-
+
+    - if: inputs.cache-builds == 'true'
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.install.outputs.builds }}
+        key: fieldlock-builds-${{ github.job }}-${{ strategy.job-index }}-
+        restore-keys: fieldlock-builds-${{ github.job }}-${{ strategy.job-index }}-
 
     # Inputs reach the script through the environment alone, so that none of them can become code.
     - id: plan
@@ -98,6 +112,8 @@ runs:
         FAIL_ON: ${{ inputs.fail-on }}
         ARGS: ${{ inputs.args }}
         HTML: ${{ inputs.html }}
+        # A runner that is used again still has the cache folder of other pull requests.
+        FIELDLOCK_NO_BUILD_CACHE: ${{ inputs.cache-builds != 'true' && '1' || '' }}
       run: |
         report="$(mktemp "$RUNNER_TEMP/fieldlock-plan.XXXXXX")"
         echo "markdown-file=$report" >> "$GITHUB_OUTPUT"
@@ -174,3 +190,10 @@ runs:
       with:
         path: ${{ steps.install.outputs.charts }}
         key: fieldlock-charts-${{ github.job }}-${{ strategy.job-index }}-${{ steps.charts.outputs.digest }}
+
+    - if: ${{ !cancelled() && inputs.cache-builds == 'true' && steps.plan.outputs.status }}
+      continue-on-error: true
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.install.outputs.builds }}
+        key: fieldlock-builds-${{ github.job }}-${{ strategy.job-index }}-${{ github.run_id }}-${{ github.run_attempt }}

@@ -57,7 +57,8 @@ def git(root: Path, *arguments: str) -> None:
 def plan_change(root: Path, files: dict[str, str], updates: int, repeats: int) -> Cost:
     write(root, files)
     path = os.pathsep.join([str(tool_path("kustomize").parent), os.environ["PATH"]])
-    runs = [run([FIELDLOCK, "plan", "--git=HEAD", "--output=json"], root, PATH=path) for _ in range(repeats)]
+    command = [FIELDLOCK, "plan", "--git=HEAD", "--output=json"]
+    runs = [run(command, root, PATH=path, FIELDLOCK_NO_BUILD_CACHE="1") for _ in range(repeats)]
     found = sum(change["action"] == "update" for change in json.loads(runs[0][1])["changes"])
     if found != updates:
         raise SystemExit(f"the plan has {found} updates, not {updates}")

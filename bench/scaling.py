@@ -187,7 +187,8 @@ def plan_here(case: Case, size: int) -> tuple[float, str]:
 def measure(name: str, size: int) -> float:
     """In a process of its own, so that no run gains from another's caches."""
     path = os.pathsep.join([str(tool_path("kustomize").parent), os.environ["PATH"]])
-    _, seconds = run([sys.executable, "-m", "bench.scaling", "--once", json.dumps([name, size])], Path(), PATH=path)
+    command = [sys.executable, "-m", "bench.scaling", "--once", json.dumps([name, size])]
+    _, seconds = run(command, Path(), PATH=path, FIELDLOCK_NO_BUILD_CACHE="1")
     return float(seconds)
 
 

@@ -1,3 +1,4 @@
+import os
 import secrets
 
 import pytest
@@ -7,6 +8,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# No test may read or fill the user's own. Those that turn it on again give it a folder of their own.
+os.environ["FIELDLOCK_NO_BUILD_CACHE"] = "1"
 
 # `make quick` leaves out each test that uses one of these fixtures, which start a server, and those named below.
 SLOW_FIXTURES = {"control_plane", "fieldlock_sandbox", "plane", "sandbox", "charts", "registry", "go_render"}

@@ -64,7 +64,9 @@ def run_step(name, job, **inputs):
     summary, outputs = Path(job["GITHUB_STEP_SUMMARY"]), Path(job["GITHUB_OUTPUT"])
     summary.write_text("")
     outputs.write_text("")
-    environment = os.environ | dict.fromkeys(STEPS[name]["env"], "") | job | inputs
+    # The suite's own FIELDLOCK_NO_BUILD_CACHE stands for the Action's default.
+    unset = dict.fromkeys(STEPS[name]["env"].keys() - {"FIELDLOCK_NO_BUILD_CACHE"}, "")
+    environment = os.environ | unset | job | inputs
     command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", STEPS[name]["run"]]
     done = subprocess.run(command, cwd=job["GITHUB_WORKSPACE"], env=environment, capture_output=True, text=True)
     return done, summary.read_text(), dict(line.split("=", 1) for line in outputs.read_text().splitlines())

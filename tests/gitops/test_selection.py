@@ -182,9 +182,12 @@ def check(repo, monkeypatch, seed, spell):
     cluster = {"clusters/prod/sync.yaml": spell([flux_kustomization("flux-system", "clusters/prod")])}
     repo.commit(cluster | Fleet(seed, "old").files(spell))
     repo.write(Fleet(seed, "new").files(spell))
-    selected = repo.plan("--offline")
+    monkeypatch.delenv("FIELDLOCK_NO_BUILD_CACHE")
+    selected = repo.plan("--offline", "--diff")
+    assert repo.plan("--offline", "--diff").report == selected.report, "the build cache changes the plan"
+    monkeypatch.setenv("FIELDLOCK_NO_BUILD_CACHE", "1")
     monkeypatch.setattr(Selection, "has_changed", lambda selection, name: True)
-    everything = repo.plan("--offline")
+    everything = repo.plan("--offline", "--diff")
     assert (selected.changes, selected.gaps) == (everything.changes, everything.gaps)
     # Or both could miss the change, by not finding the generators at all.
     replaced = [(each["target"], each["name"]) for each in selected.changes if each["action"] == "replace"]

@@ -1,7 +1,9 @@
 """Runs `helm template` on a copy of a chart, and finds the values that differ from one run to the next."""
 
+import os
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
+from functools import partial
 from typing import Final, Literal, NamedTuple
 
 from msgspec import Struct
@@ -10,6 +12,7 @@ from msgspec.structs import astuple, replace
 from fieldlock.documents.read import ParsedTexts, read_documents
 from fieldlock.engine.secret_values import credentials_in
 from fieldlock.gitops.builds import BuildInputs, BuildOutput
+from fieldlock.gitops.render.cache import cached_output
 from fieldlock.gitops.render.helm.capabilities import apis_of, as_in_cluster, asks_about, built_in_apis
 from fieldlock.gitops.render.helm.chart import Chart, LocalChart
 from fieldlock.gitops.render.helm.pull import run_helm
@@ -17,7 +20,7 @@ from fieldlock.gitops.render.helm.schema import self_contained
 from fieldlock.gitops.render.tool_errors import shown_error
 from fieldlock.inputs.line_ends import values_as_written
 from fieldlock.inputs.objects import objects_among
-from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, scratch_folder
+from fieldlock.inputs.tools import Toolbox, ToolError, UnavailableError, find_program, scratch_folder
 from fieldlock.inputs.tree import EntryType
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import FixedOrigin, Manifest, id_of, is_crd
@@ -29,6 +32,12 @@ _VALUES: Final = re.compile(r"(?:^|/)values\.yaml$")
 _UNREAD_FILE: Final = re.compile(r"cannot load (Chart\.yaml|values\.yaml):")
 _SCHEMA: Final = re.compile(r"chart/(?:charts/[^/]+/)*values\.schema\.json")
 _LOOKUP: Final = re.compile(rb"""\blookup\s+["`$.(]""")
+_ACTION: Final = re.compile(rb"""(?s)\{\{(?:[^"`}]++|"(?:[^"\\\n]|\\.)*+"|`[^`]*+`|(?!\}\}).)*+""")
+# The functions that draw at random, or ask the clock or the network. Those for dates take a bad date to mean now.
+_UNSTEADY: Final = re.compile(
+    rb"(?<![\w.$])(?:rand[A-Z]\w+|gen[A-Z]\w+|uuidv4|shuffle|bcrypt|htpasswd|encryptAES|getHostByName"
+    rb"|now|ago|date(?:InZone|_in_zone)?|htmlDate\w*|toDate|mustToDate|durationRound)\b"
+)
 _AGAINST_SCHEMA: Final = "values don't meet the specifications"
 
 
@@ -179,7 +188,9 @@ def _run(release: Release, tools: Toolbox, attempt: int) -> bytes:
             files[name] = self_contained(content) if release.checks_schema else b"{}"
     files.update((f"values-{index}.yaml", content) for index, content in enumerate(values))
     files.update((f"setting-{index}", setting.content) for index, setting in enumerate(release.settings))
+    is_cached = not release.secrets and not has_archives and _is_steady(files, release.settings)
     with scratch_folder(files) as scratch:
+        helm = partial(_cached, files, scratch, tools, attempt) if is_cached else partial(run_helm, scratch=scratch)
         # Every text is joined to its option or follows `--`, so none can be taken for an option.
         options = [f"--namespace={release.namespace or 'default'}", f"--kube-version={release.kubernetes_version}"]
         options += [f"--values={scratch}/values-{index}.yaml" for index in range(len(values))]
@@ -195,12 +206,31 @@ def _run(release: Release, tools: Toolbox, attempt: int) -> bytes:
         arguments = [*options, "--", release.name, f"{scratch}/chart"]
         if release.is_upgrade:
             try:
-                return run_helm(["template", "--is-upgrade", *arguments], scratch)
+                return helm(["template", "--is-upgrade", *arguments])
             except ToolError:
                 # On an upgrade many charts insist on what `lookup` finds of the install, such as a password.
                 if not any(_LOOKUP.search(content) for name, content in files.items() if "/templates/" in name):
                     raise
-        return run_helm(["template", *arguments], scratch)
+        return helm(["template", *arguments])
+
+
+def _is_steady(files: Mapping[str, bytes], settings: tuple[SetOption, ...]) -> bool:
+    """Whether the same inputs give the same output on any day. Through `tpl`, any text can be a template."""
+    texts = (*files.values(), *(each.assignment.encode(errors="replace") for each in settings))
+    return not any(_UNSTEADY.search(b" ".join(_ACTION.findall(text))) for text in texts)
+
+
+def _cached(files: Mapping[str, bytes], scratch: str, tools: Toolbox, attempt: int, arguments: list[str]) -> bytes:
+    """Each attempt has its own entry, so that what varies for a reason that we do not know of still shows."""
+    variables = sorted(each for each in os.environ.items() if each[0].startswith("HELM_"))
+    return cached_output(
+        lambda: run_helm(arguments, scratch),
+        tools,
+        program=find_program("helm", purpose="template a chart"),
+        ask_version=lambda: run_helm(["version"], scratch),
+        files=files,
+        settings=([each.replace(scratch, "") for each in arguments], variables, attempt),
+    )
 
 
 def _can_skip(tools: Toolbox, scratch: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 from fieldlock.documents.read import Document, ParsedTexts, read_documents
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import MissingPart
+from fieldlock.gitops.render.cache import cached_output, has_secret
 from fieldlock.gitops.render.kustomize.origin import ORIGIN, KustomizedOrigin, SourceFiles, file_noted_on
 from fieldlock.gitops.render.kustomize.stage import (
     MOVED_IN,
@@ -101,9 +102,10 @@ def _built(
 
         partial = PartialStage(stage, omissions, charts)
     files = {**stage.files, **charts, **(partial.files if partial else {})}
+    caches = not (remotes or omissions or charts or any(map(_may_give_secret, files.values())))
 
     def built(staged: Mapping[str, bytes]) -> list[Document]:
-        return kustomize(staged, stage.folder, tools, stage.tree.parsed, fetches=bool(remotes))
+        return kustomize(staged, stage.folder, tools, stage.tree.parsed, fetches=bool(remotes), caches=caches)
 
     try:
         # A second run would fetch the remote bases again.
@@ -129,6 +131,11 @@ def _built(
     return StageOutput(outputs, partial.missing(each.value for each in documents) if partial else ())
 
 
+def _may_give_secret(content: bytes) -> bool:
+    """Even one that is left out of the output, since its values may have been copied to other objects."""
+    return has_secret(content) or b"secretgenerator" in content.lower()
+
+
 def _asking_for_origins(files: Mapping[str, bytes], stage: Stage) -> Mapping[str, bytes]:
     if stage.keeps_origins:
         return files
@@ -144,11 +151,13 @@ def kustomize(
     parsed: ParsedTexts,
     *,
     fetches: bool = False,
+    caches: bool = False,
     secrets: Iterable[str] = (),
 ) -> list[Document]:
     """`secrets` are values in the files that came from Secrets elsewhere."""
     try:
-        output = tools.once(("kustomize", folder, frozenset(files.items())), lambda: _run(files, folder, fetches))
+        key = "kustomize", folder, frozenset(files.items())
+        output = tools.once(key, lambda: _run(files, folder, tools, fetches, caches))
     except ToolError as error:
         cause = shown_error(error.cause, [*secrets, *secrets_in_kustomization(files)])
         raise ToolError(f"kustomize: {cause}") from None
@@ -158,7 +167,7 @@ def kustomize(
         raise ToolError(f"in the output of kustomize, {error.cause}") from None
 
 
-def _run(files: Mapping[str, bytes], folder: str, fetches: bool) -> bytes:
+def _run(files: Mapping[str, bytes], folder: str, tools: Toolbox, fetches: bool, caches: bool) -> bytes:
     program = find_program("kustomize", "kubectl", purpose="build a kustomization")
     verb = "build" if os.path.basename(program).startswith("kustomize") else "kustomize"
     environment = {
@@ -168,12 +177,23 @@ def _run(files: Mapping[str, bytes], folder: str, fetches: bool) -> bytes:
     }
     environment |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh" if fetches else "none", "GIT_TERMINAL_PROMPT": "0"}
     environment["GOGC"] = "400"  # A build is short, and spends a quarter of its time collecting garbage by default.
-    with scratch_folder(files) as root:
-        try:
-            # It runs where the user is, since a version manager's shim picks the version by the folder.
-            return run([program, verb, os.path.join(root, folder)], environment)
-        except ToolError as error:
-            raise ToolError(_cause(error.cause, root)) from None
+
+    def build() -> bytes:
+        with scratch_folder(files) as root:
+            try:
+                # It runs where the user is, since a version manager's shim picks the version by the folder.
+                return run([program, verb, os.path.join(root, folder)], environment)
+            except ToolError as error:
+                raise ToolError(_cause(error.cause, root)) from None
+
+    def ask_version() -> bytes:
+        return run([program, "version", *([] if verb == "build" else ["--client"])], environment)
+
+    if not caches:
+        return build()
+    # `run` gives it a temporary folder of its own.
+    settings = verb, folder, sorted(each for each in environment.items() if each[0] != "TMPDIR")
+    return cached_output(build, tools, program=program, ask_version=ask_version, files=files, settings=settings)
 
 
 def _selects_version(name: str) -> bool:
