@@ -6,7 +6,7 @@ import platform
 import subprocess
 import sys
 
-BENCHMARKS = ("plan", "roots", "scaling", "policies", "controller", "webhook", "webhook.costly", "soak")
+BENCHMARKS = ("plan", "roots", "flux_local", "scaling", "policies", "controller", "webhook", "webhook.costly", "soak")
 
 
 def main() -> None:
