@@ -119,3 +119,34 @@ def test_a_pattern_for_some_paths_does_not_let_objects_be_deleted(fleet):
     assert blocked(fleet) == ["db-1"]
     fleet.write(allow("PersistentVolumeClaim shop/*", paths=["spec.storageClassName"], action="delete"))
     assert blocked(fleet) == []
+
+
+def entry_for(name, expires="2999-01-01"):
+    return f"  - object: PersistentVolumeClaim shop/{name}\n    reason: retired\n    expires: {expires}\n"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_blocks_that_were_pasted_one_below_the_other_all_count(fleet, line_end):
+    fleet.commit({"cluster/sync.yaml": sync("db"), "apps/db/a.yaml": [claim(name=name) for name in "abcde"]})
+    text = f"---\nallow:\n{entry_for('a')}applier: flux\nallow:\nallow:\n{entry_for('b')}allow:\n{entry_for('c')}"
+    fleet.write({"apps/db/a.yaml": claim(name="e"), ".fieldlock.yaml": text.replace("\n", line_end)})
+    assert blocked(fleet) == ["d"]
+    assert "is ignored" not in fleet.plan().output
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("exclude: [a]\napplier: flux\nexclude: [b]\n", ":1: this exclude is ignored, since line 3 sets it again"),
+        (f"allow:\n{entry_for('a')}    reason: gone\n", ":3: this allow[0].reason is ignored, since line 5 sets"),
+        (f"allow:\n{entry_for('a', 'soon')}allow: []\n", "cannot be joined: .fieldlock.yaml:4: allow[0].expires"),
+        ('{"allow": [],\n "allow": []}', ":1: this allow is ignored, since line 2"),
+        ("{allow: [], allow: []}", ":1: this allow is ignored, since line 1"),
+        ("toolVersions: {<<: {flux: '2.6'}, flux: '2.7'}\n", None),
+    ],
+)
+def test_a_setting_that_a_repeated_key_overrides_gets_a_notice(fleet, text, said):
+    fleet.commit({".fieldlock.yaml": text})
+    done = CliRunner().invoke(command, ["--git", "main"], catch_exceptions=False)
+    assert done.exit_code == 0
+    assert said in done.output if said else "Note:" not in done.output

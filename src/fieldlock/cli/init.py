@@ -48,7 +48,8 @@ def command(offline: bool, history: int | None) -> None:
     if repository_root(os.curdir) is None:
         raise InputError("run init in a git repository; to compare two folders, use `fieldlock plan OLD NEW`")
     existing, paint = find_config(), Painter(wants_colour(sys.stdout), width_of(sys.stdout))
-    source, options = configured_options(read_config(existing) if existing else Config())
+    config = read_config(existing, lambda notice: _show(paint.prose(notice, 0, "yellow"))) if existing else Config()
+    source, options = configured_options(config)
     source, options = replace(source, offline=offline), replace(options, old_is_commit=True)
     with GitRepository() as git:
         with ProgressBar() as bar:

@@ -115,10 +115,12 @@ def command(**given: Any) -> None:
       kubectl get deploy -o yaml | fieldlock plan - manifests/ -o json
     """
     _check_usage(given)
-    source, options = _options(given)
-    plan = _plan(given, source, options)
+    notices: list[str] = []
+    config = read_config(file, notices.append) if (file := given["config"] or find_config()) else Config()
+    plan = _plan(given, *_options(given, config))
+    plan = replace(plan, notices=[*notices, *plan.notices])
     # The page always has the diffs, and the other reports only with --diff.
-    asked_for = plan.without_diffs() if options.diff and not given["diff"] else plan
+    asked_for = plan.without_diffs() if _has_page(given) and not given["diff"] else plan
     if given["markdown_file"] is not None:
         write_file(given["markdown_file"], _plan_as_markdown(asked_for))
     if given["html_file"] is not None:
@@ -154,9 +156,12 @@ def _applier_flags(given: dict[str, Any]) -> ApplierFlags:
     return flags
 
 
-def _options(given: dict[str, Any]) -> tuple[SourceOptions, PlanOptions]:
+def _has_page(given: dict[str, Any]) -> bool:
+    return given["output"] == "html" or given["html_file"] is not None
+
+
+def _options(given: dict[str, Any], config: Config) -> tuple[SourceOptions, PlanOptions]:
     """Flags add to the config file's lists, and override the rest."""
-    config = read_config(file) if (file := given["config"] or find_config()) else Config()
     config = replace(
         config,
         policies=(*config.policies, *given["policy_paths"]),
@@ -175,7 +180,7 @@ def _options(given: dict[str, Any]) -> tuple[SourceOptions, PlanOptions]:
         namespace=given["namespace"],
         flags=_applier_flags(given),
         gate=replace(options.gate, fail_on=given["fail_on"], strict=given["strict"]),
-        diff=given["diff"] or given["output"] == "html" or given["html_file"] is not None,
+        diff=given["diff"] or _has_page(given),
         old_is_commit=bool(given["git"]),
     )
 

@@ -52,7 +52,8 @@ def json_lines(text: str) -> list[Lines]:
         elif token in ("}", "]"):
             parents.pop()
         elif is_map and member is None:
-            member = parent.parts[json.loads(token) if "\\" in token else token[1:-1]] = Lines(line, {})
+            key = json.loads(token) if "\\" in token else token[1:-1]
+            member = parent.parts[key] = parent.parts[key].again(line, {}) if key in parent.parts else Lines(line, {})
         else:
             if member is None:
                 member = parent.parts[len(parent.parts)] = Lines(line, {})

@@ -56,6 +56,20 @@ class Document(Struct, frozen=True, gc=False):
         """What is at `path`, as a document of its own."""
         return replace(self, value=value_at(self.value, path, None), prefix=(*self.prefix, *path))
 
+    def repeated_keys(self) -> Iterator[tuple[FieldPath, list[int]]]:
+        """Each key that one map of the whole document has more than once, with its lines. The last value counts."""
+        for path, lines in _lines_of(self.text, self.is_json)[self.index].repeated_keys():
+            yield path, [self.first_line + line for line in lines]
+
+    def above(self, line: int) -> "Document | None":
+        """The document as if it ended before this line, unless that leaves a bracket open."""
+        text = "".join(self.text.splitlines(keepends=True)[: line - self.first_line])
+        try:
+            values = _values_of(text)
+        except TextError:
+            return None
+        return replace(self, value=values[self.index], text=text) if self.index < len(values) else None
+
     def as_written(self) -> Json:
         """The value for a tool that does not end the file's last line."""
         if not self.gained_line_end:
@@ -173,7 +187,7 @@ def _json_documents(text: str, file: str, parsed: ParsedTexts, ends_last_line: b
 
 @lru_cache(maxsize=1)
 def _values_of(text: str) -> list[Json]:
-    """For a text that is known to parse. The items of a List all ask for the same one."""
+    """Raises TextError. The items of a List all ask for the same one."""
     return _parse_piece(text, 0, AliasBudget(MAX_FILE_BYTES))
 
 

@@ -205,12 +205,14 @@ def _lines(parser: Any, event: Any, anchors: dict[str, tuple[Any, Lines]]) -> Li
     if event.anchor is not None:
         anchors[event.anchor] = event, lines
     if event_type is MappingStartEvent:
+        own: dict[str, Lines] = {}  # To override a key that `<<` brings in is not to repeat it.
         while type(key := parser.get_event()) is not MappingEndEvent:
             _lines(parser, key, anchors)
             written = anchors[str(key.anchor)][0] if type(key) is AliasEvent else key
             parts = _lines(parser, parser.get_event(), anchors).parts
             if not _is_merge(key):
-                lines.parts[as_key(_scalar(written))] = Lines(key.start_mark.line, parts)
+                name, line = as_key(_scalar(written)), key.start_mark.line
+                lines.parts[name] = own[name] = own[name].again(line, parts) if name in own else Lines(line, parts)
                 continue
             for source in reversed([item.parts for item in parts.values()]) if 0 in parts else [parts]:
                 lines.parts.update(source)

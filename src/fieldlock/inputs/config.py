@@ -2,7 +2,9 @@
 
 import os
 import posixpath
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
+from itertools import pairwise
 from typing import Annotated, Final, Literal
 
 from msgspec import Meta, Struct, ValidationError, convert
@@ -14,7 +16,7 @@ from fieldlock.inputs.files import documents_in, repository_root
 from fieldlock.inputs.installed import Installed
 from fieldlock.inputs.options import AllowEntry, ChartOptions, TargetOptions
 from fieldlock.inputs.snapshot import read_snapshot
-from fieldlock.model.errors import InputError
+from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import ApplierName
 from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.tool_versions import ToolVersions
@@ -85,8 +87,11 @@ class Config(_Section, frozen=True, kw_only=True):
         return {None: self.installed, **{each.name: each.installed for each in self.targets if each.installed}}
 
 
-def read_config(file: str) -> Config:
-    """The config, with the paths of its policies, CRDs and snapshots made relative to the current folder."""
+def read_config(file: str, notify: Callable[[str], object] = lambda _: None) -> Config:
+    """The config, with the paths of its policies, CRDs and snapshots made relative to the current folder.
+
+    `notify` gets a sentence for each setting that is ignored.
+    """
     documents = documents_in(file)
     if not documents:
         return Config()
@@ -96,6 +101,7 @@ def read_config(file: str) -> Config:
     _check_versions(document)
     _check_dates(document)
     config = decode(_without_empty_keys(document.value), Config, document)
+    config = replace(config, allow=(*_earlier_allow_entries(document, notify), *config.allow))
     names = [target.name for target in config.targets]
     for index, target in enumerate(config.targets):
         if target.name in names[:index]:
@@ -105,6 +111,24 @@ def read_config(file: str) -> Config:
                 if _from_root(path).split("/")[0] == "..":
                     raise _outside(document, ("targets", index, field, place))
     return _with_paths_resolved(config, file, document)
+
+
+def _earlier_allow_entries(document: Document, notify: Callable[[str], object]) -> list[AllowEntry]:
+    """Pasting two printed blocks repeats the key `allow`. No repeated key is an error, since YAML readers take it."""
+    entries: list[AllowEntry] = []
+    for path, lines in document.repeated_keys():
+        for line, following in pairwise(lines):
+            remedy = "Write the key once."
+            if path == ("allow",) and (above := document.above(following)):
+                try:
+                    _check_dates(above)
+                    entries += decode({"allow": value_at(above.value, path, None) or []}, Config, above).allow
+                    continue
+                except InputError as error:
+                    remedy = f"The two lists cannot be joined: {error}"
+            place = Location(document.file, line)
+            notify(f"{place}: this {format_path(path)} is ignored, since line {lines[-1]} sets it again. {remedy}")
+    return entries
 
 
 def _from_root(path: str) -> str:
