@@ -9,6 +9,7 @@ from fieldlock.appliers.applier import Method, Strategy
 from fieldlock.engine import preconditions
 from fieldlock.engine.simulate import with_defaults
 from fieldlock.kube.builtin.catalog import is_builtin, needs_a_resource_version
+from fieldlock.kube.builtin.rule import LOCK
 from fieldlock.kube.client_side import lists_without_keys
 from fieldlock.kube.field_errors import SCHEMA, UNKNOWN_FIELD, is_unknown_field, is_wrong_type
 from fieldlock.kube.ownership import last_applied
@@ -23,6 +24,7 @@ from fieldlock.plan.judging import JudgedPair
 LAST_APPLIED_TOO_LONG = "client-side-apply/size"
 NO_MERGE_KEY = "client-side-apply/merge-key"
 NEW_NULL = "server-side-apply/null"
+_IF_REFUSED = "if the API server refuses this"
 _MOST_ANNOTATION_BYTES = 256 * 1024
 _MANAGED_FIELDS: FieldPath = ("metadata", "managedFields")
 
@@ -49,6 +51,8 @@ def verdict_as_sent(judged: JudgedPair, strategy: Strategy) -> Verdict | None:
         verdict = _with_findings(verdict, faults)
     if strategy.applier.applies_repeatedly:
         verdict = _when_applied_again(verdict)
+    if strategy.force:
+        verdict = _when_forced(verdict, judged)
     return None if verdict is judged.verdict else verdict
 
 
@@ -109,6 +113,15 @@ def _when_applied_again(verdict: Verdict) -> Verdict:
             stale = replace(finding, action=Action.REJECT, severity=Severity.ERROR, refused_if=None)
             return _with_findings(rest, [stale])
     return verdict
+
+
+def _when_forced(verdict: Verdict, judged: JudgedPair) -> Verdict:
+    """A lock whose answer rests on what the server filled in is assumed to hold, unless force would then lose data."""
+    doubts = [each for each in verdict.warnings if each.rule == LOCK and each.action is Action.REPLACE]
+    if not (doubts and (loses := judged.deletion_loses())):
+        return verdict
+    findings = (replace(f, refused_if=_IF_REFUSED) if f in doubts else f for f in verdict.findings)
+    return replace(verdict, findings=tuple(findings), loses=loses)
 
 
 def _applier_faults(judged: JudgedPair, strategy: Strategy) -> Iterator[Finding]:
