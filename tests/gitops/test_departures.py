@@ -1,13 +1,14 @@
 """A generator that yields other generators needs nothing of its own for ownership to be followed through it."""
 
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from fieldlock.gitops.builds import Build, BuildOutput, Generator
 from fieldlock.gitops.generators.registry import BY_KIND
 from fieldlock.gitops.generators.specs import fingerprint
 from fieldlock.model.objects import GroupKind, Manifest, id_of
-from tests.gitops.repo import application, claim, command, flux_kustomization, resource
+from tests.gitops.repo import application, claim, command, deployment, flux_kustomization, resource
 
 
 class Bundle(Generator):
@@ -59,3 +60,59 @@ def test_the_text_does_not_call_an_object_of_a_renamed_sync_an_update(repo):
 
     assert "may be deleted and created again" in text
     assert "will be updated" not in text
+
+
+def hints_for(planned, kind):
+    changes = (change for change in planned.changes if change["kind"] == kind)
+    return [finding.get("hint") for change in changes for finding in change["findings"]]
+
+
+@pytest.mark.parametrize(
+    ("spec", "setting"), [({}, "prune: false"), ({"deletionPolicy": "Delete"}, "deletionPolicy: Orphan")]
+)
+def test_the_advice_on_a_rename_names_the_one_setting_that_makes_it_safe(repo, spec, setting):
+    repo.commit({"cluster/sync.yaml": flux_kustomization("apps", "apps", **spec), "apps/a.yaml": claim()})
+    repo.edit("cluster/sync.yaml", "name: apps", "name: shop")
+
+    [hint] = hints_for(repo.plan(), "PersistentVolumeClaim")
+    assert hint.startswith(f"first set {setting} on Kustomization flux-system/apps; merge that")
+
+    repo.commit({"cluster/sync.yaml": flux_kustomization("apps", "apps", **spec | yaml.safe_load(setting))})
+    repo.edit("cluster/sync.yaml", "name: apps", "name: shop")
+    assert repo.plan().status == 0
+
+
+@pytest.mark.parametrize("preserves", [True, False])
+def test_a_renamed_set_is_not_told_to_preserve_what_it_already_does(repo, preserves):
+    template = {"metadata": {"name": "{{app}}"}, "spec": application(path="apps")["spec"]}
+    spec = {"generators": [{"list": {"elements": [{"app": "db"}]}}], "template": template}
+    spec["syncPolicy"] = {"preserveResourcesOnDeletion": preserves}
+    own = resource("argoproj.io/v1alpha1", "ApplicationSet", "first", "argocd", spec=spec)
+    repo.commit({"argocd/set.yaml": own, "apps/a.yaml": claim()})
+    repo.edit("argocd/set.yaml", "name: first", "name: second")
+
+    planned = repo.plan()
+
+    assert ("preserveResourcesOnDeletion" in planned.output, planned.status) == (not preserves, int(not preserves))
+
+
+@pytest.mark.parametrize(
+    ("instead", "sequel"),
+    [
+        (claim() | {"kind": "PersistentVolumeclaim"}, "only if that is removed instead of corrected"),
+        (claim() | {"apiVersion": "core/v1"}, "only if that is removed instead of corrected"),
+        (deployment(name="data") | {"kind": "Deploymnet"}, "once that is mended"),
+        (deployment(replicas=-1), "once that is mended"),
+    ],
+)
+def test_flux_prunes_nothing_while_its_apply_fails(repo, instead, sequel):
+    repo.commit(
+        {"cluster/sync.yaml": flux_kustomization("apps", "apps", targetNamespace="shop"), "apps/a.yaml": claim()}
+    )
+    repo.write({"apps/a.yaml": instead})
+
+    [pruned] = (change for change in repo.plan().changes if change["action"] == "delete")
+
+    assert pruned["outcome"]["message"].startswith("Flux prunes nothing while ")
+    assert pruned["outcome"]["message"].endswith(sequel)
+    assert pruned["blocks"]

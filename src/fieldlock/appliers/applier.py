@@ -138,6 +138,8 @@ class Applier:
     """The mildest response that makes it delete the object, with force on."""
     dry_runs_first = False
     applies_repeatedly = False
+    prunes_after_applying = False
+    """Whether it prunes only once every object of the sync has been applied."""
     writes_last_applied = True
     ends_last_line = True
     """Whether it reads a file that lacks a final newline as if it had one."""
@@ -172,9 +174,9 @@ class Applier:
         """Why the object stays when its sync is deleted and takes its other objects along."""
         return None
 
-    def opt_out(self, sync: SyncSettings, *, is_cascade: bool) -> str | None:
-        """What keeps an object of this sync from being pruned, or from being deleted with it."""
-        return self.cascade_opt_out if is_cascade else self.pruning_opt_out
+    def opt_out(self, obj: JsonObject, sync: SyncSettings, deleted_with: JsonObject | None = None) -> str | None:
+        """What keeps an object of this sync from being pruned, or from being deleted with the sync's own object."""
+        return self.cascade_opt_out if deleted_with else self.pruning_opt_out
 
     def objection_to_taking_over(self, sync: SyncSettings | None) -> Finding | None:
         """Why it would refuse a new object that turns out to exist already."""

@@ -124,11 +124,12 @@ class ArgoCD(Applier):
             return f"it has {helm.RESOURCE_POLICY}: keep"
         return _why_turned_off("Delete", obj, sync, versions)
 
-    def opt_out(self, sync: SyncSettings, *, is_cascade: bool) -> str | None:
-        # A set's controller reads no sync options.
-        if sync.is_application_set:
-            return "set preserveResourcesOnDeletion: true on {sync}, with no finalizer in its template"
-        return super().opt_out(sync, is_cascade=is_cascade)
+    def opt_out(self, obj: JsonObject, sync: SyncSettings, deleted_with: JsonObject | None = None) -> str | None:
+        if not sync.is_application_set:
+            return super().opt_out(obj, sync, deleted_with)
+        # A set's controller reads no sync options. This saves the Application's objects, if they are in danger at all.
+        advice = "set preserveResourcesOnDeletion: true on {sync}, with no finalizer in its template"
+        return advice if cascades(obj) else None
 
     def settings_in(self, generator: JsonObject) -> SyncSettings | None:
         if group_kind_of(generator) == APPLICATION_SET:

@@ -30,6 +30,7 @@ TRIGGER_PATTERN = "|".join(trigger.replace(" ", r"\s") for trigger in TRIGGERS)
 
 # Flux exempts the first two, and client-go has no types for the others.
 _SENT_AS_WRITTEN = frozenset({"Role", "ClusterRole", "CustomResourceDefinition", "APIService"})
+_MIRROR_PRUNE = "MirrorPrune"
 _FIRST_STAGE = (CRD, NAMESPACE, GroupKind("rbac.authorization.k8s.io", "ClusterRole"))
 
 
@@ -45,10 +46,11 @@ class Flux(Applier):
     deletes_on = Response.FORBIDDEN_AS_IMMUTABLE
     dry_runs_first = True
     applies_repeatedly = True
+    prunes_after_applying = True
     ends_last_line = False
     needs_namespaces = True
     pruning_opt_out = f"set prune: false on {{sync}}, or annotate {{object}} with {GROUP}/prune: disabled"
-    cascade_opt_out = "set prune: false on {sync}, with no deletionPolicy but Orphan"
+    cascade_opt_out = "set prune: false on {sync}"
 
     def is_own_kind(self, kind: GroupKind) -> bool:
         return kind.group.endswith(".toolkit.fluxcd.io")
@@ -71,6 +73,11 @@ class Flux(Applier):
 
     def why_not_cascaded(self, obj: JsonObject, sync: SyncSettings, versions: ToolVersions) -> str | None:
         return _why_spared(obj)
+
+    def opt_out(self, obj: JsonObject, sync: SyncSettings, deleted_with: JsonObject | None = None) -> str | None:
+        if deleted_with and _deletion_policy(deleted_with) != _MIRROR_PRUNE:
+            return "set deletionPolicy: Orphan on {sync}"
+        return super().opt_out(obj, sync, deleted_with)
 
     def stage_of(self, obj: JsonObject) -> int:
         kind = group_kind_of(obj)
@@ -138,8 +145,12 @@ def cascades(obj: JsonObject) -> bool:
         return False
     if group_kind_of(obj) != KUSTOMIZATION:
         return True
-    policy = text_at(obj, ("spec", "deletionPolicy")) or "MirrorPrune"
-    return _may_be_on(obj, "prune") if policy == "MirrorPrune" else policy != "Orphan"
+    policy = _deletion_policy(obj)
+    return _may_be_on(obj, "prune") if policy == _MIRROR_PRUNE else policy != "Orphan"
+
+
+def _deletion_policy(kustomization: JsonObject) -> str:
+    return text_at(kustomization, ("spec", "deletionPolicy")) or _MIRROR_PRUNE
 
 
 def why_not_updated(manifest: JsonObject) -> str | None:

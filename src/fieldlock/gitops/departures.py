@@ -105,13 +105,14 @@ class Departures:
             # A generator that only moves is best saved where it moves, and one that a set makes has no file to edit.
             is_generated = any(each.sync and each.sync.is_application_set for _, each in self._old.holders[owner])
             remedy = own.remedy if is_generated or owner in self._new.holders else None
-            return self._cascaded(manifest, Departure(applier=None, reason=reason, deleted_with=first, remedy=remedy))
+            deletion = Departure(applier=None, reason=reason, deleted_with=first, remedy=remedy)
+            return self._cascaded(owner, manifest, deletion)
         if self.is_reinstalled(name):
             reason = f"{owner.generator} is installed anew"
             sync = manifest.sync
             remedy = _filled(APPLIERS[sync.applier].pruning_opt_out, sync, manifest) if sync else None
             deletion = Departure(applier=None, reason=reason, deleted_with=owner.generator, remedy=remedy)
-            return self._cascaded(manifest, deletion)
+            return self._cascaded(owner, manifest, deletion)
         if owner not in self._new.builds_of and (heir := self._heir_of(name) or self._respelt(owner)):
             owner = heir
         if owner not in self._new.builds_of:
@@ -133,13 +134,14 @@ class Departures:
         )
         return next((owner for owner in heirs if owner.home == name.home), None)
 
-    def _cascaded(self, manifest: Manifest, deletion: Departure) -> Departure:
+    def _cascaded(self, owner: SyncId, manifest: Manifest, deletion: Departure) -> Departure:
         if (sync := manifest.sync) is None:
             return replace(deletion, deletes=True)
         applier = APPLIERS[sync.applier]
         if kept := applier.why_not_cascaded(manifest.value, sync, self._versions):
             return _kept(manifest, kept)
-        remedy = deletion.remedy or _filled(applier.opt_out(sync, is_cascade=True), sync, manifest)
+        opt_out = applier.opt_out(manifest.value, sync, deleted_with=self._old.holders[owner][0][1].value)
+        remedy = deletion.remedy or _filled(opt_out, sync, manifest)
         return replace(deletion, applier=sync.applier, deletes=True, remedy=remedy)
 
     def _pruned(self, owner: SyncId, manifest: Manifest) -> Departure:
@@ -156,7 +158,7 @@ class Departures:
         if all(reasons):
             return _kept(manifest, str(reasons[-1]))
         is_turned_on = reasons[0] and not sync.prune
-        remedy = _filled(_KEEP_PRUNING_OFF if is_turned_on else applier.opt_out(sync, is_cascade=False), sync, manifest)
+        remedy = _filled(_KEEP_PRUNING_OFF if is_turned_on else applier.opt_out(manifest.value, sync), sync, manifest)
         return Departure(applier=sync.applier, reason=reason, deletes=True, remedy=remedy)
 
     def _pruned_by_leftover(self, owner: SyncId, manifest: Manifest) -> Departure | None:
@@ -172,7 +174,7 @@ class Departures:
         if held is None or id_of(manifest.value) in held or not (held or sync.may_prune_all):
             return None
         reason = f"{owner.generator} stays in the cluster and prunes it"
-        remedy = _filled(applier.opt_out(sync, is_cascade=False), sync, manifest)
+        remedy = _filled(applier.opt_out(manifest.value, sync), sync, manifest)
         return Departure(applier=sync.applier, reason=reason, deletes=True, remedy=remedy)
 
     def _why_not_reached(self, owner: SyncId, manifest: Manifest, sync: SyncSettings) -> str | None:

@@ -62,7 +62,8 @@ def _is_treated_anew(judged: JudgedPair, old: Manifest) -> bool:
 def _new_owner(judged: JudgedPair, new: Manifest) -> Iterator[Finding]:
     if (departure := judged.pair.departure) and departure.deletes:
         sequel = f"{new.sync.through} applies it" if new.sync else "it is still in the repository"
-        hint = departure.remedy and f"first {departure.remedy}; make this change once that has been applied"
+        steps = "merge that by itself, wait until it has been applied, and then make this change"
+        hint = departure.remedy and f"first {departure.remedy}; {steps}"
         yield Finding(path=(), rule=NEW_OWNER, message=f"may be deleted, although {sequel}", hint=hint)
 
 

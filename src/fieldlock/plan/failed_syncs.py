@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from fieldlock.appliers.applier import DELETING, Result
+from fieldlock.kube.builtin.source import RULE as NOT_SERVED
+from fieldlock.kube.builtin.source import kind_meant_by
 from fieldlock.model.findings import AFTER_ADMISSION, Action
 from fieldlock.plan.guards import kind_guard_answer
 from fieldlock.plan.judging import JudgedPair
@@ -28,9 +30,11 @@ def with_failed_syncs(target: Sequence[JudgedPair], outcomes: Sequence[Outcome |
     installed = {each.pair.old.sync.through for each in target if each.pair.old and each.pair.old.sync}
 
     def after_failures(judged: JudgedPair, outcome: Outcome | None) -> Outcome | None:
-        sync = judged.pair.new.sync if judged.pair.old and judged.pair.new else None
+        sync = judged.pair.manifest.sync if judged.pair.old else None
         if sync is None or not (failed := failures.get(sync.through)):
             return outcome
+        if judged.pair.new is None:
+            return outcome and _not_pruned_yet(judged, outcome, failed)
         if sync.release and sync.release.uninstalls_on_failure and sync.through in installed:
             return _uninstalled(judged, outcome, failed)
         return _left_deleted(judged, outcome, failed) if outcome and outcome.result is Result.RECREATED else outcome
@@ -49,6 +53,29 @@ def _surely_fails(judged: JudgedPair, outcome: Outcome) -> bool:
         (has_webhook and not error.plan_only) or error.enforced_by not in ("fieldlock", *AFTER_ADMISSION)
         for error in errors
     )
+
+
+def _not_pruned_yet(judged: JudgedPair, outcome: Outcome, failed: list[JudgedPair]) -> Outcome:
+    """It still counts as a deletion, since the plan of the change that mends the sync will not show it."""
+    applier, key, departure = judged.strategy.applier, judged.pair.id, judged.pair.departure
+    if not (applier.prunes_after_applying and outcome.result is Result.DELETED) or (
+        departure and departure.deleted_with
+    ):
+        return outcome
+    alike = (each for each in failed if (each.pair.id.namespace, each.pair.id.name) == (key.namespace, key.name))
+    misspelt = next((each for each in alike if _is_misspelling(each, key.kind)), None)
+    lead = f"{applier.title} prunes nothing while {(misspelt or failed[0]).pair.id} fails"
+    if misspelt:
+        message = f"{lead}; it deletes this only if that is removed instead of corrected"
+        return replace(outcome, message=message, notes=())
+    # An ordinary deletion is one line of the plan, and stays so.
+    return replace(outcome, message=f"{lead}, and deletes this once that is mended") if outcome.destroys else outcome
+
+
+def _is_misspelling(judged: JudgedPair, kind: str) -> bool:
+    is_not_served = any(error.rule == NOT_SERVED for error in judged.verdict.errors)
+    meant = kind_meant_by(judged.pair.id.group_kind) if is_not_served and judged.pair.old is None else None
+    return meant is not None and meant.kind == kind
 
 
 def _left_deleted(judged: JudgedPair, outcome: Outcome, failed: list[JudgedPair]) -> Outcome:

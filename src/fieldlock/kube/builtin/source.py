@@ -70,7 +70,7 @@ class BuiltinKinds:
 
     def _unserved(self, group_kind: GroupKind, api_version: str) -> KindRules | None:
         rule = _not_served(group_kind, api_version, self._minor)
-        meant = _kind_meant_by(group_kind)
+        meant = kind_meant_by(group_kind)
         misspelt = meant is not None and meant.kind != group_kind.kind
         if meant and misspelt and not rule and any(known.group == group_kind.group for known in builtin_kinds()):
             rule = NotServed("is not a kind that Kubernetes has", f"did you mean {meant.kind}?", "kind")
@@ -130,10 +130,11 @@ def _not_served(kind: GroupKind, api_version: str, minor: int) -> NotServed | No
     later = [it for it in releases_after(minor) if f"{api_version} {kind.kind}" in facts_for(it).kinds]
     if later:
         hint = flag_advice(later[0], "has this kind")
-    return NotServed(f"has no {kind.kind} in Kubernetes 1.{minor}", hint) if elsewhere or later else None
+    message = f"Kubernetes 1.{minor} has no {kind.kind} in this API version"
+    return NotServed(message, hint) if elsewhere or later else None
 
 
-def _kind_meant_by(kind: GroupKind) -> GroupKind | None:
+def kind_meant_by(kind: GroupKind) -> GroupKind | None:
     """The built-in kind that this one names or misspells.
 
     A name further off may be a distribution's own, as `DeploymentConfig` and `Template` once were in the core group.
