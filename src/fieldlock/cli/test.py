@@ -12,7 +12,7 @@ from fieldlock.engine.refusal import explain
 from fieldlock.inputs.files import read_crds
 from fieldlock.kube.builtin.catalog import is_builtin
 from fieldlock.kube.releases import DEFAULT_KUBERNETES_VERSION
-from fieldlock.report.digest import counted
+from fieldlock.model.phrases import counted
 from fieldlock.report.terminal import Painter, wants_colour
 
 

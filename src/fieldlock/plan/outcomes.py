@@ -10,17 +10,17 @@ from fieldlock.engine import preconditions
 from fieldlock.engine.guard import PROTECT, UNGUARDED, is_protected
 from fieldlock.engine.waiver import IF_THE_LOCK_IS_REAL
 from fieldlock.model.findings import Action, Verdict
-from fieldlock.model.objects import NAMESPACE, Departure, GroupKind, is_crd, kind_defined_by
+from fieldlock.model.objects import Departure
 from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.values import differences
 from fieldlock.plan.as_sent import LAST_APPLIED_TOO_LONG, NO_MERGE_KEY, verdict_as_sent, verdict_by_alternative
 from fieldlock.plan.failed_syncs import with_failed_syncs
-from fieldlock.plan.guards import kind_guard_answer, protected, unless_guarded_by_kind, unless_protected
+from fieldlock.plan.guards import kind_guard_answer, unless_guarded_by_kind, unless_protected
 from fieldlock.plan.judging import JudgedPair
-from fieldlock.plan.pairing import Pair
 from fieldlock.plan.reactions import Reaction, can_be_created, describe_result, reaction_to, sentence_for
 from fieldlock.plan.result import Outcome
 from fieldlock.plan.strategies import appliers_that_exempt
+from fieldlock.plan.taken_along import delete_contents
 
 _GUARD_ADVICE = (
     "Do not count on fieldlock's webhook to refuse this first. The delete guard does stop the deletion: "
@@ -40,7 +40,7 @@ def outcomes_of(target: Sequence[JudgedPair]) -> list[Outcome | None]:
     own = [_own_outcome(judged) if judged.affected else None for judged in target]
     after = with_failed_syncs(target, own)
     outcomes = [outcome and unless_protected(judged, outcome) for judged, outcome in zip(target, after, strict=True)]
-    taken_along = _delete_contents(target, outcomes)
+    taken_along = delete_contents(target, outcomes)
     return [
         outcome if outcome is None or index in taken_along else unless_guarded_by_kind(judged, outcome)
         for index, (judged, outcome) in enumerate(zip(target, outcomes, strict=True))
@@ -214,46 +214,3 @@ def _with_other_method(outcome: Outcome, judged: JudgedPair, strategy: Strategy)
     applied = f"{title} applies it" if strategy.applier.name else "it is applied"
     message = outcome.message or (applied if outcome.result is Result.APPLIED else None)
     return replace(outcome, message=message, notes=(note, *outcome.notes))
-
-
-def _delete_contents(target: Sequence[JudgedPair], outcomes: list[Outcome | None]) -> set[int]:
-    """Deleting a Namespace or a CRD deletes what it holds, whatever the applier means to do with that.
-
-    Gives the indexes of what goes that way, which the guard by kind does not stop.
-    """
-    pairs = [judged.pair for judged in target]
-    deleted = {
-        held: index
-        for index, outcome in enumerate(outcomes)
-        if outcome and outcome.result in (Result.DELETED, *DELETING) and (held := _what_it_holds(pairs[index]))
-    }
-    contents = [
-        (deleted[key], index, pair.old)
-        for index, pair in enumerate(pairs if deleted else ())
-        for key in (pair.id.namespace, pair.id.group_kind)
-        if pair.old and key in deleted
-    ]
-    for holder, index, old in contents:
-        if (outcome := outcomes[holder]) and outcome.result is not Result.GUARDED and is_protected(old.value):
-            hint = f"To delete it, first take the label {PROTECT} off what it holds, in a change of its own."
-            outcomes[holder] = protected(outcome, f"it holds the protected {pairs[index].id}", hint)
-    gone = {
-        holder
-        for holder in deleted.values()
-        if (outcome := outcomes[holder]) and outcome.result is not Result.GUARDED
-        if not kind_guard_answer(target[holder]).refuses
-    }
-    for holder, index, _ in contents:
-        if (outcome := outcomes[index]) and outcome.result is Result.KEPT and holder in gone:
-            message, loses = (
-                f"it is not pruned, but it is deleted with the {pairs[holder].id}",
-                target[index].verdict.loses,
-            )
-            outcomes[index] = replace(outcome, result=Result.DELETED, message=message, destroys=loses)
-    return {index for holder, index, _ in contents if holder in gone}
-
-
-def _what_it_holds(pair: Pair) -> str | GroupKind | None:
-    if is_crd(pair.manifest.value):
-        return kind_defined_by(pair.manifest.value)
-    return pair.id.name if pair.id.group_kind == NAMESPACE else None

@@ -1,7 +1,7 @@
 """What the reports for people have in common: which changes to show, in which order and in which words."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from fieldlock.model.findings import Action, Finding
 from fieldlock.model.generated import GeneratedFinding
 from fieldlock.model.objects import GroupKind, ObjectId
 from fieldlock.model.paths import format_path
+from fieldlock.model.phrases import counted
 from fieldlock.model.targets import Gap
 from fieldlock.model.values import ABSENT, HIDDEN, Json, describe, same
 from fieldlock.plan.result import NEW_OWNER, Plan, PlannedChange, Status
@@ -19,7 +20,6 @@ from fieldlock.report.terminal import Style
 
 CONFIG_FILE = ".fieldlock.yaml"
 ARROW = " -> "
-_MOST_LISTED = 5
 _CLUSTER = GroupKind("cluster.x-k8s.io", "Cluster")
 
 
@@ -294,14 +294,3 @@ def gap_headline(gaps: Sequence[Gap]) -> str:
     if gaps[0].does_not_build:
         return f"{subject} {'does' if count == 1 else 'do'} NOT build"
     return f"{subject} changed and {'was' if count == 1 else 'were'} NOT checked"
-
-
-def listed(names: Collection[str]) -> str:
-    """The first few, and how many more there are."""
-    if len(names) <= _MOST_LISTED + 1:
-        return ", ".join(names)
-    return f"{', '.join(list(names)[:_MOST_LISTED])} and {len(names) - _MOST_LISTED} more"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
+from fieldlock.model.phrases import counted
 from fieldlock.plan.result import Plan
 from fieldlock.report import digest
 from fieldlock.report.allow_advice import allow_advice
-from fieldlock.report.digest import Entry, counted, look_of
+from fieldlock.report.digest import Entry, look_of
 from fieldlock.report.terminal import Painter, printable
 from fieldlock.report.text import entry_body, entry_lines, reason_lines
 from fieldlock.report.unchecked import Reason, broken_builds, not_checked

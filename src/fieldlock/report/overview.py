@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fieldlock.model.paths import Items, format_path
+from fieldlock.model.phrases import counted
 from fieldlock.model.values import Json, describe
 from fieldlock.plan.result import Hunk, Plan, PlannedChange, Row
-from fieldlock.report.digest import ARROW, counted, entries_of
+from fieldlock.report.digest import ARROW, entries_of
 from fieldlock.report.hunks import changed_rows
 
 _FEWEST_REPEATS = 3

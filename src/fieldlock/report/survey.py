@@ -6,10 +6,11 @@ from typing import Final
 
 from fieldlock.appliers.registry import APPLIERS
 from fieldlock.model.paths import format_path
+from fieldlock.model.phrases import counted, listed
 from fieldlock.model.targets import Gap
 from fieldlock.plan.result import Plan, Status
 from fieldlock.plan.survey import Replay, Survey, SurveyedTarget
-from fieldlock.report.digest import CONFIG_FILE, counted, destruction_of, listed, look_of
+from fieldlock.report.digest import CONFIG_FILE, destruction_of, look_of
 from fieldlock.report.starter_config import SNAPSHOT_FILE
 from fieldlock.report.terminal import Painter
 from fieldlock.report.unchecked import remedy_for

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fieldlock.model.paths import format_path
+from fieldlock.model.phrases import counted, listed
 from fieldlock.model.values import ABSENT, describe
 from fieldlock.plan.result import ChangedField, Plan, PlannedChange
-from fieldlock.report.digest import ARROW, Entry, counted, listed, values_of
+from fieldlock.report.digest import ARROW, Entry, values_of
 from fieldlock.report.hunks import diff_of
 from fieldlock.report.overview import Repeat, Repeats, versions_of
 from fieldlock.report.terminal import Painter, Style

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from fieldlock.model.phrases import counted, listed
 from fieldlock.model.targets import Gap
 from fieldlock.plan.result import Plan, PlannedChange
-from fieldlock.report.digest import counted, gap_headline, listed
+from fieldlock.report.digest import gap_headline
 
 _ADD_RULES = "Give its CRD with --crds or in a snapshot, or a policy with --policy. --live asks the cluster instead."
 _UNKNOWN_KIND = "no CRD, policy or pack describes the kind"

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from fieldlock.model.findings import Finding
 from fieldlock.model.objects import ObjectId
+from fieldlock.model.phrases import listed
 from fieldlock.model.values import Json, JsonObject
 from fieldlock.plan.result import Plan, PlannedChange
 from fieldlock.report import digest
@@ -140,7 +141,7 @@ def _entry(entry: digest.Entry, repeats: Repeats) -> JsonObject:
         "action": look.counted_as,
         "blocks": change.blocks,
         "isUnchecked": change.is_unchecked,
-        "notes": [*filter(None, [digest.listed(entry.syncs)]), *entry.notes],
+        "notes": [*filter(None, [listed(entry.syncs)]), *entry.notes],
         "destroys": digest.destruction_of(change),
         "findings": [_findings(group) for group in digest.finding_groups(change.applied_verdict.findings)],
         "consequences": [{"text": text, "styles": styles} for text, styles in consequences],
