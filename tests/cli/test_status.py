@@ -63,6 +63,49 @@ def test_only_changed_objects_count_as_not_checked_and_the_reason_is_given_once(
     assert json.loads(plan(old, new, "-o", "json").stdout)["summary"]["unchecked"] == 20
 
 
+def with_policy_for(*versions, **spec):
+    match = {"group": "example.com", "kind": "Widget", "versions": list(versions)}
+    spec = {"match": match, "fields": [{"path": "spec.region"}], **spec}
+    policy = {"apiVersion": "fieldlock.dev/v1alpha1", "kind": "Policy", "metadata": {"name": "widget"}, "spec": spec}
+    Path("policy.yaml").write_text(json.dumps(policy))
+    return "--policy=policy.yaml"
+
+
+def with_crd(**more):
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    versions = [{"name": name, "served": True, "storage": name == "v1", "schema": schema} for name in ("v1", "v2")]
+    spec = {"group": "example.com", "scope": "Namespaced", "names": {"plural": "widgets", "kind": "Widget"}}
+    crd = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
+    crd |= {"metadata": {"name": "widgets.example.com"}, "spec": spec | {"versions": versions} | more}
+    Path("crd.yaml").write_text(json.dumps(crd))
+    return "--crds=crd.yaml"
+
+
+OTHER_VERSION = "the kind's policies are only for other API versions: v2"
+RESIZED = [widget()], [widget(size=2)]
+
+
+@pytest.mark.parametrize("output", ["text", "markdown", "github"])
+@pytest.mark.parametrize("change", [RESIZED, ([], [widget()]), ([widget()], [])], ids=["update", "create", "delete"])
+def test_a_policy_for_another_version_is_given_as_the_reason(change, output):
+    text = plan(*change, with_policy_for("v2"), "-o", output).stdout
+
+    assert OTHER_VERSION in text
+    assert "match.versions" in text
+    assert "no CRD, policy or pack" not in text
+
+
+def test_the_reason_stands_if_the_policy_names_a_loss_or_the_crd_has_a_conversion_webhook():
+    assert OTHER_VERSION in plan(*RESIZED, with_policy_for("v2", deletionLoses="its data")).stdout
+    assert OTHER_VERSION in plan(*RESIZED, with_policy_for("v2"), with_crd(conversion={"strategy": "Webhook"})).stdout
+
+
+@pytest.mark.parametrize("change", [RESIZED, ([widget()], [])], ids=["update", "delete"])
+def test_either_remedy_for_another_version_gets_the_object_checked(change):
+    assert "Status: passed." in plan(*change, with_policy_for("v1", "v2")).stdout
+    assert "Status: passed." in plan(*change, with_policy_for("v2"), with_crd()).stdout
+
+
 def test_a_broken_build_stands_apart_from_what_could_not_be_fetched():
     reason = "the chart oci://{} 1.0 is not in the cache, and --offline pulls nothing"
     gaps = [

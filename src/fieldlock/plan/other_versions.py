@@ -13,6 +13,7 @@ from fieldlock.model.objects import GroupKind, group_kind_of, kind_defined_by, t
 from fieldlock.model.rules import Change, KindRules, Rule, combine
 from fieldlock.model.values import ABSENT, JsonObject, maps_at, value_at
 from fieldlock.policy.compiled import CompiledPolicy
+from fieldlock.policy.policy import in_versions
 from fieldlock.policy.rules import Lock
 
 RULE = "versions"
@@ -43,6 +44,14 @@ def with_other_versions(
     left = tuple(lock for lock in avoidable_locks(policies) if version not in lock.entry.versions)
     left = tuple(lock for lock in left if earlier in lock.entry.versions)
     return replace(rules, rules=(_LeavesLocks(rules.rules, left),)) if rules and left else rules
+
+
+def only_other_versions(obj: JsonObject, rulebook: Rulebook) -> tuple[str, ...]:
+    """The versions that the kind's policies match, or none if one of them matches the object's."""
+    matched = [compiled.policy.versions for compiled in rulebook.policies_of(group_kind_of(obj))]
+    if any(in_versions(version_of(obj), versions) for versions in matched):
+        return ()
+    return tuple(sorted({each for versions in matched for each in versions}))
 
 
 def _served_alike(kind: GroupKind, crds: Sequence[JsonObject]) -> set[str] | None:

@@ -97,6 +97,8 @@ class PlannedChange(Struct, frozen=True, kw_only=True, gc=False):
     """False if the manifest is the same on both sides, and whatever is wrong with it was wrong before."""
     checked_by: tuple[str, ...] = ()
     """Where the rules that judged it come from."""
+    policy_versions: tuple[str, ...] = ()
+    """If it was not checked and no policy matches its API version, the versions that the kind's policies match."""
     outcome: Outcome | None = None
     """None if applying the object changes nothing."""
     location: Location | None = None

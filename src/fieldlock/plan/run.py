@@ -14,6 +14,7 @@ from fieldlock.plan.applier_warnings import with_applier_warnings
 from fieldlock.plan.gate import Gate
 from fieldlock.plan.judging import JudgedPair, Server, TargetJudge
 from fieldlock.plan.options import PlanOptions
+from fieldlock.plan.other_versions import only_other_versions
 from fieldlock.plan.outcomes import outcomes_of
 from fieldlock.plan.redact import redacted, secrets_of
 from fieldlock.plan.result import Outcome, Plan, PlannedChange
@@ -90,6 +91,8 @@ def _change(judged: JudgedPair, outcome: Outcome | None) -> PlannedChange:
     )
     if outcome is None:
         return change
+    if not verdict.checked:
+        change = replace(change, policy_versions=only_other_versions(manifest.value, judged.judge.rulebook))
     # Finding a line can mean parsing its document again.
     is_plain = outcome.result in (Result.APPLIED, Result.DELETED) and not (outcome.message or outcome.destroys)
     if not is_plain or not verdict.checked or outcome.notes:

@@ -12,6 +12,10 @@ from fieldlock.plan.result import Plan, PlannedChange
 from fieldlock.report.digest import gap_headline
 
 _ADD_RULES = "Give its CRD with --crds or in a snapshot, or a policy with --policy. --live asks the cluster instead."
+_ADD_VERSION = (
+    "Give a policy whose match.versions has this version, or the kind's CRD with --crds if that has no conversion "
+    "webhook. --live asks the cluster instead."
+)
 _UNKNOWN_KIND = "no CRD, policy or pack describes the kind"
 _PARTLY_KNOWN = "only some of the kind's rules are known, or it generates an object of an unknown kind"
 _NOT_CACHED = re.compile("the chart (.+) (is not in the cache, .*)")
@@ -57,12 +61,18 @@ def unchecked_objects(plan: Plan) -> list[Reason]:
     """Those that no gap names."""
     explained = {(gap.target, gap.subject) for gap in plan.gaps}
     unchecked = [change for change in plan.changes if change.is_unchecked]
-    by_reason: dict[str, list[PlannedChange]] = {}
+    by_reason: dict[tuple[str, str], list[PlannedChange]] = {}
     for change in unchecked:
         if (change.target, str(change.id)) not in explained:
-            by_reason.setdefault(_PARTLY_KNOWN if change.checked_by else _UNKNOWN_KIND, []).append(change)
+            by_reason.setdefault(_reason_and_remedy(change), []).append(change)
     headline = f"{counted(sum(map(len, by_reason.values())), 'changed object')} not checked"
-    return [Reason(headline, reason, _by_kind(changes), _ADD_RULES) for reason, changes in by_reason.items()]
+    return [Reason(headline, reason, _by_kind(changes), remedy) for (reason, remedy), changes in by_reason.items()]
+
+
+def _reason_and_remedy(change: PlannedChange) -> tuple[str, str]:
+    if change.policy_versions:
+        return f"the kind's policies are only for other API versions: {listed(change.policy_versions)}", _ADD_VERSION
+    return _PARTLY_KNOWN if change.checked_by else _UNKNOWN_KIND, _ADD_RULES
 
 
 def _by_kind(changes: list[PlannedChange]) -> list[str]:
