@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
@@ -11,9 +11,11 @@ from fieldlock.engine.rulebook import Rulebook
 from fieldlock.kube.builtin.source import BuiltinKinds
 from fieldlock.model.objects import NAMESPACE, Departure, Manifest, ObjectId, id_of, is_crd, kind_defined_by, text_at
 from fieldlock.model.targets import Gap, Target, object_gap
-from fieldlock.model.values import same
+from fieldlock.model.values import same, with_value
 from fieldlock.packs.schemas.source import CatalogueSchemas
 from fieldlock.policy.policy_set import PolicySet
+
+_Identify: TypeAlias = Callable[[Manifest, object], object]
 
 
 class AppliedObjects(NamedTuple):
@@ -30,17 +32,18 @@ def merged(
     """Both sides, and the changes that had to be left out.
 
     An object that several builds apply is taken from one that changes it, if any does, and it is in danger if
-    any deletes it. What a root has twice stays twice, for the planner to say where.
+    any deletes it. What a root has written twice stays twice, for the planner to say where.
     """
-    if len(applied) == 1:
-        return applied[0].old, applied[0].new, []
     identify = _identifier([each for part in applied for each in (*part.old, *part.new)], kubernetes_version)
+    conflicts: list[Manifest] = []
+    applied = [_with_one_copy(part, identify, conflicts) for part in applied]
+    if len(applied) == 1:
+        return applied[0].old, applied[0].new, conflicts
     old: dict[object, Manifest] = {}
     new: dict[object, Manifest] = {}
     changed: set[object] = set()
     in_roots: set[object] = set()
     repeated = []
-    conflicts: list[Manifest] = []
     deletions: dict[object, Departure | None] = {}
     for number, part in enumerate(sorted(applied, key=lambda part: not part.is_delivered)):
         before = {identify(each, (number, place)): each for place, each in enumerate(part.old)}
@@ -68,6 +71,36 @@ def merged(
     return [*old.values()], sorted([*new.values(), *repeated], key=lambda each: places[id(each)]), conflicts
 
 
+def _with_one_copy(part: AppliedObjects, identify: _Identify, conflicts: list[Manifest]) -> AppliedObjects:
+    """A build repeats a cluster-scoped object if overlays with different namespaces include it. No applier minds.
+
+    Argo CD applies only the last copy. The others apply each in turn, so one that changed is planned.
+    """
+    copies: dict[object, list[Manifest]] = defaultdict(list)
+    for place, each in enumerate(part.new):
+        copies[identify(each, place)].append(each)
+    if len(copies) == len(part.new):
+        return part
+    earlier: dict[object, list[Manifest]] = defaultdict(list)
+    for each in part.old:
+        earlier[identify(each, None)].append(each)
+    left_out: set[int] = set()
+    for key, group in copies.items():
+        spellings = {id_of(each.value): each for each in group}.values()
+        if len(group) == 1 or (len(spellings) < len(group) and not part.is_delivered):
+            continue
+        sent = group[-1:] if group[-1].sync and group[-1].sync.applier == "argocd" else [*spellings]
+        changed = [each for each in sent if not any(_are_alike(each, old) for old in earlier[key])]
+        planned = (changed or sent)[-1]
+        conflicts += (each for each in changed if earlier[key] and is_conflict(planned, each, planned))
+        left_out.update(id(each) for each in group if each is not planned)
+    return part._replace(new=[each for each in part.new if id(each) not in left_out])
+
+
+def _are_alike(left: Manifest, right: Manifest) -> bool:
+    return same(*(with_value(each.value, ("metadata", "namespace"), "") for each in (left, right)))
+
+
 def is_conflict(old: Manifest, new: Manifest, planned: Manifest) -> bool:
     """Whether a second copy of an object changes too, and to something else than the copy that is planned."""
     return not any(same({**new.value, "metadata": None}, {**other.value, "metadata": None}) for other in (old, planned))
@@ -78,7 +111,7 @@ def conflict_gap(manifest: Manifest, target: str | None = None) -> Gap:
     return object_gap(manifest, reason, target)
 
 
-def _identifier(manifests: list[Manifest], kubernetes_version: str) -> Callable[[Manifest, object], object]:
+def _identifier(manifests: list[Manifest], kubernetes_version: str) -> _Identify:
     """Two builds may put different namespaces on one object of a kind that has none."""
     known = Rulebook(PolicySet(), [BuiltinKinds(kubernetes_version), CatalogueSchemas(PolicySet(), kubernetes_version)])
     namespaces: dict[ObjectId, set[str]] = defaultdict(set)
