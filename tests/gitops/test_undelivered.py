@@ -124,10 +124,19 @@ def test_it_blocks_beside_an_excluded_cluster(repo):
     assert repo.plan("--offline", "--exclude=edge").status == 1
 
 
-def test_an_object_that_moves_out_of_what_is_delivered_blocks(repo):
-    sync = application(path="apps/web", spec={"syncPolicy": {"automated": {"prune": True}}})
-    kept = claim()
-    kept["metadata"]["namespace"] = "shop"
-    repo.commit({"argocd/web.yaml": sync, "apps/web/claim.yaml": kept, "apps/web/web.yaml": deployment()})
-    repo.write({"apps/web/claim.yaml": None, "archive/claim.yaml": kept})
-    assert repo.plan("--offline").status == 1
+@pytest.mark.parametrize(
+    ("sync", "status", "result"),
+    [
+        (application(path="apps/web", spec={"syncPolicy": {"automated": {"prune": True}}}), 1, "deleted"),
+        (flux_kustomization("web", "apps/web"), 1, "deleted"),
+        (flux_kustomization("web", "apps/web", prune=False), 0, "kept"),
+    ],
+)
+def test_an_object_that_moves_out_of_what_is_delivered_leaves_its_sync(repo, sync, status, result):
+    moved = claim()
+    moved["metadata"]["namespace"] = "shop"
+    repo.commit({"syncs/web.yaml": sync, "apps/web/claim.yaml": moved, "apps/web/web.yaml": deployment()})
+    repo.write({"apps/web/claim.yaml": None, "archive/claim.yaml": moved})
+    planned = repo.plan("--offline")
+    (change,) = planned.changes
+    assert (planned.status, change["action"], change["outcome"]["result"]) == (status, "delete", result)

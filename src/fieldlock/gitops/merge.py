@@ -8,8 +8,19 @@ from typing import NamedTuple, TypeAlias
 from msgspec.structs import replace
 
 from fieldlock.engine.rulebook import Rulebook
+from fieldlock.gitops.generators.registry import APPLYING_KINDS
 from fieldlock.kube.builtin.source import BuiltinKinds
-from fieldlock.model.objects import NAMESPACE, Departure, Manifest, ObjectId, id_of, is_crd, kind_defined_by, text_at
+from fieldlock.model.objects import (
+    NAMESPACE,
+    Departure,
+    Manifest,
+    ObjectId,
+    group_kind_of,
+    id_of,
+    is_crd,
+    kind_defined_by,
+    text_at,
+)
 from fieldlock.model.targets import Gap, Target, object_gap
 from fieldlock.model.values import same, with_value
 from fieldlock.packs.schemas.source import CatalogueSchemas
@@ -142,7 +153,8 @@ def with_moves_followed(targets: Sequence[Target]) -> list[Target]:
 
     That is done only if one of the two is itself new or gone, or is the unnamed target of plain files: between two
     clusters that both remain, it is a deletion in one and a creation in the other. So it is between two that
-    hold the same object at the same time, which shows that they are two clusters.
+    hold the same object at the same time, which shows that they are two clusters. A sync does not follow an
+    object into files that nothing delivers, so that one also stays in its old target, which prunes or abandons it.
     """
     if len(targets) < 2:
         return list(targets)
@@ -166,13 +178,24 @@ def with_moves_followed(targets: Sequence[Target]) -> list[Target]:
         ]
         sources.sort(key=lambda source: (len(source[0].keys() & gained), _likeness(source[1], target.name or "")))
         best = {identity: each[identity] for each, _ in sources for identity in each.keys() & gained}
-        found.append([_arrived(best[identity], arrivals[identity]) for identity in gained if identity in best])
-        moved.update(map(id, best.values()))
+        is_applied = any(_is_delivered(each) or group_kind_of(each.value) in APPLYING_KINDS for each in target.new)
+        found.append([])
+        for identity in filter(best.__contains__, gained):
+            before, after = best[identity], arrivals[identity]
+            if _is_delivered(before) and not is_applied:
+                found[-1].append(replace(before, departure=None, delivered_by=after.delivered_by, sync=after.sync))
+            else:
+                found[-1].append(_arrived(before, after))
+                moved.add(id(before))
     followed = (
         replace(target, old=[*(each for each in target.old if id(each) not in moved), *arrived])
         for target, arrived in zip(targets, found, strict=True)
     )
     return [target for target in followed if target.old or target.new]
+
+
+def _is_delivered(manifest: Manifest) -> bool:
+    return any(each.group_kind in APPLYING_KINDS for each in manifest.delivered_by)
 
 
 def _arrived(old: Manifest, new: Manifest) -> Manifest:

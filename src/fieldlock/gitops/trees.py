@@ -70,13 +70,6 @@ def read_folders(
     return reader.two_folders(bases, values, given)
 
 
-def _blocking_if_moved_in(target: Target) -> Target:
-    """An object that moves to files which nothing delivers is pruned, and that has to block."""
-    generators = (generator for each in target.old for generator in each.delivered_by)
-    has_arrivals = target.is_undelivered and any(each.group_kind in APPLYING_KINDS for each in generators)
-    return replace(target, is_undelivered=False) if has_arrivals else target
-
-
 class _TreeReader:
     """The three ways to make targets of two trees."""
 
@@ -195,7 +188,7 @@ class _TreeReader:
             gaps += more_gaps
             notices += more_notices
         groups = by_cluster.values() if are_named else map(with_moves_followed, by_cluster.values())
-        inputs = inputs_of([_blocking_if_moved_in(target) for group in groups for target in group], gaps)
+        inputs = inputs_of([target for group in groups for target in group], gaps)
         return replace(inputs, notices=notices)
 
 
