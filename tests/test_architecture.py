@@ -54,3 +54,10 @@ def test_a_plan_of_plain_files_imports_no_generator():
     command = [sys.executable, "-X", "importtime", "-m", "fieldlock", "plan", "examples/plan/old", "examples/plan/new"]
     imported = subprocess.run(command, capture_output=True, text=True).stderr
     assert re.findall(r"fieldlock\.gitops\.generators\.(\S+)", imported) == ["names"]
+
+
+def test_a_plan_without_an_owner_imports_nothing_that_derives_fields(tmp_path):
+    (tmp_path / "map.yaml").write_text("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
+    command = [sys.executable, "-X", "importtime", "-m", "fieldlock", "plan", "map.yaml", "map.yaml"]
+    imported = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=True).stderr
+    assert "fieldlock.embedded" not in imported

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from fieldlock.embedded.embedding import embeddings_in
 from fieldlock.engine.resources import Resources
 from fieldlock.engine.versions import version_sets
 from fieldlock.kube.builtin.catalog import builtin_kinds, is_builtin
@@ -63,6 +62,8 @@ def by_versions(coverages: Iterable[Coverage]) -> dict[tuple[str, ...], list[Cov
 
 def reads_of(policies: PolicySet, crds: Sequence[JsonObject] = ()) -> list[Read]:
     """The kinds that the rules at admission look up. Raises InputError for a kind that no cluster can have."""
+    from fieldlock.embedded.embedding import embeddings_in  # `plan` imports this module, and seldom needs that one.
+
     policies, resources = policies.for_admission(crds), Resources(crds)
     for policy in policies.policies:
         for name, related in policy.spec.related.items():

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from fieldlock.engine.embedded import EmbeddedObjects
 from fieldlock.model.objects import GroupKind, group_kind_of, version_of
 from fieldlock.model.rules import Change, Context, KindRules, RuleSource, combine
 from fieldlock.model.values import JsonObject
@@ -13,6 +13,9 @@ from fieldlock.packs.cloud import is_cluster_scoped_managed_resource
 from fieldlock.policy.compiled import CompiledPolicy
 from fieldlock.policy.policy import Policy, in_versions
 from fieldlock.policy.policy_set import PolicySet
+
+if TYPE_CHECKING:
+    from fieldlock.engine.embedded import EmbeddedObjects
 
 # A webhook's callers choose the kinds that it is asked about.
 _MOST_REMEMBERED = 4096
@@ -68,11 +71,15 @@ class Rulebook:
         def loses(obj: JsonObject, context: Context) -> str | None:
             if policy.spec.deletion_loses:
                 return policy.spec.deletion_loses
-            embedded = EmbeddedObjects(policies, kind, policy.versions[0], self._for_embedded.rules_of)
-            return embedded.effect(Change(obj, None, context)).loses
+            return self._embedded(policies, kind, policy.versions[0]).effect(Change(obj, None, context)).loses
 
         may_lose = policy.spec.deletion_loses or policy.embeds(kind)
         return KindRules(losses=(loses,), checked_by=(policy.source,), partial=True) if may_lose else None
+
+    def _embedded(self, policies: PolicySet, kind: GroupKind, version: str) -> "EmbeddedObjects":
+        from fieldlock.engine.embedded import EmbeddedObjects  # Most plans have no owner, and start sooner without.
+
+        return EmbeddedObjects(policies, kind, version, self._for_embedded.rules_of)
 
     def _gather(self, kind: GroupKind, version: str) -> KindRules | None:
         server = next(filter(None, (source.rules_for(kind, version) for source in self._server)), None)
@@ -84,10 +91,14 @@ class Rulebook:
         else:
             policies = self._policies.rules_for(kind, version)
         rules = combine((server, policies))
-        if rules and isinstance(self._policies, PolicySet):
-            embedded = EmbeddedObjects(self._policies, kind, version, self._for_embedded.rules_of)
-            rules = replace(rules, rules=(*rules.rules, embedded), contents=embedded) if embedded.policies else rules
+        if rules and isinstance(self._policies, PolicySet) and _is_owner(self._policies, kind, version):
+            embedded = self._embedded(self._policies, kind, version)
+            rules = replace(rules, rules=(*rules.rules, embedded), contents=embedded)
         if rules and server and policies and policies.defaulters:
             # The server fills in its defaults again after the mutating webhooks.
             return replace(rules, defaulters=rules.defaulters + server.defaulters)
         return rules
+
+
+def _is_owner(policies: PolicySet, kind: GroupKind, version: str) -> bool:
+    return any(policy.embeds(kind, version) for policy in policies.policies_for(kind))

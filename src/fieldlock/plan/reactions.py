@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from fieldlock.appliers.applier import DELETING, Method, Response, Result, Strategy
 from fieldlock.appliers.registry import UNKNOWN
-from fieldlock.embedded.embedding import embedding_of
 from fieldlock.engine import preconditions
 from fieldlock.engine.guard import is_protected
 from fieldlock.kube.field_errors import CRD_SCHEMA, SCHEMA, is_undeclared_field
@@ -136,6 +135,8 @@ def _when_ignored(refusing: Sequence[Finding]) -> str | None:
 
 def _left_behind(judged: JudgedPair) -> str:
     """What an owner embeds stands for a cloud resource only if the owner's policy says so."""
+    from fieldlock.embedded.embedding import embedding_of  # Most plans have no owner, and start sooner without.
+
     embedding = embedding_of(judged.rules) if judged.rules else None
     if embedding is None or any(policy.spec.enforced_by == "cloud" for policy in embedding.policies):
         return "the cloud resource"
