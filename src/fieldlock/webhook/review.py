@@ -67,6 +67,8 @@ _TOO_DEEP = f"the review is nested deeper than {MAX_DEPTH} levels"
 
 def decode_review(body: bytes | bytearray) -> Request:
     """Raises MalformedReview."""
+    # First, since this copies the body twice, and the decoded objects are about to take the memory.
+    may_be_too_deep = _may_be_too_deep(body)
     try:
         if not body.isascii():
             body.decode()  # The decoder does not look inside the strings that it skips.
@@ -86,7 +88,7 @@ def decode_review(body: bytes | bytearray) -> Request:
         raise MalformedReview("the request has no oldObject")
     if not all(isinstance(obj.get("metadata"), dict | None) for obj in (request.object, request.old_object) if obj):
         raise MalformedReview("not an admission.k8s.io/v1 AdmissionReview: an object's metadata is not a map")
-    if _may_be_too_deep(body) and is_nested_deeper([request.object, request.old_object], MAX_DEPTH + 1):
+    if may_be_too_deep and is_nested_deeper([request.object, request.old_object], MAX_DEPTH + 1):
         raise NestedTooDeeply(_TOO_DEEP)
     return request
 
