@@ -54,6 +54,18 @@ def test_defaults(sequence):
         assert list(quick.check(Change(None, defaulted))) == failures
 
 
+def test_an_object_that_was_complete_excuses_no_other_and_not_itself_once_it_is_changed():
+    quick, obj = PolicyDefaults(compiled_defaults()[1:2]), {"spec": {"map": {"b": "y"}}}
+    unfillable = {"spec": {"a": 1}}
+
+    assert quick(obj) is obj
+    assert len(quick.check(Change(None, unfillable))) == 1
+
+    quick(obj)
+    obj.update(unfillable)
+    assert len(quick.check(Change(None, quick(obj)))) == 1
+
+
 STEPS = st.sampled_from([".a", ".b", "[*]", "[0]"])
 ANY_DEFAULT = st.builds(
     lambda steps, how, **more: Default(path="spec" + "".join(steps), **how, **more),

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeAlias
 
 from fieldlock.cel import access, library  # noqa: F401 (importing it declares the functions)
-from fieldlock.cel.cost import METER, SIZE_COSTS, SIZED, cost_of_equality, cost_of_turn
+from fieldlock.cel.cost import CHARACTERS_A_UNIT, METER, SIZE_COSTS, SIZED, cost_of_equality, cost_of_turn
 from fieldlock.cel.errors import CelCompileError, CelEvaluationError, CelLimitError
 from fieldlock.cel.functions import FUNCTIONS, Function, Signature
 from fieldlock.cel.macros import MACRO_NAMES, Scope, Step, build_macro, macro_of
@@ -118,6 +118,8 @@ def _call(call: Call, names: Names) -> Step:
 def _equality(wanted: bool, left_step: Step, right_step: Step) -> Step:
     def step(scope: Scope) -> bool:
         left, right = left_step(scope), right_step(scope)
+        if type(left) is str and type(right) is str and len(right) < CHARACTERS_A_UNIT:
+            return (left == right) is wanted  # The usual case, as in `== ''`, which costs nothing.
         if isinstance(left, SIZED) and (cost := cost_of_equality(left, right)):
             scope[METER].charge(cost)
         return equal(left, right) is wanted

@@ -19,7 +19,7 @@ METER: Final = "#meter"
 SIZED: Final = (str, list, dict)
 
 _SECONDS_A_UNIT = 3e-7
-_CHARACTERS_A_UNIT = 10
+CHARACTERS_A_UNIT = 10
 _NEW_LIST, _NEW_MAP = 10, 30
 # What a loop's own bookkeeping costs for each item.
 _BOOKKEEPING = {"all": 3, "exists": 4}
@@ -72,11 +72,11 @@ def _least_cost(node: Node, variables: frozenset[str]) -> int:
 
 
 def cost_of_equality(left: Value, right: Value) -> int:
-    return min(len(left), len(right)) // _CHARACTERS_A_UNIT if isinstance(right, SIZED) else 0
+    return min(len(left), len(right)) // CHARACTERS_A_UNIT if isinstance(right, SIZED) else 0
 
 
 def _reading(subject: Value, *_: Value) -> int:
-    return len(subject) // _CHARACTERS_A_UNIT if isinstance(subject, (str, bytes)) else 0
+    return len(subject) // CHARACTERS_A_UNIT if isinstance(subject, (str, bytes)) else 0
 
 
 def _each_item(subject: Value, *_: Value) -> int:
@@ -87,13 +87,13 @@ def _each_item(subject: Value, *_: Value) -> int:
 
 
 def _concatenation(left: Value, right: Value) -> int:
-    return len(left) // _CHARACTERS_A_UNIT + _reading(right) if type(left) is str else 0
+    return len(left) // CHARACTERS_A_UNIT + _reading(right) if type(left) is str else 0
 
 
 def _membership(wanted: Value, items: Value) -> int:
     if not isinstance(items, list):
         return 0
-    return len(items) // _CHARACTERS_A_UNIT if type(wanted) is str else len(items)
+    return len(items) // CHARACTERS_A_UNIT if type(wanted) is str else len(items)
 
 
 def _sets(one: Value, other: Value) -> int:

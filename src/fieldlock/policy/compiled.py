@@ -149,8 +149,10 @@ class FieldRules:
                 continue
             if type(before) is not dict or type(after) is not dict:
                 return list(range(len(self._rules)))
-            for key, numbers in by_key.items():
-                was, now = before.get(key), after.get(key)
+            olds, news = list(map(before.get, by_key)), list(map(after.get, by_key))
+            if olds == news and _written_alike(olds, news):
+                continue
+            for was, now, numbers in zip(olds, news, by_key.values(), strict=True):
                 if was is not now and (was != now or (type(was) is not str and not _written_alike(was, now))):
                     touched += numbers
         return sorted(touched)

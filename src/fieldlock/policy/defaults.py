@@ -140,15 +140,18 @@ class PolicyDefaults:
         self._fallible = [default for default in defaults if default.can_fail]
         self._tree, self._tree_of_fallible = _tree_of(defaults), _tree_of(self._fallible)
         self._affected_by = cache(self._find_affected)
+        self._just_found_complete: JsonObject | None = None
+        """An object that needed nothing evaluated, as is usual at admission. `check` is asked about it next."""
 
     def __call__(self, obj: JsonObject) -> JsonObject:
-        pending = self._tree.candidates(obj)
+        pending, is_complete = self._tree.candidates(obj), True
         while pending:
             default = self._defaults[number := pending.pop(0)]
-            if not default.changes_nothing(obj) and (filled := default(obj)) is not obj:
-                obj = filled
-                if later := self._affected_by(number):
+            if not default.changes_nothing(obj):
+                given, obj, is_complete = obj, default(obj), False
+                if obj is not given and (later := self._affected_by(number)):
                     pending = sorted({*pending, *later})
+        self._just_found_complete = obj if is_complete else None
         return obj
 
     def _find_affected(self, number: int) -> list[int]:
@@ -157,10 +160,13 @@ class PolicyDefaults:
         return [each for each in later if overlaps(written, self._defaults[each].depends_on)]
 
     def check(self, change: Change) -> Iterable[Finding]:
+        complete, self._just_found_complete = self._just_found_complete, None
         if change.new is None:
             return ()
         defaults = self._fallible
         if not any(map(_WAS_EVER_STOPPED, defaults)):
+            if change.new is complete:
+                return ()
             defaults = [defaults[number] for number in self._tree_of_fallible.candidates(change.new)]
         return [finding for default in defaults for finding in default.check(change)]
 

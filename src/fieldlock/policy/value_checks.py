@@ -39,8 +39,8 @@ class ValueCheck(EntryRule[Check]):
     def check(self, change: Change) -> Iterable[Finding]:
         if change.old is change.new or change.operation not in self.operations:
             return ()
-        present = (place for place in places(self.pattern, change.subject) if place.value is not ABSENT)
-        return [finding for place in present if (finding := self._judge(change, place))]
+        found = places(self.pattern, change.subject)
+        return [finding for place in found if place.value is not ABSENT and (finding := self._judge(change, place))]
 
     def _judge(self, change: Change, place: Place) -> Finding | None:
         try:
