@@ -8,7 +8,16 @@ from fieldlock.gitops.builds import Build, BuildOutput, Generator
 from fieldlock.gitops.generators.registry import BY_KIND
 from fieldlock.gitops.generators.specs import fingerprint
 from fieldlock.model.objects import GroupKind, Manifest, id_of
-from tests.gitops.repo import application, claim, command, deployment, flux_kustomization, resource
+from tests.gitops.repo import (
+    application,
+    claim,
+    command,
+    deployment,
+    flux_kustomization,
+    flux_source,
+    release,
+    resource,
+)
 
 
 class Bundle(Generator):
@@ -116,3 +125,20 @@ def test_flux_prunes_nothing_while_its_apply_fails(repo, instead, sequel):
     assert pruned["outcome"]["message"].startswith("Flux prunes nothing while ")
     assert pruned["outcome"]["message"].endswith(sequel)
     assert pruned["blocks"]
+
+
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_a_release_that_cannot_be_built_is_not_deleted_by_renaming_its_clusters_folder(repo, is_kept):
+    def cluster(folder, *objects):
+        sync = flux_kustomization("flux-system", folder)
+        charts = flux_source("HelmRepository", "charts", url="https://charts.example.com")
+        return {f"{folder}/flux-system/gotk-sync.yaml": sync, f"{folder}/web.yaml": [charts, *objects]}
+
+    before = cluster("clusters/old", release())
+    repo.commit(before)
+    repo.write(dict.fromkeys(before) | cluster("clusters/new", *[release()] * is_kept))
+
+    reasons = [gap["reason"] for gap in repo.plan("--offline").report["gaps"]]
+
+    assert reasons
+    assert any("deleted with it" in reason for reason in reasons) is not is_kept

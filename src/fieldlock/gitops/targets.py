@@ -13,6 +13,7 @@ from fieldlock.gitops.departures import is_deleted
 from fieldlock.gitops.edit_origin import EditOrigin, edits_between
 from fieldlock.gitops.graph import BuildId, BuildNode, BuildResult
 from fieldlock.gitops.merge import AppliedObjects, conflict_gap, merged
+from fieldlock.gitops.moved_syncs import DELETED_UNSEEN
 from fieldlock.gitops.select import NestingError, Selection
 from fieldlock.inputs.tools import MissingToolError
 from fieldlock.model.errors import FieldlockError, InputError, Location
@@ -157,7 +158,7 @@ class _Results:
             return self._lacks_path(name, node.condition, error, is_new=error is new)
         if not isinstance(error, InputError):
             is_lost = name in self._selection.old.nodes and self._selection.departures.is_torn_down(name)
-            self._gap(name, f"its objects are deleted with it, and are not known: {error}" if is_lost else str(error))
+            self._gap(name, f"{DELETED_UNSEEN}{error}" if is_lost else str(error))
         elif error is not new:
             reason = f"the old side does not build, so there is nothing to compare with: {error}"
             self._gap(name, reason, old_side_failed=True)

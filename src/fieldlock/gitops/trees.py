@@ -15,7 +15,9 @@ from fieldlock.gitops.generators.names import is_generator_folder
 from fieldlock.gitops.generators.registry import APPLYING_KINDS, BY_FILE_NAME, paths_applied_by
 from fieldlock.gitops.layout import Layout
 from fieldlock.gitops.merge import with_moves_followed
+from fieldlock.gitops.moved_syncs import with_moved_syncs
 from fieldlock.gitops.plain_files import PlainFiles
+from fieldlock.gitops.references import with_broken_references
 from fieldlock.gitops.repository import Repository, TreeAt
 from fieldlock.gitops.select import Builder, Selection
 from fieldlock.gitops.targets import targets_from
@@ -52,6 +54,7 @@ def read_trees(git: GitRepository, trees: BranchTrees, paths: Sequence[str], opt
     tops = tops or [path for target in options.targets for path in target.paths] or [""]
     watched = [path for path in changed if any(is_within(path, top) for top in tops) and not reader.excludes(path)]
     unread = unread_files(sorted(watched), old, reader.scopes[1], reader.claimed, submodules)
+    inputs = with_broken_references(inputs, old, new)
     return replace(inputs, gaps=[*inputs.gaps, *values_for_other_targets(inputs.targets, new), *unread])
 
 
@@ -189,7 +192,7 @@ class _TreeReader:
             notices += more_notices
         groups = by_cluster.values() if are_named else map(with_moves_followed, by_cluster.values())
         inputs = inputs_of([target for group in groups for target in group], gaps)
-        return replace(inputs, notices=notices)
+        return replace(with_moved_syncs(inputs), notices=notices)
 
 
 def _is_hidden_folder(name: str) -> bool:

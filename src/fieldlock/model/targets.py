@@ -1,15 +1,19 @@
 """What a plan starts from: the objects of each cluster, and what could not be built."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct
 
 from fieldlock.model.errors import Location
+from fieldlock.model.findings import Finding
 from fieldlock.model.lookup import Lookup, ObjectSet
-from fieldlock.model.objects import ApplierName, Manifest, id_of
+from fieldlock.model.objects import ApplierName, Manifest, ObjectId, id_of
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.snapshot import RecordedStorageClass, Snapshot
 from fieldlock.model.tool_versions import ToolVersions
 from fieldlock.model.values import JsonObject
 
+BROKEN_REFERENCE = "gitops/reference"
 UNDELIVERED_NOTE = (
     "This does not block, since no Kustomization or Application of this repository delivers these files. "
     "To make it block, name them as a path or in a target of the config file, or pass --strict."
@@ -40,6 +44,8 @@ class Target(Struct, frozen=True, kw_only=True):
     """If it is at hand, related objects come from there and not from `old`."""
     in_other_targets: tuple["Target", ...] = ()
     """The parts of other targets that are taken to be in the same cluster. They are related objects, and no more."""
+    warnings: Mapping[ObjectId, tuple[Finding, ...]] = {}
+    """For objects of NEW: what only a look at the whole repository shows."""
 
     @property
     def known_objects(self) -> Lookup | None:

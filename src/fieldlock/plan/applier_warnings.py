@@ -9,7 +9,8 @@ from fieldlock.engine.simulate import as_manifest
 from fieldlock.kube.apply import apply
 from fieldlock.kube.ownership import Ownership
 from fieldlock.model.findings import Action, Finding, Severity
-from fieldlock.model.objects import GroupKind, Manifest
+from fieldlock.model.objects import GroupKind, Manifest, id_of
+from fieldlock.model.targets import BROKEN_REFERENCE
 from fieldlock.model.values import ABSENT, texts_in
 from fieldlock.plan.judging import JudgedPair
 from fieldlock.plan.result import NEW_OWNER
@@ -17,14 +18,21 @@ from fieldlock.plan.result import NEW_OWNER
 _MAY_EXIST = "ownership/may-exist"
 _SERVER_SIDE_DIFF = "argocd/server-side-diff"
 _NEXT_VERSION = "helm/next-version"
-APPLIER_WARNINGS = (NEW_OWNER, _MAY_EXIST, _SERVER_SIDE_DIFF, _NEXT_VERSION)
+APPLIER_WARNINGS = (NEW_OWNER, _MAY_EXIST, _SERVER_SIDE_DIFF, _NEXT_VERSION, BROKEN_REFERENCE)
 _CLAIM = GroupKind("", "PersistentVolumeClaim")
 
 
 def with_applier_warnings(target: Sequence[JudgedPair]) -> list[JudgedPair]:
     creates_claim = any(each.pair.old is None and each.pair.id.group_kind == _CLAIM for each in target)
     mounted = set(_mounted_claims(target)) if creates_claim else set()
-    return [_warned(each, mounted) for each in target]
+    return [_with_targets_warnings(_warned(each, mounted)) for each in target]
+
+
+def _with_targets_warnings(judged: JudgedPair) -> JudgedPair:
+    warnings, new, verdict = judged.judge.target.warnings, judged.pair.new, judged.verdict
+    if not (warnings and new and (found := warnings.get(id_of(new.value)))):
+        return judged
+    return replace(judged, verdict=replace(verdict, findings=(*verdict.findings, *found)), affected=True)
 
 
 def _warned(judged: JudgedPair, mounted: set[tuple[str, str]]) -> JudgedPair:
