@@ -142,3 +142,16 @@ def test_a_release_that_cannot_be_built_is_not_deleted_by_renaming_its_clusters_
 
     assert reasons
     assert any("deleted with it" in reason for reason in reasons) is not is_kept
+
+
+@pytest.mark.parametrize("removed", [["apps/a.yaml"], ["apps/a.yaml", "apps/namespace.yaml"]])
+def test_the_advice_on_keeping_a_claim_names_its_namespace_if_that_goes_too(repo, removed):
+    sync = flux_kustomization("apps", "apps", targetNamespace="shop")
+    files = {"apps/a.yaml": claim(), "apps/namespace.yaml": resource("v1", "Namespace", "shop")}
+    repo.commit({"cluster/sync.yaml": sync, "apps/web.yaml": deployment(), **files})
+    repo.write(dict.fromkeys(removed))
+
+    [notes] = (each["outcome"]["notes"] for each in repo.plan().changes if each["kind"] == "PersistentVolumeClaim")
+
+    assert notes[0].startswith("To keep it, first ")
+    assert any("Keep the Namespace shop too" in note for note in notes) is (len(removed) == 2)

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from fieldlock.appliers.argocd import APPLICATION, APPLICATION_SET
-from fieldlock.appliers.flux import KUSTOMIZATION
-from fieldlock.gitops.generators.flux.names import SOURCE_GROUP
+from fieldlock.appliers.flux import KUSTOMIZATION, sync_settings
 from fieldlock.gitops.generators.names import HELM_RELEASE
 from fieldlock.gitops.repository import ObjectIndex, ObjectQuery
 from fieldlock.inputs.tree import Tree
@@ -89,8 +88,8 @@ def _references(obj: JsonObject) -> Iterator[_Reference]:
         return _Reference(path, ObjectQuery(kind, namespace, text_at(obj, (*path, "name"))))
 
     kind = group_kind_of(obj)
-    if kind == KUSTOMIZATION and (source := text_at(obj, (*_SOURCE, "kind"))):
-        yield named_at(_SOURCE, GroupKind(SOURCE_GROUP, source))
+    if kind == KUSTOMIZATION and (source := sync_settings(obj).source) and source.kind:
+        yield named_at(_SOURCE, source.group_kind)
     if kind in (KUSTOMIZATION, HELM_RELEASE):
         yield from (named_at((*_DEPENDENCIES, index), kind) for index in range(len(maps_at(obj, _DEPENDENCIES))))
     if (path := _PROJECT_PATHS.get(kind)) and (name := text_at(obj, path)):

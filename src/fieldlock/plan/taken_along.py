@@ -50,10 +50,19 @@ def delete_contents(target: Sequence[JudgedPair], outcomes: list[Outcome | None]
                 target[index].verdict.loses,
             )
             outcomes[index] = replace(outcome, result=Result.DELETED, message=message, destroys=loses)
+        elif outcome and outcome.destroys and holder in gone and _needs_own_remedy(pairs[holder], pairs[index]):
+            note = f"Keep the {pairs[holder].id} too: deleting that deletes this, whatever its annotations say."
+            outcomes[index] = replace(outcome, notes=(*outcome.notes, note))
     for holder, remaining in _still_in_new(target, {key: at for key, at in deleted.items() if at in gone}).items():
         if outcome := outcomes[holder]:
             outcomes[holder] = replace(outcome, notes=(*outcome.notes, _note_on(remaining)))
     return {index for holder, index, _ in contents if holder in gone}
+
+
+def _needs_own_remedy(holder: Pair, held: Pair) -> bool:
+    """Whether the advice on keeping an object may leave its Namespace or CRD to be deleted."""
+    remedy = held.departure and held.departure.remedy
+    return bool(remedy) and remedy != (holder.departure and holder.departure.remedy)
 
 
 def _still_in_new(target: Sequence[JudgedPair], holders: dict[str | GroupKind, int]) -> dict[int, list[JudgedPair]]:
