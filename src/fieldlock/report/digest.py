@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
@@ -21,6 +21,8 @@ from fieldlock.report.terminal import Style
 CONFIG_FILE = ".fieldlock.yaml"
 ARROW = " -> "
 _CLUSTER = GroupKind("cluster.x-k8s.io", "Cluster")
+
+Sentence: TypeAlias = tuple[str, tuple[Style, ...]]
 
 
 class Look(NamedTuple):
@@ -216,12 +218,19 @@ def mark_of(finding: Finding) -> str:
     return _MARKS[finding.action] if finding.is_error else "warning"
 
 
-def consequences_of(change: PlannedChange) -> Iterator[tuple[str, tuple[Style, ...]]]:
-    """What the applier does, and what the allow entries have to say."""
+def consequences_of(change: PlannedChange) -> list[Sentence]:
+    return [*outcome_of(change), *remarks_on(change)]
+
+
+def outcome_of(change: PlannedChange) -> Iterator[Sentence]:
+    if (outcome := change.outcome) and outcome.message:
+        ending = "; this does not block" if outcome.intended and not outcome.destroys else ""
+        yield f"Outcome: {outcome.message}{ending}.", ("red", "bold") if change.blocks else ("bold",)
+
+
+def remarks_on(change: PlannedChange) -> Iterator[Sentence]:
+    """The outcome's notes, and what the allow entries have to say."""
     if outcome := change.outcome:
-        if outcome.message:
-            ending = "; this does not block" if outcome.intended and not outcome.destroys else ""
-            yield f"Outcome: {outcome.message}{ending}.", ("red", "bold") if change.blocks else ("bold",)
         yield from ((note, ("yellow",)) for note in outcome.notes)
     if entry := change.allowed_by:
         yield f"Allowed until {entry.expires}: {entry.reason.strip()}", ("green",)

@@ -14,6 +14,7 @@ from fieldlock.plan.result import Plan
 from fieldlock.report import digest
 from fieldlock.report.allow_advice import allow_advice
 from fieldlock.report.digest import Entry, look_of
+from fieldlock.report.handovers import Handover, with_handovers
 from fieldlock.report.terminal import Painter, printable
 from fieldlock.report.text import entry_body, entry_lines, reason_lines
 from fieldlock.report.unchecked import Reason, broken_builds, not_checked
@@ -71,15 +72,15 @@ class _Taken(NamedTuple):
 
 def plan_as_markdown(plan: Plan) -> str:
     entries = digest.entries_of(plan)
-    notable = [entry for entry in reversed(entries) if not entry.is_ordinary]
+    notable = [(entry, handover) for entry, handover in reversed(with_handovers(entries)) if not entry.is_ordinary]
     lead, allow_entries = allow_advice(plan) or ("", [])
     room = _Room(MOST_BYTES - _SPARE_BYTES)
     notices = room.take((_block([f"Note: {printable(notice)}"]) for notice in plan.notices), share=0.1)
     broken = room.take(_reasons(broken_builds(plan)), share=0.4)
-    blocking = room.take((_entry(entry) for entry in notable if entry.change.blocks), share=0.7)
+    blocking = room.take((_entry(entry, handover) for entry, handover in notable if entry.change.blocks), share=0.7)
     gaps = room.take(_reasons(not_checked(plan)), share=0.7)
     allow = room.take((_LONG_RUN.sub(r"\g<0> ", "\n".join(lines)) for lines in allow_entries), share=0.5)
-    passing = room.take((_entry(entry) for entry in notable if not entry.change.blocks), share=0.8)
+    passing = room.take((_entry(entry, handover) for entry, handover in notable if not entry.change.blocks), share=0.8)
 
     parts = [f"{MARKER}\n<!-- status: {plan.status} -->\n### fieldlock: {plan.status}"]
     parts += [f"{digest.meaning_of_status(plan)} {digest.summary_of(plan)}", *notices.parts, *notices.rest]
@@ -148,10 +149,10 @@ def _sync(name: str, diffs: list["ObjectDiff"], most_lines: int, *, is_open: boo
     return "\n\n".join([*([f"**{_code(name)}**"] if name else []), opening, body, "</details>"])
 
 
-def _entry(entry: Entry) -> str:
-    heading = f"**{_code(str(entry.change.id))} {look_of(entry.change).phrase}**"
+def _entry(entry: Entry, handover: Handover | None) -> str:
+    heading = f"**{_code(handover.title if handover else str(entry.change.id))} {look_of(entry.change).phrase}**"
     notes = f" {_code('; '.join(entry.notes))}" if entry.notes else ""
-    return f"{heading}{notes}\n\n{_block(entry_body(entry, _PLAIN))}"
+    return f"{heading}{notes}\n\n{_block(entry_body(entry, _PLAIN, handover))}"
 
 
 def _block(lines: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ from fieldlock.model.findings import Finding
 from fieldlock.plan.result import Plan, PlannedChange, Status
 from fieldlock.report import digest
 from fieldlock.report.allow_advice import allow_advice
+from fieldlock.report.handovers import Handover, with_handovers
 from fieldlock.report.terminal import Painter, Style
 from fieldlock.report.unchecked import Reason, broken_builds, not_checked
 
@@ -19,7 +20,7 @@ def plan_as_text(plan: Plan, paint: Painter) -> str:
     if digest.has_diff(plan):
         blocks = [*_blocks_with_diff(plan, entries, paint)]
     else:
-        blocks = [entry_lines(entry, paint) for entry in entries]
+        blocks = [entry_lines(entry, paint, handover=handover) for entry, handover in with_handovers(entries)]
     blocks += _gap_blocks(not_checked(plan), paint("  ?", "yellow", "bold"), paint)
     blocks += _gap_blocks(broken_builds(plan), paint("  x", "red", "bold"), paint, "red")
     if advice := allow_advice(plan):
@@ -56,25 +57,28 @@ def _blocks_with_diff(plan: Plan, entries: list[digest.Entry], paint: Painter) -
         if sync:
             blocks[0].insert(0, paint(sync, "bold", "cyan"))
         yield from blocks
-    notable = (text_diff.titled(entry) for entry in entries if not entry.is_ordinary)
+    notable = ((*text_diff.titled(it), handover) for it, handover in with_handovers(entries) if not it.is_ordinary)
     for sync, group in groupby(notable, lambda each: each[0]):
         heading = [paint(sync, "bold", "cyan")] if sync else []
-        for _, entry in group:
+        for _, entry, handover in group:
             lines = text_diff.diff_lines(entry.change, repeats)
-            yield [*heading, *entry_lines(entry, paint, [*text_diff.painted(lines, paint)])]
+            yield [*heading, *entry_lines(entry, paint, [*text_diff.painted(lines, paint)], handover)]
             heading = []
 
 
-def entry_lines(entry: digest.Entry, paint: Painter, diff: Sequence[str] = ()) -> list[str]:
+def entry_lines(
+    entry: digest.Entry, paint: Painter, diff: Sequence[str] = (), handover: Handover | None = None
+) -> list[str]:
     look, notes = digest.look_of(entry.change), entry.notes
-    heading = f"{paint(f'{look.sign:>3}', look.colour, 'bold')} {paint(str(entry.change.id), 'bold')} {look.phrase}"
+    title = handover.title if handover else str(entry.change.id)
+    heading = f"{paint(f'{look.sign:>3}', look.colour, 'bold')} {paint(title, 'bold')} {look.phrase}"
     if notes:
         heading += f" {paint('(' + '; '.join(notes) + ')', 'dim')}"
-    return [heading, *(INDENT + line for line in (*entry_body(entry, paint), *diff))]
+    return [heading, *(INDENT + line for line in (*entry_body(entry, paint, handover), *diff))]
 
 
-def entry_body(entry: digest.Entry, paint: Painter) -> Iterator[str]:
-    yield from detail_lines(entry.change, paint)
+def entry_body(entry: digest.Entry, paint: Painter, handover: Handover | None) -> Iterator[str]:
+    yield from handover.lines(paint, len(INDENT)) if handover else detail_lines(entry.change, paint)
     if entry.also_hits:
         yield from paint.prose(entry.also_hits, len(INDENT), "bold")
 
