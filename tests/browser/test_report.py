@@ -13,6 +13,7 @@ from fieldlock.model.targets import Gap
 from fieldlock.report import digest
 from fieldlock.report.allow_advice import allow_advice
 from fieldlock.report.html.page import plan_as_html
+from fieldlock.report.status import meaning_of_status
 from tests.plan.samples import claim, config_map, database, deployment, job, marked, reviewed, target
 
 APPS = ObjectId("kustomize.toolkit.fluxcd.io", "Kustomization", "flux-system", "apps")
@@ -52,7 +53,7 @@ def row(page, name):
 
 def test_it_opens_with_what_matters_in_the_words_of_the_other_reports(page, plan):
     expect(page).to_have_title("fieldlock: blocked")
-    expect(page.locator("header")).to_contain_text(digest.meaning_of_status(plan))
+    expect(page.locator("header")).to_contain_text(meaning_of_status(plan))
     expect(page.locator("#summary")).to_have_text(digest.summary_of(plan))
     titles = ["What blocks", "Not checked", "Version changes", "What the change reaches", "Other changes"]
     expect(page.locator("h2")).to_have_text(titles)

@@ -13,6 +13,7 @@ from tests.gitops.repo import (
     chart,
     claim,
     command,
+    deployment,
     flux_kustomization,
     flux_source,
     release,
@@ -150,3 +151,13 @@ def test_a_setting_that_a_repeated_key_overrides_gets_a_notice(fleet, text, said
     done = CliRunner().invoke(command, ["--git", "main"], catch_exceptions=False)
     assert done.exit_code == 0
     assert said in done.output if said else "Note:" not in done.output
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_an_allowed_change_says_why_it_passes_and_whether_the_apply_still_fails(fleet, force):
+    syncs = flux_kustomization("web", "apps", targetNamespace="shop", force=force)
+    fleet.commit({"cluster/sync.yaml": syncs, "apps/a.yaml": deployment()})
+    fleet.write({"apps/a.yaml": deployment("other")} | allow("Deployment shop/web"))
+    text = CliRunner().invoke(command, ["--git", "main"], catch_exceptions=False).output
+    assert "but the config file allows 1 change." in text
+    assert ("will keep failing until the object is deleted" in text) != force

@@ -33,7 +33,8 @@ KEPT = marked(widget(), {"helm.sh/resource-policy": "keep"})
     [
         ([deployment(), widget()], [deployment(image="b"), widget()], [], "passed", "Every change was checked, and"),
         ([KEPT], [], ["--applier=helm"], "passed", "Every change was checked, and"),
-        ([claim()], [], ["--fail-on=never"], "passed", "Some will be refused or destroy something"),
+        ([claim()], [], ["--fail-on=never"], "passed", "destroy something, but --fail-on lets 1 change pass."),
+        ([claim()], [widget()], ["--fail-on=never"], "incomplete", "but --fail-on lets 1 change pass."),
         ([widget()], [widget(size=2)], [], "incomplete", "no change was checked"),
         ([widget()], [], [], "incomplete", "no change was checked"),
         ([], [widget(), deployment()], [], "incomplete", "some changes were not checked"),
@@ -126,14 +127,14 @@ def test_a_broken_build_stands_apart_from_what_could_not_be_fetched():
         "      bad (bad.yaml:3)",
         "        helm: no",
         "",
-        "Status: blocked. The new side does not build.",
+        "Status: blocked. Something does not build with this change.",
         "Plan: nothing could be compared. 1 release does NOT build. 3 releases changed and were NOT checked.",
     ]
     wanted = ["#### Does not build", "helm: no", "#### Not checked", "oci://a"]
     assert sorted(wanted, key=plan_as_markdown(planned).index) == wanted
     assert "::error file=bad.yaml,line=3,title=bad does NOT build::" in plan_as_annotations(planned)
     let_pass = plan_as_text(reviewed(target(None, None), gaps=gaps, fail_on="never"), Painter(False))
-    assert "Status: incomplete. Nothing blocks, but the new side does not build." in let_pass
+    assert "Status: incomplete. Nothing blocks, but something does not build." in let_pass
 
 
 def test_a_build_that_was_as_broken_before_stands_apart_too_and_does_not_block():
@@ -154,3 +155,7 @@ def test_each_remedy_is_for_words_that_some_gap_still_has():
     source = Path(unchecked.__file__).parents[1]
     text = "".join(file.read_text() for part in ("gitops", "plan", "inputs") for file in (source / part).rglob("*.py"))
     assert [phrase for phrase in unchecked._REMEDIES if phrase not in text] == []
+
+
+def test_a_misspelt_api_version_is_not_said_to_have_been_absent():
+    assert '  apiVersion: "app/v1"  # ' in plan([deployment()], [deployment() | {"apiVersion": "app/v1"}]).stdout

@@ -15,7 +15,7 @@ from fieldlock.model.paths import format_path
 from fieldlock.model.phrases import counted
 from fieldlock.model.targets import Gap
 from fieldlock.model.values import ABSENT, HIDDEN, Json, describe, same
-from fieldlock.plan.result import NEW_OWNER, Plan, PlannedChange, Status
+from fieldlock.plan.result import NEW_OWNER, Plan, PlannedChange
 from fieldlock.report.terminal import Style
 
 CONFIG_FILE = ".fieldlock.yaml"
@@ -44,7 +44,7 @@ LOOKS = {
     Action.INVALID: Look("x", "red", "is invalid", "invalid"),
 }
 _LOOKS_BY_RESULT = {
-    Result.KEPT: Look("-", "dim", "leaves the source", "left in the cluster"),
+    Result.KEPT: Look("-", "dim", "is no longer managed, and stays in the cluster", "left in the cluster"),
     Result.SKIPPED: Look("~", "dim", "is not applied", "not applied"),
 }
 _IGNORED = LOOKS[Action.REJECT]._replace(phrase="cannot take effect")
@@ -197,8 +197,14 @@ def place_of(finding: Finding) -> str:
     return format_path(finding.path) or "(the object)"
 
 
+def values_at(finding: Finding) -> tuple[str, ...]:
+    # An object with another apiVersion or kind is a new one, but these two were never absent.
+    names_type = finding.old is ABSENT and finding.path in (("apiVersion",), ("kind",))
+    return values_of(finding.new if names_type else finding.old, finding.new)
+
+
 def subject_of(finding: Finding) -> str:
-    return ": ".join(filter(None, (place_of(finding), ARROW.join(values_of(finding.old, finding.new)))))
+    return ": ".join(filter(None, (place_of(finding), ARROW.join(values_at(finding)))))
 
 
 def subjects_of(group: list[Finding]) -> list[str]:
@@ -234,6 +240,9 @@ def remarks_on(change: PlannedChange) -> Iterator[Sentence]:
         yield from ((note, ("yellow",)) for note in outcome.notes)
     if entry := change.allowed_by:
         yield f"Allowed until {entry.expires}: {entry.reason.strip()}", ("green",)
+        if outcome and outcome.result is Result.REFUSED and change.applied_verdict.errors:
+            until = " until the object is deleted" if change.applied_verdict.action is Action.REPLACE else ""
+            yield f"That only lets this check pass. A refused apply will keep failing{until}.", ("yellow",)
     yield from ((miss, ("yellow",)) for miss in change.allow_notes)
 
 
@@ -271,29 +280,6 @@ def _no_changes(plan: Plan) -> str:
     if plan.gaps:
         return "Plan: nothing could be compared."
     return f"No changes ({len(plan.changes)} unchanged)." if plan.changes else "No changes."
-
-
-def status_line(plan: Plan) -> str:
-    return f"Status: {plan.status}. {meaning_of_status(plan)}"
-
-
-def meaning_of_status(plan: Plan) -> str:
-    """It never calls a change fine that only an allow entry or `--fail-on` lets pass."""
-    if plan.status is Status.BLOCKED:
-        if any(gap.broken for gap in plan.blocking_gaps):
-            return "The new side does not build."
-        is_refused = any(change.blocks and not change.is_unchecked for change in plan.changes)
-        return "Some changes should not be merged as they are." if is_refused else "Not everything was checked."
-    if plan.status is Status.INCOMPLETE:
-        if any(gap.does_not_build for gap in plan.gaps):
-            return "Nothing blocks, but the new side does not build."
-        if any(change.outcome and not change.is_unchecked for change in plan.changes):
-            return "Nothing blocks, but some changes were not checked."
-        return "Nothing blocks, but no change was checked."
-    outcomes = ((change.applied_verdict, change.outcome) for change in plan.changes if change.outcome)
-    if any(verdict.action.refused or outcome.destroys for verdict, outcome in outcomes):
-        return "Every change was checked. Some will be refused or destroy something, but none blocks."
-    return "Every change was checked, and nothing blocks."
 
 
 def gap_headline(gaps: Sequence[Gap]) -> str:

@@ -7,6 +7,7 @@ from fieldlock.model.errors import Location
 from fieldlock.plan.result import Plan
 from fieldlock.report import digest
 from fieldlock.report.allow_advice import allow_advice
+from fieldlock.report.status import status_line
 from fieldlock.report.terminal import printable
 from fieldlock.report.unchecked import unchecked_objects
 
@@ -26,7 +27,7 @@ def plan_as_annotations(plan: Plan) -> str:
     if advice := allow_advice(plan):
         lead, entries = advice
         lines += [lead, "", *(line for entry in entries for line in entry), ""]
-    return "\n".join([*lines, digest.status_line(plan), digest.summary_of(plan), ""])
+    return "\n".join([*lines, status_line(plan), digest.summary_of(plan), ""])
 
 
 def _entry(entry: digest.Entry) -> Iterator[str]:

@@ -15,6 +15,7 @@ from fieldlock.report import digest
 from fieldlock.report.allow_advice import allow_advice
 from fieldlock.report.digest import Entry, look_of
 from fieldlock.report.handovers import Handover, with_handovers
+from fieldlock.report.status import meaning_of_status
 from fieldlock.report.terminal import Painter, printable
 from fieldlock.report.text import entry_body, entry_lines, reason_lines
 from fieldlock.report.unchecked import Reason, broken_builds, not_checked
@@ -83,7 +84,7 @@ def plan_as_markdown(plan: Plan) -> str:
     passing = room.take((_entry(entry, handover) for entry, handover in notable if not entry.change.blocks), share=0.8)
 
     parts = [f"{MARKER}\n<!-- status: {plan.status} -->\n### fieldlock: {plan.status}"]
-    parts += [f"{digest.meaning_of_status(plan)} {digest.summary_of(plan)}", *notices.parts, *notices.rest]
+    parts += [f"{meaning_of_status(plan)} {digest.summary_of(plan)}", *notices.parts, *notices.rest]
     parts += [*broken.under("Does not build"), *blocking.under("Blocking")]
     if allow_entries:
         parts += [lead, _fenced("\n".join(allow.parts), "yaml"), *allow.rest]

@@ -8,6 +8,7 @@ from fieldlock.plan.result import Plan, PlannedChange, Status
 from fieldlock.report import digest
 from fieldlock.report.allow_advice import allow_advice
 from fieldlock.report.handovers import Handover, with_handovers
+from fieldlock.report.status import status_line
 from fieldlock.report.terminal import Painter, Style
 from fieldlock.report.unchecked import Reason, broken_builds, not_checked
 
@@ -33,7 +34,7 @@ def plan_as_text(plan: Plan, paint: Painter) -> str:
             lines.append("")
         lines += block
     # With nothing above it, the summary says that nothing changed.
-    status = ["", paint(digest.status_line(plan), _STATUS_COLOURS[plan.status], "bold")] if lines else []
+    status = ["", paint(status_line(plan), _STATUS_COLOURS[plan.status], "bold")] if lines else []
     return "\n".join([*lines, *status, paint(digest.summary_of(plan), "bold"), ""])
 
 
@@ -106,7 +107,7 @@ def _findings(group: list[Finding], paint: Painter) -> Iterator[str]:
     finding = group[0]
     colour: Style = digest.LOOKS[finding.action].colour if finding.is_error else "yellow"
     subject, mark = digest.subject_of(finding), f"# {digest.mark_of(finding)}"
-    values = digest.values_of(finding.old, finding.new)
+    values = digest.values_at(finding)
     if len(group) > 1:
         parent, *members = digest.subjects_of(group)
         yield f"{paint(parent)}  {paint(mark, colour)}"

@@ -11,6 +11,7 @@ from fieldlock.plan.result import Plan, PlannedChange
 from fieldlock.report import digest
 from fieldlock.report.allow_advice import allow_advice
 from fieldlock.report.overview import Repeats, repeats_of, versions_of
+from fieldlock.report.status import meaning_of_status
 from fieldlock.report.terminal import printable
 from fieldlock.report.text_diff import ObjectDiff, diff_lines, targets_of
 from fieldlock.report.unchecked import broken_builds, not_checked, unchecked_objects
@@ -40,7 +41,7 @@ def content_of(plan: Plan) -> JsonObject:
     targets = len({change.target for change in plan.changes})
     content = {
         "status": plan.status.value,
-        "meaning": digest.meaning_of_status(plan),
+        "meaning": meaning_of_status(plan),
         "summary": digest.summary_of(plan),
         "notices": plan.notices,
         "allow": advice and {"lead": advice[0], "lines": [line for entry in advice[1] for line in entry]},
