@@ -4,8 +4,10 @@ import os
 import re
 import subprocess
 import textwrap
+from pathlib import Path
 
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from fieldlock.cli.init import command
@@ -62,7 +64,7 @@ def test_offline_pulls_nothing_and_says_what_that_leaves_out(fleet, request):
     source = flux_source("HelmRepository", "charts", url=published.url)
     fleet.commit({"cluster/sync.yaml": flux_kustomization("apps", "apps"), "apps/a.yaml": [source, release()]})
     assert re.search(
-        r"3 of the 3 objects that could be built.*Not built or read: 1 release. Run without --offline",
+        r"3 of the 3 objects that could be built.*Not built or read\n  1 release. Run without --offline",
         init("--offline"),
         re.S,
     )
@@ -181,3 +183,34 @@ def test_it_does_not_warn_of_the_root_of_another_repository(fleet):
     own = flux_source("GitRepository", "flux-system", url="https://example.com/own")
     fleet.commit({"cluster/sync.yaml": [own, flux_kustomization("flux-system", "cluster"), source, other]})
     assert ".sourceignore" not in init("--offline")
+
+
+def test_it_tells_clusters_from_other_targets_and_lists_them_all_if_asked(fleet):
+    overlays = {f"spare/{n}/kustomization.yaml": {"resources": ["a.yaml"]} for n in range(12)}
+    fleet.commit(flux_fleet(claim()) | overlays | {f"spare/{n}/a.yaml": claim() for n in range(12)})
+    short, whole = init(), init("--all")
+    assert "Found 13 targets: 1 cluster, 12 with no applier\n  clusters/one: " in short
+    assert "and 3 more, which --all lists" in short
+    assert (short.count("  spare/"), whole.count("  spare/")) == (9, 12)
+
+
+@pytest.mark.parametrize(("added", "blocked"), [("missing.yaml", 1), ("twin.yaml", 2)])
+def test_history_says_what_was_broken_before_a_commit(fleet, added, blocked):
+    # kustomize builds one object in two API versions, so only the plan finds this fault.
+    twins = [resource(f"example.com/{version}", "Widget", "one", "shop") for version in ("v1", "v2")]
+    fleet.commit({"app/kustomization.yaml": {"resources": ["a.yaml"]}, "app/a.yaml": claim(), "app/twin.yaml": twins})
+    fleet.commit({"app/kustomization.yaml": {"resources": ["a.yaml", added]}})
+    assert "already broken" not in init("--history=1")
+    fleet.commit({"app/a.yaml": claim("20Gi")})
+    text = init("--history=2")
+    assert f"{blocked} would have been blocked" in text
+    assert "In 1 of them, something was already broken before the commit." in text
+    assert text.count("and did not before this commit either") == blocked - 1
+
+
+def test_the_gitlab_job_installs_as_the_guide_does(fleet):
+    fleet.git("remote", "set-url", "origin", "git@gitlab.example.com:acme/fleet.git")
+    printed = yaml.safe_load(init().rpartition("\n\n")[2])["fieldlock"]
+    guide = (Path(__file__).parents[2] / "docs/guides/pull-requests.md").read_text()
+    documented = yaml.safe_load(re.search(r"```yaml\n(fieldlock:.*?)```", guide, re.S)[1])["fieldlock"]
+    assert (printed["image"], printed["script"][:-1]) == (documented["image"], documented["script"][:-1])

@@ -56,7 +56,7 @@ _REPORTS = {
 
 
 @click.command("plan", short_help="Say what applying a change would do to each object.")
-@click.argument("paths", nargs=-1, metavar="OLD NEW")
+@click.argument("paths", nargs=-1, metavar="(--git REF [PATH]... | OLD NEW)")
 @click.option(
     "--git",
     metavar="REF",
@@ -104,13 +104,15 @@ _REPORTS = {
 )
 @click.option("--strict", is_flag=True, help="Also fail if something changed that could not be checked.")
 def command(**given: Any) -> None:
-    """Say what applying NEW over OLD would do to each object.
+    """Say what applying a change would do to each object.
 
-    OLD and NEW are files, folders, or - for standard input. The exit status is 0 if nothing blocks, 1 if something
-    does, and 2 for bad usage or input.
+    With --git, the change is that of your branch and working tree. Otherwise it is from OLD to NEW, which are files,
+    folders, or - for standard input. The exit status is 0 if nothing blocks, 1 if something does, and 2 for bad usage
+    or input.
 
     \b
     Examples:
+      fieldlock plan --git origin/main --diff
       fieldlock plan old.yaml new.yaml
       kubectl get deploy -o yaml | fieldlock plan - manifests/ -o json
     """

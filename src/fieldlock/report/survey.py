@@ -24,6 +24,7 @@ _MOST_EXAMPLES: Final = 3
 _WORKFLOW: Final = """\
 on: pull_request
 permissions: {contents: read, pull-requests: write}
+concurrency: {group: "fieldlock-${{ github.ref }}", cancel-in-progress: true}
 jobs:
   fieldlock:
     runs-on: ubuntu-latest
@@ -34,28 +35,43 @@ jobs:
         with: {args: --diff}"""
 _GITLAB_JOB: Final = """\
 fieldlock:
-  image: python:3.12
+  image: condaforge/miniforge3
   rules: [{if: $CI_PIPELINE_SOURCE == "merge_request_event"}]
   variables: {GIT_DEPTH: "0"}
   script:
+    - conda create --yes --prefix /opt/tools python=3.12 pip kubernetes-helm kustomize
+    - export PATH="/opt/tools/bin:$PATH"
     - pip install "git+https://github.com/OWNER/fieldlock@REF"
     - fieldlock plan --git "$CI_MERGE_REQUEST_DIFF_BASE_SHA\""""
 
 
-def survey_as_text(survey: Survey, paint: Painter) -> Iterator[str]:
+def survey_as_text(survey: Survey, paint: Painter, *, lists_all: bool) -> Iterator[str]:
     if not survey.objects and not survey.plan.gaps:
         yield "No Kubernetes objects were found in this repository."
         return
     if survey.targets:
-        yield paint(f"Found {counted(len(survey.targets), 'target')} (clusters or overlays)", "bold")
-        yield from _indented(_first(map(_target, survey.targets), _MOST_TARGETS), paint)
+        yield paint(_found(survey.targets), "bold")
+        yield from _indented(_first(map(_target, survey.targets), _MOST_TARGETS, lists_all), paint)
         yield ""
     yield paint("What can be checked", "bold")
     yield from _indented(_share(survey), paint)
-    for lead, details in _improvements(survey):
-        yield ""
-        yield from _indented([lead], paint)
-        yield from _indented(details, paint, 4)
+    for heading, parts in ((None, _improvements(survey)), ("Not built or read", _gaps(survey))):
+        for index, (lead, details) in enumerate(parts):
+            yield from ["", paint(heading, "bold")] if heading and not index else [""]
+            yield from _indented([lead], paint)
+            yield from _indented(_first(details, _MOST_EXAMPLES, lists_all), paint, 4)
+
+
+def _found(targets: Sequence[SurveyedTarget]) -> str:
+    clusters = sum(each.is_cluster for each in targets)
+    applied = sum(any(each.appliers) and not (each.is_cluster or each.is_undelivered) for each in targets)
+    unapplied = len(targets) - clusters - applied
+    parts = {
+        counted(clusters, "cluster"): clusters,
+        f"{counted(applied, 'other') if clusters else applied} with an applier": applied,
+        f"{unapplied} with no applier": unapplied,
+    }
+    return f"Found {counted(len(targets), 'target')}: {', '.join(part for part, count in parts.items() if count)}"
 
 
 def _target(target: SurveyedTarget) -> str:
@@ -78,28 +94,32 @@ def _share(survey: Survey) -> Iterator[str]:
         yield f"Nothing is known of what could not be built or read: {_counted_by_category(gaps)}."
 
 
-def _improvements(survey: Survey) -> Iterator[tuple[str, Iterable[str]]]:
-    """Each with examples of what it is for."""
+def _gaps(survey: Survey) -> Iterator[tuple[str, Iterable[str]]]:
+    """Each remedy, with the gaps that it is for."""
     by_advice: dict[str, list[Gap]] = {}
     for gap in survey.plan.gaps:
         repair = "A change to what does not build will block. Repair it, or list it under exclude if it is not in use."
         advice = repair if gap.broken and not gap.is_undelivered else remedy_for(gap)
         by_advice.setdefault(advice or "", []).append(gap)
     for advice, gaps in sorted(by_advice.items(), key=lambda each: (not each[0], -len(each[1]))):
-        yield f"Not built or read: {_counted_by_category(gaps)}. {advice}".rstrip(), _examples(gaps)
+        yield f"{_counted_by_category(gaps)}. {advice or 'See the reason for each.'}", _examples(gaps)
+
+
+def _improvements(survey: Survey) -> Iterator[tuple[str, Iterable[str]]]:
+    """Each with what it is for."""
     if kinds := survey.unchecked_kinds:
         lead = (
             f"No known rules: {counted(kinds.total(), 'object')}. Record your cluster's CRDs with "
             f"`fieldlock snapshot {SNAPSHOT_FILE}` and set snapshot in {CONFIG_FILE}, or name their files under crds."
         )
-        yield lead, _first((f"{kind}: {count}" for kind, count in kinds.most_common()), _MOST_EXAMPLES)
+        yield lead, (f"{kind}: {count}" for kind, count in kinds.most_common())
     if invalid := [each for each in survey.plan.changes if each.blocks and each.applied_verdict.errors]:
         lead = (
             f"Refused if created anew: {counted(len(invalid), 'object')}. If your cluster accepts them, "
             f"set its kubernetesVersion or snapshot in {CONFIG_FILE}."
         )
         faults = ((each.id, each.applied_verdict.errors[0]) for each in invalid)
-        yield lead, _first((f"{key}: {format_path(it.path)}: {it.message}" for key, it in faults), _MOST_EXAMPLES)
+        yield lead, (f"{key}: {format_path(it.path)}: {it.message}" for key, it in faults)
     yield from ((notice, ()) for notice in survey.plan.notices)
 
 
@@ -116,10 +136,10 @@ def _examples(gaps: Iterable[Gap]) -> list[str]:
     for gap in {(gap.category, gap.subject): gap for gap in gaps}.values():
         seen[gap.category] += 1
         ranked.append((seen[gap.category], f"{gap.subject}: {gap.reason}"))
-    return _first((line for _, line in sorted(ranked)), _MOST_EXAMPLES)
+    return [line for _, line in sorted(ranked)]
 
 
-def history_as_text(replays: Sequence[Replay], paint: Painter, *, is_cut_short: bool) -> Iterator[str]:
+def history_as_text(replays: Sequence[Replay], paint: Painter, *, is_cut_short: bool, lists_all: bool) -> Iterator[str]:
     """`is_cut_short` says that the clone lacks commits which were asked for."""
     yield paint(f"History: {counted(len(replays), 'commit')} of this branch, with each merge as one", "bold")
     counts = Counter(each.plan.status if each.plan else None for each in replays)
@@ -127,22 +147,31 @@ def history_as_text(replays: Sequence[Replay], paint: Painter, *, is_cut_short: 
         f"{counts[Status.BLOCKED]} would have been blocked, {counts[Status.INCOMPLETE]} not fully checked, "
         f"and {counts[Status.PASSED]} passed."
     )
+    inherited = sum(map(_met_old_breakage, replays))
+    old = [f"In {inherited} of them, something was already broken before the commit."] if inherited else []
     failed = [f"{counts[None]} could not be planned."] if counts[None] else []
     cut = ["This clone is shallow. Run `git fetch --unshallow` to go further back."] if is_cut_short else []
-    yield from _indented([" ".join([summary, *failed, *cut])], paint)
+    yield from _indented([" ".join([summary, *old, *failed, *cut])], paint)
     for each in replays:
         if each.plan is None or each.plan.fails:
             yield ""
             yield "  " + paint(f"{each.commit[:9]} {each.day} {each.subject}", "red")
-            causes = _first(_causes(each.plan), _MOST_EXAMPLES) if each.plan else [f"Not planned: {each.error}"]
-            yield from _indented(causes, paint, 4)
+            causes = _causes(each.plan, each.broken_before) if each.plan else [f"Not planned: {each.error}"]
+            yield from _indented(_first(causes, _MOST_EXAMPLES, lists_all), paint, 4)
     if counts[Status.BLOCKED]:
         yield ""
         yield from _indented(["To see one in full, check it out and run `fieldlock plan --git HEAD^`."], paint)
 
 
-def _causes(plan: Plan) -> Iterator[str]:
-    yield from (f"{gap.subject} does not build: {gap.reason}" for gap in plan.gaps if gap in plan.blocking_gaps)
+def _met_old_breakage(replay: Replay) -> bool:
+    return bool(replay.broken_before or (replay.plan and any(gap.was_as_broken for gap in replay.plan.gaps)))
+
+
+def _causes(plan: Plan, broken_before: frozenset[str]) -> Iterator[str]:
+    for gap in plan.gaps:
+        if gap in plan.blocking_gaps:
+            before = ", and did not before this commit either" if gap.subject in broken_before else ""
+            yield f"{gap.subject} does not build{before}: {gap.reason}"
     for change in sorted(plan.changes, key=lambda change: not destruction_of(change)):
         if change.blocks:
             paths = listed(
@@ -158,7 +187,7 @@ def next_steps(branch: str, remotes: Iterable[str], paint: Painter) -> Iterator[
     yield ""
     urls = " ".join(remotes)
     if "gitlab" in urls:
-        lead, lines = "Add this to .gitlab-ci.yml, with helm and kustomize in the image if you use them.", _GITLAB_JOB
+        lead, lines = "Add this to .gitlab-ci.yml.", _GITLAB_JOB
     elif "github" in urls:
         lead, lines = "Save this as .github/workflows/fieldlock.yaml.", _WORKFLOW
     else:
@@ -169,9 +198,11 @@ def next_steps(branch: str, remotes: Iterable[str], paint: Painter) -> Iterator[
     yield from (f"    {line}" for line in lines.split("\n"))
 
 
-def _first(lines: Iterable[str], most: int) -> list[str]:
+def _first(lines: Iterable[str], most: int, lists_all: bool) -> list[str]:
     every = list(dict.fromkeys(lines))
-    return every if len(every) <= most + 1 else [*every[:most], f"and {len(every) - most} more"]
+    if lists_all or len(every) <= most + 1:
+        return every
+    return [*every[:most], f"and {len(every) - most} more, which --all lists"]
 
 
 def _indented(sentences: Iterable[str], paint: Painter, indent: int = 2) -> Iterator[str]:

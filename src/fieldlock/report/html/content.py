@@ -160,7 +160,7 @@ def _findings(group: list[Finding]) -> JsonObject:
     return {
         "place": place,
         "members": members,
-        "values": () if members else digest.values_of(finding.old, finding.new),
+        "values": () if members else digest.values_at(finding),
         "mark": digest.mark_of(finding),
         "isError": finding.is_error,
         "colour": digest.LOOKS[finding.action].colour if finding.is_error else "yellow",
