@@ -64,3 +64,10 @@ def test_a_custom_kinds_plural_is_never_guessed_and_the_packs_know_theirs():
 def test_a_kind_that_no_cluster_has_is_refused(kind, group, advice):
     with pytest.raises(InputError, match=f"policy.yaml:1: .*{advice}"):
         cover(kind, group, **lock("spec.a"))
+
+
+@pytest.mark.parametrize("rule", [{"expression": "has(related.plan)"}, {"path": "spec.x", "each": "has(related.plan)"}])
+def test_a_field_that_names_a_related_object_is_watched(rule):
+    related = {"plan": {"group": "", "kind": "ConfigMap", "name": "object.status.plan"}}
+    covered = cover("Database", "example.com", related=related, checks=[{"name": "plan", **rule}])
+    assert covered.subresources == ("status",)

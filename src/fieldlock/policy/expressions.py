@@ -133,10 +133,13 @@ class Environment:
         below = {name: [path[1:] for path in paths if path[:1] in ((), (name,))] for name in self._related}
         return {name: read for name, read in below.items() if read}
 
-    def read_to_find_related(self) -> list[FieldPath]:
-        """The paths of the object that decide which related objects are found."""
+    def read_by(self, expressions: tuple[Expression, ...]) -> list[FieldPath]:
+        """The paths of the object that the expressions read, or that decide which related objects they see."""
+        paths = [path for expression in expressions for path in expression.reads("object")]
+        if not any(expression.reads("related") for expression in expressions):
+            return paths
         sources = (cel for each in self._related.values() for cel in (each.name, each.namespace, *each.where.values()))
-        return paths_read(*sources, variables=RELATED_VARIABLES)
+        return paths + paths_read(*sources, variables=RELATED_VARIABLES)
 
     def reference(self, source: str, change: Change) -> str | None:
         """The value of CEL that gives a related object's name, namespace or field; None if that is not set."""

@@ -92,9 +92,7 @@ class CelCheck(EntryRule[Check]):
     def watched(self) -> list[FieldPath]:
         """The paths whose update can change its answer."""
         expressions = (self.expression, *self.conditions) if Operation.UPDATE in self.operations else ()
-        paths = [path for expression in expressions for path in expression.reads("object")]
-        reads_related = any(expression.reads("related") for expression in expressions)
-        return paths + self.environment.read_to_find_related() if reads_related else paths
+        return self.environment.read_by(expressions)
 
     @cached_property
     def operations(self) -> frozenset[Operation]:

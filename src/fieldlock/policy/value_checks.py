@@ -33,7 +33,7 @@ class ValueCheck(EntryRule[Check]):
         """The paths whose update can change its answer."""
         if Operation.UPDATE not in self.operations:
             return []
-        read = (path for expression in (self.expression, *self.conditions) for path in expression.reads("object"))
+        read = self.environment.read_by((self.expression, *self.conditions))
         return [self.pattern, *read, *((*self.pattern[:-1], *path) for path in self.expression.reads("parent"))]
 
     def check(self, change: Change) -> Iterable[Finding]:
