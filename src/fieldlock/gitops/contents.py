@@ -22,6 +22,7 @@ class BuildContents:
     def __init__(self, inputs: Iterable[BuildInputs]) -> None:
         self._inputs = list(inputs)
         self._files = [(part.tree.index, file) for part in self._inputs for file in part.files]
+        self._mentioned: dict[str, bool] = {}
 
     @cached_property
     def applies_folders(self) -> bool:
@@ -52,7 +53,9 @@ class BuildContents:
         return any(self.mentions(path) or not folders.isdisjoint(ancestors(path)) for path in paths)
 
     def mentions(self, text: str) -> bool:
-        return text in self._text
+        if text not in self._mentioned:
+            self._mentioned[text] = text in self._text
+        return self._mentioned[text]
 
     def may_define(self, sought: Mapping[GroupKind, str | None]) -> bool:
         """`sought` comes from `_by_kind`. Part of a name is enough, since kustomize may add a prefix or a suffix."""

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
@@ -135,9 +135,10 @@ class GitRepository(AbstractContextManager["GitRepository"]):
         old = _entries(blobs) | self._checked_out_in(submodules)
         new = {path: entry for path, entry in old.items() if path not in changed} | self._on_disk(sorted(changed))
         unchanged = {path: blob for path, blob in blobs.items() if path not in changed}
+        before = _GitTree(self, old, blobs, stale=changed)
         return BranchTrees(
-            _GitTree(self, old, blobs, stale=changed),
-            _GitTree(self, new, unchanged, stale=set()),
+            before,
+            _WorkingTree(self, new, unchanged, before, changed),
             frozenset(changed),
             [path for path in submodules if path in changed],
         )
@@ -275,6 +276,26 @@ class _GitTree(ListedTree):
         if path not in checkout:
             checkout[path] = load_from_disk(self._git.root, path, self.shown(path))
         return checkout[path]
+
+
+class _WorkingTree(_GitTree):
+    def __init__(
+        self,
+        git: GitRepository,
+        files: Mapping[str, EntryType],
+        unchanged: Mapping[str, _Blob],
+        old: Tree,
+        changed: set[str],
+    ) -> None:
+        super().__init__(git, files, unchanged, stale=set())
+        self._old = old
+        self._changed = changed
+        self._changed_folders = {path.rpartition("/")[0] for path in changed}
+        self._has_other_links = any(side.entry(path) is EntryType.LINK for side in (old, self) for path in changed)
+
+    def agrees_with(self, old: Tree, files: Iterable[str], folders: Iterable[str]) -> bool:
+        is_comparable = old is self._old and not self._has_other_links
+        return is_comparable and self._changed.isdisjoint(files) and self._changed_folders.isdisjoint(folders)
 
 
 class _PinnedTree(_GitTree):

@@ -66,6 +66,10 @@ class Tree(ABC):
         """Which file of the side being planned this is, if any."""
         return path
 
+    def agrees_with(self, old: "Tree", files: Iterable[str], folders: Iterable[str]) -> bool:
+        """Whether it is known that no link, none of these files and no file in these folders differs from `old`."""
+        return False
+
     def absence(self, path: str, otherwise: str = "does not exist") -> str:
         """Why there is nothing at a path, to follow that path in a message."""
         return otherwise

@@ -78,14 +78,7 @@ def kustomization_build(
     api_versions: Sequence[str] = (),
 ) -> Build:
     """The last two are as kustomize's `--helm-kube-version` and `--helm-api-versions`. They win over an entry's."""
-    edits = {field: each for field, each in edits.items() if each}
-    unedited = scope.tools.once(("unedited stages", tree), dict[str, Stage])
-    stage = scope.tools.once(
-        ("stage", tree, folder, fingerprint(edits)),
-        lambda: Stage(tree, folder, lambda written: edited(written, edits), unedited),
-    )
-    if not edits:
-        unedited[folder] = stage
+    stage = _stage_of(tree, folder, scope, {field: each for field, each in edits.items() if each})
     read: set[str] = set()
     releases: dict[str, Release] = {}
 
@@ -120,6 +113,21 @@ def kustomization_build(
         inputs=(stage.inputs, *charts, BuildInputs(tree, folder, frozenset(read))),
         merge_attempts=with_random_unknown if stage.charts else None,
     )
+
+
+def _stage_of(tree: Tree, folder: str, scope: Scope, edits: JsonObject) -> Stage:
+    """Most folders are the same on both sides, and most bases are in many overlays. Neither is gone through twice."""
+
+    def unedited_in(side: Tree) -> dict[str, Stage]:
+        return scope.tools.once(("unedited stages", side), dict[str, Stage])
+
+    def staged() -> Stage:
+        unedited, old = unedited_in(tree), None if edits else unedited_in(scope.repository.sides[0]).get(folder)
+        stage = old and old.carried_over(tree)
+        stage = stage or Stage(tree, folder, lambda written: edited(written, edits), unedited)
+        return stage if edits else unedited.setdefault(folder, stage)
+
+    return scope.tools.once(("stage", tree, folder, fingerprint(edits)), staged)
 
 
 def _release(inline: InlineChart, tree: Tree, scope: Scope, read: set[str]) -> Release:

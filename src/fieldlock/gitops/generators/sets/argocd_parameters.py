@@ -153,7 +153,7 @@ class ParameterSource:
         generator = convert_spec(body, ListGenerator, "list")
         if "" in self._placeholders.split(generator.elements_yaml.strip()) and generator.elements_yaml.strip():
             raise UnavailableError("its elementsYaml is a value that is not known")
-        more = first_value(generator.elements_yaml, [])
+        more = first_value(generator.elements_yaml, []) if generator.elements_yaml else []
         if not isinstance(more, list) or not all(isinstance(each, dict) for each in more):
             raise InputError("elementsYaml must be a list of maps")
         elements = body.get("elements") or []

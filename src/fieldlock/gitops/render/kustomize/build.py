@@ -177,6 +177,7 @@ def _run(files: Mapping[str, bytes], folder: str, tools: Toolbox, fetches: bool,
     }
     environment |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh" if fetches else "none", "GIT_TERMINAL_PROMPT": "0"}
     environment["GOGC"] = "400"  # A build is short, and spends a quarter of its time collecting garbage by default.
+    environment["GOMAXPROCS"] = "1"  # It has work for one core, and other builds are using the rest.
 
     def build() -> bytes:
         with scratch_folder(files) as root:

@@ -4,6 +4,7 @@ The copy is what gets built. Files from outside a kustomization's folder are mov
 load restrictions can stay on, and yet a repository that needs them off builds as it does under Flux.
 """
 
+import copy
 import json
 import posixpath
 import re
@@ -130,6 +131,15 @@ class Stage:
         inputs = BuildInputs(self.tree, self.folder, frozenset(self.read), tuple(self.resources), tuple(self.generated))
         is_open = self.remotes or self.problem or any(each.may_hold_pods for each in self.plugins)
         return inputs._replace(has_unknown_parts=bool(is_open))
+
+    def carried_over(self, new: Tree) -> "Stage | None":
+        """This stage as one of the other side, if it would be the same. A fault or a plugin may rest on any file."""
+        if self.problem or self.plugins or not new.agrees_with(self.tree, self.read, self._entered):
+            return None
+        stage = copy.copy(self)
+        stage.tree = new
+        vars(stage).pop("inputs", None)
+        return stage
 
     def _enter(self, folder: str, depth: int) -> None:
         if folder in self._entered or (depth and self._adopt(self._unedited.get(folder), depth)):
