@@ -159,3 +159,8 @@ def test_each_remedy_is_for_words_that_some_gap_still_has():
 
 def test_a_misspelt_api_version_is_not_said_to_have_been_absent():
     assert '  apiVersion: "app/v1"  # ' in plan([deployment()], [deployment() | {"apiVersion": "app/v1"}]).stdout
+
+
+def test_a_target_that_does_not_build_is_not_said_to_be_in_itself():
+    gap = Gap(category="kustomization", subject="app", target="app", reason="no", location=Location("a.yaml", 6))
+    assert "  app (a.yaml:6)\n" in plan_as_text(reviewed(target(None, None), gaps=[gap]), Painter(False))

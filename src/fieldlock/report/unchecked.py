@@ -115,7 +115,8 @@ def _subjects(gaps: list[Gap]) -> list[str]:
     by_place: dict[tuple[str, object], list[str]] = {}
     for subject, alike in by_subject.items():
         targets, location = ", ".join(dict.fromkeys(gap.target for gap in alike if gap.target)), alike[0].location
-        place = [f"in {targets}" if targets else "", str(location) if location and str(location) != subject else ""]
+        within = f"in {targets}" if targets not in ("", subject) else ""
+        place = [within, str(location) if location and str(location) != subject else ""]
         by_place.setdefault(("; ".join(filter(None, place)), alike[0].category == "cluster" or subject), []).append(
             subject
         )
