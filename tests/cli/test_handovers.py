@@ -35,6 +35,7 @@ def test_what_is_said_of_one_object_alone_is_kept(renamed):
     renamed.write({".fieldlock.yaml": {"allow": allow}, "apps/web.yaml": deployment("other")})
     renamed.edit("apps/a.yaml", "name: c19", "name: c19\n  labels: {tier: gold}")
     text = report("--diff")
-    assert "shop/a (apps/a.yaml:1)\n      Allowed until 2999-01-01: a cache\n      DESTROYS" in text
+    assert "shop/a (apps/a.yaml:1)\n          Allowed until 2999-01-01: a cache\n" in text
+    assert text.count("DESTROYS") == 1
     assert "Deployment shop/web must be replaced" in text
     assert "tier: gold" in text

@@ -27,15 +27,20 @@ class Handover(NamedTuple):
     def lines(self, paint: Painter, indent: int) -> Iterator[str]:
         change, is_alone = self.lead.change, len(self.entries) == 1
         (finding,) = change.applied_verdict.findings
-        alike: dict[tuple[str | None, tuple[digest.Sentence, ...]], list[PlannedChange]] = {}
-        for entry in self.entries:
-            said = (digest.destruction_of(entry.change), tuple(digest.remarks_on(entry.change)))
-            alike.setdefault(said, []).append(entry.change)
-        rest = alike.pop((None, ()), [])
-        for (destruction, remarks), changes in alike.items():
+        by_loss: dict[str | None, dict[tuple[digest.Sentence, ...], list[PlannedChange]]] = {}
+        for each in (entry.change for entry in self.entries):
+            alike = by_loss.setdefault(digest.destruction_of(each), {})
+            alike.setdefault(tuple(digest.remarks_on(each)), []).append(each)
+        rest = by_loss.get(None, {}).pop((), [])
+        below = "" if is_alone else "    "
+        # What loses nothing comes first, so that it does not stand under another's loss.
+        for destruction, alike in sorted(by_loss.items(), key=lambda each: bool(each[0])):
             yield from [paint(destruction, "red", "bold")] if destruction else []
-            yield from (f"  {paint(f'{each.id} ({each.location})')}" for each in changes if not is_alone)
-            yield from (line for text, styles in remarks for line in paint.prose(text, indent, *styles))
+            # Remarks follow the objects that share them, so those with none come last.
+            for remarks, changes in sorted(alike.items(), key=lambda each: not each[0]):
+                yield from (f"  {paint(f'{each.id} ({each.location})')}" for each in changes if not is_alone)
+                for text, styles in remarks:
+                    yield from (below + line for line in paint.prose(text, indent + len(below), *styles))
         if rest and not is_alone:
             names = listed([str(each.id) for each in rest])
             yield from paint.prose(f"No data is known to be lost with {len(rest)} of them: {names}.", indent)
