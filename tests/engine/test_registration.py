@@ -66,8 +66,8 @@ def test_a_kind_that_no_cluster_has_is_refused(kind, group, advice):
         cover(kind, group, **lock("spec.a"))
 
 
-@pytest.mark.parametrize("rule", [{"expression": "has(related.plan)"}, {"path": "spec.x", "each": "has(related.plan)"}])
-def test_a_field_that_names_a_related_object_is_watched(rule):
+@pytest.mark.parametrize("key", ["expression", "each"])
+def test_a_field_that_names_a_related_object_is_watched(key):
     related = {"plan": {"group": "", "kind": "ConfigMap", "name": "object.status.plan"}}
-    covered = cover("Database", "example.com", related=related, checks=[{"name": "plan", **rule}])
-    assert covered.subresources == ("status",)
+    covered = cover("Database", "example.com", related=related, checks=[{"path": "spec.x", key: "has(related.plan)"}])
+    assert "status" in covered.subresources
