@@ -2,6 +2,7 @@
 
 import pytest
 
+from fieldlock.plan.options import PlanOptions
 from tests.cli.plan_runner import plan
 from tests.objects import aks_control_plane
 from tests.plan.samples import claim, config_map, deployment, marked, reviewed, target, thing
@@ -32,7 +33,7 @@ def test_what_loses_data_is_named_first_and_only_the_namespace_blocks():
     (blocking,) = (change for change in changes if change.blocks)
     assert blocking.id.kind == "Namespace"
     assert blocking.outcome.notes == (
-        f"{LEAD} 2 objects that the new side still has. {LOSES} PersistentVolumeClaim shop/data. "
+        f"{LEAD} 2 objects still in your manifests. {LOSES} PersistentVolumeClaim shop/data. "
         "The rest: Deployment shop/web.",
     )
     assert [change.verdict.action for change in changes[:3]] == ["update", "unchanged", "unchanged"]
@@ -40,7 +41,7 @@ def test_what_loses_data_is_named_first_and_only_the_namespace_blocks():
 
 def test_a_crd_names_its_custom_resources():
     kept = [widget(), claim()]
-    assert notes(target([CRD, *kept], kept)) == [f"{LEAD} 1 object that the new side still has: Widget shop/web."]
+    assert notes(target([CRD, *kept], kept)) == [f"{LEAD} 1 object still in your manifests: Widget shop/web."]
 
 
 def test_a_cloud_resource_that_an_owner_embeds_counts_as_a_loss():
@@ -88,3 +89,13 @@ def test_every_format_says_it_when_an_allow_entry_lets_the_plan_pass(output, tmp
 
     assert done.exit_code == 0
     assert f"{LOSES} PersistentVolumeClaim shop/data." in " ".join(done.stdout.replace("\\/", "/").split())
+
+
+@pytest.mark.parametrize(("given", "result"), [("shop", "guarded"), ("other", "deleted")])
+def test_a_protected_claim_guards_the_namespace_that_the_flag_puts_it_in(given, result):
+    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}
+    held = claim() | {"metadata": {"name": "data", "labels": {"fieldlock.dev/protect": "true"}}}
+
+    plan = reviewed(target([namespace, held], [held]), planner=PlanOptions(namespace=given))
+
+    assert [change.outcome.result for change in plan.changes if change.id.kind == "Namespace"] == [result]

@@ -30,7 +30,7 @@ def delete_contents(target: Sequence[JudgedPair], outcomes: list[Outcome | None]
     contents = [
         (deleted[key], index, pair.old)
         for index, pair in enumerate(pairs if deleted else ())
-        for key in (pair.id.namespace, pair.id.group_kind)
+        for key in (pair.placed_as.namespace, pair.id.group_kind)
         if pair.old and key in deleted
     ]
     for holder, index, old in contents:
@@ -83,7 +83,7 @@ def _note_on(remaining: Sequence[JudgedPair]) -> str:
     for judged in remaining:
         deletion = judge_manifests(judged.pair.sides()[0], None, judged.deletion_rules, judged.judge.context)
         (losing if deletion.loses else others).append(str(judged.pair.id))
-    lead = f"Deleting it also deletes at least {counted(len(remaining), 'object')} that the new side still has"
+    lead = f"Deleting it also deletes at least {counted(len(remaining), 'object')} still in your manifests"
     if not losing:
         return f"{lead}: {listed(others)}."
     rest = f" The rest: {listed(others)}." if others else ""
