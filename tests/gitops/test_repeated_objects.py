@@ -1,8 +1,10 @@
 """Overlays with different namespaces may include one cluster-scoped object, which kustomize then prints twice."""
 
+import subprocess
+
 import pytest
 
-from tests.gitops.repo import application, deployment, flux_kustomization, resource
+from tests.gitops.repo import application, deployment, flux_kustomization, plan, resource
 
 VERSION = {"name": "v1", "served": True, "storage": True}
 TIER = {"type": "string", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]}
@@ -54,3 +56,11 @@ def test_copies_that_change_in_different_ways_are_a_gap(repo):
     repo.commit(FILES | SYNCS["flux"])
     repo.write(overlay("a", "silver") | overlay("b", "bronze"))
     assert "only one was planned" in repo.plan().gaps["Pool a/main"]
+
+
+def test_the_output_of_kustomize_can_be_given_as_a_file(repo):
+    repo.write(FILES)
+    built = subprocess.run(["kustomize", "build", "app"], check=True, capture_output=True, text=True).stdout
+    assert built.count("tier: gold") == 2
+    repo.write({"old.yaml": built, "new.yaml": built.replace("gold", "silver")})
+    assert plan("old.yaml", "new.yaml").actions == {"Pool main": "replace"}

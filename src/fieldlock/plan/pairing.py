@@ -91,6 +91,8 @@ def pair_up(
     pairs: dict[object, Pair] = {}
     for key, pair in _keyed(new, is_cluster_scoped, namespace):
         if key in pairs:
+            if _is_copy_in_another_namespace(pairs[key], pair):
+                continue
             raise _given_twice(pairs[key], pair)
         previous = before.pop(key, None)
         pairs[key] = paired = Pair(pair.id, previous and previous.new, pair.new, pair.placed_as)
@@ -116,6 +118,12 @@ def _keyed(
         placed = placed._replace(name=prefix[:58] + _GENERATED_SUFFIX)
         generated[placed] += 1
         yield (placed, generated[placed]), Pair(shown._replace(name=prefix), None, manifest, placed)
+
+
+def _is_copy_in_another_namespace(first: Pair, second: Pair) -> bool:
+    """kustomize prints a cluster-scoped custom resource once for each namespace that an overlay writes on it."""
+    is_respelt = not first.placed_as.namespace and id_of(first.manifest.value) != id_of(second.manifest.value)
+    return is_respelt and same(first.placed(first.manifest), second.placed(second.manifest))
 
 
 def _given_twice(first: Pair, second: Pair) -> InputError:
