@@ -102,6 +102,24 @@ DOUBTS = {
 def test_it_blocks_when_in_doubt(repo, doubt):
     planned = changed(repo, DOUBTS[doubt]).plan("--offline")
     assert [each["blocks"] for each in planned.changes if each["name"] == "web"] == [True]
+    assert ("cannot be ruled out" in planned.output) == (doubt != "nothing of the repository is delivered")
+
+
+@pytest.mark.parametrize(
+    ("doubt", "cause"),
+    [
+        ("a plugin", "not everything that Application argocd/a delivers is known"),
+        ("an unlisted generator", "extras/scratch/a.yaml may hold"),
+        ("a script", "Makefile names extras/scratch"),
+        ("a chart's values", "the settings of Application argocd/a"),
+        ("outermost generators beside it", "whatever applies extras/flux may apply all of extras"),
+        ("a helmfile", "helmfile.yaml may refer"),
+    ],
+)
+def test_the_doubt_is_named(repo, doubt, cause):
+    assert cause in changed(repo, DOUBTS[doubt]).plan("--offline").changes[0]["outcome"]["notes"][-1]
+    repo.write({SCRATCH: {"resources": ["absent.yaml"]}})
+    assert cause in repo.plan("--offline").gaps["extras/scratch"]
 
 
 def test_a_cluster_that_has_no_generator_blocks(repo):

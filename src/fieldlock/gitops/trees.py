@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from types import MappingProxyType
 
 from msgspec.structs import replace
 
@@ -31,7 +32,7 @@ from fieldlock.inputs.tools import Toolbox
 from fieldlock.inputs.tree import CopiedTree, DiskTree, DocumentIndex, Tree, is_within
 from fieldlock.model.errors import InputError, Location
 from fieldlock.model.objects import Manifest
-from fieldlock.model.targets import Gap, Inputs, Target
+from fieldlock.model.targets import DELIVERY_DOUBT_NOTE, Gap, Inputs, Target
 
 
 def read_branch(ref: str, paths: Sequence[str], options: SourceOptions, *, staged: bool = False) -> Inputs:
@@ -120,9 +121,9 @@ class _TreeReader:
         self.claimed = finder.claimed
         if are_named or not any(node.parents for each in selections for node in each.new.nodes.values()):
             return self._inputs(selections, files.gaps)
-        from fieldlock.gitops.undelivered import undelivered
+        from fieldlock.gitops.undelivered import delivery_doubts
 
-        return self._inputs(selections, files.gaps, undelivered(selections, self.claimed, changed))
+        return self._inputs(selections, files.gaps, delivery_doubts(selections, self.claimed, changed))
 
     def named_targets(self, tops: Sequence[str], changed: Collection[str]) -> Inputs:
         finders, plain_files = {}, []
@@ -171,7 +172,7 @@ class _TreeReader:
         self,
         selections: Sequence[Selection],
         gaps: list[Gap],
-        undelivered: Collection[Selection] = (),
+        doubts: Mapping[Selection, str | None] = MappingProxyType({}),
         *,
         are_named: bool = False,
     ) -> Inputs:
@@ -183,7 +184,11 @@ class _TreeReader:
             targets, more_gaps, more_notices = targets_from(
                 selection, (named and named.kubernetes_version) or options.kubernetes_version
             )
-            if selection in undelivered:
+            if doubt := doubts.get(selection):
+                targets = {cluster: replace(each, delivery_doubt=doubt) for cluster, each in targets.items()}
+                note = DELIVERY_DOUBT_NOTE.format(doubt)
+                more_gaps = [replace(g, reason=f"{g.reason.rstrip('.')}. {note}") if g.broken else g for g in more_gaps]
+            elif selection in doubts:
                 targets = {cluster: replace(each, is_undelivered=True) for cluster, each in targets.items()}
                 more_gaps = [replace(each, is_undelivered=True) for each in more_gaps]
             for cluster, target in targets.items():

@@ -7,7 +7,6 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
-from itertools import starmap
 from typing import Final
 
 from fieldlock.gitops.builds import Build, BuildOutput
@@ -28,25 +27,44 @@ _PATH: Final = re.compile(
 _VALUES_KEYS: Final = ("values", "valuesObject", "parameters", "data", "stringData")
 
 
-def undelivered(selections: Sequence[Selection], claimed: Collection[str], changed: Collection[str]) -> list[Selection]:
-    """`claimed` are the files that some build reads, and `changed` those that may differ."""
+def delivery_doubts(
+    selections: Sequence[Selection], claimed: Collection[str], changed: Collection[str]
+) -> dict[Selection, str | None]:
+    """The changed targets that are not known to be delivered, each with why they may be, or None if they are not.
+
+    `claimed` are the files that some build reads, and `changed` those that may differ.
+    """
     delivering = [each for each in selections if any(_is_delivered(node) for node, _ in _builds(each))]
     others = [each for each in selections if each not in delivering and any(map(each.has_changed, each.names))]
     builds = [pair for each in selections for pair in _builds(each)]
     if not others or not any(_is_delivered(node) and node.build.inputs for node, _ in builds):
-        return []
+        return {}
     trees = [graph.scope.repository.tree for graph in (selections[0].old, selections[0].new)]
-    if any(_may_deliver_anything(*each) for each in builds) or any(_has_unread_generator(t, claimed) for t in trees):
-        return []
-    settings = "\n".join(_settings_of(node.build) for node, result in builds if _is_unseen_chart(node.build, result))
-    scripts = "\n".join(t.index.text(real) for t in trees for path, real in t.walk("") if _OF_OTHER_TOOLS.search(path))
-    tops = {*_tops_of_clusters(delivering), *(path for tree in trees for path in _paths_named_in(tree, claimed))}
+    for node, result in builds:
+        if _may_deliver_anything(node, result):
+            cause = f": {result.missing[0].reason}" if isinstance(result, BuildOutput) and result.missing else ""
+            return dict.fromkeys(others, f"not everything that {node.build.subject} delivers is known{cause}")
+    if unread := next((file for tree in trees for file in _unread_generators(tree, claimed)), None):
+        return dict.fromkeys(others, f"{unread} may hold a Kustomization or an Application, and no build reads it")
+    charts = [node.build for node, result in builds if _is_unseen_chart(node.build, result)]
+    settings = [(build.subject, _settings_of(build)) for build in charts]
+    scripts = [(path, t.index.text(real)) for t in trees for path, real in t.walk("") if _OF_OTHER_TOOLS.search(path)]
+    tops = {top: f"{file} names {top}" for tree in trees for top, file in _paths_named_in(tree, claimed)}
+    tops |= {top: f"whatever applies {folder} may apply all of {top}" for top, folder in _tops_of_clusters(delivering)}
 
-    def may_be_delivered(folder: str, is_chart: bool) -> bool:
-        is_below = any(fnmatchcase(f"{folder}/", f"{top}/*") for top in tops)
-        return is_below or _is_named(folder, is_chart, settings, scripts)
+    def doubts(folder: str, is_chart: bool) -> Iterator[str]:
+        yield from (tops[top] for top in sorted(tops) if fnmatchcase(f"{folder}/", f"{top}/*"))
+        top, name = re.escape(folder.partition("/")[0]), re.escape(posixpath.basename(folder))
+        # A chart may make generators from its values, and a release may install a published copy of the folder.
+        published = rf"|(?:chart|url|name): (?:\S*/)?{name}\b" if is_chart else ""
+        named = re.compile(rf"repoURL|(?i:path)\W+{top}\b{published}")
+        yield from (f"the settings of {each} may refer to them" for each, text in settings if named.search(text))
+        yield from (f"{path} may refer to them" for path, text in scripts if re.search(rf"\b{name}\b", text))
 
-    return [each for each in others if not any(starmap(may_be_delivered, _folders_of(each, changed)))]
+    return {
+        each: next((doubt for folder in sorted(_folders_of(each, changed)) for doubt in doubts(*folder)), None)
+        for each in others
+    }
 
 
 def _builds(selection: Selection) -> Iterator[tuple[BuildNode, BuildResult | None]]:
@@ -79,9 +97,9 @@ def _may_deliver_anything(node: BuildNode, result: BuildResult | None) -> bool:
     return not build.merge_attempts and (result is not None or not build.inputs)
 
 
-def _has_unread_generator(tree: Tree, claimed: Collection[str]) -> bool:
-    """It may be excluded, broken, or applied by hand."""
-    return any(file not in claimed and tree.index.may_hold(file, APPLYING_KINDS) for file in tree.index.files)
+def _unread_generators(tree: Tree, claimed: Collection[str]) -> Iterator[str]:
+    """Files that may be excluded, broken, or applied by hand."""
+    return (file for file in tree.index.files if file not in claimed and tree.index.may_hold(file, APPLYING_KINDS))
 
 
 def _is_unseen_chart(build: Build, result: BuildResult | None) -> bool:
@@ -102,21 +120,22 @@ def _settings_of(build: Build) -> str:
     return "\n".join((*own, *files)) if is_used else ""
 
 
-def _tops_of_clusters(delivering: Sequence[Selection]) -> Iterator[str]:
+def _tops_of_clusters(delivering: Sequence[Selection]) -> Iterator[tuple[str, str]]:
     """Whatever applies the outermost generators is not in the repository, and may apply the folders around them too.
 
     It does not if they deliver such a folder's files themselves. Any folder below `clusters` may be another cluster's.
+    Each folder comes with that of the generators.
     """
     nodes = [node for each in delivering for node, _ in _builds(each)]
     parts = (part for node in nodes if _is_delivered(node) for part in node.build.inputs)
     delivered = {folder for file in {file for part in parts for file in part.files} for folder in ancestors(file)}
-    for folder in {part.folder for node in nodes if not node.parents for part in node.build.inputs[:1]}:
-        yield from {folder, posixpath.dirname(folder)} - delivered
-        yield from (each for each in ancestors(folder) if posixpath.basename(each) == "clusters")
+    for folder in sorted({part.folder for node in nodes if not node.parents for part in node.build.inputs[:1]}):
+        yield from ((each, folder) for each in {folder, posixpath.dirname(folder)} - delivered)
+        yield from ((each, folder) for each in ancestors(folder) if posixpath.basename(each) == "clusters")
 
 
-def _paths_named_in(tree: Tree, claimed: Collection[str]) -> Iterator[str]:
-    """By scripts, by values for a chart that is installed by hand, and by objects that are no generators to us."""
+def _paths_named_in(tree: Tree, claimed: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each with the file: a script, values for a chart that is installed by hand, or an object that is no generator."""
     charts = [name for name, generator in BY_FILE_NAME.items() if generator.owns_subfolders]
     for path, real in tree.walk(""):
         if not (is_manifest_name(path) or _SCRIPT.search(path)) or posixpath.basename(path) in BY_FILE_NAME:
@@ -124,7 +143,7 @@ def _paths_named_in(tree: Tree, claimed: Collection[str]) -> Iterator[str]:
         if (named := _PATH.findall(tree.index.text(real))) and not tree.is_below(path, charts):
             is_followed = real in claimed and (not tree.index.objects(real) or any(tree.index.find(BY_KIND, [real])))
             folders = (posixpath.dirname(each) if is_manifest_name(each) else each.rstrip("/") for each in named)
-            yield from () if is_followed else filter(None, folders)
+            yield from ((each, path) for each in folders if each and not is_followed)
 
 
 def _folders_of(selection: Selection, changed: Collection[str]) -> set[tuple[str, bool]]:
@@ -135,10 +154,3 @@ def _folders_of(selection: Selection, changed: Collection[str]) -> set[tuple[str
     files = {(file, part.has_templates) for part in parts for file in part.files}
     edited = {each for each in files if each[0] in changed}
     return {(posixpath.dirname(file), is_chart) for file, is_chart in edited or files}
-
-
-def _is_named(folder: str, is_chart: bool, settings: str, scripts: str) -> bool:
-    """By a chart that makes generators from its values, by a release of a published copy, or by another tool."""
-    top, name = re.escape(folder.partition("/")[0]), re.escape(posixpath.basename(folder))
-    published = rf"|(?:chart|url|name): (?:\S*/)?{name}\b" if is_chart else ""
-    return bool(re.search(rf"repoURL|(?i:path)\W+{top}\b{published}", settings) or re.search(rf"\b{name}\b", scripts))

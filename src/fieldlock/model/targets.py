@@ -18,6 +18,10 @@ UNDELIVERED_NOTE = (
     "This does not block, since no Kustomization or Application of this repository delivers these files. "
     "To make it block, name them as a path or in a target of the config file, or pass --strict."
 )
+DELIVERY_DOUBT_NOTE = (
+    "No Kustomization or Application of this repository is known to deliver these files, "
+    "but that cannot be ruled out, since {}."
+)
 MAY_NOT_EXIST_NOTE = (
     "This does not block, since such a cluster may be new or may not exist. "
     "To make it block, add the clusters' Secrets or a snapshot, or pass --strict."
@@ -35,6 +39,8 @@ class Target(Struct, frozen=True, kw_only=True):
     tool_versions: ToolVersions = ToolVersions()
     is_undelivered: bool = False
     """The repository delivers its manifests with generators of its own, and none of them delivers these."""
+    delivery_doubt: str | None = None
+    """Why they may deliver these, though none is known to."""
     may_not_exist: bool = False
     """A set describes this cluster, and nothing shows that one has the objects of OLD."""
     crds: tuple[JsonObject, ...] = ()

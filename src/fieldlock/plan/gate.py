@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from fieldlock.appliers.applier import Result
 from fieldlock.engine.waiver import how_to_waive, waiver_caution
 from fieldlock.model.findings import Action, Verdict
-from fieldlock.model.targets import MAY_NOT_EXIST_NOTE, UNDELIVERED_NOTE, Gap, Target
+from fieldlock.model.targets import DELIVERY_DOUBT_NOTE, MAY_NOT_EXIST_NOTE, UNDELIVERED_NOTE, Gap, Target
 from fieldlock.plan.allow import AllowList, Candidate, Owners
 from fieldlock.plan.judging import JudgedPair
 from fieldlock.plan.options import FailOn, GateOptions
@@ -49,6 +49,9 @@ class Gate:
                 continue
             candidate = Candidate(change, unredacted, owners.of(judged.pair, change.target))
             decided, needs_entry = self._decided(candidate, _excuse_for(judged.judge.target))
+            if needs_entry and decided.outcome and (doubt := judged.judge.target.delivery_doubt):
+                notes = (*decided.outcome.notes, DELIVERY_DOUBT_NOTE.format(doubt))
+                decided = replace(decided, outcome=replace(decided.outcome, notes=notes))
             if needs_entry:
                 blocked[len(changes)] = candidate
             changes.append(decided)
