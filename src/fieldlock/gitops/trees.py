@@ -21,6 +21,7 @@ from fieldlock.gitops.plain_files import PlainFiles
 from fieldlock.gitops.references import with_broken_references
 from fieldlock.gitops.repository import Repository, TreeAt
 from fieldlock.gitops.select import Builder, Selection
+from fieldlock.gitops.skipped_files import skipped_files
 from fieldlock.gitops.targets import targets_from
 from fieldlock.inputs.archive import ArchiveTree
 from fieldlock.inputs.files import files_below, repository_root
@@ -53,9 +54,12 @@ def read_trees(git: GitRepository, trees: BranchTrees, paths: Sequence[str], opt
     else:
         inputs = reader.all_targets(tops, changed, values, are_named=bool(paths))
     tops = tops or [path for target in options.targets for path in target.paths] or [""]
-    watched = [path for path in changed if any(is_within(path, top) for top in tops) and not reader.excludes(path)]
-    unread = unread_files(sorted(watched), old, reader.scopes[1], reader.claimed, submodules)
     inputs = with_broken_references(inputs, old, new)
+    within = sorted(path for path in changed if any(is_within(path, top) for top in tops))
+    watched = [path for path in within if not reader.excludes(path)]
+    unread = unread_files(watched, old, reader.scopes[1], reader.claimed, submodules)
+    skipped = skipped_files(within, (old, new), reader.selections, reader.claimed, reader.excludes)
+    inputs = replace(inputs, notices=[*inputs.notices, *skipped])
     return replace(inputs, gaps=[*inputs.gaps, *values_for_other_targets(inputs.targets, new), *unread])
 
 
@@ -97,6 +101,7 @@ class _TreeReader:
         ]
         self.excludes = ignore_matcher(options.exclude)
         self.claimed: set[str] = set()
+        self.selections: Sequence[Selection] = ()
         self._options = options
         self._builder = Builder(options.progress)
 
@@ -176,6 +181,7 @@ class _TreeReader:
         *,
         are_named: bool = False,
     ) -> Inputs:
+        self.selections = selections
         by_cluster: dict[str, list[Target]] = {}
         notices: list[str] = []
         options, gaps = self._options, list(dict.fromkeys(gaps))

@@ -1,0 +1,38 @@
+"""Notices for changed files that were left out as the repository or the user asked, lest they seem to have passed."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from fieldlock.gitops.generators.registry import BY_FILE_NAME
+from fieldlock.gitops.select import Selection
+from fieldlock.inputs.files import is_manifest_name
+from fieldlock.inputs.tree import EntryType, Tree
+from fieldlock.model.phrases import listed
+
+
+def skipped_files(
+    paths: Sequence[str],
+    trees: Sequence[Tree],
+    selections: Sequence[Selection],
+    claimed: Collection[str],
+    is_excluded: Callable[[str], bool],
+) -> Iterator[str]:
+    """`paths` may have changed between the two `trees`, and `claimed` are the files that some build reads."""
+    new = trees[1]
+
+    def has_changed(path: str) -> bool:
+        return len({tree.index.text(path) if tree.entry(path) is EntryType.FILE else None for tree in trees}) > 1
+
+    names = [path for path in paths if is_manifest_name(path)]
+    if excluded := [path for path in names if is_excluded(path) and has_changed(path)]:
+        # A build that is not excluded may include a file that is.
+        wanted = (
+            node for each in selections for name in filter(each.is_wanted, each.names) for node in each.nodes(name)
+        )
+        planned = {part.tree.repository_path(f) for node in wanted for part in node.build.inputs for f in part.files}
+        if excluded := [new.shown(path) for path in excluded if path not in planned]:
+            yield f"Excluded, and so not checked: {listed(excluded)}."
+    markers = [name for name, generator in BY_FILE_NAME.items() if not generator.owns_subfolders]
+    unread = (path for path in names if path not in claimed and not is_excluded(path) and new.is_below(path, markers))
+    present = (path for path in unread if new.entry(path) is EntryType.FILE and has_changed(path))
+    if unlisted := [new.shown(path) for path in present if new.index.objects(path)]:
+        yield f"Not included by any kustomization, and so not checked: {listed(unlisted)}."
