@@ -11,13 +11,16 @@ from fieldlock.gitops.builds import Build, BuildOutput, Condition, MissingPathEr
 from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.departures import is_deleted
 from fieldlock.gitops.edit_origin import EditOrigin, edits_between
+from fieldlock.gitops.generators.registry import APPLYING_KINDS, paths_applied_by
 from fieldlock.gitops.graph import BuildId, BuildNode, BuildResult
 from fieldlock.gitops.merge import AppliedObjects, conflict_gap, merged
 from fieldlock.gitops.moved_syncs import DELETED_UNSEEN
 from fieldlock.gitops.select import NestingError, Selection
 from fieldlock.inputs.tools import MissingToolError
+from fieldlock.inputs.tree import is_within
 from fieldlock.model.errors import FieldlockError, InputError, Location
-from fieldlock.model.objects import Manifest, id_of, name_of
+from fieldlock.model.objects import Manifest, group_kind_of, id_of, name_of
+from fieldlock.model.phrases import listed
 from fieldlock.model.targets import Gap, Target
 from fieldlock.model.tool_versions import ToolVersions
 
@@ -171,8 +174,22 @@ class _Results:
             was_as_broken = isinstance(old, InputError) and old.cause == error.cause
             may_lack_values = node.build.may_lack_values and not isinstance(old, BuildOutput)
             flags = {} if may_lack_values else {"broken": not was_as_broken, "was_as_broken": was_as_broken}
-            self._gap(name, error.cause, error.location, **flags)
+            syncs = listed(self._syncs_below(name, error.location)) if error.location and not node.parents else ""
+            reason = f"{error.cause} (this file is delivered by {syncs})" if syncs else error.cause
+            self._gap(name, reason, error.location, **flags)
         return True
+
+    def _syncs_below(self, root: BuildId, location: Location) -> list[str]:
+        """Those of OLD whose path holds a file. With the root broken, nothing that it holds has been expanded."""
+        graph, generators = self._selection.old, list[Manifest]()
+        for name, node in graph.nodes.items():
+            if root in node.parents:
+                made = graph.run(name, 0) if node.build.always_runs else None
+                generators += (*node.build.defined_by[:1], *(made.manifests if isinstance(made, BuildOutput) else ()))
+        shown = graph.scope.repository.tree.shown
+        applying = (each for each in generators if group_kind_of(each.value) in APPLYING_KINDS)
+        paths = ((each, path) for each in applying for path in paths_applied_by([each]))
+        return sorted({str(id_of(each.value)) for each, path in paths if is_within(location.file, shown(path))})
 
     def _lacks_path(self, name: BuildId, condition: Condition, error: MissingPathError, *, is_new: bool) -> bool:
         """A set may describe the clusters of other environments too, and have no files for them. Nothing is applied."""

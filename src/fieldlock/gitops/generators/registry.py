@@ -64,7 +64,7 @@ APPLYING_KINDS: Final = [kind for kind, each in BY_KIND.items() if each.applies_
 """Those that apply folders of the repository."""
 
 
-def paths_applied_by(generators: Iterable[Document]) -> Iterator[str]:
+def paths_applied_by(generators: Iterable[Document | Manifest]) -> Iterator[str]:
     """The paths that these objects name, from the repository's root."""
     for each in generators:
         for path in BY_KIND[group_kind_of(each.value)].references(each.value).paths:
