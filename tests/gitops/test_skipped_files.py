@@ -14,7 +14,7 @@ def test_a_manifest_that_no_kustomization_lists(repo):
     repo.commit(FILES)
     repo.write({"apps/web/claim.yaml": claim(), "apps/web/notes.yaml": {"owner": "shop"}})
     planned = repo.plan("--strict")
-    notice = "Not included by any kustomization, and so not checked: apps/web/claim.yaml."
+    notice = "Not included by any kustomization, and so left out of the plan: apps/web/claim.yaml."
     assert (planned.status, planned.report["notices"]) == (0, [notice])
     repo.write({"apps/web/kustomization.yaml": {"resources": ["claim.yaml"]}, "apps/web/unused.yaml": None})
     assert repo.plan().report["notices"] == []
@@ -24,6 +24,9 @@ def test_an_excluded_file_unless_it_is_planned_anyway(repo):
     repo.commit(FILES)
     repo.write({"apps/web/web.yaml": deployment("shop"), "apps/web/README.md": "text"})
     planned = repo.plan("--exclude=apps/")
-    assert (planned.status, planned.report["notices"]) == (0, ["Excluded, and so not checked: apps/web/web.yaml."])
+    assert (planned.status, planned.report["notices"]) == (
+        0,
+        ["Excluded, and so left out of the plan: apps/web/web.yaml."],
+    )
     planned = repo.plan("--exclude=apps/web/web.yaml")
     assert (planned.status, planned.report["notices"]) == (1, [])

@@ -30,9 +30,9 @@ def skipped_files(
         )
         planned = {part.tree.repository_path(f) for node in wanted for part in node.build.inputs for f in part.files}
         if excluded := [new.shown(path) for path in excluded if path not in planned]:
-            yield f"Excluded, and so not checked: {listed(excluded)}."
+            yield f"Excluded, and so left out of the plan: {listed(excluded)}."
     markers = [name for name, generator in BY_FILE_NAME.items() if not generator.owns_subfolders]
     unread = (path for path in names if path not in claimed and not is_excluded(path) and new.is_below(path, markers))
     present = (path for path in unread if new.entry(path) is EntryType.FILE and has_changed(path))
     if unlisted := [new.shown(path) for path in present if new.index.objects(path)]:
-        yield f"Not included by any kustomization, and so not checked: {listed(unlisted)}."
+        yield f"Not included by any kustomization, and so left out of the plan: {listed(unlisted)}."
