@@ -28,6 +28,7 @@ class MissingPart(NamedTuple):
     """What the rest of the build would do to those objects."""
     kinds: frozenset[str] | None = None
     """Those of its objects, if they are known."""
+    location: Location | None = None
 
     def after(self, *edits: Hashable) -> "MissingPart":
         return self._replace(edits=(self.edits, *edits))

@@ -7,7 +7,7 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from fieldlock.gitops.builds import Build, BuildOutput, Condition, MissingPathError
+from fieldlock.gitops.builds import Build, BuildOutput, Condition, MissingPart, MissingPathError
 from fieldlock.gitops.contents import BuildContents
 from fieldlock.gitops.departures import is_deleted
 from fieldlock.gitops.edit_origin import EditOrigin, edits_between
@@ -118,7 +118,7 @@ class _Results:
             self.moved_to_failed[after.cluster] |= _written_in(after) - _written_in(before)
         departures = self._selection.departures
         if before and old.missing and departures.is_torn_down(name):
-            lacking = old.missing[0].reason
+            lacking = old.missing[0]
         if before and after and after.build.merge_attempts and (edits := edits_between(before.build, after.build)):
             new_objects = [replace(each, origin=EditOrigin(each.value, edits)) for each in new_objects]
         old_objects = departures.marked(name, old_objects) if before else old_objects
@@ -133,8 +133,10 @@ class _Results:
         context = [each for each in new.context if id_of(each.value) not in paired]
         self._add(after, context, after, context)
         self.affected.update(node.cluster for node in nodes)
-        if caveat := (new if after else old).caveat or lacking:
+        if caveat := (new if after else old).caveat:
             self._gap(name, caveat)
+        elif lacking:
+            self._gap(name, lacking.reason, lacking.location)
         elif len({node.build.secrets for node in nodes}) > 1:
             self._gap(name, "a value that it takes from a Secret changed, and such values are not compared")
         elif len({node.build.branches for node in nodes}) > 1:
@@ -183,9 +185,11 @@ class _Results:
         """Those of OLD whose path holds a file. With the root broken, nothing that it holds has been expanded."""
         graph, generators = self._selection.old, list[Manifest]()
         for name, node in graph.nodes.items():
-            if root in node.parents:
-                made = graph.run(name, 0) if node.build.always_runs else None
-                generators += (*node.build.defined_by[:1], *(made.manifests if isinstance(made, BuildOutput) else ()))
+            if root in node.parents and node.build.inputs:
+                generators += node.build.defined_by[:1]
+            elif root in node.parents and node.build.always_runs:
+                made = graph.run(name, 0)  # A set, whose Applications are not nodes yet.
+                generators += made.manifests if isinstance(made, BuildOutput) else ()
         shown = graph.scope.repository.tree.shown
         applying = (each for each in generators if group_kind_of(each.value) in APPLYING_KINDS)
         paths = ((each, path) for each in applying for path in paths_applied_by([each]))
@@ -217,13 +221,15 @@ def _applied(output: BuildOutput, other_side: BuildOutput) -> list[Manifest]:
     return [*output.manifests, *(each for each in output.context if id_of(each.value) in there)]
 
 
-def _differing_part(old: BuildOutput, new: BuildOutput) -> str | None:
-    """Why a part that is missing may have other objects on the two sides."""
+def _differing_part(old: BuildOutput, new: BuildOutput) -> MissingPart | None:
+    """A part that is missing and may have other objects on the two sides, with why."""
     for side, other in ((new, old), (old, new)):
         for part in side.missing:
             edits = [each.edits for each in other.missing if each.key == part.key]
             if part.edits not in edits:
-                return f"the change may reach objects that were not built: {part.reason}" if edits else part.reason
+                # If the part itself is the same, the change is somewhere else.
+                reached = f"the change may reach objects that were not built: {part.reason}"
+                return part._replace(reason=reached, location=None) if edits else part
     return None
 
 

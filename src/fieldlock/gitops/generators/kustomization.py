@@ -90,9 +90,8 @@ def kustomization_build(
             except MissingToolError:
                 raise
             except UnavailableError as error:
-                omitted.append(
-                    OmittedPart(chart.folder, posixpath.basename(chart.file), str(error), releases[chart.file].key)
-                )
+                entry, key = posixpath.basename(chart.file), releases[chart.file].key
+                omitted.append(OmittedPart(chart.folder, entry, str(error), key, location=chart.location))
         outputs, missing = build_stage(stage, scope.tools, charts, omitted)
         return BuildOutput([output.as_manifest() for output in outputs], missing=missing)
 

@@ -10,6 +10,7 @@ from fieldlock.documents.read import Document, ParsedTexts, read_documents
 from fieldlock.documents.write import to_yaml
 from fieldlock.gitops.builds import MissingPart
 from fieldlock.gitops.render.cache import cached_output, has_secret
+from fieldlock.gitops.render.kustomize.errors import located
 from fieldlock.gitops.render.kustomize.origin import ORIGIN, KustomizedOrigin, SourceFiles, file_noted_on
 from fieldlock.gitops.render.kustomize.stage import (
     MOVED_IN,
@@ -124,7 +125,7 @@ def _built(
             raise UnavailableError(
                 f"{omissions[0].reason}; the rest does not build without it: {error.cause}"
             ) from None
-        raise
+        raise located(error, stage) from None
     has_notes = stage.keeps_origins or bool(remotes)
     sources = SourceFiles(stage, charts, None if has_notes else lambda: built(_asking_for_origins(files, stage)))
     outputs = [Output(each, KustomizedOrigin(each.value, number, sources)) for number, each in enumerate(documents)]

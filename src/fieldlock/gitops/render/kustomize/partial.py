@@ -48,7 +48,11 @@ class PartialStage:
         hashed = frozenset(filter(_HASHED_NAME.fullmatch, generated))
         return tuple(
             MissingPart(
-                each.reason, each.key, (*self._edits_of(each), hashed if each.may_hold_pods else None), each.kinds
+                each.reason,
+                each.key,
+                (*self._edits_of(each), hashed if each.may_hold_pods else None),
+                each.kinds,
+                each.location,
             )
             for each in self._omissions
         )

@@ -68,6 +68,7 @@ class OmittedPart(NamedTuple):
     key: Hashable
     kinds: frozenset[str] | None = None
     """Those of its objects, if they are known."""
+    location: Location | None = None
 
     @property
     def may_hold_pods(self) -> bool:
