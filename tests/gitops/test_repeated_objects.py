@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.gitops.repo import application, deployment, flux_kustomization, plan, resource
+from tests.gitops.repo import application, chart, claim, deployment, flux_kustomization, plan, resource
 
 VERSION = {"name": "v1", "served": True, "storage": True}
 TIER = {"type": "string", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]}
@@ -64,3 +64,15 @@ def test_the_output_of_kustomize_can_be_given_as_a_file(repo):
     assert built.count("tier: gold") == 2
     repo.write({"old.yaml": built, "new.yaml": built.replace("gold", "silver")})
     assert plan("old.yaml", "new.yaml").actions == {"Pool main": "replace"}
+
+
+@pytest.mark.parametrize("others", [[], [application(path="app")]], ids=["alone", "with a sync"])
+def test_an_object_that_is_written_twice_blocks_only_the_change_that_repeats_it(repo, others):
+    repo.commit(chart("root", templates=[*others, claim()]) | {"app/web.yaml": deployment(name="app")})
+    repo.write(chart("root", templates=[*others, claim(), claim()]))
+    assert repo.plan().status == 1
+    repo.commit()
+    repo.write({"root/values.yaml": "app: shop"})
+    planned = repo.plan()
+    assert (planned.status, planned.report["status"], repo.plan("--strict").status) == (0, "incomplete", 1)
+    assert "given twice" in planned.gaps["root"]

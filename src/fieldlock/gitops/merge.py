@@ -78,8 +78,13 @@ def merged(
         old.update((key, each) for key, each in before.items() if key not in old)
         new.update((key, each) for key, each in after.items() if key not in new)
     old.update((key, replace(old[key], departure=departure)) for key, departure in deletions.items())
+    # OLD keeps its own copies of these, which show whether the change is at fault.
+    twice = {id_of(each.value) for each in repeated}
+    earlier = [each for part in applied if not part.is_delivered for each in part.old if id_of(each.value) in twice]
+    written = {id_of(each.value) for each in earlier}
+    kept = [*(each for each in old.values() if id_of(each.value) not in written), *earlier]
     places = {id(each): place for place, each in enumerate(each for part in applied for each in part.new)}
-    return [*old.values()], sorted([*new.values(), *repeated], key=lambda each: places[id(each)]), conflicts
+    return kept, sorted([*new.values(), *repeated], key=lambda each: places[id(each)]), conflicts
 
 
 def _with_one_copy(part: AppliedObjects, identify: _Identify, conflicts: list[Manifest]) -> AppliedObjects:

@@ -42,7 +42,9 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
             if target.name is None:
                 raise
             gap = Gap(category="target", subject=target.name, reason=error.cause, location=error.location)
-            gaps.append(replace(gap, broken=not target.may_not_exist, is_undelivered=target.is_undelivered))
+            was_as_broken = _was_as_broken(target, options, error)
+            gap = replace(gap, broken=not (target.may_not_exist or was_as_broken), was_as_broken=was_as_broken)
+            gaps.append(replace(gap, is_undelivered=target.is_undelivered))
     # A Secret of one target can be copied into an object of another.
     secrets = secrets_of(planned)
     gaps += server.gaps if server else ()
@@ -54,6 +56,15 @@ def run(inputs: Inputs, options: PlanOptions, server: Server | None = None) -> P
     return Plan(
         changes, gaps, frozenset(filter(gate.fails_on, gaps)), bool(options.gate.allow), [*dict.fromkeys(notices)]
     )
+
+
+def _was_as_broken(target: Target, options: PlanOptions, error: InputError) -> bool:
+    """Whether OLD alone has the same fault. What follows a semicolon is a place, which may have moved."""
+    try:
+        TargetJudge(replace(target, new=target.old), options)
+    except InputError as earlier:
+        return earlier.cause.partition(";")[0] == error.cause.partition(";")[0]
+    return False
 
 
 def _with_classes_linked(targets: list[Target]) -> list[Target]:
