@@ -78,7 +78,7 @@ def test_an_internal_error_is_a_403_that_quotes_nothing(phase, caplog):
         def check(self, change):
             raise ValueError("hunter2 is immutable")
 
-    answer = admit(decode_review(review(database(), database())), phase, Rulebook(Broken()), NoLookup())
+    answer = admit(decode_review(review(database(), database())), phase, Rulebook(policies(), [Broken()]), NoLookup())
 
     assert code(answer) == 403
     assert "ValueError" in caplog.text

@@ -28,7 +28,7 @@ class Rulebook:
     """
 
     def __init__(
-        self, policies: RuleSource, server: Sequence[RuleSource] = (), for_embedded: "Rulebook | None" = None
+        self, policies: PolicySet, server: Sequence[RuleSource] = (), for_embedded: "Rulebook | None" = None
     ) -> None:
         self._for_embedded = for_embedded or self
         self._policies = policies
@@ -44,7 +44,7 @@ class Rulebook:
 
     def policies_of(self, kind: GroupKind) -> list[CompiledPolicy]:
         """In all versions."""
-        return self._policies.compiled_for(kind) if isinstance(self._policies, PolicySet) else []
+        return self._policies.compiled_for(kind)
 
     def is_cluster_scoped(self, obj: JsonObject) -> bool:
         rules = self.rules_of(obj)
@@ -59,46 +59,39 @@ class Rulebook:
         group, _, version = api_version.rpartition("/")
         return self.rules_for(GroupKind(group, kind), version)
 
-    def _losses_in_other_versions(self, policies: PolicySet, kind: GroupKind, version: str) -> KindRules | None:
+    def _losses_in_other_versions(self, kind: GroupKind, version: str) -> KindRules | None:
         """Every version deletes the same stored object, so what a policy for one says of that holds in all.
 
         Its `deletionLosesWhen` cannot be evaluated on another version's fields, so the loss stands.
         """
-        others = (each for each in policies.policies_for(kind) if not in_versions(version, each.versions))
-        return combine(self._losses_of(policies, each, kind) for each in others if not each.is_template(kind))
+        others = (each for each in self._policies.policies_for(kind) if not in_versions(version, each.versions))
+        return combine(self._losses_of(each, kind) for each in others if not each.is_template(kind))
 
-    def _losses_of(self, policies: PolicySet, policy: Policy, kind: GroupKind) -> KindRules | None:
+    def _losses_of(self, policy: Policy, kind: GroupKind) -> KindRules | None:
         def loses(obj: JsonObject, context: Context) -> str | None:
             if policy.spec.deletion_loses:
                 return policy.spec.deletion_loses
-            return self._embedded(policies, kind, policy.versions[0]).effect(Change(obj, None, context)).loses
+            return self._embedded(kind, policy.versions[0]).effect(Change(obj, None, context)).loses
 
         may_lose = policy.spec.deletion_loses or policy.embeds(kind)
         return KindRules(losses=(loses,), checked_by=(policy.source,), partial=True) if may_lose else None
 
-    def _embedded(self, policies: PolicySet, kind: GroupKind, version: str) -> "EmbeddedObjects":
+    def _embedded(self, kind: GroupKind, version: str) -> "EmbeddedObjects":
         from fieldlock.engine.embedded import EmbeddedObjects  # Most plans have no owner, and start sooner without.
 
-        return EmbeddedObjects(policies, kind, version, self._for_embedded.rules_of)
+        return EmbeddedObjects(self._policies, kind, version, self._for_embedded.rules_of)
 
     def _gather(self, kind: GroupKind, version: str) -> KindRules | None:
         server = next(filter(None, (source.rules_for(kind, version) for source in self._server)), None)
-        if isinstance(self._policies, PolicySet):
-            has_crd = server is not None and "crd" in server.checked_by
-            policies = self._policies.rules_for(kind, version, has_crd)
-            if not (policies and policies.losses):
-                policies = combine((policies, self._losses_in_other_versions(self._policies, kind, version)))
-        else:
-            policies = self._policies.rules_for(kind, version)
+        has_crd = server is not None and "crd" in server.checked_by
+        policies = self._policies.rules_for(kind, version, has_crd)
+        if not (policies and policies.losses):
+            policies = combine((policies, self._losses_in_other_versions(kind, version)))
         rules = combine((server, policies))
-        if rules and isinstance(self._policies, PolicySet) and _is_owner(self._policies, kind, version):
-            embedded = self._embedded(self._policies, kind, version)
+        if rules and any(policy.embeds(kind, version) for policy in self._policies.policies_for(kind)):
+            embedded = self._embedded(kind, version)
             rules = replace(rules, rules=(*rules.rules, embedded), contents=embedded)
         if rules and server and policies and policies.defaulters:
             # The server fills in its defaults again after the mutating webhooks.
             return replace(rules, defaulters=rules.defaulters + server.defaulters)
         return rules
-
-
-def _is_owner(policies: PolicySet, kind: GroupKind, version: str) -> bool:
-    return any(policy.embeds(kind, version) for policy in policies.policies_for(kind))
