@@ -17,6 +17,7 @@ from fieldlock.model.objects import annotation_of, is_terminating
 from fieldlock.model.rules import Change, Context, Effect, EmbeddedFinding, KindRules, Rule
 from fieldlock.model.values import JsonObject, same
 
+NO_RULES = Verdict(Action.UPDATE, checked=False)
 _NOTHING_KNOWN = KindRules()
 
 
@@ -75,6 +76,11 @@ def judge_manifests(
 def filtered(rules: KindRules, keep: Callable[[list[Finding]], list[Finding]]) -> KindRules:
     """The same rules, with their findings passed through `keep` before they decide anything."""
     return replace(rules, rules=(_FilteredRules(rules, keep),))
+
+
+def definite(findings: list[Finding]) -> list[Finding]:
+    """Those that no later default can mend."""
+    return [finding for finding in findings if not finding.provisional]
 
 
 def without_preexisting_errors(rules: KindRules, stored: JsonObject, context: Context) -> KindRules:
