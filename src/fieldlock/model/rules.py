@@ -124,6 +124,8 @@ class KindRules(Struct, frozen=True, kw_only=True):
     rules: tuple[Rule, ...] = ()
     checked_by: tuple[str, ...] = ()
     """Where the rules come from, as in `kubernetes 1.34` or `pack aks`."""
+    has_catalogue_schema: bool = False
+    """Whether the catalogue stands in for the kind's CRD, which may be of another release."""
     defaulters: tuple[Defaulter, ...] = ()
     earlier_defaulters: tuple[Defaulter, ...] = ()
     """Those under which the old object was stored, if the change also alters the kind's definition."""
@@ -159,6 +161,7 @@ def combine(candidates: Iterable[KindRules | None]) -> KindRules | None:
     return KindRules(
         rules=tuple(rule for rules in known for rule in rules.rules),
         checked_by=tuple(dict.fromkeys(source for rules in known for source in rules.checked_by)),
+        has_catalogue_schema=any(rules.has_catalogue_schema for rules in known),
         defaulters=tuple(defaulter for rules in known for defaulter in rules.defaulters),
         earlier_defaulters=tuple(defaulter for rules in known for defaulter in rules.earlier_defaulters),
         shape=next((rules.shape for rules in known if rules.shape is not None), None),

@@ -194,7 +194,7 @@ def _has_rules_and_no_crd(judged: JudgedPair) -> bool:
     rules = None if judged.judge.target.cluster else judged.rules
     if not (rules and rules.rules) or rules.contents:
         return False
-    return not rules.shape or any(source.startswith("catalogue ") for source in rules.checked_by)
+    return not rules.shape or rules.has_catalogue_schema
 
 
 def _new_nulls(old: JsonObject, new: JsonObject, rules: KindRules | None) -> Iterator[Finding]:

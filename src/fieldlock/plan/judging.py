@@ -181,7 +181,7 @@ class TargetJudge:
             return rules
         earlier = self._old_rulebook.rules_of(pair.old.value)
         # The catalogue's defaults may be of another release than the CRD that arrives.
-        if earlier is None or any(source.startswith("catalogue ") for source in earlier.checked_by):
+        if earlier is None or earlier.has_catalogue_schema:
             return rules
         return replace(rules, earlier_defaulters=earlier.defaulters)
 

@@ -29,7 +29,7 @@ class GradedFault(NamedTuple):
     doubt: str | None = None
 
     @property
-    def sort(self) -> object:
+    def category(self) -> object:
         """What is the same for the same mistake in another object or list item."""
         path, value = self.fault.path, self.fault.new
         wrong = type(value) if self.fault.keyword == "type" else repr(value)

@@ -54,6 +54,7 @@ class CatalogueGroup:
         return KindRules(
             rules=(MetadataRule(namespaced=table.namespaced), CatalogueSchemaRule(schemas, version, overrides)),
             checked_by=(f"catalogue {table.upstream(version)}",),
+            has_catalogue_schema=True,
             defaulters=(lambda obj: schemas.defaulted(obj, version),),
             shape=schemas.schema_of(version),
             namespaced=table.namespaced,
@@ -85,7 +86,12 @@ class _Misspelt(NamedTuple):
 
 def _misspelt(field: str, meant: str, table: KindTable, version: str) -> KindRules:
     rule = _Misspelt(field, meant, table.upstream(version))
-    return KindRules(rules=(rule,), checked_by=(f"catalogue {rule.upstream}",), namespaced=table.namespaced)
+    return KindRules(
+        rules=(rule,),
+        checked_by=(f"catalogue {rule.upstream}",),
+        has_catalogue_schema=True,
+        namespaced=table.namespaced,
+    )
 
 
 def _keep_status(stored: JsonObject, updated: JsonObject) -> JsonObject:

@@ -44,16 +44,16 @@ class CatalogueSchemaRule:
 
     def _schema_findings(self, change: Change, new: JsonObject) -> Iterator[Finding]:
         graded = self._schemas.faults(new, self._version)
-        own = self._sorts_in(change.old) if graded and change.old else set()
+        own = self._categories_in(change.old) if graded and change.old else set()
         for each in graded:
             fault, doubt = each
             if doubt is None or self._drops_required_value(fault, change.old):
-                if each.sort in own or each.sort in self._sorts_before(change.context.related_before):
+                if each.category in own or each.category in self._categories_before(change.context.related_before):
                     yield fault.as_warning(PREEXISTING).finding()
                 else:
                     # With a doubt, a create is only warned of, and so nothing else would rule out `replace`.
                     yield _without_recreation(fault.finding()) if doubt else fault.finding()
-            elif each.sort not in own:
+            elif each.category not in own:
                 message = "is not a known field" if fault.keyword == "properties" else fault.message
                 yield fault._replace(message=message, is_warning=False).as_warning(doubt).finding()
 
@@ -98,20 +98,20 @@ class CatalogueSchemaRule:
         except (LookupFailed, NothingToAsk):
             return None
 
-    def _sorts_in(self, old: JsonObject) -> set[object]:
+    def _categories_in(self, old: JsonObject) -> set[object]:
         # What NEW leaves out of a stored object is carried over, whatever version it was written in.
         has_own_schema = version_of(old) in self._table.versions and not is_stored(old)
         version = version_of(old) if has_own_schema else self._version
-        return {each.sort for each in self._schemas.faults(self._schemas.defaulted(old, version), version)}
+        return {each.category for each in self._schemas.faults(self._schemas.defaulted(old, version), version)}
 
-    def _sorts_before(self, before: Lookup) -> set[object]:
+    def _categories_before(self, before: Lookup) -> set[object]:
         """The faults of all old objects of the kind. So moving or renaming an object raises no alarm either."""
         if self._seen_before is None or self._seen_before[0] is not before:
             try:
                 objects = before.find(Query(self._schemas.kind))
             except (LookupFailed, NothingToAsk):
                 objects = ()
-            self._seen_before = before, {sort for old in objects for sort in self._sorts_in(old)}
+            self._seen_before = before, {each for old in objects for each in self._categories_in(old)}
         return self._seen_before[1]
 
 
