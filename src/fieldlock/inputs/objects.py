@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from fieldlock.documents.read import Document
 from fieldlock.model.errors import InputError
-from fieldlock.model.objects import GroupKind, Manifest, ObjectId, id_of
+from fieldlock.model.objects import STORAGE_CLASS, GroupKind, Manifest, ObjectId, id_of
 from fieldlock.model.values import Json, JsonObject
 
 _TOOL_GROUPS = ("fieldlock.dev/", "kustomize.config.k8s.io/")
@@ -44,7 +44,7 @@ def repeats_across_folders(objects: Iterable[tuple[str, Manifest]]) -> bool:
 def kinds_consulted_for(changed: ObjectId) -> list[GroupKind]:
     """The kinds whose objects help to judge a change, though the changed object need not name them."""
     has_claims = changed.kind in ("PersistentVolumeClaim", "StatefulSet")
-    return [GroupKind("storage.k8s.io", "StorageClass")] if has_claims else []
+    return [STORAGE_CLASS] if has_claims else []
 
 
 def _is_list(value: JsonObject) -> bool:

@@ -41,6 +41,8 @@ class GroupVersionKind(Struct, frozen=True, gc=False):
 
 CRD = GroupKind("apiextensions.k8s.io", "CustomResourceDefinition")
 NAMESPACE = GroupKind("", "Namespace")
+CLAIM = GroupKind("", "PersistentVolumeClaim")
+STORAGE_CLASS = GroupKind("storage.k8s.io", "StorageClass")
 SECRET = GroupKind("", "Secret")
 SECRET_FIELDS = ("data", "stringData")
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"

@@ -9,7 +9,7 @@ from fieldlock.engine.simulate import as_manifest
 from fieldlock.kube.apply import apply
 from fieldlock.kube.ownership import Ownership
 from fieldlock.model.findings import Action, Finding, Severity
-from fieldlock.model.objects import GroupKind, Manifest, id_of
+from fieldlock.model.objects import CLAIM, Manifest, id_of
 from fieldlock.model.targets import BROKEN_REFERENCE
 from fieldlock.model.values import ABSENT, texts_in
 from fieldlock.plan.judging import JudgedPair
@@ -19,11 +19,10 @@ _MAY_EXIST = "ownership/may-exist"
 _SERVER_SIDE_DIFF = "argocd/server-side-diff"
 _NEXT_VERSION = "helm/next-version"
 APPLIER_WARNINGS = (NEW_OWNER, _MAY_EXIST, _SERVER_SIDE_DIFF, _NEXT_VERSION, BROKEN_REFERENCE)
-_CLAIM = GroupKind("", "PersistentVolumeClaim")
 
 
 def with_applier_warnings(target: Sequence[JudgedPair]) -> list[JudgedPair]:
-    creates_claim = any(each.pair.old is None and each.pair.id.group_kind == _CLAIM for each in target)
+    creates_claim = any(each.pair.old is None and each.pair.id.group_kind == CLAIM for each in target)
     mounted = set(_mounted_claims(target)) if creates_claim else set()
     return [_with_targets_warnings(_warned(each, mounted)) for each in target]
 
@@ -40,7 +39,7 @@ def _warned(judged: JudgedPair, mounted: set[tuple[str, str]]) -> JudgedPair:
     if pair.new is None or (pair.old and not (pair.new.sync or pair.old.departure)):
         return judged
     if pair.old is None:
-        is_mounted = pair.id.group_kind == _CLAIM and (pair.placed_as.namespace, pair.id.name) in mounted
+        is_mounted = pair.id.group_kind == CLAIM and (pair.placed_as.namespace, pair.id.name) in mounted
         warnings, is_changed = [*_may_exist(judged.strategy, pair.new)] if is_mounted else [], False
         warnings += _next_version(judged, pair.new)
     else:

@@ -5,13 +5,12 @@ from collections.abc import Collection
 
 from fieldlock.cluster.dry_run import DryRun
 from fieldlock.cluster.errors import ApiError
-from fieldlock.model.objects import GroupKind, ObjectId, annotation_of
+from fieldlock.model.objects import STORAGE_CLASS, GroupKind, ObjectId, annotation_of
 from fieldlock.model.paths import FieldPath, format_path, overlaps
 from fieldlock.model.values import JsonObject, value_at
 from fieldlock.plan.dry_run.requests import Unconfirmed
 from fieldlock.plan.dry_run.server_findings import causes_in, path_of
 
-STORAGE_CLASS = GroupKind("storage.k8s.io", "StorageClass")
 PRIORITY_CLASS = GroupKind("scheduling.k8s.io", "PriorityClass")
 RUNTIME_CLASS = GroupKind("node.k8s.io", "RuntimeClass")
 

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from fieldlock.kube.builtin.locks import Update, Violation
 from fieldlock.model.lookup import NAME, Lookup, LookupFailed, NothingToAsk, Query
-from fieldlock.model.objects import GroupKind, annotation_of, is_stored, name_of, text_at
+from fieldlock.model.objects import CLAIM, STORAGE_CLASS, annotation_of, is_stored, name_of, text_at
 from fieldlock.model.ordered import amount, canonical
 from fieldlock.model.paths import FieldPath
 from fieldlock.model.values import ABSENT, Difference, Json, JsonObject, value_at
 
-_STORAGE_CLASS = GroupKind("storage.k8s.io", "StorageClass")
 _CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
 _DEFAULT_MARKS = ("storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
 _CLASS = ("spec", "storageClassName")
@@ -25,7 +24,7 @@ def fill_sources(spec: JsonObject) -> None:
     source, reference = spec.get("dataSource"), spec.get("dataSourceRef")
     if reference is None and source is not None:
         kind = (source.get("apiGroup", ""), source.get("kind"))
-        if kind in (("", "PersistentVolumeClaim"), ("snapshot.storage.k8s.io", "VolumeSnapshot")):
+        if kind in (CLAIM, ("snapshot.storage.k8s.io", "VolumeSnapshot")):
             spec["dataSourceRef"] = source
         else:
             del spec["dataSource"]
@@ -43,7 +42,7 @@ def is_unbound(update: Update) -> bool:
 
 def _classes(lookup: Lookup, name: str | None = None) -> Sequence[JsonObject]:
     try:
-        return lookup.find(Query(_STORAGE_CLASS, where=((NAME, name),) if name else ()))
+        return lookup.find(Query(STORAGE_CLASS, where=((NAME, name),) if name else ()))
     except (LookupFailed, NothingToAsk):
         return ()
 

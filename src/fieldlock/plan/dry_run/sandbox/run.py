@@ -9,9 +9,18 @@ from fieldlock.cluster.dry_run import SERVICE, DryRun
 from fieldlock.cluster.errors import ApiError, ClusterError
 from fieldlock.inputs.options import Progress
 from fieldlock.model.findings import Action
-from fieldlock.model.objects import CRD, NAMESPACE, GroupKind, ObjectId, group_kind_of, kind_defined_by, version_of
+from fieldlock.model.objects import (
+    CRD,
+    NAMESPACE,
+    STORAGE_CLASS,
+    GroupKind,
+    ObjectId,
+    group_kind_of,
+    kind_defined_by,
+    version_of,
+)
 from fieldlock.model.values import JsonObject, same
-from fieldlock.plan.dry_run.inconclusive import PRIORITY_CLASS, RUNTIME_CLASS, STORAGE_CLASS, inconclusive_in_sandbox
+from fieldlock.plan.dry_run.inconclusive import PRIORITY_CLASS, RUNTIME_CLASS, inconclusive_in_sandbox
 from fieldlock.plan.dry_run.requests import DryRunRequest, DryRunResult, Unconfirmed, concurrently, failed, send
 from fieldlock.plan.dry_run.sandbox.crds import converts_by_webhook, put_into_effect
 from fieldlock.plan.dry_run.sandbox.rewrites import SandboxRewrites

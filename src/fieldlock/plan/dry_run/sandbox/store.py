@@ -8,11 +8,10 @@ from fieldlock.cluster.errors import ApiError, ClusterError
 from fieldlock.cluster.waiting import wait_for
 from fieldlock.documents.templates import Templates
 from fieldlock.engine.simulate import as_manifest
-from fieldlock.model.objects import CRD, NAMESPACE, GroupKind, ObjectId, group_kind_of, id_of, is_stored, name_of
+from fieldlock.model.objects import CLAIM, CRD, NAMESPACE, GroupKind, ObjectId, group_kind_of, id_of, is_stored, name_of
 from fieldlock.model.values import ABSENT, Json, JsonObject, value_at, with_value
 from fieldlock.plan.dry_run.requests import concurrently
 
-CLAIM = GroupKind("", "PersistentVolumeClaim")
 fill = Templates("fieldlock.plan.dry_run.sandbox").fill
 
 _CONTROLLER = "controller"
