@@ -194,14 +194,17 @@ def test_it_tells_clusters_from_other_targets_and_lists_them_all_if_asked(fleet)
     assert (short.count("  spare/"), whole.count("  spare/")) == (9, 12)
 
 
-@pytest.mark.parametrize(("added", "blocked"), [("missing.yaml", 1), ("twin.yaml", 2)])
-def test_history_says_what_was_broken_before_a_commit(fleet, added, blocked):
+@pytest.mark.parametrize(
+    ("added", "then", "blocked"),
+    [("missing.yaml", "missing.yaml", 1), ("twin.yaml", "twin.yaml", 1), ("missing.yaml", "lost.yaml", 2)],
+)
+def test_history_says_what_was_broken_before_a_commit(fleet, added, then, blocked):
     # kustomize builds one object in two API versions, so only the plan finds this fault.
     twins = [resource(f"example.com/{version}", "Widget", "one", "shop") for version in ("v1", "v2")]
     fleet.commit({"app/kustomization.yaml": {"resources": ["a.yaml"]}, "app/a.yaml": claim(), "app/twin.yaml": twins})
     fleet.commit({"app/kustomization.yaml": {"resources": ["a.yaml", added]}})
     assert "already broken" not in init("--history=1")
-    fleet.commit({"app/a.yaml": claim("20Gi")})
+    fleet.commit({"app/a.yaml": claim("20Gi"), "app/kustomization.yaml": {"resources": ["a.yaml", then]}})
     text = init("--history=2")
     assert f"{blocked} would have been blocked" in text
     assert "In 1 of them, something was already broken before the commit." in text
