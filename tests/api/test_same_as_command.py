@@ -91,7 +91,7 @@ def test_a_kustomization_is_built(tmp_path):
 
 def test_what_was_not_checked_is_not_passed_over(tmp_path, monkeypatch):
     sides = kustomizations(tmp_path, "{team: a}", "[broken]")
-    with pytest.raises(fieldlock.InputError, match=r"new/kustomization\.yaml: kustomize: invalid"):
+    with pytest.raises(fieldlock.InputError, match=r"new/kustomization\.yaml:2: kustomize: invalid"):
         fieldlock.plan_changes(*sides)
     (sides[1] / "kustomization.yaml").write_text("resources: [https://127.0.0.1:1/base.git]\n")
     with pytest.raises(fieldlock.InputError, match=r"was not checked: .*--offline fetches nothing"):

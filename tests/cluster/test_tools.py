@@ -23,7 +23,7 @@ def test_kubebuilder_assets_supplies_the_server(tmp_path, monkeypatch):
 
 def test_without_the_extra_the_error_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "rattler", None)
-    with pytest.raises(ToolUnavailable, match=r"fieldlock\[sandbox\].*KUBEBUILDER_ASSETS"):
+    with pytest.raises(ToolUnavailable, match=r"\[sandbox\]. in a clone.*KUBEBUILDER_ASSETS"):
         tool_path("etcd")
 
 
