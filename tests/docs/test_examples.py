@@ -1,6 +1,5 @@
 """Follows each page of the manual as a reader would: saves its files, runs its commands, and compares the output."""
 
-import json
 import os
 import re
 import shlex
@@ -97,11 +96,6 @@ def test_the_yaml_loads_and_its_test_cases_pass(page, tmp_path):
     if any("kind: PolicyTest" in text for text in whole):
         (tmp_path / "page.yaml").write_text("---\n".join(whole))
         assert run_suite([str(tmp_path / "page.yaml")], [], "1.34").passed
-
-
-@pytest.mark.parametrize("page", pages_with("json"), ids=str)
-def test_the_json_parses(page):
-    assert all(json.loads(block.text) for block in blocks(page, "json"))
 
 
 def test_the_picture_shows_what_the_plan_prints(tmp_path):

@@ -28,7 +28,7 @@ def example(holding):
 def test_no_example_is_in_a_language_that_nothing_tests():
     languages = [block.language for page in PAGES for block in blocks(page) if not block.file]
     # .ci/run runs the README's commands, and tests/plan/test_real_appliers.py the recipe for Helm.
-    others = [each for each in languages if each not in ("console", "python", "yaml", "json", "mermaid")]
+    others = [each for each in languages if each not in ("console", "python", "yaml", "mermaid")]
     assert sorted(others) == ["sh", "sh", "toml"]
 
 
