@@ -64,8 +64,8 @@ def test_a_file_that_the_artifact_lacks_fails_the_build(repo, change, reason):
 
 def test_a_link_is_not_in_the_artifact(repo):
     repo.commit(cluster() | FILES)
-    (repo.root / "shared").symlink_to("base")
-    repo.edit("apps/kustomization.yaml", "../base", "../shared")
+    (repo.root / "common").symlink_to("base")
+    repo.edit("apps/kustomization.yaml", "../base", "../common")
     assert "Flux leaves out symbolic links" in repo.plan().gaps[SUBJECT]
 
 

@@ -15,10 +15,10 @@ FILES = {
     "app/kustomization.yaml": {"resources": ["a", "b", "web.yaml", "crd.yaml"]},
     "app/crd.yaml": resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "pools.a.example", spec=CRD),
     "app/web.yaml": deployment(),
-    "app/a/kustomization.yaml": {"namespace": "a", "resources": ["../shared"]},
-    "app/b/kustomization.yaml": {"namespace": "b", "resources": ["../shared"]},
-    "app/shared/kustomization.yaml": {"resources": ["pool.yaml"]},
-    "app/shared/pool.yaml": resource("a.example/v1", "Pool", "main", spec={"tier": "gold"}),
+    "app/a/kustomization.yaml": {"namespace": "a", "resources": ["../common"]},
+    "app/b/kustomization.yaml": {"namespace": "b", "resources": ["../common"]},
+    "app/common/kustomization.yaml": {"resources": ["pool.yaml"]},
+    "app/common/pool.yaml": resource("a.example/v1", "Pool", "main", spec={"tier": "gold"}),
 }
 SYNCS = {
     "by hand": {},
@@ -30,17 +30,17 @@ SYNCS = {
 
 def overlay(name, tier):
     patch = {"target": {"kind": "Pool"}, "patch": f"- {{op: add, path: /spec/tier, value: {tier}}}\n"}
-    return {f"app/{name}/kustomization.yaml": {"namespace": name, "resources": ["../shared"], "patches": [patch]}}
+    return {f"app/{name}/kustomization.yaml": {"namespace": name, "resources": ["../common"], "patches": [patch]}}
 
 
 @pytest.mark.parametrize("sync", SYNCS)
 def test_the_copies_are_one_object(repo, sync):
     repo.commit(FILES | SYNCS[sync])
     repo.edit("app/web.yaml", "web:1", "web:2")
-    repo.write({"app/b/kustomization.yaml": {"namespace": "c", "resources": ["../shared"]}})
+    repo.write({"app/b/kustomization.yaml": {"namespace": "c", "resources": ["../common"]}})
     planned = repo.plan()
     assert (planned.status, planned.gaps, planned.actions) == (0, {}, {"Deployment web": "update"})
-    repo.edit("app/shared/pool.yaml", "gold", "silver")
+    repo.edit("app/common/pool.yaml", "gold", "silver")
     planned = repo.plan()
     assert (planned.status, planned.gaps, planned.actions["Pool main"]) == (1, {}, "replace")
 
