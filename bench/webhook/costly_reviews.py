@@ -96,4 +96,5 @@ LOADS = (
     Load("24 clients, 16 MiB of empty maps each", lambda: update({}, {"data": [{}] * (MAX_BODY_BYTES // 3 - 200)}), 24),
     Load("24 clients, 512 KiB of nested lists each", lambda: nested(MEDIUM.largest_body // 402, 99), 24),
     Load("200 clients, 2.8 MB each", lambda: items(41_000), 200),
+    Load("400 clients, 2.8 MB each", lambda: items(41_000), 400),
 )
