@@ -51,6 +51,8 @@ class Result(enum.StrEnum):
     GUARDED = "guarded"
 
 
+LEFT_ALONE = (Result.KEPT, Result.SKIPPED)
+"""The results in which the applier neither sends nor deletes the object."""
 DELETING = (Result.RECREATED, Result.RESTORED, Result.LOST)
 """The results in which an apply deletes the stored object."""
 

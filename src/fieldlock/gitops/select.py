@@ -259,7 +259,7 @@ def _helps_to_judge(contents: BuildContents, custom: ObjectId) -> bool:
     return contents.may_refer_to(custom.name) or (contents.mentions(custom.kind) and contents.may_define({CRD: None}))
 
 
-def _sharing_classes(selections: Sequence[Selection]) -> list[Selection]:
+def _needed_by_other_targets(selections: Sequence[Selection]) -> list[Selection]:
     """Those with more to build, as a ClusterClass or a related object may be in another root than its users."""
     if len(selections) < 2:
         return []
@@ -280,7 +280,7 @@ class Builder:
         active = selections
         for _ in range(_MAX_ROUNDS):
             due = {each: builds for each in active if (builds := each.next_builds())}
-            active = list(due) or _sharing_classes(selections)
+            active = list(due) or _needed_by_other_targets(selections)
             if not active:
                 break
             for graph, name, result in self._run([build for builds in due.values() for build in builds], 0):

@@ -279,6 +279,8 @@ class _GitTree(ListedTree):
 
 
 class _WorkingTree(_GitTree):
+    """The files as they are now. It knows which of them differ from the merge base."""
+
     def __init__(
         self,
         git: GitRepository,

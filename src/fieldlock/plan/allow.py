@@ -12,11 +12,12 @@ from typing import Final, NamedTuple
 from fieldlock.appliers.applier import Result
 from fieldlock.inputs.options import AllowEntry
 from fieldlock.model.findings import Action
-from fieldlock.model.objects import NAMESPACE, GroupKind, ObjectId, is_crd, kind_defined_by
+from fieldlock.model.objects import GroupKind, ObjectId
 from fieldlock.model.paths import FieldPath, format_path
 from fieldlock.model.values import JsonObject
 from fieldlock.plan.pairing import Pair
 from fieldlock.plan.result import PlannedChange
+from fieldlock.plan.taken_along import what_it_holds
 
 PLACEHOLDER_REASON: Final = "say why this is intended"
 _SUGGESTED_LIFE: Final = timedelta(days=7)
@@ -139,10 +140,8 @@ class Owners:
         for pair, change in planned if gone else ():
             if change.id in gone:
                 self._is_deleted_in[change.id][change.target] = _is_deleted(change)
-            if _is_deleted(change) and change.id.group_kind == NAMESPACE:
-                self._holders[change.target, change.id.name] = change.id
-            elif _is_deleted(change) and is_crd(pair.manifest.value):
-                self._holders[change.target, kind_defined_by(pair.manifest.value)] = change.id
+            if _is_deleted(change) and (held := what_it_holds(pair)):
+                self._holders[change.target, held] = change.id
 
     def of(self, pair: Pair, target: str | None) -> tuple[ObjectId, ...]:
         departure, chain = pair.departure, pair.old.delivered_by if pair.old else ()

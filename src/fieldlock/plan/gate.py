@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from fieldlock.appliers.applier import Result
+from fieldlock.appliers.applier import LEFT_ALONE, Result
 from fieldlock.engine.waiver import how_to_waive, waiver_caution
 from fieldlock.model.findings import Action, Verdict
 from fieldlock.model.targets import DELIVERY_DOUBT_NOTE, MAY_NOT_EXIST_NOTE, UNDELIVERED_NOTE, Gap, Target
@@ -19,7 +19,6 @@ STRICT_NOTE = "--strict fails on an object that was not checked. A CRD (--crds) 
 _WOULD_BLOCK = (
     "a change would block if there is such a cluster, which is not known; add the clusters' Secrets or a snapshot"
 )
-_LEFT_ALONE = (Result.KEPT, Result.SKIPPED)
 
 
 class Gate:
@@ -78,7 +77,7 @@ class Gate:
         if outcome is None:
             return change, False
         level = _blocking_level(outcome, verdict)
-        unchecked = self._options.strict and not verdict.checked and outcome.result not in _LEFT_ALONE
+        unchecked = self._options.strict and change.is_unchecked
         if unchecked:
             change = replace(change, outcome=replace(outcome, notes=(*outcome.notes, STRICT_NOTE)))
         elif level is None:
@@ -104,7 +103,7 @@ def _blocking_level(outcome: Outcome, verdict: Verdict) -> FailOn | None:
     """The mildest `--fail-on` that the change would not pass, or None if it is harmless."""
     if outcome.result is Result.GUARDED:
         return "reject"
-    if outcome.result in _LEFT_ALONE or (outcome.intended and not outcome.destroys):
+    if outcome.result in LEFT_ALONE or (outcome.intended and not outcome.destroys):
         return None
     if verdict.action in (Action.REJECT, Action.INVALID):
         return "reject"

@@ -22,6 +22,8 @@ _CONFIGURATION = ObjectId("admissionregistration.k8s.io", "ValidatingWebhookConf
 
 
 class TargetInstallation:
+    """The webhook and its guards in one target's cluster."""
+
     def __init__(self, name: str | None, pairs: Sequence[Pair], strategies: Strategies, options: PlanOptions) -> None:
         self._pairs, self._strategies, self._policies = pairs, strategies, options.policies
         # A target of the config file also gives those for its other clusters, such as `production (east)`.

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fieldlock.appliers.applier import Method, Result
+from fieldlock.appliers.applier import LEFT_ALONE, Method, Result
 from fieldlock.inputs.options import AllowEntry
 from fieldlock.model.errors import Location
 from fieldlock.model.findings import Verdict
@@ -134,7 +134,7 @@ class PlannedChange(Struct, frozen=True, kw_only=True, gc=False):
     @property
     def is_unchecked(self) -> bool:
         """Whether the applier does something to it that no rule judged."""
-        if self.outcome is None or self.outcome.result in (Result.KEPT, Result.SKIPPED):
+        if self.outcome is None or self.outcome.result in LEFT_ALONE:
             return False
         return not self.applied_verdict.checked
 

@@ -25,7 +25,7 @@ def delete_contents(target: Sequence[JudgedPair], outcomes: list[Outcome | None]
     deleted = {
         held: index
         for index, outcome in enumerate(outcomes)
-        if outcome and outcome.result in (Result.DELETED, *DELETING) and (held := _what_it_holds(pairs[index]))
+        if outcome and outcome.result in (Result.DELETED, *DELETING) and (held := what_it_holds(pairs[index]))
     }
     contents = [
         (deleted[key], index, pair.old)
@@ -90,7 +90,8 @@ def _note_on(remaining: Sequence[JudgedPair]) -> str:
     return f"{lead}. That loses the data or cloud resource of {listed(losing)}.{rest}"
 
 
-def _what_it_holds(pair: Pair) -> str | GroupKind | None:
+def what_it_holds(pair: Pair) -> str | GroupKind | None:
+    """The namespace of a Namespace's objects, or the kind of a CRD's. None for any other object."""
     if is_crd(pair.manifest.value):
         return kind_defined_by(pair.manifest.value)
     return pair.id.name if pair.id.group_kind == NAMESPACE else None

@@ -37,8 +37,7 @@ class ValueCheck(EntryRule[Check]):
         return [self.pattern, *read, *((*self.pattern[:-1], *path) for path in self.expression.reads("parent"))]
 
     def check(self, change: Change) -> Iterable[Finding]:
-        if change.old is change.new or change.operation not in self.operations:
-            return ()
+        """`ValueChecks` calls this only for a change of one of its operations."""
         found = places(self.pattern, change.subject)
         return [finding for place in found if place.value is not ABSENT and (finding := self._judge(change, place))]
 

@@ -215,6 +215,10 @@ def subjects_of(group: list[Finding]) -> list[str]:
     return [f"{format_path(group[0].path[:shared])}:", *map(subject_of, members)]
 
 
+def colour_of(finding: Finding) -> Style:
+    return LOOKS[finding.action].colour if finding.is_error else "yellow"
+
+
 def source_of(finding: Finding) -> str:
     upstream = finding.upstream and f"from {finding.upstream}"
     return ", ".join(map(str, filter(None, (finding.location, f"rule {finding.rule}", upstream))))

@@ -111,8 +111,7 @@ def _diff(plan: Plan, entries: list[Entry], room: _Room) -> list[str]:
 
     repeats = repeats_of(plan)
     parts = []
-    overview = {"Versions": text_diff.version_lines(plan), "Repeated changes": text_diff.repeat_lines(repeats)}
-    for title, lines in overview.items():
+    for title, lines in text_diff.overview_lines(plan, repeats).items():
         parts += room.take([_block(map(printable, lines))] if lines else [], share=0.5).under(title)
     # A long release goes into several parts, so that it need not be left out whole.
     groups = [

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from fieldlock.appliers.applier import Result
+from fieldlock.appliers.applier import LEFT_ALONE
 from fieldlock.model.phrases import counted
 from fieldlock.model.targets import MAY_NOT_EXIST_NOTE, UNDELIVERED_NOTE
 from fieldlock.plan.result import Outcome, Plan, PlannedChange, Status
@@ -40,7 +40,7 @@ def _harm_that_passes(plan: Plan) -> str:
     reasons = Counter(
         _why_it_passes(change, outcome)
         for change in plan.changes
-        if (outcome := change.outcome) and outcome.result not in (Result.KEPT, Result.SKIPPED)
+        if (outcome := change.outcome) and outcome.result not in LEFT_ALONE
         if change.applied_verdict.action.refused or outcome.destroys
     )
     why = " and ".join(reason.format(counted(count, "change")) for reason, count in reasons.items())

@@ -43,8 +43,7 @@ def _blocks_with_diff(plan: Plan, entries: list[digest.Entry], paint: Painter) -
     from fieldlock.report.overview import repeats_of
 
     repeats = repeats_of(plan)
-    overview = {"Versions": text_diff.version_lines(plan), "Repeated changes": text_diff.repeat_lines(repeats)}
-    for title, lines in overview.items():
+    for title, lines in text_diff.overview_lines(plan, repeats).items():
         if lines:
             yield [paint(title, "bold"), *(f"    {paint(line)}" for line in lines)]
     for sync, diffs in text_diff.diffs_by_sync([entry for entry in entries if entry.is_ordinary], repeats).items():
@@ -105,7 +104,7 @@ def detail_lines(change: PlannedChange, paint: Painter) -> Iterator[str]:
 
 def _findings(group: list[Finding], paint: Painter) -> Iterator[str]:
     finding = group[0]
-    colour: Style = digest.LOOKS[finding.action].colour if finding.is_error else "yellow"
+    colour = digest.colour_of(finding)
     subject, mark = digest.subject_of(finding), f"# {digest.mark_of(finding)}"
     values = digest.values_at(finding)
     if len(group) > 1:

@@ -85,18 +85,18 @@ def _name(entry: Entry) -> str:
     return f"{entry.change.id} (in {listed(entry.targets)})" if entry.targets else str(entry.change.id)
 
 
-def version_lines(plan: Plan) -> list[str]:
+def overview_lines(plan: Plan, repeats: Repeats) -> dict[str, list[str]]:
+    """The lines that a diff opens with, by their title."""
     targets = len({change.target for change in plan.changes})
-    return [f"{line}{targets_of(line.changes, targets)}" for line in versions_of(plan)]
+    return {
+        "Versions": [f"{line}{targets_of(line.changes, targets)}" for line in versions_of(plan)],
+        "Repeated changes": [line for repeat in repeats for line in _repeat(repeat)],
+    }
 
 
 def targets_of(changes: list[PlannedChange], in_plan: int) -> str:
     targets = dict.fromkeys(change.target for change in changes if change.target)
     return f" (in {listed(targets)})" if targets and in_plan > 1 else ""
-
-
-def repeat_lines(repeats: Repeats) -> list[str]:
-    return [line for repeat in repeats for line in _repeat(repeat)]
 
 
 def _repeat(repeat: Repeat) -> Iterator[str]:

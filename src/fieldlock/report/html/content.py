@@ -163,7 +163,7 @@ def _findings(group: list[Finding]) -> JsonObject:
         "values": () if members else digest.values_at(finding),
         "mark": digest.mark_of(finding),
         "isError": finding.is_error,
-        "colour": digest.LOOKS[finding.action].colour if finding.is_error else "yellow",
+        "colour": digest.colour_of(finding),
         "message": finding.message,
         "hint": finding.hint,
         "source": digest.source_of(finding),

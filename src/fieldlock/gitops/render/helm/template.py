@@ -33,7 +33,7 @@ _UNREAD_FILE: Final = re.compile(r"cannot load (Chart\.yaml|values\.yaml):")
 _SCHEMA: Final = re.compile(r"chart/(?:charts/[^/]+/)*values\.schema\.json")
 _LOOKUP: Final = re.compile(rb"""\blookup\s+["`$.(]""")
 _ACTION: Final = re.compile(rb"""(?s)\{\{(?:[^"`}]++|"(?:[^"\\\n]|\\.)*+"|`[^`]*+`|(?!\}\}).)*+""")
-# The functions that draw at random, or ask the clock or the network. Those for dates take a bad date to mean now.
+# The functions that draw at random, or ask the clock or the network. A date function uses the clock for a bad date.
 _UNSTEADY: Final = re.compile(
     rb"(?<![\w.$])(?:rand[A-Z]\w+|gen[A-Z]\w+|uuidv4|shuffle|bcrypt|htpasswd|encryptAES|getHostByName"
     rb"|now|ago|date(?:InZone|_in_zone)?|htmlDate\w*|toDate|mustToDate|durationRound)\b"
